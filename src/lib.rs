@@ -1,0 +1,5 @@
+#![allow(dead_code, unused_imports)]
+
+mod error;
+mod link;
+mod runtime;

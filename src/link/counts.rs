@@ -1,0 +1,226 @@
+//! Click counts as they are batched and stored. The serialised shapes here are storage formats.
+//!
+//! In any `Counts`, each breakdown adds up to `clicks`: a name may fold into "other", but its
+//! count is never lost.
+
+use std::collections::BTreeMap;
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+
+use super::LinkId;
+use super::user::UserId;
+
+/// Every time zone in use is a whole number of quarter hours from UTC.
+pub const QUARTER_SECONDS: i64 = 900;
+pub const QUARTERS_A_DAY: i64 = 96;
+
+pub const OTHER: &str = "other";
+pub const UNKNOWN: &str = "unknown";
+pub const DIRECT: &str = "direct";
+
+/// Referrer, country, browser, system and device, in that order.
+pub const DIMENSIONS: usize = 5;
+const REFERRER: usize = 0;
+
+/// All that is kept of whoever clicked. `None` is a bot, of which nothing is kept.
+pub type Visitor = Option<[CompactString; DIMENSIONS]>;
+
+/// `count` clicks on one link in one quarter hour by visitors who look alike.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(from = "(LinkId, UserId, i64, usize, i64)", into = "(LinkId, UserId, i64, usize, i64)")]
+pub struct Cell {
+    pub link: LinkId,
+    pub owner: UserId,
+    /// Quarter hours since 1970.
+    pub quarter: i64,
+    /// An index into the parcel's `visitors`.
+    pub visitor: usize,
+    pub count: i64,
+}
+
+impl From<(LinkId, UserId, i64, usize, i64)> for Cell {
+    fn from((link, owner, quarter, visitor, count): (LinkId, UserId, i64, usize, i64)) -> Self {
+        Self { link, owner, quarter, visitor, count }
+    }
+}
+
+impl From<Cell> for (LinkId, UserId, i64, usize, i64) {
+    fn from(cell: Cell) -> Self {
+        (cell.link, cell.owner, cell.quarter, cell.visitor, cell.count)
+    }
+}
+
+/// Clicks on the links of one shard, safe in SQL but not yet merged into the counts.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Parcel {
+    pub visitors: Vec<Visitor>,
+    pub cells: Vec<Cell>,
+}
+
+impl Parcel {
+    pub fn iter(&self) -> impl Iterator<Item = (&Cell, &Visitor)> {
+        self.cells.iter().filter_map(|cell| Some((cell, self.visitors.get(cell.visitor)?)))
+    }
+}
+
+/// Neighbouring links share a shard, so that merging one touches few pages and is over quickly.
+pub fn shard_of(link: LinkId) -> i64 {
+    link.0 / 1024
+}
+
+/// What a stored row counts the clicks of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Subject {
+    Link(LinkId),
+    Owner(UserId),
+    Everyone,
+}
+
+impl Subject {
+    /// Distinct referrers kept for one day.
+    fn referrer_cap(self) -> usize {
+        match self {
+            Self::Link(_) => 100,
+            Self::Owner(_) | Self::Everyone => 300,
+        }
+    }
+}
+
+/// The time that a stored row covers, by its first quarter hour.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Period {
+    Quarter(i64),
+    /// A day in UTC.
+    Day(i64),
+}
+
+impl Period {
+    pub fn day_of(quarter: i64) -> Self {
+        Self::Day(quarter - quarter.rem_euclid(QUARTERS_A_DAY))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counts {
+    pub clicks: i64,
+    pub bots: i64,
+    pub breakdowns: [BTreeMap<CompactString, i64>; DIMENSIONS],
+    /// A day's clicks by quarter hour, so that a chart in any zone needs only the days' rows.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub quarters: BTreeMap<i64, i64>,
+}
+
+impl Counts {
+    pub fn of(visitor: &Visitor, count: i64) -> Self {
+        let mut counts = Self::default();
+        counts.record(visitor, count);
+        counts
+    }
+
+    pub fn record(&mut self, visitor: &Visitor, count: i64) {
+        let Some(names) = visitor else {
+            self.bots += count;
+            return;
+        };
+        self.clicks += count;
+        for (breakdown, name) in self.breakdowns.iter_mut().zip(names) {
+            bump(breakdown, name, count);
+        }
+    }
+
+    /// Adds all but `quarters`, which only make sense within their own day.
+    pub fn add(&mut self, other: &Self) {
+        self.clicks += other.clicks;
+        self.bots += other.bots;
+        for (mine, theirs) in self.breakdowns.iter_mut().zip(&other.breakdowns) {
+            theirs.iter().for_each(|(name, &count)| bump(mine, name, count));
+        }
+    }
+
+    /// Adds one quarter's `new` clicks to this day. Referrers that the day has no room for are
+    /// folded in `new` too, which is then fit to be added to the quarter's own row.
+    pub fn add_to_day(&mut self, subject: Subject, quarter: i64, new: &mut Self) {
+        let known = &self.breakdowns[REFERRER];
+        let lasting = |name: &str| name == OTHER || name == DIRECT;
+        let named = known.keys().filter(|name| !lasting(name)).count();
+        let room = subject.referrer_cap().saturating_sub(named);
+        let mut newcomers: Vec<_> = new.breakdowns[REFERRER]
+            .iter()
+            .filter(|(name, _)| !lasting(name) && !known.contains_key(*name))
+            .map(|(name, &count)| (std::cmp::Reverse(count), name.clone()))
+            .collect();
+        newcomers.sort();
+        for (count, name) in newcomers.into_iter().skip(room) {
+            new.breakdowns[REFERRER].remove(&name);
+            bump(&mut new.breakdowns[REFERRER], OTHER, count.0);
+        }
+        self.add(new);
+        if new.clicks > 0 {
+            *self.quarters.entry(quarter.rem_euclid(QUARTERS_A_DAY)).or_default() += new.clicks;
+        }
+    }
+
+    /// Whether counts from a file keep the rule of this module.
+    pub fn adds_up(&self) -> bool {
+        let sane = |count: &i64| (0..=super::rules::MAX_CLICKS).contains(count);
+        let total = |breakdown: &BTreeMap<CompactString, i64>| {
+            breakdown.values().try_fold(0i64, |sum, n| sum.checked_add(*n).filter(|_| sane(n)))
+        };
+        sane(&self.clicks)
+            && sane(&self.bots)
+            && self.breakdowns.iter().all(|breakdown| total(breakdown) == Some(self.clicks))
+    }
+}
+
+fn bump(breakdown: &mut BTreeMap<CompactString, i64>, name: &str, count: i64) {
+    match breakdown.get_mut(name) {
+        Some(sum) => *sum += count,
+        None => drop(breakdown.insert(name.into(), count)),
+    }
+}
+
+/// Whose clicks to add up.
+#[derive(Debug, Clone)]
+pub enum Selection {
+    Link(LinkId),
+    /// The links of `owner`, or of everyone, that carry `tag` if one is given.
+    Links {
+        owner: Option<UserId>,
+        tag: Option<String>,
+    },
+}
+
+/// The clicks of a selection over a range of quarter hours.
+#[derive(Debug, Default)]
+pub struct Report {
+    pub counts: Counts,
+    /// People's clicks by quarter hour since 1970.
+    pub timeline: BTreeMap<i64, i64>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn person(referrer: &str) -> Visitor {
+        Some([referrer, "NP", "Firefox", "Linux", "desktop"].map(CompactString::from))
+    }
+
+    #[test]
+    fn referrers_past_the_cap_fold_and_keep_their_count() {
+        let mut day = Counts::default();
+        for quarter in 0..3 {
+            let mut new = Counts::of(&person("popular.example"), 50);
+            (0..80).for_each(|n| new.record(&person(&format!("{quarter}-{n}.example")), 1));
+            day.add_to_day(Subject::Link(LinkId(1)), quarter, &mut new);
+            assert!(new.adds_up());
+        }
+        assert!(day.adds_up());
+        assert_eq!(day.clicks, 390);
+        assert_eq!(day.breakdowns[REFERRER].len(), 101);
+        assert_eq!(day.breakdowns[REFERRER]["popular.example"], 150);
+        assert_eq!(day.breakdowns[REFERRER][OTHER], 141);
+        assert_eq!(day.quarters.values().sum::<i64>(), 390);
+    }
+}

@@ -1,0 +1,290 @@
+//! Keys: what may be chosen, what may be imported, and how a path finds one.
+//!
+//! A key is always in NFC and is otherwise never changed: what cannot be kept is refused.
+
+use std::borrow::Cow;
+
+use icu_normalizer::ComposingNormalizerBorrowed;
+use icu_properties::props::{
+    DefaultIgnorableCodePoint, EmojiComponent, ExtendedPictographic, GeneralCategory,
+    GeneralCategoryGroup,
+};
+use icu_properties::{CodePointMapData, CodePointSetData};
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Code, Error, Result, quoted};
+
+pub const MAX_CHARS: usize = 128;
+/// The longest key of any origin. It has to fit an index entry.
+const MAX_BYTES: usize = 1024;
+
+const RESERVED: [&str; 5] = ["shorten", "robots.txt", "favicon.ico", "yourls-api.php", "-"];
+const RESERVED_PREFIXES: [&str; 4] = ["-/", "api/", "rest/", ".well-known/"];
+
+/// What prose and chat programs leave stuck to the end of a link.
+const TRAILING: [char; 10] = ['/', '.', ',', ';', ':', '!', ')', ']', '\'', '"'];
+
+const ESCAPED: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b'/').remove(b'+');
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Origin {
+    Generated,
+    Custom,
+    Imported,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Key(String);
+
+impl Key {
+    /// A key that a user chose.
+    pub fn custom(text: &str) -> Result<Self> {
+        let key = Self::reachable(text)?;
+        let text = key.as_str();
+        let length = text.chars().count();
+        if length > MAX_CHARS {
+            return refuse(format!("A key has {MAX_CHARS} characters at most; this has {length}."));
+        }
+        if let Some(c) = first_foreign(text) {
+            let shown = match c {
+                ' ' => "a space".into(),
+                c if c.is_ascii_graphic() => format!("“{c}”"),
+                c => format!("the character U+{:04X} there", u32::from(c)),
+            };
+            return refuse(format!(
+                "A key cannot hold {shown}. Use letters, digits, emoji and - _ . ~ /"
+            ));
+        }
+        if text.ends_with(['.', '/']) {
+            return refuse("A key cannot end in “.” or “/”.");
+        }
+        if text.split('/').any(str::is_empty) {
+            return refuse("A key cannot start with “/” or hold “//”.");
+        }
+        Ok(key)
+    }
+
+    /// Any key that a browser can ask for and that no route of ours takes.
+    pub fn reachable(text: &str) -> Result<Self> {
+        if text.is_empty() {
+            return refuse("The key is empty. Leave it out to get a generated one.");
+        }
+        if text.len() > MAX_BYTES {
+            return refuse(format!(
+                "A key has {MAX_CHARS} characters at most; this is far longer."
+            ));
+        }
+        let text = nfc(text);
+        if is_reserved(&text) {
+            let detail = format!("{} is reserved for the server. Pick another key.", quoted(&text));
+            return Err(Error::new(Code::KeyReserved, detail).at("key"));
+        }
+        if text.contains(char::is_control) {
+            return refuse("A key cannot hold a control character.");
+        }
+        if text.split('/').any(|segment| matches!(segment, "." | "..")) {
+            return refuse("A key cannot have “.” or “..” as a part: browsers remove those.");
+        }
+        Ok(Self(text.into_owned()))
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.0
+    }
+
+    pub fn into_string(self) -> String {
+        self.0
+    }
+}
+
+fn refuse<T>(detail: impl Into<Cow<'static, str>>) -> Result<T> {
+    Err(Error::new(Code::InvalidKey, detail).at("key"))
+}
+
+pub fn taken(key: &str) -> Error {
+    let detail = format!(
+        "The key {} is taken, or differs only by case from one that is. Pick another.",
+        quoted(key)
+    );
+    Error::new(Code::KeyTaken, detail).at("key")
+}
+
+/// The first character that has no place in a custom key.
+fn first_foreign(text: &str) -> Option<char> {
+    let mut before: Option<char> = None;
+    let mut chars = text.chars().peekable();
+    while let Some(c) = chars.next() {
+        let category = CodePointMapData::<GeneralCategory>::new().get(c);
+        let after_symbol = before.is_some_and(|before| !before.is_ascii());
+        let allowed = if c.is_ascii() {
+            c.is_ascii_alphanumeric() || "-_.~/".contains(c)
+        } else if matches!(c, '\u{200c}' | '\u{200d}') {
+            // Joiners belong inside emoji and Persian or Indic words; elsewhere they only hide.
+            after_symbol && chars.peek().is_some_and(|next| !next.is_ascii())
+        } else if CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c) {
+            let in_keycap = chars.peek() == Some(&'\u{20e3}') && before.is_some();
+            CodePointSetData::new::<EmojiComponent>().contains(c) && (after_symbol || in_keycap)
+        } else if GeneralCategoryGroup::Mark.contains(category) {
+            before.is_some()
+        } else {
+            c.is_alphanumeric()
+                || CodePointSetData::new::<ExtendedPictographic>().contains(c)
+                || CodePointSetData::new::<EmojiComponent>().contains(c)
+        };
+        if !allowed {
+            return Some(c);
+        }
+        before = Some(c);
+    }
+    None
+}
+
+pub fn is_reserved(key: &str) -> bool {
+    RESERVED.contains(&key) || RESERVED_PREFIXES.iter().any(|prefix| key.starts_with(prefix))
+}
+
+pub fn nfc(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        return Cow::Borrowed(text);
+    }
+    ComposingNormalizerBorrowed::new_nfc().normalize(text)
+}
+
+/// The form in which keys that differ only by case are equal. Going through upper case joins
+/// what lower case alone leaves apart, such as σ and ς.
+pub fn fold(key: &str) -> String {
+    if key.is_ascii() {
+        return key.to_ascii_lowercase();
+    }
+    let lower = key.chars().flat_map(char::to_lowercase);
+    let folded: String = lower.flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect();
+    nfc(&folded).into_owned()
+}
+
+/// The key that a request path asks for, or `None` if no key could look like that.
+pub fn from_path(path: &str) -> Option<Cow<'_, str>> {
+    let key = match percent_decode_str(path).decode_utf8().ok()? {
+        Cow::Borrowed(key) => nfc(key),
+        Cow::Owned(key) => Cow::Owned(nfc(&key).into_owned()),
+    };
+    let possible = !key.is_empty() && key.len() <= MAX_BYTES + 8 && !key.contains('\0');
+    possible.then_some(key)
+}
+
+pub fn to_path(key: &str) -> impl std::fmt::Display {
+    utf8_percent_encode(key, ESCAPED)
+}
+
+/// `key` itself, then with one more trailing punctuation mark gone each time, since an imported
+/// key may end in one. A long run of them is skipped to its start.
+pub fn trimmings(key: &str) -> impl Iterator<Item = &str> {
+    const STEPS: usize = 4;
+    let bare = key.trim_end_matches(TRAILING);
+    std::iter::successors(Some(key), |key| key.strip_suffix(TRAILING))
+        .take_while(move |step| step.len() > bare.len())
+        .take(STEPS)
+        .chain([bare])
+        .filter(|step| !step.is_empty())
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn keys_of_any_script_are_kept_as_typed() {
+        let keys = [
+            "a",
+            "spring-sale_2.0~x/y",
+            "api",
+            "Shorten",
+            "-x",
+            "büro",
+            "東京",
+            "हिन्दी",
+            "می‌خواهم",
+            "👩‍👩‍👧",
+            "❤️",
+            "🇳🇵",
+            "👍🏽",
+            "1️⃣",
+        ];
+        for key in keys {
+            assert_eq!(Key::custom(key).unwrap().as_str(), key);
+        }
+        assert_eq!(Key::custom("bu\u{308}ro").unwrap().as_str(), "büro");
+    }
+
+    #[test]
+    fn bad_keys_are_refused_with_their_cause() {
+        let long = "é".repeat(129);
+        let cases = [
+            ("", "empty"),
+            ("a b", "a space"),
+            ("a?b", "“?”"),
+            ("50%", "“%”"),
+            ("a+", "“+”"),
+            ("a.", "end in"),
+            ("a/", "end in"),
+            ("/a", "start with"),
+            ("a//b", "“//”"),
+            ("a/../b", "browsers remove"),
+            ("a\0", "control"),
+            ("pay\u{200d}pal", "U+200D"),
+            ("a\u{202e}b", "U+202E"),
+            ("a\u{fe0f}", "U+FE0F"),
+            ("\u{3164}", "U+3164"),
+            (&long, "129"),
+            ("shorten", "reserved"),
+            ("-", "reserved"),
+            ("api/x", "reserved"),
+            (".well-known/x", "reserved"),
+        ];
+        for (key, cause) in cases {
+            let error = Key::custom(key).unwrap_err();
+            assert!(error.detail.contains(cause), "{key:?}: {error}");
+        }
+    }
+
+    #[test]
+    fn folding_knows_more_than_ascii() {
+        for (a, b) in [("BÜRO", "büro"), ("ΟΔΟΣ", "οδοσ"), ("οδος", "οδοσ"), ("STRAẞE", "straße")]
+        {
+            assert_eq!(fold(a), fold(b));
+        }
+    }
+
+    #[test]
+    fn trailing_punctuation_goes_one_mark_at_a_time() {
+        assert_eq!(trimmings("a(b)).").collect::<Vec<_>>(), ["a(b)).", "a(b))", "a(b)", "a(b"]);
+        assert_eq!(trimmings("abc").collect::<Vec<_>>(), ["abc"]);
+        assert_eq!(trimmings("a.........").last(), Some("a"));
+    }
+
+    proptest! {
+        #![proptest_config(crate::link::seeded())]
+
+        #[test]
+        fn an_accepted_key_is_found_again_through_a_browser(text in "\\PC{1,12}") {
+            if let Ok(key) = Key::reachable(&text) {
+                let url = url::Url::parse(&format!("http://h/{}", to_path(key.as_str()))).unwrap();
+                let found = from_path(&url.path()[1..]).unwrap();
+                prop_assert_eq!(found, key.as_str());
+            }
+        }
+
+        #[test]
+        fn a_custom_key_changes_by_nfc_alone(text in "[a-cA-C/._~ %é\u{301}ß東😀-]{0,6}") {
+            if let Ok(key) = Key::custom(&text) {
+                prop_assert_eq!(key.as_str(), nfc(&text));
+                prop_assert_eq!(Key::custom(key.as_str()).unwrap(), key.clone());
+                prop_assert_eq!(trimmings(key.as_str()).count(), 1);
+            }
+        }
+    }
+}

@@ -1,0 +1,85 @@
+//! The words that a link can be found by. Both stores index exactly these, so search behaves the
+//! same on each.
+
+use super::{Link, key};
+
+const MAX_WORD_CHARS: usize = 40;
+/// Of a very long target only the start is searchable. Keys and title come first and fit.
+const MAX_BYTES: usize = 4096;
+const MAX_QUERY_PARTS: usize = 8;
+
+/// Distinct folded words, each after a space, so that `LIKE '% pre%'` finds a prefix.
+pub fn of(link: &Link) -> String {
+    let url = link.url.split_once("://").map_or(link.url.as_str(), |(_, rest)| rest);
+    let url = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
+    let keys = link.keys.iter().filter(|claim| !claim.retired).map(|claim| claim.key.as_str());
+    let mut words = String::new();
+    for word in link.title.as_deref().into_iter().chain(keys).chain([&*url]).flat_map(split) {
+        if words.len() + word.len() >= MAX_BYTES {
+            break;
+        }
+        if !words.split(' ').any(|known| known == word) {
+            words.push(' ');
+            words.push_str(&word);
+        }
+    }
+    words
+}
+
+fn split(text: &str) -> Vec<String> {
+    key::fold(text)
+        .split(|c: char| !c.is_alphanumeric())
+        .filter(|word| !word.is_empty())
+        .map(|word| word.chars().take(MAX_WORD_CHARS).collect())
+        .collect()
+}
+
+/// What a person typed into the search box.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Search {
+    /// Each has to start a word of the link.
+    pub prefixes: Vec<String>,
+    /// Symbols and emoji are no words. Each run of them has to occur as typed.
+    pub symbols: Vec<String>,
+}
+
+impl Search {
+    pub fn parse(text: &str) -> Self {
+        let text = text.split_once("://").map_or(text, |(_, rest)| rest);
+        let text = key::nfc(text);
+        // These merely join the words of a URL or key, unless they are all that was typed.
+        let joins = |c| "/.-:?=".contains(c) && text.contains(char::is_alphanumeric);
+        let symbols = text
+            .split(|c: char| c.is_alphanumeric() || c.is_whitespace() || c.is_control() || joins(c))
+            .filter(|run| !run.is_empty())
+            .take(MAX_QUERY_PARTS)
+            .map(|run| run.chars().take(MAX_WORD_CHARS).collect())
+            .collect();
+        let decoded = percent_encoding::percent_decode_str(&text).decode_utf8();
+        let mut prefixes = split(decoded.as_deref().unwrap_or(&text));
+        prefixes.truncate(MAX_QUERY_PARTS);
+        Self { prefixes, symbols }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::link::site::DomainId;
+    use crate::link::user::UserId;
+
+    #[test]
+    fn words_are_folded_decoded_and_distinct() {
+        let url = "https://example.com/B%C3%BCro/example?x=1";
+        let mut link = Link::new(UserId(1), DomainId::DEFAULT, url.into());
+        link.title = Some("Spring SALE, büro".into());
+        assert_eq!(of(&link), " spring sale büro example com x 1");
+    }
+
+    #[test]
+    fn symbols_in_a_query_are_kept_apart_from_words() {
+        let search = Search::parse("https://Example.com/a 100% _");
+        assert_eq!(search.prefixes, ["example", "com", "a", "100"]);
+        assert_eq!(search.symbols, ["%", "_"]);
+    }
+}
