@@ -3,3 +3,4 @@
 mod error;
 mod link;
 mod runtime;
+mod store;

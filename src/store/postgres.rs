@@ -1,0 +1,237 @@
+//! The shared store: a pool of PostgreSQL connections.
+
+#[path = "sql/mod.rs"]
+pub(super) mod sql;
+
+use std::error::Error as _;
+use std::time::Duration;
+
+use diesel::ConnectionError;
+use diesel_async::async_connection_wrapper::AsyncConnectionWrapper;
+use diesel_async::pooled_connection::deadpool::{Object, Pool};
+use diesel_async::pooled_connection::{
+    AsyncDieselConnectionManager, ManagerConfig, RecyclingMethod,
+};
+use diesel_async::{AsyncPgConnection, SimpleAsyncConnection};
+use diesel_migrations::{EmbeddedMigrations, embed_migrations};
+use futures_util::future::BoxFuture;
+use tokio::runtime::Handle;
+use tokio::time::{Instant, timeout, timeout_at};
+use tokio_postgres::config::SslMode;
+use tokio_postgres_rustls::MakeRustlsConnect;
+
+use super::tls::{self, Verify};
+use super::{Failure, Mode, Outcome, PoolUse, Turn};
+
+const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/postgres");
+const CONNECTIONS: usize = 8;
+const DEADLOCK_TRIES: usize = 4;
+const START_DEADLINE: Duration = Duration::from_secs(10);
+
+/// A node that freezes inside a transaction must not hold the others' locks for long, and a
+/// server set to acknowledge before the disk would break the promise of durability.
+const SETUP: &str = "
+    SET idle_in_transaction_session_timeout = '5s';
+    SET statement_timeout = '20s';
+    SET default_transaction_isolation = 'read committed';
+    SET jit = off;
+    SELECT set_config('synchronous_commit', 'on', false)
+    WHERE current_setting('synchronous_commit') = 'off';";
+
+#[derive(Clone)]
+pub struct Settings {
+    config: tokio_postgres::Config,
+    verify: Verify,
+    root_cert: Option<String>,
+}
+
+impl std::str::FromStr for Settings {
+    type Err = String;
+
+    /// The driver knows only some of libpq's TLS options, so those are read here.
+    fn from_str(url: &str) -> Result<Self, String> {
+        let (base, query) = url.split_once('?').unwrap_or((url, ""));
+        let (mut mode, mut root_cert, mut rest) = ("prefer", None, Vec::new());
+        for pair in query.split('&').filter(|pair| !pair.is_empty()) {
+            match pair.split_once('=') {
+                Some(("sslmode", value)) => mode = value,
+                Some(("sslrootcert", value)) => {
+                    let path = percent_encoding::percent_decode_str(value).decode_utf8_lossy();
+                    root_cert = Some(path.into_owned());
+                }
+                _ => rest.push(pair),
+            }
+        }
+        let (mode, verify) = match mode {
+            "disable" => (SslMode::Disable, Verify::Nothing),
+            "allow" | "prefer" => (SslMode::Prefer, Verify::Nothing),
+            "require" if root_cert.is_none() => (SslMode::Require, Verify::Nothing),
+            "require" | "verify-ca" => (SslMode::Require, Verify::Issuer),
+            "verify-full" => (SslMode::Require, Verify::IssuerAndHost),
+            _ => {
+                let modes = "disable, allow, prefer, require, verify-ca or verify-full";
+                return Err(format!("sslmode is one of {modes}"));
+            }
+        };
+        let mut config: tokio_postgres::Config =
+            format!("{base}?{}", rest.join("&")).parse().map_err(|cause| explain(&cause))?;
+        config.ssl_mode(mode);
+        if config.get_application_name().is_none() {
+            config.application_name("snowlink");
+        }
+        Ok(Self { config, verify, root_cert })
+    }
+}
+
+/// The driver's own text is only a category; the cause is in its source.
+fn explain(error: &tokio_postgres::Error) -> String {
+    let text = error.source().map_or_else(|| error.to_string(), ToString::to_string);
+    text.replace('\n', " ")
+}
+
+pub type Query<T> =
+    Box<dyn for<'c> Fn(&'c mut AsyncPgConnection) -> BoxFuture<'c, Outcome<T>> + Send + Sync>;
+
+pub struct Postgres {
+    pool: Pool<AsyncPgConnection>,
+    runtime: Handle,
+}
+
+impl Postgres {
+    pub async fn open(settings: &Settings) -> Result<Self, String> {
+        let tls = tls::connector(settings.verify, settings.root_cert.as_deref())?;
+        let config = settings.config.clone();
+        let first = timeout(START_DEADLINE, connect(config.clone(), tls.clone())).await;
+        let first = first.unwrap_or_else(|_| Err("no answer in time".into()));
+        migrate(first.map_err(|cause| format!("cannot connect to PostgreSQL: {cause}"))?)
+            .await
+            .map_err(|cause| format!("cannot migrate the database: {cause}"))?;
+
+        let mut manager = ManagerConfig::default();
+        manager.recycling_method = RecyclingMethod::Fast;
+        manager.custom_setup = Box::new(move |_| {
+            let connecting = connect(config.clone(), tls.clone());
+            Box::pin(async { connecting.await.map_err(ConnectionError::BadConnection) })
+        });
+        let pool = Pool::builder(AsyncDieselConnectionManager::new_with_config("", manager))
+            .max_size(CONNECTIONS)
+            .build()
+            .map_err(|cause| cause.to_string())?;
+        Ok(Self { pool, runtime: Handle::current() })
+    }
+
+    /// Runs in a task of its own, so that a caller who goes away cannot leave a connection in the
+    /// middle of a transaction.
+    pub async fn run<T: Send + 'static>(&self, mode: Mode, query: Query<T>) -> Outcome<T> {
+        let pool = self.pool.clone();
+        let deadline = Instant::now() + mode.deadline();
+        let task = self.runtime.spawn(async move {
+            let late = |_| Failure::connection("no answer in time");
+            let conn = timeout_at(deadline, pool.get()).await.map_err(late)?;
+            let mut conn = conn.map_err(Failure::connection)?;
+            let outcome = timeout_at(deadline, transact(&mut conn, mode, &query)).await;
+            let outcome = outcome.unwrap_or_else(|elapsed| Err(late(elapsed)));
+            if !matches!(outcome, Ok(_) | Err(Failure::Refused(_))) {
+                drop(Object::take(conn));
+            }
+            outcome
+        });
+        task.await.map_err(Failure::connection)?
+    }
+
+    pub fn pool_use(&self) -> PoolUse {
+        let status = self.pool.status();
+        PoolUse { open: status.size, idle: status.available }
+    }
+}
+
+async fn transact<T>(conn: &mut AsyncPgConnection, mode: Mode, query: &Query<T>) -> Outcome<T> {
+    let begin = match mode {
+        Mode::Read => return query(conn).await,
+        Mode::Snapshot | Mode::Report => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
+        Mode::Write | Mode::Bulk => "BEGIN",
+    };
+    let mut tries = 1;
+    loop {
+        conn.batch_execute(begin).await?;
+        let outcome = query(conn).await;
+        conn.batch_execute(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" }).await?;
+        match outcome {
+            Err(failure) if failure.is_deadlock() && tries < DEADLOCK_TRIES => tries += 1,
+            outcome => return outcome,
+        }
+    }
+}
+
+async fn connect(
+    config: tokio_postgres::Config,
+    tls: MakeRustlsConnect,
+) -> Result<AsyncPgConnection, String> {
+    let (client, connection) = config.connect(tls).await.map_err(|cause| explain(&cause))?;
+    let conn = AsyncPgConnection::try_from_client_and_connection(client, connection).await;
+    let mut conn = conn.map_err(|cause| cause.to_string())?;
+    conn.batch_execute(SETUP).await.map_err(|cause| cause.to_string())?;
+    Ok(conn)
+}
+
+/// Nodes that start together take turns. The lock goes with the connection.
+async fn migrate(
+    mut conn: AsyncPgConnection,
+) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    let lock = Turn::Migration.number();
+    conn.batch_execute(&format!("SET statement_timeout = '1h'; SELECT pg_advisory_lock({lock})"))
+        .await?;
+    tokio::task::spawn_blocking(move || {
+        let mut conn = AsyncConnectionWrapper::<AsyncPgConnection>::from(conn);
+        super::migrate(&mut conn, MIGRATIONS)
+    })
+    .await?
+}
+
+/// What the shared queries need to know of this store.
+mod dialect {
+    use diesel::QueryResult;
+    use diesel::sql_types::BigInt;
+    pub use diesel_async::RunQueryDsl;
+    use diesel_async::SimpleAsyncConnection;
+
+    use crate::store::Turn;
+    use crate::store::rows::Number;
+
+    pub type Db = diesel::pg::Pg;
+    pub type Conn = diesel_async::AsyncPgConnection;
+
+    /// Comes before the number of a bound parameter.
+    pub const BIND: char = '$';
+
+    /// Waits until no other transaction has this turn, and keeps it until the commit.
+    pub async fn take_turn(conn: &mut Conn, turn: Turn) -> QueryResult<()> {
+        conn.batch_execute(&format!("SELECT pg_advisory_xact_lock({})", turn.number())).await
+    }
+
+    pub async fn new_link_ids(conn: &mut Conn, count: usize) -> QueryResult<Vec<i64>> {
+        let ids: Vec<Number> =
+            diesel::sql_query("SELECT nextval('links_id_seq') AS n FROM generate_series(1, $1)")
+                .bind::<BigInt, _>(i64::try_from(count).unwrap_or_default())
+                .load(conn)
+                .await?;
+        Ok(ids.into_iter().map(|id| id.n).collect())
+    }
+
+    /// A source of at least the `links` that have all `prefixes`, and the text to bind as `bind`.
+    /// `OFFSET 0` keeps the planner from walking the sort order instead.
+    pub fn links_with_words(prefixes: &[&String], bind: &str) -> (String, String) {
+        let source = format!(
+            "(SELECT * FROM links
+              WHERE array_to_tsvector(array_remove(string_to_array(words, ' '), ''))
+                    @@ {bind}::tsquery OFFSET 0) links"
+        );
+        let terms: Vec<_> = prefixes.iter().map(|prefix| format!("'{prefix}':*")).collect();
+        (source, terms.join(" & "))
+    }
+
+    /// The index here keeps itself current.
+    pub async fn index_words(_: &mut Conn) -> QueryResult<bool> {
+        Ok(false)
+    }
+}

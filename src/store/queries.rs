@@ -1,0 +1,98 @@
+//! Every query, as a method of `Store`, with the transaction that it runs in.
+//!
+//! Each is documented where it is written, in `sql/`.
+
+use std::ops::Range;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use super::records::*;
+use super::{Backend, Mode, Store, postgres, sqlite};
+use crate::error::Result;
+use crate::link::counts::{Report, Selection};
+use crate::link::edit::Edit;
+use crate::link::listing::{Listing, Page};
+use crate::link::route::{Address, Lookup};
+use crate::link::site::{DomainId, DomainSettings};
+use crate::link::user::{Credential, CredentialKind, User, UserId};
+use crate::link::{Link, LinkId, PastTarget};
+
+macro_rules! queries {
+    ($($mode:ident $module:ident::$name:ident($($arg:ident: $type:ty),*) -> $out:ty;)*) => {
+        impl Store {$(
+            pub async fn $name(&self, $($arg: $type),*) -> Result<$out> {
+                self.guard(Mode::$mode, Box::pin(async {
+                    match &self.0.backend {
+                        Backend::Sqlite(db) => db.run(Mode::$mode, Box::new(move |conn| {
+                            sqlite::finish(sqlite::sql::$module::$name(conn, $($arg),*))
+                        })).await,
+                        // A deadlock is retried, so each try gets its own arguments.
+                        Backend::Postgres(db) => db.run(Mode::$mode, Box::new(move |conn| {
+                            Box::pin(postgres::sql::$module::$name(conn, $(Clone::clone(&$arg)),*))
+                        })).await,
+                    }
+                })).await
+            }
+        )*}
+    };
+}
+
+queries! {
+    Read install::find_install() -> Option<Install>;
+    Write install::ensure_install(fresh: Install) -> Install;
+    Write install::adopt_key_secret(secret: String) -> bool;
+    Write install::mark_restored(install_id: String, now: Timestamp) -> ();
+    Read changes::news(known: Option<i64>) -> News;
+
+    Read lookup::look_up(addresses: Arc<[Address]>) -> Vec<Lookup>;
+    Write insert::insert_links(links: Arc<[NewLink]>) -> Vec<Inserted>;
+    Snapshot links::link_by_id(id: LinkId) -> Option<Link>;
+    Snapshot links::link_by_key(address: Address) -> Option<Link>;
+    Snapshot links::links_by_keys(addresses: Arc<[Address]>) -> Vec<Link>;
+    Snapshot links::links_by_hashes(hashes: Arc<[String]>) -> Vec<Link>;
+    Snapshot links::links_by_ids(ids: Vec<LinkId>) -> Vec<Link>;
+    Read links::history(id: LinkId) -> Vec<PastTarget>;
+    Read links::clicks_used(id: LinkId) -> i64;
+    Write edit::edit_links(ids: Vec<LinkId>, edit: Edit) -> Vec<Link>;
+    Write edit::use_click(id: LinkId) -> bool;
+    Report listing::list_links(listing: Listing) -> Page;
+    Report listing::tags(owner: Option<UserId>) -> Vec<String>;
+    Bulk listing::index_words() -> bool;
+    Report archive::links_after(after: LinkId, owner: Option<UserId>, past: bool) -> Vec<NewLink>;
+
+    Write ids::take_lease(request: LeaseRequest) -> Option<Granted>;
+    Write ids::extend_lease(lease: Lease) -> bool;
+    Write ids::release_lease(lease: Lease) -> bool;
+    Write ids::take_segment(tag: String, at_least: i64) -> Range<i64>;
+    Write ids::set_segment(tag: String, step: Option<i64>, about: Option<String>) -> SegmentTag;
+    Write ids::take_daily_block(day: i64, size: i64) -> (i64, Range<i64>);
+    Snapshot ids::counters() -> Counters;
+    Write ids::raise_counters(counters: Counters) -> ();
+
+    Read users::users() -> Vec<User>;
+    Read users::has_users() -> bool;
+    Read users::user_by_name(name: String) -> Option<User>;
+    Write users::add_user(user: User, only_first: bool) -> User;
+    Write users::change_user(id: UserId, change: UserChange) -> ();
+    Read users::authenticate(kind: CredentialKind, hash: String) -> Option<User>;
+    Read users::credentials(user: UserId, kind: CredentialKind) -> Vec<Credential>;
+    Write users::add_credential(credential: Credential) -> ();
+    Write users::revoke(user: UserId, kind: CredentialKind, id: i64) -> bool;
+
+    Write site::set_anonymous(allowed: bool) -> ();
+    Write site::add_domain(settings: DomainSettings) -> ();
+    Write site::update_domain(id: DomainId, settings: DomainSettings) -> ();
+    Write site::remove_domain(id: DomainId) -> ();
+    Read site::blocks() -> Vec<(String, Timestamp)>;
+    Write site::set_block(host: String, blocked: bool) -> ();
+
+    Bulk backlog::append_clicks(batch: Arc<ClickBatch>) -> ();
+    Read backlog::next_shard(after: i64) -> Option<i64>;
+    Bulk backlog::merge_shard(shard: i64) -> bool;
+    Report reports::report(selection: Selection, quarters: Range<i64>) -> Report;
+    Report reports::click_total(selection: Selection, quarters: Range<i64>) -> i64;
+    Report reports::first_quarter(selection: Selection) -> Option<i64>;
+    Report reports::top_links(selection: Selection, quarters: Range<i64>) -> Vec<(Link, i64)>;
+    Report reports::link_totals(owner: Option<UserId>) -> (i64, i64);
+}

@@ -1,0 +1,172 @@
+//! The tables of `migrations/`, which have the same columns on both stores.
+
+diesel::table! {
+    install (id) {
+        id -> BigInt,
+        install_id -> Text,
+        key_secret -> Text,
+        anonymous -> Bool,
+        last_change -> BigInt,
+        restored_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    changes (number) {
+        number -> BigInt,
+        subject -> Text,
+    }
+}
+
+diesel::table! {
+    users (id) {
+        id -> BigInt,
+        name -> Text,
+        password_hash -> Text,
+        admin -> Bool,
+        disabled -> Bool,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    credentials (id) {
+        id -> BigInt,
+        user_id -> BigInt,
+        kind -> Text,
+        hash -> Text,
+        name -> Text,
+        created_at -> BigInt,
+        expires_at -> Nullable<BigInt>,
+    }
+}
+
+diesel::table! {
+    domains (id) {
+        id -> BigInt,
+        host -> Text,
+        shares_keys -> Bool,
+        root_url -> Nullable<Text>,
+        not_found_url -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    blocks (host) {
+        host -> Text,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    links (id) {
+        id -> BigInt,
+        owner_id -> BigInt,
+        domain_id -> BigInt,
+        key -> Text,
+        url -> Text,
+        url_hash -> Nullable<Text>,
+        title -> Nullable<Text>,
+        words -> Text,
+        redirect_status -> BigInt,
+        starts_at -> Nullable<BigInt>,
+        expires_at -> Nullable<BigInt>,
+        max_clicks -> Nullable<BigInt>,
+        password_hash -> Nullable<Text>,
+        forward_query -> Bool,
+        disabled -> Bool,
+        created_at -> BigInt,
+        deleted_at -> Nullable<BigInt>,
+        purged -> Bool,
+        id_scheme -> Nullable<Text>,
+        generated_id -> Nullable<BigInt>,
+        clicks -> BigInt,
+        bots -> BigInt,
+        imported_clicks -> BigInt,
+        uses -> BigInt,
+    }
+}
+
+diesel::table! {
+    link_keys (domain_id, key) {
+        domain_id -> BigInt,
+        key -> Text,
+        link_id -> BigInt,
+        origin -> Text,
+        folded -> Nullable<Text>,
+        retired -> Bool,
+    }
+}
+
+diesel::table! {
+    link_tags (tag, link_id) {
+        tag -> Text,
+        link_id -> BigInt,
+    }
+}
+
+diesel::table! {
+    link_history (id) {
+        id -> BigInt,
+        link_id -> BigInt,
+        url -> Text,
+        replaced_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    worker_leases (layout, worker) {
+        layout -> Text,
+        worker -> BigInt,
+        holder -> Text,
+        expires_at -> BigInt,
+        high_water -> BigInt,
+    }
+}
+
+diesel::table! {
+    segments (biz_tag) {
+        biz_tag -> Text,
+        max_id -> BigInt,
+        step -> BigInt,
+        description -> Text,
+        update_time -> BigInt,
+    }
+}
+
+diesel::table! {
+    daily_counter (id) {
+        id -> BigInt,
+        day -> BigInt,
+        reserved -> BigInt,
+    }
+}
+
+diesel::table! {
+    click_writers (writer) {
+        writer -> Text,
+        last_batch -> BigInt,
+        written_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    click_backlog (id) {
+        id -> BigInt,
+        shard -> BigInt,
+        parcel -> Text,
+    }
+}
+
+diesel::table! {
+    click_counts (subject, span, start) {
+        subject -> BigInt,
+        span -> BigInt,
+        start -> BigInt,
+        clicks -> BigInt,
+        counts -> Text,
+    }
+}
+
+diesel::allow_tables_to_appear_in_same_query!(links, link_keys, link_tags, click_counts);
+diesel::allow_tables_to_appear_in_same_query!(users, credentials);

@@ -1,0 +1,56 @@
+//! Reading every link, a stretch at a time, for an export.
+
+use std::collections::BTreeMap;
+
+use super::prelude::*;
+use crate::link::LinkId;
+use crate::link::counts::Counts;
+use crate::link::user::UserId;
+use crate::store::schema::{click_counts, links};
+
+/// The next links by row number; with `past`, also their earlier targets and clicks.
+pub async fn links_after(
+    conn: &mut Conn,
+    after: LinkId,
+    owner: Option<UserId>,
+    past: bool,
+) -> Outcome<Vec<NewLink>> {
+    // A busy link's clicks run to megabytes, so those stretches are shorter.
+    let stretch = if past { 200 } else { 1000 };
+    let mut next = links::table.filter(links::id.gt(after.0)).into_boxed();
+    if let Some(owner) = owner {
+        next = next.filter(links::owner_id.eq(owner.0));
+    }
+    let rows = next.order(links::id).limit(stretch).load(conn).await?;
+    let links = super::links::complete(conn, rows).await?;
+    let mut links: BTreeMap<i64, NewLink> =
+        links.into_iter().map(|link| (link.id.0, link.into())).collect();
+    if !past {
+        return Ok(links.into_values().collect());
+    }
+
+    let ids: Vec<i64> = links.keys().copied().collect();
+    for (id, target) in super::links::histories(conn, &ids).await? {
+        links.entry(id).and_modify(|link| link.history.push(target));
+    }
+    let rows: Vec<(i64, i64, String)> = click_counts::table
+        .filter(click_counts::subject.eq_any(&ids))
+        .filter(click_counts::span.eq(1))
+        .select((click_counts::subject, click_counts::start, click_counts::counts))
+        .load(conn)
+        .await?;
+    let mut clicks = BTreeMap::<(i64, i64), Counts>::new();
+    for (id, quarter, counts) in rows {
+        clicks.insert((id, quarter), serde_json::from_str(&counts)?);
+    }
+    super::backlog::each_waiting(conn, Some(&ids), |cell, visitor| {
+        if links.get(&cell.link.0).is_some_and(|new| !new.link.purged) {
+            clicks.entry((cell.link.0, cell.quarter)).or_default().record(visitor, cell.count);
+        }
+    })
+    .await?;
+    for ((id, quarter), counts) in clicks {
+        links.entry(id).and_modify(|link| link.clicks.push((quarter, counts)));
+    }
+    Ok(links.into_values().collect())
+}

@@ -1,0 +1,232 @@
+//! Writing clicks: appended cheaply to a backlog, and later merged into the counts.
+//!
+//! At every commit a click is in exactly one of the two, so a reader that adds both in one
+//! snapshot is exact.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+
+use diesel::upsert::excluded;
+use foldhash::HashMap;
+use jiff::Timestamp;
+
+use super::prelude::*;
+use super::raw::{self, Binds};
+use crate::link::LinkId;
+use crate::link::counts::{Cell, Counts, Parcel, Period, Subject, Visitor, shard_of};
+use crate::link::user::UserId;
+use crate::store::rows::{Number, period_columns, subject_number};
+use crate::store::schema::{click_backlog, click_counts, click_writers};
+
+/// Parcels in memory at once, for a merge or a reader.
+const PARCELS: u16 = 128;
+/// How long a silent process's last batch number is kept.
+const WRITER_MILLIS: i64 = 90 * 86_400_000;
+
+/// Stores a batch, unless an earlier try with an unknown outcome did.
+pub async fn append_clicks(conn: &mut Conn, batch: Arc<ClickBatch>) -> Outcome<()> {
+    let now = Timestamp::now().as_millisecond();
+    let writer = click_writers::table.find(&batch.writer);
+    let registered = diesel::insert_into(click_writers::table)
+        .values((
+            click_writers::writer.eq(&batch.writer),
+            click_writers::last_batch.eq(0),
+            click_writers::written_at.eq(now),
+        ))
+        .on_conflict_do_nothing();
+    if registered.execute(conn).await? == 1 {
+        let gone = click_writers::table.filter(click_writers::written_at.lt(now - WRITER_MILLIS));
+        diesel::delete(gone).execute(conn).await?;
+    }
+    let is_new = diesel::update(writer.filter(click_writers::last_batch.lt(batch.number)))
+        .set((click_writers::last_batch.eq(batch.number), click_writers::written_at.eq(now)));
+    if is_new.execute(conn).await? == 0 {
+        return Ok(());
+    }
+    for parcels in batch.parcels.chunks(CHUNK) {
+        let rows: Vec<_> = parcels
+            .iter()
+            .map(|(shard, text)| (click_backlog::shard.eq(shard), click_backlog::parcel.eq(text)))
+            .collect();
+        diesel::insert_into(click_backlog::table).values(rows).execute(conn).await?;
+    }
+    Ok(())
+}
+
+/// Shows `see` the unmerged clicks: all of them, or at least those on the links `ids`.
+pub async fn each_waiting(
+    conn: &mut Conn,
+    ids: Option<&[i64]>,
+    mut see: impl FnMut(&Cell, &Visitor) + Send,
+) -> Outcome<()> {
+    let mut waiting = click_backlog::table.select(click_backlog::id).into_boxed();
+    if let Some(ids) = ids {
+        let shards: BTreeSet<_> = ids.iter().map(|&id| shard_of(LinkId(id))).collect();
+        waiting = waiting.filter(click_backlog::shard.eq_any(shards));
+    }
+    let waiting: Vec<i64> = waiting.load(conn).await?;
+    for waiting in waiting.chunks(PARCELS.into()) {
+        let parcels = click_backlog::table.filter(click_backlog::id.eq_any(waiting));
+        for text in parcels.select(click_backlog::parcel).load::<String>(conn).await? {
+            let parcel: Parcel = serde_json::from_str(&text)?;
+            parcel.iter().for_each(|(cell, visitor)| see(cell, visitor));
+        }
+    }
+    Ok(())
+}
+
+/// The first shard after `after` that has a backlog.
+pub async fn next_shard(conn: &mut Conn, after: i64) -> Outcome<Option<i64>> {
+    let later = click_backlog::table.filter(click_backlog::shard.gt(after));
+    Ok(later.select(diesel::dsl::min(click_backlog::shard)).get_result(conn).await?)
+}
+
+/// Moves a shard's oldest parcels into the counts and the links' totals. Says whether there
+/// may be more.
+pub async fn merge_shard(conn: &mut Conn, shard: i64) -> Outcome<bool> {
+    dialect::take_turn(conn, Turn::ClickMerge).await?;
+    let rows: Vec<(i64, String)> = click_backlog::table
+        .filter(click_backlog::shard.eq(shard))
+        .select((click_backlog::id, click_backlog::parcel))
+        .order(click_backlog::id)
+        .limit(PARCELS.into())
+        .load(conn)
+        .await?;
+    let mut additions = Additions::default();
+    for (_, text) in &rows {
+        let parcel: Parcel = serde_json::from_str(text)?;
+        for (cell, visitor) in parcel.iter() {
+            additions.at(cell.link, cell.owner, cell.quarter).record(visitor, cell.count);
+        }
+    }
+    additions.add_to_totals(conn).await?;
+    additions.store(conn).await?;
+    let merged: Vec<i64> = rows.iter().map(|(id, _)| *id).collect();
+    let merged = click_backlog::table.filter(click_backlog::id.eq_any(merged));
+    Ok(diesel::delete(merged).execute(conn).await? == usize::from(PARCELS))
+}
+
+/// New clicks by link and quarter hour.
+#[derive(Default)]
+pub struct Additions {
+    counts: HashMap<(LinkId, UserId, i64), Counts>,
+    /// Their clicks still count for the owner, but nothing is kept for the link itself.
+    purged: BTreeSet<LinkId>,
+}
+
+impl Additions {
+    pub fn at(&mut self, link: LinkId, owner: UserId, quarter: i64) -> &mut Counts {
+        self.counts.entry((link, owner, quarter)).or_default()
+    }
+
+    async fn add_to_totals(&mut self, conn: &mut Conn) -> Outcome<()> {
+        let mut totals = BTreeMap::<LinkId, (i64, i64)>::new();
+        for ((link, ..), counts) in &self.counts {
+            let (clicks, bots) = totals.entry(*link).or_default();
+            (*clicks, *bots) = (*clicks + counts.clicks, *bots + counts.bots);
+        }
+        if totals.is_empty() {
+            return Ok(());
+        }
+        let values =
+            totals.iter().map(|(link, (clicks, bots))| format!("({link}, {clicks}, {bots})"));
+        let sql = format!(
+            "WITH new (link, people, others) AS (VALUES {})
+             UPDATE links SET clicks = clicks + people, bots = bots + others
+             FROM new WHERE id = link AND NOT purged RETURNING id AS n",
+            raw::list(values)
+        );
+        self.purged = totals.into_keys().collect();
+        for updated in Binds::default().load::<Number>(conn, sql).await? {
+            self.purged.remove(&LinkId(updated.n));
+        }
+        Ok(())
+    }
+
+    /// Adds to the quarter-hour and day rows of each link, of its owner and of everyone.
+    pub async fn store(self, conn: &mut Conn) -> Outcome<()> {
+        if self.counts.is_empty() {
+            return Ok(());
+        }
+        dialect::take_turn(conn, Turn::ClickMerge).await?;
+        let mut new = BTreeMap::<(Subject, i64), Counts>::new();
+        for ((link, owner, quarter), counts) in self.counts {
+            new.entry((Subject::Everyone, quarter)).or_default().add(&counts);
+            if owner != UserId::NOBODY {
+                new.entry((Subject::Owner(owner), quarter)).or_default().add(&counts);
+            }
+            if !self.purged.contains(&link) {
+                new.insert((Subject::Link(link), quarter), counts);
+            }
+        }
+
+        let row_key = |subject, period| (subject_number(subject), period_columns(period));
+        let mut rows = BTreeMap::<RowKey, Counts>::new();
+        for &(subject, quarter) in new.keys() {
+            rows.entry(row_key(subject, Period::Quarter(quarter))).or_default();
+            rows.entry(row_key(subject, Period::day_of(quarter))).or_default();
+        }
+        read_rows(conn, &mut rows).await?;
+        for ((subject, quarter), mut counts) in new {
+            let day = rows.entry(row_key(subject, Period::day_of(quarter))).or_default();
+            day.add_to_day(subject, quarter, &mut counts);
+            rows.entry(row_key(subject, Period::Quarter(quarter))).or_default().add(&counts);
+        }
+        write_rows(conn, &rows).await
+    }
+}
+
+/// Subject, span and start.
+type RowKey = (i64, (i64, i64));
+
+/// Fills in those of `rows` that are stored.
+async fn read_rows(conn: &mut Conn, rows: &mut BTreeMap<RowKey, Counts>) -> Outcome<()> {
+    #[derive(diesel::QueryableByName)]
+    #[diesel(table_name = click_counts)]
+    struct Stored {
+        subject: i64,
+        span: i64,
+        start: i64,
+        counts: String,
+    }
+    let keys: Vec<_> =
+        rows.keys().map(|(id, (span, start))| format!("({id}, {span}, {start})")).collect();
+    for keys in keys.chunks(CHUNK) {
+        let sql = format!(
+            "WITH wanted (s, p, t) AS (VALUES {})
+             SELECT subject, span, start, counts FROM wanted CROSS JOIN click_counts
+             WHERE subject = s AND span = p AND start = t",
+            raw::list(keys)
+        );
+        for row in Binds::default().load::<Stored>(conn, sql).await? {
+            rows.insert((row.subject, (row.span, row.start)), serde_json::from_str(&row.counts)?);
+        }
+    }
+    Ok(())
+}
+
+async fn write_rows(conn: &mut Conn, rows: &BTreeMap<RowKey, Counts>) -> Outcome<()> {
+    let mut values = Vec::new();
+    for (&(subject, (span, start)), counts) in rows {
+        values.push((
+            click_counts::subject.eq(subject),
+            click_counts::span.eq(span),
+            click_counts::start.eq(start),
+            click_counts::clicks.eq(counts.clicks),
+            click_counts::counts.eq(serde_json::to_string(counts)?),
+        ));
+    }
+    for values in values.chunks(CHUNK) {
+        diesel::insert_into(click_counts::table)
+            .values(values)
+            .on_conflict((click_counts::subject, click_counts::span, click_counts::start))
+            .do_update()
+            .set((
+                click_counts::clicks.eq(excluded(click_counts::clicks)),
+                click_counts::counts.eq(excluded(click_counts::counts)),
+            ))
+            .execute(conn)
+            .await?;
+    }
+    Ok(())
+}

@@ -1,0 +1,163 @@
+//! One page of links, in a time that does not grow with their number.
+//!
+//! A filter that many links pass fills its page from the first few thousand links in order. One
+//! that few pass is quicker through its own index. The first is tried first.
+
+use super::prelude::*;
+use super::raw::Binds;
+use crate::link::LinkId;
+use crate::link::listing::{Cursor, Listing, Page, Sort};
+use crate::link::user::UserId;
+use crate::store::rows::{Number, Pair};
+
+/// Links looked at in order before an index is asked.
+const WINDOW: usize = 3000;
+/// Tags offered for filtering.
+const MAX_TAGS: usize = 200;
+
+pub async fn list_links(conn: &mut Conn, listing: Listing) -> Outcome<Page> {
+    let limit = usize::from(listing.limit);
+    let filtered = listing.tag.is_some() || listing.search != Default::default();
+    let mut rows = Vec::new();
+    if filtered && !listing.deleted {
+        rows = page(conn, &listing, Binds::default(), &window(&listing)).await?;
+    }
+    if rows.len() <= limit {
+        let mut binds = Binds::default();
+        let source = source(conn, &listing, &mut binds).await?;
+        rows = page(conn, &listing, binds, &source).await?;
+    }
+    let more = rows.len() > limit;
+    rows.truncate(limit);
+    let next = rows.last().filter(|_| more).map(|last| Cursor { value: last.n, id: last.id });
+    let ids = rows.iter().map(|row| LinkId(row.id)).collect();
+    Ok(Page { links: super::links::links_by_ids(conn, ids).await?, next })
+}
+
+/// The narrowest indexed superset of the links that pass the filters.
+async fn source(conn: &mut Conn, listing: &Listing, binds: &mut Binds) -> Outcome<String> {
+    if listing.deleted {
+        return Ok(joined("SELECT id AS hit FROM links WHERE deleted_at IS NOT NULL"));
+    }
+    if !listing.search.prefixes.is_empty() {
+        let prefixes = rarest(conn, listing).await?;
+        let (source, query) = dialect::links_with_words(&prefixes, &binds.next_placeholder());
+        binds.text(query);
+        return Ok(source);
+    }
+    Ok(match &listing.tag {
+        Some(tag) => {
+            let tag = binds.text(tag);
+            joined(&format!("SELECT link_id AS hit FROM link_tags WHERE tag = {tag}"))
+        }
+        None => "links".into(),
+    })
+}
+
+/// The links whose id is a `hit`. A cross join is how SQLite is told which side to start from.
+fn joined(hits: &str) -> String {
+    format!("(SELECT links.* FROM ({hits}) hits CROSS JOIN links WHERE links.id = hit) links")
+}
+
+/// A word that nearly every link has, such as "com", would make the index read them all.
+async fn rarest<'a>(conn: &mut Conn, listing: &'a Listing) -> Outcome<Vec<&'a String>> {
+    let prefixes = &listing.search.prefixes;
+    let mut counted = Vec::new();
+    for prefix in prefixes {
+        let mut binds = Binds::default();
+        let has_word = has_word(prefix, &mut binds);
+        let sql = format!("SELECT count(*) AS n FROM {} WHERE {has_word}", window(listing));
+        let count: Vec<Number> =
+            if prefixes.len() > 1 { binds.load(conn, sql).await? } else { Vec::new() };
+        counted.push((count.first().map_or(0, |count| count.n), prefix));
+    }
+    let least = counted.iter().map(|(count, _)| *count).min();
+    Ok(counted.into_iter().filter(|(n, _)| Some(*n) == least).map(|(_, prefix)| prefix).collect())
+}
+
+fn window(listing: &Listing) -> String {
+    let (scope, order) = (scope(listing), order(listing.sort));
+    format!("(SELECT * FROM links WHERE {scope} ORDER BY {order} LIMIT {WINDOW}) links")
+}
+
+/// One row more than a page, to tell whether another follows.
+async fn page(
+    conn: &mut Conn,
+    listing: &Listing,
+    mut binds: Binds,
+    source: &str,
+) -> Outcome<Vec<Pair>> {
+    let mut conditions = vec![scope(listing)];
+    conditions.extend(listing.search.prefixes.iter().map(|prefix| has_word(prefix, &mut binds)));
+    for symbols in &listing.search.symbols {
+        let literal = symbols.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_");
+        let like = format!("LIKE {} ESCAPE '\\'", binds.text(format!("%{literal}%")));
+        conditions.push(format!("(title {like} OR links.key {like} OR url {like})"));
+    }
+    if let Some(tag) = &listing.tag {
+        let tag = binds.text(tag);
+        let tagged = format!("SELECT 1 FROM link_tags WHERE tag = {tag} AND link_id = links.id");
+        conditions.push(format!("EXISTS ({tagged})"));
+    }
+    let sql = format!(
+        "SELECT links.id AS id, {} AS n FROM {source} WHERE {} ORDER BY {} LIMIT {}",
+        column(listing.sort),
+        conditions.join(" AND "),
+        order(listing.sort),
+        u32::from(listing.limit) + 1
+    );
+    binds.load(conn, sql).await
+}
+
+/// A word is letters and digits only, so it needs no escaping.
+fn has_word(prefix: &str, binds: &mut Binds) -> String {
+    format!("links.words LIKE {}", binds.text(format!("% {prefix}%")))
+}
+
+fn scope(listing: &Listing) -> String {
+    let state = if listing.deleted {
+        "deleted_at IS NOT NULL AND NOT purged"
+    } else {
+        "deleted_at IS NULL"
+    };
+    let after = listing.after.map_or_else(String::new, |Cursor { value, id }| {
+        let beyond = if listing.sort == Sort::Oldest { '>' } else { '<' };
+        format!(" AND ({}, links.id) {beyond} ({value}, {id})", column(listing.sort))
+    });
+    format!("{state} AND {}{after}", owned_by(listing.owner))
+}
+
+/// SQLite uses a partial index only if the query repeats its condition.
+pub fn owned_by(owner: Option<UserId>) -> String {
+    owner.map_or_else(|| "TRUE".into(), |owner| format!("owner_id = {} AND owner_id > 0", owner.0))
+}
+
+fn column(sort: Sort) -> &'static str {
+    if sort == Sort::Clicks { "clicks" } else { "created_at" }
+}
+
+fn order(sort: Sort) -> String {
+    let direction = if sort == Sort::Oldest { "ASC" } else { "DESC" };
+    format!("{} {direction}, links.id {direction}", column(sort))
+}
+
+/// The tags on the newest links, in alphabetical order.
+pub async fn tags(conn: &mut Conn, owner: Option<UserId>) -> Outcome<Vec<String>> {
+    #[derive(diesel::QueryableByName)]
+    struct Tag {
+        #[diesel(sql_type = diesel::sql_types::Text)]
+        tag: String,
+    }
+    let newest = window(&Listing { owner, ..Listing::default() });
+    let sql = format!(
+        "SELECT DISTINCT tag FROM {newest} CROSS JOIN link_tags WHERE link_id = links.id
+         ORDER BY tag LIMIT {MAX_TAGS}"
+    );
+    let tags: Vec<Tag> = Binds::default().load(conn, sql).await?;
+    Ok(tags.into_iter().map(|row| row.tag).collect())
+}
+
+/// Brings the word index one step further. Says whether there was anything to do.
+pub async fn index_words(conn: &mut Conn) -> Outcome<bool> {
+    Ok(dialect::index_words(conn).await?)
+}

@@ -1,0 +1,103 @@
+//! Domains, blocks and the anonymous switch. Every write here goes to the change log.
+
+use jiff::Timestamp;
+
+use super::changes;
+use super::prelude::*;
+use crate::error::{Code, Error};
+use crate::link::site::{Domain, DomainId, DomainSettings, Site};
+use crate::link::{from_millis, host};
+use crate::store::schema::{blocks, domains, install, link_keys};
+
+// Every node holds both lists in memory.
+const MAX_DOMAINS: usize = 1000;
+const MAX_BLOCKS: i64 = 10_000;
+
+pub async fn load(conn: &mut Conn) -> Outcome<Site> {
+    type Row = (i64, String, bool, Option<String>, Option<String>);
+    let domain = |(id, host, shares_keys, root_url, not_found_url): Row| Domain {
+        id: DomainId(id),
+        settings: DomainSettings { host, shares_keys, root_url, not_found_url },
+    };
+    Ok(Site::new(
+        install::table.select(install::anonymous).get_result(conn).await?,
+        domains::table.load(conn).await?.into_iter().map(domain).collect(),
+        blocks::table.select(blocks::host).load(conn).await?,
+    ))
+}
+
+fn conflict<T>(detail: String) -> Outcome<T> {
+    Err(Error::new(Code::Conflict, detail).at("host").into())
+}
+
+pub async fn set_anonymous(conn: &mut Conn, allowed: bool) -> Outcome<()> {
+    changes::begin(conn).await?;
+    diesel::update(install::table).set(install::anonymous.eq(allowed)).execute(conn).await?;
+    changes::record(conn, &[Change::Site]).await
+}
+
+pub async fn add_domain(conn: &mut Conn, new: DomainSettings) -> Outcome<()> {
+    changes::begin(conn).await?;
+    let site = load(conn).await?;
+    if site.domain(&new.host).is_some() {
+        return conflict(format!("{} is a domain of this server already.", host::name(&new.host)));
+    }
+    if site.domains().len() >= MAX_DOMAINS {
+        return conflict(format!("A server has {MAX_DOMAINS} domains at most."));
+    }
+    diesel::insert_into(domains::table)
+        .values((
+            domains::host.eq(new.host),
+            domains::shares_keys.eq(new.shares_keys),
+            domains::root_url.eq(new.root_url),
+            domains::not_found_url.eq(new.not_found_url),
+        ))
+        .execute(conn)
+        .await?;
+    changes::record(conn, &[Change::Site]).await
+}
+
+/// Changes the two redirects. The host, and whose keys it serves, are fixed.
+pub async fn update_domain(conn: &mut Conn, id: DomainId, new: DomainSettings) -> Outcome<()> {
+    changes::begin(conn).await?;
+    diesel::update(domains::table.find(id.0))
+        .set((domains::root_url.eq(new.root_url), domains::not_found_url.eq(new.not_found_url)))
+        .execute(conn)
+        .await?;
+    changes::record(conn, &[Change::Site]).await
+}
+
+/// A domain that has issued keys stays: without it they would lead to the default domain's links.
+pub async fn remove_domain(conn: &mut Conn, id: DomainId) -> Outcome<()> {
+    changes::begin(conn).await?;
+    let keys = link_keys::table.filter(link_keys::domain_id.eq(id.0)).select(link_keys::link_id);
+    if !keys.limit(1).load::<i64>(conn).await?.is_empty() {
+        return conflict("This domain has links, so it cannot be removed.".into());
+    }
+    diesel::delete(domains::table.find(id.0)).execute(conn).await?;
+    changes::record(conn, &[Change::Site]).await
+}
+
+pub async fn blocks(conn: &mut Conn) -> Outcome<Vec<(String, Timestamp)>> {
+    let rows: Vec<(String, i64)> = blocks::table.order(blocks::host).load(conn).await?;
+    Ok(rows.into_iter().map(|(host, since)| (host, from_millis(since))).collect())
+}
+
+pub async fn set_block(conn: &mut Conn, host: String, blocked: bool) -> Outcome<()> {
+    changes::begin(conn).await?;
+    if !blocked {
+        diesel::delete(blocks::table.find(host)).execute(conn).await?;
+    } else if blocks::table.count().get_result::<i64>(conn).await? >= MAX_BLOCKS {
+        return conflict(format!("The block list holds {MAX_BLOCKS} hosts at most."));
+    } else {
+        diesel::insert_into(blocks::table)
+            .values((
+                blocks::host.eq(host),
+                blocks::created_at.eq(Timestamp::now().as_millisecond()),
+            ))
+            .on_conflict_do_nothing()
+            .execute(conn)
+            .await?;
+    }
+    changes::record(conn, &[Change::Site]).await
+}
