@@ -1,0 +1,204 @@
+//! Redis as something that may fail at any time.
+//!
+//! A call either answers or gives `None`, within what is left of its request's `Budget`. A server
+//! that stops answering opens a breaker, after which calls cost nothing until it is back.
+
+mod topology;
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use redis::{ErrorKind, Pipeline, RedisResult, ServerErrorKind, Value};
+use tokio::time::{Instant, timeout};
+
+pub use self::topology::Connection;
+use self::topology::Pool;
+use crate::runtime::{Outage, PerThread};
+
+const PROBE_EVERY: Duration = Duration::from_millis(500);
+const PROBE_DEADLINE: Duration = Duration::from_secs(1);
+/// A call that had less time than this says nothing about the server.
+const FAIR_TRY: Duration = Duration::from_millis(100);
+
+/// The time that one request may still spend on Redis, lock waits included.
+pub struct Budget(Duration);
+
+impl Budget {
+    /// Under the promised 250 ms, since timers fire late on a busy machine.
+    pub fn new() -> Self {
+        Self(Duration::from_millis(200))
+    }
+
+    /// For work that no request waits on, or that is nothing without Redis.
+    pub fn patient() -> Self {
+        Self(Duration::from_secs(1))
+    }
+
+    /// Sleeps, if there is time for that and for a call after it.
+    pub async fn pause(&mut self, pause: Duration) -> bool {
+        self.0 > pause * 2 && self.spend(tokio::time::sleep(pause)).await.is_some()
+    }
+
+    async fn spend<T>(&mut self, work: impl Future<Output = T>) -> Option<T> {
+        let start = Instant::now();
+        let done = tokio::time::timeout_at(start + self.0, work).await;
+        self.0 = self.0.saturating_sub(start.elapsed());
+        done.ok()
+    }
+}
+
+#[derive(Clone)]
+pub struct Redis(Arc<Shared>);
+
+struct Shared {
+    pool: Pool,
+    /// A connection's work is done by the thread that made it, so each thread keeps its own.
+    connections: PerThread<Slot>,
+    breaker: Outage,
+    /// A full server refuses writes and still answers reads.
+    refusing: Outage,
+    prefix: String,
+}
+
+#[derive(Default)]
+struct Slot {
+    connection: Mutex<Option<Connection>>,
+    connecting: tokio::sync::Mutex<()>,
+}
+
+impl Redis {
+    /// Whether `url` has a form that `new` accepts.
+    pub fn check_url(url: &str) -> Result<(), String> {
+        Pool::new(url).map(drop)
+    }
+
+    /// Succeeds whether or not the server is up.
+    pub fn new(url: &str, install_id: &str) -> Result<Self, String> {
+        let (pool, hosts) = Pool::new(url)?;
+        let shared = Arc::new(Shared {
+            pool,
+            connections: PerThread::new(|_| Slot::default()),
+            breaker: Outage::new(format!("redis {hosts}")),
+            refusing: Outage::new(format!("redis writes {hosts}")),
+            prefix: format!("snowlink:{install_id}"),
+        });
+        tokio::spawn(watch(Arc::downgrade(&shared)));
+        Ok(Self(shared))
+    }
+
+    /// A key of this deployment's own, so that several can share a server.
+    pub fn key(&self, name: std::fmt::Arguments<'_>) -> String {
+        format!("{}:{name}", self.0.prefix)
+    }
+
+    pub fn is_up(&self) -> bool {
+        !self.0.breaker.is_on()
+    }
+
+    pub fn takes_writes(&self) -> bool {
+        !self.0.refusing.is_on()
+    }
+
+    pub fn open_connections(&self) -> usize {
+        self.0.connections.iter().filter(|slot| slot.connection.lock().is_some()).count()
+    }
+
+    /// Runs `call` at most once. After `None`, it may or may not have taken effect.
+    pub async fn call<T, Call>(
+        &self,
+        budget: &mut Budget,
+        call: impl FnOnce(Connection) -> Call,
+    ) -> Option<T>
+    where
+        Call: Future<Output = RedisResult<T>>,
+    {
+        if !self.is_up() || budget.0.is_zero() {
+            return None;
+        }
+        let shared = &*self.0;
+        let slot = shared.connections.mine();
+        let had_time = budget.0 >= FAIR_TRY;
+        let attempt = async { Ok::<_, String>(call(slot.get(&shared.pool).await?).await) };
+        match budget.spend(attempt).await {
+            Some(Ok(Ok(value))) => return Some(value),
+            // The server is there, or may be: the next call tries a new connection.
+            Some(Ok(Err(error))) if needs_new_connection(&error) => *slot.connection.lock() = None,
+            Some(Ok(Err(error))) => shared.refusing.begin(error),
+            Some(Err(cause)) => shared.trip(cause),
+            None if had_time => shared.trip("no answer in time"),
+            None => {}
+        }
+        None
+    }
+
+    /// Sends commands of which the first is a write, and gives their answers.
+    pub async fn write(&self, budget: &mut Budget, commands: &Pipeline) -> Option<Vec<Value>> {
+        let answers = self.call(budget, async |mut conn| {
+            conn.all(commands).await?.into_iter().map(Value::extract_error).collect()
+        });
+        answers.await.inspect(|_| self.0.refusing.end())
+    }
+
+    /// Sends writes that nobody waits for.
+    pub fn write_behind(&self, commands: Pipeline) {
+        if self.is_up() && !commands.is_empty() {
+            let redis = self.clone();
+            tokio::spawn(async move { redis.write(&mut Budget::patient(), &commands).await });
+        }
+    }
+}
+
+/// A master that was demoted keeps answering, so its refusal counts as a lost connection.
+fn needs_new_connection(error: &redis::RedisError) -> bool {
+    error.code().is_none() || error.kind() == ErrorKind::Server(ServerErrorKind::ReadOnly)
+}
+
+impl Shared {
+    fn trip(&self, cause: impl std::fmt::Display) {
+        self.breaker.begin(cause);
+        self.connections.iter().for_each(|slot| *slot.connection.lock() = None);
+    }
+}
+
+impl Slot {
+    async fn get(&self, pool: &Pool) -> Result<Connection, String> {
+        let current = || self.connection.lock().clone();
+        if let Some(connection) = current() {
+            return Ok(connection);
+        }
+        let _one_at_a_time = self.connecting.lock().await;
+        if let Some(connection) = current() {
+            return Ok(connection);
+        }
+        let connection = Box::pin(pool.connect()).await?;
+        *self.connection.lock() = Some(connection.clone());
+        Ok(connection)
+    }
+}
+
+/// Notices an outage without traffic, and is the only one to end it.
+async fn watch(shared: Weak<Shared>) {
+    let probe = Slot::default();
+    while let Some(shared) = shared.upgrade() {
+        let ping = async {
+            let mut conn = probe.get(&shared.pool).await?;
+            redis::cmd("PING").exec_async(&mut conn).await.map_err(|cause| cause.to_string())
+        };
+        match timeout(PROBE_DEADLINE, ping).await.unwrap_or(Err("no answer in time".into())) {
+            Ok(()) => shared.breaker.end(),
+            Err(cause) => {
+                *probe.connection.lock() = None;
+                shared.trip(cause);
+            }
+        }
+        drop(shared);
+        tokio::time::sleep(PROBE_EVERY).await;
+    }
+}
+
+/// `days` in seconds, give or take a tenth, so that keys written together do not expire together.
+pub fn lifetime(days: u64) -> u64 {
+    let seconds = days * 86_400;
+    rand::random_range(seconds - seconds / 10..=seconds + seconds / 10)
+}
