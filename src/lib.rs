@@ -1,6 +1,8 @@
 #![allow(dead_code, unused_imports)]
 
+mod accounts;
 mod cache;
+mod clicks;
 mod error;
 mod id;
 mod link;
@@ -9,4 +11,5 @@ mod metrics;
 mod redis;
 mod runtime;
 mod secret;
+mod shortener;
 mod store;

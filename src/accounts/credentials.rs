@@ -1,0 +1,137 @@
+//! Login sessions, API tokens and the set-up link: random secrets, shown once and stored hashed.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use jiff::Timestamp;
+
+use super::Accounts;
+use crate::error::{Code, Error, Result};
+use crate::link::label;
+use crate::link::user::{Actor, Credential, CredentialKind, User, UserId, parse_name};
+use crate::secret;
+use crate::store::Change;
+
+pub const SESSION_LIFE: Duration = Duration::from_secs(30 * 86_400);
+/// How long a credential is believed without asking SQL. It is short so that logins and tokens
+/// fail with SQL, rather than outlive a revocation that this node cannot see.
+const BELIEVED: Duration = Duration::from_secs(1);
+
+impl Accounts {
+    pub async fn authenticate(
+        &self,
+        kind: CredentialKind,
+        secret: &str,
+    ) -> Result<Option<Arc<User>>> {
+        let key = (kind, secret::digest(secret));
+        if let Some((stamp, at, user)) = self.recent.get(&key)
+            && at.elapsed() < BELIEVED
+            && self.changes.is_fresh(stamp, || Change::Access)
+        {
+            return Ok(Some(user));
+        }
+        let (stamp, at) = (self.changes.stamp(), Instant::now());
+        let user = self.store.authenticate(kind, key.1.clone()).await?.map(Arc::new);
+        Ok(user.inspect(|user| self.recent.insert(key, (stamp, at, Arc::clone(user)))))
+    }
+
+    /// The user, if the password is theirs. Wrong guesses are throttled.
+    pub async fn check_password(&self, name: &str, password: &str, client: IpAddr) -> Result<User> {
+        let name = parse_name(name).unwrap_or_default();
+        let user = self.store.user_by_name(name.clone()).await?;
+        let hash = user.as_ref().map(|user| user.password_hash.as_str());
+        let right = self.passwords.verify(password, hash, &format!("user {name}"), client).await?;
+        match user.filter(|_| right) {
+            Some(user) if !user.disabled => Ok(user),
+            Some(_) => {
+                Err(Error::new(Code::Forbidden, "This account is disabled. Ask an admin.")
+                    .at("name"))
+            }
+            None => Err(Error::new(Code::Unauthorized, "Wrong name or password.").at("password")),
+        }
+    }
+
+    /// Returns the secret for the cookie.
+    pub async fn start_session(&self, user: UserId) -> Result<String> {
+        let expiry = Timestamp::now() + SESSION_LIFE;
+        self.issue(user, CredentialKind::Session, String::new(), Some(expiry)).await
+    }
+
+    pub async fn end_session(&self, user: UserId, secret: &str) -> Result<()> {
+        let kind = CredentialKind::Session;
+        match self.credential(user, kind, secret).await? {
+            Some(session) => {
+                self.changes.after(self.store.revoke(user, kind, session.id)).await.map(drop)
+            }
+            None => Ok(()),
+        }
+    }
+
+    pub async fn tokens(&self, actor: Actor) -> Result<Vec<Credential>> {
+        actor.require_login()?;
+        self.store.credentials(actor.id, CredentialKind::Token).await
+    }
+
+    /// Returns the token, which cannot be shown again.
+    pub async fn create_token(&self, actor: Actor, label: &str) -> Result<String> {
+        actor.require_login()?;
+        let label = label::line(label, "name", "A token's name", 64)?;
+        let label =
+            label.ok_or(Error::invalid("name", "Name the token after what will use it."))?;
+        self.issue(actor.id, CredentialKind::Token, label, None).await
+    }
+
+    pub async fn revoke_token(&self, actor: Actor, id: i64) -> Result<()> {
+        actor.require_login()?;
+        let revoked = self.changes.after(self.store.revoke(actor.id, CredentialKind::Token, id));
+        revoked.await?.then_some(()).ok_or(Error::not_found("You have no such token."))
+    }
+
+    /// While there is no user, a secret that lets its holder make the first admin on any node.
+    pub async fn invite_first_admin(&self) -> Result<Option<String>> {
+        if self.store.has_users().await? {
+            return Ok(None);
+        }
+        self.issue(UserId::NOBODY, CredentialKind::Setup, String::new(), None).await.map(Some)
+    }
+
+    pub async fn check_invitation(&self, secret: &str) -> Result<()> {
+        if self.credential(UserId::NOBODY, CredentialKind::Setup, secret).await?.is_some() {
+            return Ok(());
+        }
+        let detail = match self.store.has_users().await? {
+            true => "The first admin exists already, so this link is spent. Log in instead.",
+            false => {
+                "This set-up link is not valid. Use the one that the server printed at its start."
+            }
+        };
+        Err(Error::new(Code::Forbidden, detail))
+    }
+
+    async fn credential(
+        &self,
+        user: UserId,
+        kind: CredentialKind,
+        secret: &str,
+    ) -> Result<Option<Credential>> {
+        let hash = secret::digest(secret);
+        Ok(self.store.credentials(user, kind).await?.into_iter().find(|held| held.hash == hash))
+    }
+
+    async fn issue(
+        &self,
+        user: UserId,
+        kind: CredentialKind,
+        name: String,
+        expires_at: Option<Timestamp>,
+    ) -> Result<String> {
+        // The prefix lets people and secret scanners tell what a leaked token is.
+        let prefix = if kind == CredentialKind::Token { "snl_" } else { "" };
+        let secret = format!("{prefix}{}{}", secret::random(), secret::random());
+        let (hash, created_at) = (secret::digest(&secret), Timestamp::now());
+        let credential = Credential { id: 0, user, kind, hash, name, created_at, expires_at };
+        self.store.add_credential(credential).await?;
+        Ok(secret)
+    }
+}

@@ -1,0 +1,104 @@
+//! Adding and changing users. Users are disabled, never deleted, so their links keep an owner.
+
+use std::net::IpAddr;
+
+use jiff::Timestamp;
+
+use super::Accounts;
+use crate::error::{Code, Error, Result, quoted};
+use crate::link::user::{Actor, User, UserId, parse_name};
+use crate::store::UserChange;
+
+pub const MIN_PASSWORD_CHARS: usize = 8;
+
+pub struct NewUser<'a> {
+    pub name: &'a str,
+    pub password: &'a str,
+    pub admin: bool,
+}
+
+impl Accounts {
+    pub async fn has_users(&self) -> Result<bool> {
+        self.store.has_users().await
+    }
+
+    pub async fn users(&self, actor: Actor) -> Result<Vec<User>> {
+        actor.require_admin()?;
+        self.store.users().await
+    }
+
+    pub async fn user(&self, actor: Actor, name: &str) -> Result<User> {
+        actor.require_admin()?;
+        let user = self.store.user_by_name(parse_name(name)?).await?;
+        user.ok_or_else(|| Error::not_found(format!("There is no user named {}.", quoted(name))))
+    }
+
+    pub async fn add_user(&self, actor: Actor, new: NewUser<'_>) -> Result<User> {
+        actor.require_admin()?;
+        self.store.add_user(self.draft(new).await?, false).await
+    }
+
+    pub async fn add_first_admin(
+        &self,
+        invitation: &str,
+        name: &str,
+        password: &str,
+    ) -> Result<User> {
+        self.check_invitation(invitation).await?;
+        self.store.add_user(self.draft(NewUser { name, password, admin: true }).await?, true).await
+    }
+
+    /// Ends the user's sessions. Their API tokens go on working.
+    pub async fn reset_password(&self, actor: Actor, user: UserId, password: &str) -> Result<()> {
+        actor.require_admin()?;
+        self.change(user, UserChange::Password(self.hash(password).await?)).await
+    }
+
+    /// Ends all the user's sessions, the present one included.
+    pub async fn change_password(
+        &self,
+        user: &User,
+        old: &str,
+        new: &str,
+        client: IpAddr,
+    ) -> Result<()> {
+        self.check_password(&user.name, old, client).await.map_err(|error| match error.code {
+            Code::Unauthorized => Error::invalid("current", "That is not your current password."),
+            _ => error.at("current"),
+        })?;
+        self.change(user.id, UserChange::Password(self.hash(new).await?)).await
+    }
+
+    pub async fn set_disabled(&self, actor: Actor, user: UserId, disabled: bool) -> Result<()> {
+        actor.require_admin()?;
+        self.change(user, UserChange::Disabled(disabled)).await
+    }
+
+    pub async fn set_admin(&self, actor: Actor, user: UserId, admin: bool) -> Result<()> {
+        actor.require_admin()?;
+        self.change(user, UserChange::Admin(admin)).await
+    }
+
+    async fn change(&self, user: UserId, change: UserChange) -> Result<()> {
+        self.changes.after(self.store.change_user(user, change)).await
+    }
+
+    async fn draft(&self, new: NewUser<'_>) -> Result<User> {
+        Ok(User {
+            id: UserId::NOBODY,
+            name: parse_name(new.name)?,
+            password_hash: self.hash(new.password).await?,
+            admin: new.admin,
+            disabled: false,
+            created_at: Timestamp::now(),
+        })
+    }
+
+    async fn hash(&self, password: &str) -> Result<String> {
+        if password.chars().count() < MIN_PASSWORD_CHARS {
+            let detail = format!("A password has {MIN_PASSWORD_CHARS} characters at least.");
+            return Err(Error::invalid("password", detail));
+        }
+        self.passwords.hash(password.to_owned()).await
+    }
+}

@@ -1,0 +1,80 @@
+//! Counting clicks and reporting on them.
+//!
+//! A redirect adds to a tally in memory and returns. Nothing that could identify a visitor gets
+//! further than this module: no address, no raw user agent, no referrer beyond its host.
+
+mod agent;
+mod origin;
+mod stats;
+mod tally;
+mod writer;
+
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+pub use self::agent::Agent;
+pub use self::origin::{Country, GeoIp};
+pub use self::stats::{BREAKDOWNS, Interval, Point, Share, Stats, StatsQuery, parse_zone};
+use self::tally::Tally;
+use self::writer::Writer;
+use crate::link::counts::{QUARTER_SECONDS, UNKNOWN};
+use crate::link::route::Route;
+use crate::metrics::Metrics;
+use crate::store::Store;
+
+pub struct Clicks {
+    store: Store,
+    agents: agent::Agents,
+    tally: Arc<Tally>,
+    writer: Arc<Writer>,
+}
+
+/// What a request says of its sender.
+pub struct Click<'a> {
+    pub agent: Agent,
+    pub referrer: &'a [u8],
+    pub country: Option<Country>,
+    pub at: Timestamp,
+}
+
+impl Clicks {
+    pub fn new(store: &Store, metrics: &Metrics) -> Self {
+        let tally = Arc::new(Tally::new(metrics.clicks_dropped.clone()));
+        let writer = Arc::new(Writer::new(store.clone(), Arc::clone(&tally)));
+        Self { store: store.clone(), agents: agent::Agents::new(), tally, writer }
+    }
+
+    /// Starts writing the tally to SQL, and merging it there, in the background.
+    pub fn start(&self) {
+        self.writer.start();
+    }
+
+    /// Writes out all that was counted. Call it once no more redirects can happen.
+    pub async fn finish(&self) {
+        self.writer.finish().await;
+    }
+
+    pub fn agent(&self, user_agent: &[u8]) -> Agent {
+        self.agents.classify(user_agent)
+    }
+
+    pub fn count(&self, route: &Route, click: &Click<'_>) {
+        let visitor = match click.agent {
+            Agent::Bot => None,
+            Agent::Person { browser, system, device } => Some([
+                origin::referrer_host(click.referrer),
+                click.country.as_ref().map_or(UNKNOWN, Country::code).into(),
+                browser.into(),
+                system.into(),
+                device.into(),
+            ]),
+        };
+        self.tally.add(route.link, route.owner, click.at.as_second() / QUARTER_SECONDS, visitor);
+    }
+
+    /// Clicks that SQL does not have yet.
+    pub fn waiting(&self) -> i64 {
+        self.tally.len() + self.writer.unsent()
+    }
+}

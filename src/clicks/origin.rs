@@ -1,0 +1,83 @@
+//! Where a click came from: a country and a referrer's host, and nothing finer.
+
+use std::net::IpAddr;
+use std::path::Path;
+
+use compact_str::CompactString;
+
+use crate::link::counts::{DIRECT, OTHER};
+use crate::link::host;
+
+/// An ISO 3166 code.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Country([u8; 2]);
+
+impl Country {
+    /// Proxies send XX for "unknown".
+    pub fn parse(code: &[u8]) -> Option<Self> {
+        let code = <[u8; 2]>::try_from(code).ok()?.map(|letter| letter.to_ascii_uppercase());
+        (code.iter().all(u8::is_ascii_uppercase) && code != *b"XX").then_some(Self(code))
+    }
+
+    pub fn code(&self) -> &str {
+        std::str::from_utf8(&self.0).unwrap_or_default()
+    }
+}
+
+pub struct GeoIp(maxminddb::Reader<Vec<u8>>);
+
+impl GeoIp {
+    pub fn open(path: &Path) -> Result<Self, String> {
+        maxminddb::Reader::open_readfile(path).map(Self).map_err(|cause| {
+            format!("{} is not a readable MaxMind database: {cause}", path.display())
+        })
+    }
+
+    /// MaxMind and DB-IP nest the code; IPinfo and others keep it at the top.
+    pub fn country(&self, address: IpAddr) -> Option<Country> {
+        let record = self.0.lookup(address).ok()?;
+        let nested = record.decode_path::<&str>(&maxminddb::path!["country", "iso_code"]);
+        let flat = || record.decode_path::<&str>(&maxminddb::path!["country_code"]).ok().flatten();
+        Country::parse(nested.ok().flatten().or_else(flat)?.as_bytes())
+    }
+}
+
+/// Android apps send `android-app://their.package`, which counts as a host too.
+pub fn referrer_host(referrer: &[u8]) -> CompactString {
+    if referrer.is_empty() {
+        return CompactString::const_new(DIRECT);
+    }
+    let after_scheme =
+        referrer.windows(3).position(|window| window == b"://").map(|at| &referrer[at + 3..]);
+    let authority = after_scheme.and_then(|rest| rest.split(|byte| b"/?#".contains(byte)).next());
+    let authority = authority.and_then(|authority| std::str::from_utf8(authority).ok());
+    let host = host::name(authority.and_then(|text| text.rsplit('@').next()).unwrap_or_default());
+    let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._".contains(&byte);
+    if !(1..=100).contains(&host.len()) || !host.bytes().all(plain) {
+        return CompactString::const_new(OTHER);
+    }
+    let mut host = CompactString::new(
+        host.strip_prefix("www.").filter(|rest| rest.contains('.')).unwrap_or(host),
+    );
+    host.make_ascii_lowercase();
+    host
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_host_of_a_referrer_is_kept() {
+        for (referrer, host) in [
+            ("", "direct"),
+            ("https://www.Example.com:8443/inbox?user=me", "example.com"),
+            ("https://me:pw@news.example/", "news.example"),
+            ("android-app://com.slack/", "com.slack"),
+            ("https://=cmd()/", "other"),
+            ("nonsense", "other"),
+        ] {
+            assert_eq!(referrer_host(referrer.as_bytes()), host);
+        }
+    }
+}

@@ -1,0 +1,149 @@
+//! Listing, reading and changing links. A user reaches only their own; an admin reaches all.
+//!
+//! Another user's link is "not found", exactly like one that does not exist.
+
+use serde::{Deserialize, Serialize};
+
+use super::{Caller, Fields, Shortener};
+use crate::error::{Error, Result};
+use crate::link::edit::Edit;
+use crate::link::listing::{Cursor, Listing, Page, Sort};
+use crate::link::route::Address;
+use crate::link::user::Actor;
+use crate::link::words::Search;
+use crate::link::{Link, LinkId, PastTarget, key, label};
+
+pub const MAX_BULK: usize = 1000;
+const DEFAULT_PAGE: u16 = 50;
+const MAX_PAGE: u16 = 1000;
+
+/// How a caller names a link.
+#[derive(Debug, Clone, Copy)]
+pub enum Which<'a> {
+    Id(LinkId),
+    Key { key: &'a str, domain: Option<&'a str> },
+}
+
+#[derive(Debug, Clone, Default, Deserialize, Serialize, utoipa::IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct Filter {
+    /// Words that each have to start a word of the key, an alias, the target or the title.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub q: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub tag: String,
+    #[param(inline)]
+    pub sort: Option<Sort>,
+    /// List the deleted links that can be restored, in place of the live ones.
+    pub deleted: Option<bool>,
+    /// 50 if absent.
+    #[param(minimum = 1, maximum = 1000)]
+    pub limit: Option<u16>,
+    /// The `next_cursor` of the page before.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub cursor: String,
+}
+
+impl Shortener {
+    pub async fn list(&self, actor: Actor, filter: &Filter) -> Result<Page> {
+        let owner = actor.scope()?;
+        let limit = filter.limit.unwrap_or(DEFAULT_PAGE);
+        if !(1..=MAX_PAGE).contains(&limit) {
+            return Err(Error::invalid("limit", format!("limit is from 1 to {MAX_PAGE}.")));
+        }
+        let listing = Listing {
+            owner,
+            search: Search::parse(&filter.q),
+            tag: label::tag(&filter.tag, "tag")?,
+            deleted: filter.deleted.unwrap_or_default(),
+            sort: filter.sort.unwrap_or_default(),
+            after: (!filter.cursor.is_empty())
+                .then(|| Cursor::parse(&filter.cursor))
+                .transpose()?,
+            limit,
+        };
+        self.store.list_links(listing).await
+    }
+
+    pub async fn tags(&self, actor: Actor) -> Result<Vec<String>> {
+        self.store.tags(actor.scope()?).await
+    }
+
+    /// Deleted links included.
+    pub async fn link(&self, caller: &Caller, which: Which<'_>) -> Result<Link> {
+        caller.actor.require_login()?;
+        let link = match which {
+            Which::Id(id) => self.store.link_by_id(id).await?,
+            Which::Key { key, .. } if key.contains('\0') => None,
+            Which::Key { key, domain } => {
+                let address = Address::new(self.domain(caller, domain)?, &key::nfc(key));
+                self.store.link_by_key(address).await?
+            }
+        };
+        link.filter(|link| may_manage(caller.actor, link)).ok_or_else(no_such_link)
+    }
+
+    pub async fn history(&self, link: &Link) -> Result<Vec<PastTarget>> {
+        self.store.history(link.id).await
+    }
+
+    pub async fn update(
+        &self,
+        caller: &Caller,
+        which: Which<'_>,
+        mut fields: Fields,
+    ) -> Result<Link> {
+        let link = self.link(caller, which).await?;
+        if fields.key == Some(None) {
+            return Err(Error::invalid(
+                "key",
+                "A link always has a key. Leave key out to keep it.",
+            ));
+        }
+        // An unchanged target is not judged again, so that a blocked link can still be retitled.
+        fields.url.take_if(|url| url.as_deref() == Some(&link.url));
+        let edit = Edit::Patch(Box::new(self.patch(caller, fields).await?));
+        self.write(vec![link.id], edit).await?.pop().ok_or_else(no_such_link)
+    }
+
+    pub async fn edit(&self, caller: &Caller, which: Which<'_>, edit: Edit) -> Result<Link> {
+        let link = self.link(caller, which).await?;
+        self.write(vec![link.id], edit).await?.pop().ok_or_else(no_such_link)
+    }
+
+    /// Makes one edit to all of `ids`, or to none.
+    pub async fn edit_many(
+        &self,
+        actor: Actor,
+        mut ids: Vec<LinkId>,
+        edit: Edit,
+    ) -> Result<Vec<Link>> {
+        actor.require_login()?;
+        ids.sort();
+        ids.dedup();
+        if !(1..=MAX_BULK).contains(&ids.len()) {
+            return Err(Error::invalid(
+                "keys",
+                format!("Select from 1 to {MAX_BULK} links first."),
+            ));
+        }
+        let links = self.store.links_by_ids(ids.clone()).await?;
+        if links.iter().filter(|link| may_manage(actor, link)).count() < ids.len() {
+            return Err(no_such_link());
+        }
+        self.write(ids, edit).await
+    }
+
+    async fn write(&self, ids: Vec<LinkId>, edit: Edit) -> Result<Vec<Link>> {
+        self.changes.after(self.store.edit_links(ids, edit)).await
+    }
+}
+
+fn may_manage(actor: Actor, link: &Link) -> bool {
+    actor.admin || actor.id == link.owner
+}
+
+fn no_such_link() -> Error {
+    Error::not_found("You have no such link. Check the key, its case and its domain.")
+}
