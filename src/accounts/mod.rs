@@ -12,7 +12,7 @@ use std::time::Instant;
 use quick_cache::sync::Cache;
 
 pub use self::credentials::SESSION_LIFE;
-pub use self::users::{MIN_PASSWORD_CHARS, NewUser};
+pub use self::users::NewUser;
 use crate::cache::{Changes, Stamp};
 use crate::link::user::{CredentialKind, User};
 use crate::secret::Passwords;

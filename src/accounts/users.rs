@@ -9,7 +9,7 @@ use crate::error::{Code, Error, Result, quoted};
 use crate::link::user::{Actor, User, UserId, parse_name};
 use crate::store::UserChange;
 
-pub const MIN_PASSWORD_CHARS: usize = 8;
+const MIN_PASSWORD_CHARS: usize = 8;
 
 pub struct NewUser<'a> {
     pub name: &'a str,
@@ -57,15 +57,18 @@ impl Accounts {
     /// Ends all the user's sessions, the present one included.
     pub async fn change_password(
         &self,
-        user: &User,
+        name: &str,
         old: &str,
         new: &str,
         client: IpAddr,
     ) -> Result<()> {
-        self.check_password(&user.name, old, client).await.map_err(|error| match error.code {
-            Code::Unauthorized => Error::invalid("current", "That is not your current password."),
-            _ => error.at("current"),
-        })?;
+        let user =
+            self.check_password(name, old, client).await.map_err(|error| match error.code {
+                Code::Unauthorized => {
+                    Error::invalid("current", "That is not your current password.")
+                }
+                _ => error.at("current"),
+            })?;
         self.change(user.id, UserChange::Password(self.hash(new).await?)).await
     }
 

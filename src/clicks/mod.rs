@@ -15,7 +15,7 @@ use jiff::Timestamp;
 
 pub use self::agent::Agent;
 pub use self::origin::{Country, GeoIp};
-pub use self::stats::{BREAKDOWNS, Interval, Point, Share, Stats, StatsQuery, parse_zone};
+pub use self::stats::{BREAKDOWNS, Interval, Share, Stats, StatsQuery, parse_zone};
 use self::tally::Tally;
 use self::writer::Writer;
 use crate::link::counts::{QUARTER_SECONDS, UNKNOWN};

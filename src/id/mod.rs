@@ -11,8 +11,9 @@ mod snowflake;
 use serde::{Deserialize, Serialize};
 
 pub use self::keys::{KeyMaker, KeyOrder};
-pub use self::segment::{LINKS_TAG, parse_tag};
-pub use self::snowflake::{Layout, Parts};
+use self::segment::LINKS_TAG;
+pub use self::segment::parse_tag;
+pub use self::snowflake::Layout;
 use crate::error::{Error, Result};
 use crate::link::Generated;
 use crate::redis::{Budget, Redis};
@@ -61,8 +62,8 @@ impl Ids {
     }
 
     /// `count` IDs. Only segments count by `tag`; the others are unique across all tags.
-    pub async fn draw(&self, scheme: Scheme, tag: &str, count: u16) -> Result<Vec<i64>> {
-        let drawn = self.try_draw(scheme, tag, count.into(), &mut Budget::patient()).await?;
+    pub async fn draw(&self, scheme: Scheme, tag: &str, count: i64) -> Result<Vec<i64>> {
+        let drawn = self.try_draw(scheme, tag, count, &mut Budget::patient()).await?;
         drawn.ok_or_else(|| {
             Error::unavailable(match self.daily.servers() {
                 [] => "Daily IDs need Redis, and this server has none. Use another scheme.",

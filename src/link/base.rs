@@ -52,6 +52,12 @@ impl Base {
         Self { https: false, authority, path: String::new() }
     }
 
+    /// Whether it names anything but this machine.
+    pub fn is_public(&self) -> bool {
+        let name = host::name(&self.authority).trim_matches(['[', ']']);
+        name != "localhost" && !name.parse().is_ok_and(|ip: std::net::IpAddr| ip.is_loopback())
+    }
+
     /// Without a final slash.
     pub fn url(&self) -> String {
         self.url_on(&self.authority)

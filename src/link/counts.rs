@@ -112,12 +112,6 @@ pub struct Counts {
 }
 
 impl Counts {
-    pub fn of(visitor: &Visitor, count: i64) -> Self {
-        let mut counts = Self::default();
-        counts.record(visitor, count);
-        counts
-    }
-
     pub fn record(&mut self, visitor: &Visitor, count: i64) {
         let Some(names) = visitor else {
             self.bots += count;
@@ -211,7 +205,8 @@ mod tests {
     fn referrers_past_the_cap_fold_and_keep_their_count() {
         let mut day = Counts::default();
         for quarter in 0..3 {
-            let mut new = Counts::of(&person("popular.example"), 50);
+            let mut new = Counts::default();
+            new.record(&person("popular.example"), 50);
             (0..80).for_each(|n| new.record(&person(&format!("{quarter}-{n}.example")), 1));
             day.add_to_day(Subject::Link(LinkId(1)), quarter, &mut new);
             assert!(new.adds_up());

@@ -3,6 +3,7 @@
 use super::{Caller, Fields, Shortener};
 use crate::cache::Stamp;
 use crate::error::{Code, Error, Result};
+use crate::id::{Scheme, parse_tag};
 use crate::link::key::{self, Origin};
 use crate::link::route::Address;
 use crate::link::user::Actor;
@@ -13,6 +14,7 @@ use crate::store::Inserted;
 /// A generated key clashes only with a custom or imported one, or after a change of scheme.
 /// Those may lie in a run, so each draw skips twice as many IDs as the one before.
 const KEY_DRAWS: u32 = 14;
+const MAX_IDS: i64 = 10_000;
 
 #[derive(Debug)]
 pub struct Shortened {
@@ -52,6 +54,21 @@ impl Shortener {
             (None, None) => {}
         }
         Ok(shortened)
+    }
+
+    /// IDs for other programs to use.
+    pub async fn draw_ids(
+        &self,
+        actor: Actor,
+        scheme: Scheme,
+        tag: &str,
+        count: i64,
+    ) -> Result<Vec<i64>> {
+        actor.require_admin()?;
+        if !(1..=MAX_IDS).contains(&count) {
+            return Err(Error::invalid("count", format!("count is from 1 to {MAX_IDS}.")));
+        }
+        self.ids.draw(scheme, &parse_tag(tag)?, count).await
     }
 
     fn admit(&self, caller: &Caller) -> Result<()> {

@@ -2,10 +2,11 @@
 //!
 //! Another user's link is "not found", exactly like one that does not exist.
 
+use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::{Caller, Fields, Shortener};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result, quoted};
 use crate::link::edit::Edit;
 use crate::link::listing::{Cursor, Listing, Page, Sort};
 use crate::link::route::Address;
@@ -112,6 +113,33 @@ impl Shortener {
         self.write(vec![link.id], edit).await?.pop().ok_or_else(no_such_link)
     }
 
+    /// The links behind `keys`, if all are the caller's to manage.
+    pub async fn ids_of(
+        &self,
+        caller: &Caller,
+        keys: &[String],
+        domain: Option<&str>,
+    ) -> Result<Vec<LinkId>> {
+        check_bulk(keys.len())?;
+        let domain = self.domain(caller, domain)?;
+        let possible = keys.iter().filter(|key| !key.contains('\0'));
+        let addresses = possible.map(|key| Address::new(domain, &key::nfc(key))).collect();
+        let links = self.store.links_by_keys(addresses).await?;
+        let own = links.iter().filter(|link| may_manage(caller.actor, link));
+        let ids: HashMap<_, _> = own
+            .flat_map(|link| {
+                link.keys.iter().map(|claim| ((claim.domain, claim.key.as_str()), link.id))
+            })
+            .collect();
+        let id = |key: &String| {
+            let id = ids.get(&(domain, &*key::nfc(key))).copied();
+            id.ok_or_else(|| {
+                Error::not_found(format!("You have no link with the key {}.", quoted(key)))
+            })
+        };
+        keys.iter().map(id).collect()
+    }
+
     /// Makes one edit to all of `ids`, or to none.
     pub async fn edit_many(
         &self,
@@ -122,12 +150,7 @@ impl Shortener {
         actor.require_login()?;
         ids.sort();
         ids.dedup();
-        if !(1..=MAX_BULK).contains(&ids.len()) {
-            return Err(Error::invalid(
-                "keys",
-                format!("Select from 1 to {MAX_BULK} links first."),
-            ));
-        }
+        check_bulk(ids.len())?;
         let links = self.store.links_by_ids(ids.clone()).await?;
         if links.iter().filter(|link| may_manage(actor, link)).count() < ids.len() {
             return Err(no_such_link());
@@ -137,6 +160,14 @@ impl Shortener {
 
     async fn write(&self, ids: Vec<LinkId>, edit: Edit) -> Result<Vec<Link>> {
         self.changes.after(self.store.edit_links(ids, edit)).await
+    }
+}
+
+fn check_bulk(count: usize) -> Result<()> {
+    match count {
+        0 => Err(Error::new(Code::InvalidField, "Select at least one link first.")),
+        1..=MAX_BULK => Ok(()),
+        _ => Err(Error::new(Code::InvalidField, format!("Select {MAX_BULK} links at most."))),
     }
 }
 

@@ -30,6 +30,8 @@ const SETUP: &str = "
     PRAGMA wal_autocheckpoint = 10000;
     PRAGMA journal_size_limit = 67108864;";
 
+type Query<T> = Box<dyn FnOnce(&mut SqliteConnection) -> Outcome<T> + Send>;
+
 pub struct Sqlite {
     writer: Arc<Pool>,
     readers: Arc<Pool>,
@@ -87,11 +89,7 @@ impl Sqlite {
     }
 
     /// Once `query` has begun it runs to its end, even if the caller stops waiting.
-    pub(super) async fn run<T: Send + 'static>(
-        &self,
-        mode: Mode,
-        query: Box<dyn FnOnce(&mut SqliteConnection) -> Outcome<T> + Send>,
-    ) -> Outcome<T> {
+    pub(super) async fn run<T: Send + 'static>(&self, mode: Mode, query: Query<T>) -> Outcome<T> {
         let pool = Arc::clone(if mode.writes() { &self.writer } else { &self.readers });
         let turn = Arc::clone(&pool.turns).acquire_owned().await.map_err(Failure::connection)?;
         let task = self.runtime.spawn_blocking(move || {

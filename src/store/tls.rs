@@ -18,6 +18,11 @@ pub enum Verify {
     IssuerAndHost,
 }
 
+#[expect(deprecated, reason = "the other provider needs cmake to build")]
+fn provider() -> crypto::CryptoProvider {
+    crypto::ring::default_provider()
+}
+
 pub fn connector(verify: Verify, root_cert: Option<&str>) -> Result<MakeRustlsConnect, String> {
     let trusted = match root_cert {
         _ if verify == Verify::Nothing => Vec::new(),
@@ -28,8 +33,7 @@ pub fn connector(verify: Verify, root_cert: Option<&str>) -> Result<MakeRustlsCo
     };
     let mut roots = RootCertStore::empty();
     roots.add_parsable_certificates(trusted.iter().cloned());
-    #[expect(deprecated, reason = "the other provider needs cmake to build")]
-    let provider = Arc::new(crypto::ring::default_provider());
+    let provider = Arc::new(provider());
     let algorithms = provider.signature_verification_algorithms;
     let config = ClientConfig::builder_with_provider(provider)
         .with_safe_default_protocol_versions()

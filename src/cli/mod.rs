@@ -1,0 +1,145 @@
+//! The command line. Results go to stdout and everything else to stderr.
+
+mod accounts;
+mod ids;
+mod logging;
+mod serve;
+
+use std::io::Write;
+use std::process::ExitCode;
+
+use clap::error::{ContextKind, ErrorKind};
+use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
+
+use crate::app::{App, Fatal};
+use crate::config::{Settings, as_setting};
+use crate::secret;
+use crate::shortener::{Caller, Fields};
+use crate::store::IfMissing;
+
+/// A fast, self-hosted URL shortener. Without a command, it serves.
+#[derive(Parser)]
+#[command(name = "snowlink", version)]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Serve the pages, the API and the redirects
+    Serve,
+    /// Shorten a URL and print the short one
+    Shorten {
+        url: String,
+        /// A key of your own choice
+        #[arg(long)]
+        key: Option<String>,
+    },
+    /// Add, list and change users
+    #[command(subcommand)]
+    User(accounts::UserCommand),
+    /// Make API tokens
+    #[command(subcommand)]
+    Token(accounts::TokenCommand),
+    /// Look into keys, and set up segment tags
+    #[command(subcommand)]
+    Id(ids::IdCommand),
+    /// After restoring the database from a backup, and with all nodes stopped: make sure that no
+    /// lost key is issued again
+    Restored,
+    /// Print a completion script for your shell
+    Completions { shell: clap_complete::Shell },
+}
+
+/// Runs the command in the process's arguments.
+pub fn run() -> ExitCode {
+    let parsed = command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
+    let Cli { command, settings } = match parsed {
+        Ok(cli) => cli,
+        Err(error) => return usage_error(&error),
+    };
+    let command = command.unwrap_or(Command::Serve);
+    logging::start(&settings);
+    // Requests have threads of their own; these only drive the database and the upkeep.
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(4));
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
+    match runtime.map_err(Fatal::from).and_then(|runtime| runtime.block_on(command.run(settings))) {
+        Ok(()) => ExitCode::SUCCESS,
+        Err(error) => {
+            eprintln!("error: {error}");
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn command() -> clap::Command {
+    Cli::command().mut_args(as_setting)
+}
+
+/// A bad value gets one line that names its setting; the rest is clap's usual help.
+fn usage_error(error: &clap::Error) -> ExitCode {
+    if !matches!(error.kind(), ErrorKind::InvalidValue | ErrorKind::ValueValidation) {
+        error.exit();
+    }
+    let text = error.to_string();
+    let choices = error.get(ContextKind::ValidValue).map(ToString::to_string);
+    let choices =
+        choices.filter(|list| !list.is_empty()).map(|list| format!(": expected one of {list}"));
+    eprintln!("{}{}", text.lines().next().unwrap_or_default(), choices.unwrap_or_default());
+    ExitCode::from(2)
+}
+
+impl Command {
+    async fn run(self, settings: Settings) -> Result<(), Fatal> {
+        let if_missing = match &self {
+            Self::Serve => return serve::serve(settings).await,
+            Self::Completions { shell } => {
+                let mut script = Vec::new();
+                clap_complete::generate(*shell, &mut command(), "snowlink", &mut script);
+                return print(String::from_utf8_lossy(&script).trim_end());
+            }
+            Self::Shorten { .. } | Self::User(accounts::UserCommand::Add { .. }) => {
+                IfMissing::Create
+            }
+            _ => IfMissing::Fail,
+        };
+        let app = App::open(settings, if_missing).await?;
+        let done = self.run_on(&app).await;
+        app.close().await;
+        done
+    }
+
+    async fn run_on(self, app: &App) -> Result<(), Fatal> {
+        match self {
+            Self::Shorten { url, key } => {
+                let caller = Caller::operator(app.settings.base());
+                let fields = Fields { key: key.map(Some), ..Fields::url(url) };
+                let link = app.shortener.create(&caller, fields).await?.link;
+                print(caller.base.short_url(&app.shortener.site(), &link))
+            }
+            Self::User(command) => command.run(app).await,
+            Self::Token(command) => command.run(app).await,
+            Self::Id(command) => command.run(app).await,
+            Self::Restored => {
+                app.store.mark_restored(secret::random(), jiff::Timestamp::now()).await?;
+                eprintln!(
+                    "The ID counters are moved ahead and Redis's old entries are void. Start the nodes."
+                );
+                Ok(())
+            }
+            Self::Serve | Self::Completions { .. } => Ok(()),
+        }
+    }
+}
+
+/// Unlike `println!`, does not panic when the reader of a pipe has had enough.
+fn print(line: impl std::fmt::Display) -> Result<(), Fatal> {
+    match writeln!(std::io::stdout(), "{line}") {
+        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
+        _ => Ok(()),
+    }
+}

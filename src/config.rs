@@ -1,0 +1,184 @@
+//! The settings. Each is a flag and an environment variable, and is checked before anything starts.
+//!
+//! The URLs may hold passwords, so they are checked apart from clap, which would repeat a bad value.
+
+use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
+use std::path::PathBuf;
+
+use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
+use clap::{Args, ValueEnum, value_parser};
+use ipnet::IpNet;
+use tracing::level_filters::LevelFilter;
+
+use crate::id::{KeyOrder, Scheme};
+use crate::link::base::Base;
+use crate::link::target::ExtraScheme;
+use crate::redis::Redis;
+use crate::store::DatabaseUrl;
+
+#[derive(Args, Clone)]
+#[command(next_help_heading = "Settings")]
+pub struct Settings {
+    /// Address and port to serve on
+    #[arg(long, value_name = "ADDRESS", default_value = "127.0.0.1:8080", value_parser = listen_address)]
+    pub listen: SocketAddr,
+
+    /// sqlite:PATH or postgres://…; migrated at start
+    #[arg(long, value_name = "URL", default_value = "sqlite:snowlink.db")]
+    database_url: String,
+
+    /// redis://, rediss://, redis+sentinel://H:P,H:P/MASTER or redis+cluster://H:P,H:P
+    #[arg(long, value_name = "URL")]
+    redis_url: Option<String>,
+
+    /// The public address of short links, perhaps with a sub-path [default: the request's host]
+    #[arg(long, value_name = "URL")]
+    pub base_url: Option<Base>,
+
+    /// Where the IDs behind generated keys come from
+    #[arg(long, value_name = "SCHEME", default_value = "snowflake", value_parser = scheme())]
+    pub id_scheme: Scheme,
+
+    /// Whether generated keys hide their order
+    #[arg(long, value_name = "ORDER", default_value = "scrambled", value_parser = key_order())]
+    pub key_order: KeyOrder,
+
+    /// Least length of a scrambled key, 4 to 8
+    #[arg(long, value_name = "N", default_value = "7", value_parser = value_parser!(u8).range(4..=8))]
+    pub min_key_length: u8,
+
+    /// Data centre number in snowflake64 IDs, 0 to 31
+    #[arg(long, value_name = "N", default_value = "0", value_parser = value_parser!(u8).range(0..=31))]
+    pub datacenter: u8,
+
+    /// Comma-separated independent Redis servers for daily IDs [default: --redis-url]
+    #[arg(long, value_name = "URLS")]
+    id_redis_urls: Option<String>,
+
+    /// Whether links can be made without a login [default: the admins' choice, at first true]
+    #[arg(long, value_name = "BOOL", num_args = 0..=1, default_missing_value = "true")]
+    #[arg(value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub anonymous: Option<bool>,
+
+    /// Anonymous creates a minute for each client address; 0 for no limit
+    #[arg(long, value_name = "N", default_value = "30")]
+    pub anonymous_rate: u32,
+
+    /// Comma-separated URL schemes to allow beside http, https, mailto, tel and sms
+    #[arg(long, value_name = "SCHEMES", value_delimiter = ',')]
+    pub extra_schemes: Vec<ExtraScheme>,
+
+    /// MiB of links cached in this process, in front of Redis; 0 for none
+    #[arg(long, value_name = "MIB", default_value = "64", value_parser = value_parser!(u64).range(0..=262_144))]
+    pub memory_cache: u64,
+
+    /// Seconds for which a browser may reuse a redirect, unseen by edits and counts
+    #[arg(long, value_name = "SECONDS", default_value = "0")]
+    pub redirect_max_age: u32,
+
+    /// Comma-separated networks whose X-Forwarded-* and country headers are believed
+    #[arg(long, value_name = "CIDRS", value_delimiter = ',', value_parser = network)]
+    pub trusted_proxies: Vec<IpNet>,
+
+    /// A MaxMind-format database, for the countries of clicks
+    #[arg(long, value_name = "FILE")]
+    pub geoip: Option<PathBuf>,
+
+    /// A trusted proxy's header with the visitor's country, such as CF-IPCountry
+    #[arg(long, value_name = "NAME", value_parser = header_name)]
+    pub country_header: Option<String>,
+
+    /// How log lines on stderr are written
+    #[arg(long, value_name = "FORMAT", default_value = "text")]
+    pub log_format: LogFormat,
+
+    /// off, error, warn, info or debug; debug logs every request
+    #[arg(long, value_name = "LEVEL", default_value = "info")]
+    pub log_level: LevelFilter,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
+/// Makes a setting valid before and after any command, and gives it its variable.
+pub fn as_setting(arg: clap::Arg) -> clap::Arg {
+    let name = arg.get_id().as_str().to_uppercase();
+    let variable = match name.as_str() {
+        "DATABASE_URL" | "REDIS_URL" => name,
+        _ => format!("SNOWLINK_{name}"),
+    };
+    let arg = arg.global(true).hide_env_values(true);
+    // Compose files and systemd units often leave a variable set but empty.
+    let is_empty = std::env::var_os(&variable).is_some_and(|value| value.is_empty());
+    if is_empty { arg } else { arg.env(variable) }
+}
+
+impl Settings {
+    pub fn database(&self) -> Result<DatabaseUrl, String> {
+        self.database_url.parse().map_err(|cause| format!("--database-url: {cause}"))
+    }
+
+    pub fn redis(&self) -> Result<Option<&str>, String> {
+        let url = self.redis_url.as_deref().filter(|url| !url.is_empty());
+        url.map(Redis::check_url).transpose().map_err(|cause| format!("--redis-url: {cause}"))?;
+        Ok(url)
+    }
+
+    /// `None` if daily IDs use the main Redis.
+    pub fn id_redis(&self) -> Result<Option<Vec<String>>, String> {
+        let Some(list) = self.id_redis_urls.as_deref().filter(|list| !list.is_empty()) else {
+            return match (self.id_scheme, self.redis()?) {
+                (Scheme::Daily, None) => {
+                    Err("--id-scheme: daily needs Redis; set --redis-url or --id-redis-urls".into())
+                }
+                _ => Ok(None),
+            };
+        };
+        let mut urls: Vec<String> = Vec::new();
+        for part in list.split(',').map(str::trim) {
+            match urls.last_mut() {
+                // A Sentinel or Cluster URL has commas of its own.
+                Some(url) if !part.contains("://") => url.extend([",", part]),
+                _ => urls.push(part.into()),
+            }
+        }
+        let checked = urls.iter().try_for_each(|url| Redis::check_url(url));
+        checked.map(|()| Some(urls)).map_err(|cause| format!("--id-redis-urls: {cause}"))
+    }
+
+    /// The base of short links where no request says otherwise.
+    pub fn base(&self) -> Base {
+        self.base_url.clone().unwrap_or_else(|| Base::listening_on(self.listen))
+    }
+}
+
+fn listen_address(text: &str) -> Result<SocketAddr, &'static str> {
+    let addresses = text.to_socket_addrs().into_iter().flatten();
+    addresses.min().ok_or("expected an address and a port, like 127.0.0.1:8080")
+}
+
+fn network(text: &str) -> Result<IpNet, &'static str> {
+    let text = text.trim();
+    let single = || text.parse::<IpAddr>().map(IpNet::from);
+    text.parse().or_else(|_| single()).map_err(|_| "expected a network like 10.0.0.0/8")
+}
+
+fn header_name(text: &str) -> Result<String, &'static str> {
+    let fits = (1..=128).contains(&text.len())
+        && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"-_".contains(&byte));
+    fits.then(|| text.to_ascii_lowercase()).ok_or("expected a header name like CF-IPCountry")
+}
+
+fn scheme() -> impl TypedValueParser<Value = Scheme> {
+    PossibleValuesParser::new(Scheme::ALL.map(Scheme::name)).try_map(|name| {
+        Scheme::ALL.into_iter().find(|scheme| scheme.name() == name).ok_or("unknown")
+    })
+}
+
+fn key_order() -> impl TypedValueParser<Value = KeyOrder> {
+    PossibleValuesParser::new(["scrambled", "plain"])
+        .map(|name| if name == "plain" { KeyOrder::Plain } else { KeyOrder::Scrambled })
+}

@@ -1,0 +1,8 @@
+//! The JSON API. Its shapes are a promise to programs: fields are added, never changed.
+
+pub mod batch;
+pub mod ids;
+pub mod links;
+pub mod openapi;
+pub mod stats;
+mod wire;

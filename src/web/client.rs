@@ -1,0 +1,87 @@
+//! Where a request really came from and which address it asked for.
+//!
+//! Forwarding headers count only when the peer is one of `--trusted-proxies`.
+
+use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+
+use actix_web::http::header;
+
+use super::request::Request;
+use crate::clicks::Country;
+use crate::link::base::Base;
+use crate::link::site::DomainId;
+
+impl Request {
+    fn peer(&self) -> IpAddr {
+        self.http.peer_addr().map_or(Ipv4Addr::UNSPECIFIED.into(), |peer| peer.ip().to_canonical())
+    }
+
+    fn trusts(&self, address: IpAddr) -> bool {
+        self.app().settings.trusted_proxies.iter().any(|network| network.contains(&address))
+    }
+
+    /// A header's values from the nearest proxy backwards; none if the peer is no proxy of ours.
+    fn forwarded<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
+        let lines = self.trusts(self.peer()).then(|| self.http.headers().get_all(name).rev());
+        let lines = lines.into_iter().flatten().map(|line| line.to_str().unwrap_or_default());
+        lines.flat_map(|line| line.rsplit(',')).map(str::trim)
+    }
+
+    /// The first address, counting backwards, that is not one of our proxies. What stands before
+    /// it is the client's own claim.
+    fn address(&self) -> IpAddr {
+        let mut address = self.peer();
+        for hop in self.forwarded("x-forwarded-for") {
+            match hop.parse().or_else(|_| hop.parse().map(|with_port: SocketAddr| with_port.ip())) {
+                Ok(hop) if self.trusts(address) => address = IpAddr::to_canonical(&hop),
+                _ => break,
+            }
+        }
+        address
+    }
+
+    /// The address as far as rate limits go: for IPv6, its /64.
+    pub fn client(&self) -> IpAddr {
+        match self.address() {
+            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+            address => address,
+        }
+    }
+
+    pub fn country(&self) -> Option<Country> {
+        let app = self.app();
+        let header = app.settings.country_header.as_deref();
+        let told = header.and_then(|name| Country::parse(self.forwarded(name).next()?.as_bytes()));
+        told.or_else(|| app.geoip.as_ref()?.country(self.address()))
+    }
+
+    /// The host, and perhaps port, that was asked for. Empty if it is not fit to be one.
+    pub fn host(&self) -> &str {
+        let host =
+            self.forwarded("x-forwarded-host").next().unwrap_or_else(|| self.header(header::HOST));
+        let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._:[]".contains(&byte);
+        if host.len() <= 260 && host.bytes().all(plain) { host } else { "" }
+    }
+
+    /// Whose keys this request is served from.
+    pub fn domain(&self) -> DomainId {
+        let site = self.app().shortener.changes.peek_site();
+        if site.has_domains() { site.keys_of(self.host()) } else { DomainId::DEFAULT }
+    }
+
+    /// The base of the default domain's links: `--base-url`, or else this request's host.
+    pub fn base(&self) -> Base {
+        let settings = &self.app().settings;
+        let host = self.host();
+        if settings.base_url.is_some() || host.is_empty() {
+            return settings.base();
+        }
+        let https = self.forwarded("x-forwarded-proto").next() == Some("https");
+        // A host with keys of its own cannot stand for the default domain.
+        let authority = match self.domain() {
+            DomainId::DEFAULT => host.to_ascii_lowercase(),
+            _ => settings.base().authority,
+        };
+        Base { https, authority, path: String::new() }
+    }
+}

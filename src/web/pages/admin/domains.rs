@@ -1,0 +1,60 @@
+//! The server's short domains.
+
+use actix_web::HttpResponse;
+use askama::Template;
+
+use super::retry_row;
+use crate::error::{Error, Result};
+use crate::link::site::{Domain, DomainId, DomainSettings};
+use crate::shortener::Caller;
+use crate::web::body::Form;
+use crate::web::pages::{Frame, row_id, unknown_action, with_form};
+use crate::web::reply;
+use crate::web::request::Request;
+
+#[derive(Template)]
+#[template(path = "admin/domains.html")]
+struct DomainsPage<'a> {
+    frame: Frame<'a>,
+    form: Form,
+    default_host: &'a str,
+    domains: Vec<&'a Domain>,
+}
+
+pub async fn list(request: &Request) -> Result<HttpResponse> {
+    render(request, &request.page_user().await?, Form::default())
+}
+
+pub async fn submit(request: &Request) -> Result<HttpResponse> {
+    let caller = request.page_user().await?;
+    let form = request.form().await?;
+    let shortener = &request.app().shortener;
+    let typed = DomainSettings {
+        host: form.get("host").into(),
+        shares_keys: form.get("keys") == "shared",
+        root_url: Some(form.get("root_url").into()),
+        not_found_url: Some(form.get("not_found_url").into()),
+    };
+    let domain = || row_id(&form).map(DomainId);
+    let changed = match form.get("action") {
+        // Own keys stop the links already printed with a host, so they are never assumed.
+        "add" if !form.has("keys") => Err(Error::invalid("keys", "Choose which keys it serves.")),
+        "add" => shortener.add_domain(&caller, typed).await.map(|()| "added"),
+        "save" => shortener.update_domain(caller.actor, domain()?, typed).await.map(|()| "saved"),
+        "remove" => shortener.remove_domain(caller.actor, domain()?).await.map(|()| "removed"),
+        _ => Err(unknown_action()),
+    };
+    match changed {
+        Ok(done) => Ok(reply::see_other(request, &format!("/-/domains?done={done}"))),
+        Err(error) => render(request, &caller, retry_row(form, error)?),
+    }
+}
+
+fn render(request: &Request, caller: &Caller, form: Form) -> Result<HttpResponse> {
+    caller.actor.require_admin()?;
+    let site = request.app().shortener.site();
+    let frame = Frame::new(request, "domains");
+    let page =
+        DomainsPage { frame, form, default_host: &caller.base.authority, domains: site.domains() };
+    with_form(&page, &page.form)
+}

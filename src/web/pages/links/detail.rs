@@ -1,0 +1,84 @@
+//! One link's page: its settings, QR code and earlier targets.
+
+use actix_web::HttpResponse;
+use askama::Template;
+
+use super::{Shown, which};
+use crate::clicks::parse_zone;
+use crate::error::Result;
+use crate::link::edit::Edit;
+use crate::link::{Link, PastTarget};
+use crate::shortener::{Caller, Fields};
+use crate::web::body::Form;
+use crate::web::pages::{Frame, link_form, retry, unknown_action, with_form};
+use crate::web::qr::Qr;
+use crate::web::reply;
+use crate::web::request::Request;
+
+/// Earlier targets on the page; the API has them all.
+const SHOWN_HISTORY: usize = 20;
+
+#[derive(Template)]
+#[template(path = "links/detail.html")]
+struct DetailPage<'a> {
+    frame: Frame<'a>,
+    form: Form,
+    shown: Shown,
+    qr: Option<Qr>,
+    domains: Vec<(String, String)>,
+    history: Vec<PastTarget>,
+}
+
+pub async fn show(request: &Request) -> Result<HttpResponse> {
+    let caller = request.page_user().await?;
+    let link = request.app().shortener.link(&caller, which(request)?).await?;
+    render(request, &caller, link, None).await
+}
+
+pub async fn submit(request: &Request) -> Result<HttpResponse> {
+    let caller = request.page_user().await?;
+    let form = request.form().await?;
+    let (shortener, which) = (&request.app().shortener, which(request)?);
+    let link = shortener.link(&caller, which).await?;
+    let mut before = link_form::filled(&link, &shortener.site(), &parse_zone(form.get("tz"))?);
+
+    let (done, edited) = match form.get("action") {
+        "save" => match link_form::changes(&form, &before) {
+            Ok(fields) => ("saved", shortener.update(&caller, which, fields).await),
+            Err(error) => ("saved", Err(error)),
+        },
+        "revert" => {
+            ("reverted", shortener.update(&caller, which, Fields::url(form.get("url"))).await)
+        }
+        "delete" => ("deleted", shortener.edit(&caller, which, Edit::Delete).await),
+        "restore" => ("restored", shortener.edit(&caller, which, Edit::Restore).await),
+        "purge" => ("purged", shortener.edit(&caller, which, Edit::Purge).await),
+        _ => return Err(unknown_action()),
+    };
+    match edited {
+        Ok(link) => Ok(reply::see_other(request, &format!("/-/links/{}?done={done}", link.id))),
+        Err(error) => {
+            if done == "saved" {
+                before = form;
+            }
+            render(request, &caller, link, Some(retry(before, error)?)).await
+        }
+    }
+}
+
+async fn render(
+    request: &Request,
+    caller: &Caller,
+    link: Link,
+    form: Option<Form>,
+) -> Result<HttpResponse> {
+    let shortener = &request.app().shortener;
+    let (site, frame) = (shortener.site(), Frame::new(request, "links"));
+    let mut history = shortener.history(&link).await?;
+    history.truncate(SHOWN_HISTORY);
+    let form = form.unwrap_or_else(|| link_form::filled(&link, &site, &frame.zone));
+    let shown = Shown::new(link, caller, &site);
+    let (qr, domains) = (Qr::new(&shown.short_url).ok(), link_form::domain_choices(&site, caller));
+    let page = DetailPage { frame, form, shown, qr, domains, history };
+    with_form(&page, &page.form)
+}
