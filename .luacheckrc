@@ -1,0 +1,2 @@
+max_line_length = 100
+files["src"] = { std = "lua51", read_globals = { "redis", "KEYS", "ARGV" } }

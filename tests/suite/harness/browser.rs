@@ -1,0 +1,141 @@
+//! A real Chromium, driven by WebDriver.
+
+use std::os::unix::process::CommandExt;
+use std::process::{Command, Stdio};
+
+use fantoccini::elements::Element;
+use fantoccini::{ClientBuilder, Locator};
+use hyper_util::client::legacy::connect::HttpConnector;
+use nix::sys::signal::{Signal, killpg};
+use tempfile::TempDir;
+
+use super::process::{Process, free_port, wait_for_port};
+use super::{Client, PASSWORD, Value, json, within};
+
+/// Headless Chromium calls itself that, and would rightly be taken for a bot.
+const USER_AGENT: &str = "--user-agent=Mozilla/5.0 (X11; Linux x86_64) AppleWebKit/537.36 \
+    (KHTML, like Gecko) Chrome/126.0.0.0 Safari/537.36";
+
+pub struct Browser {
+    pub page: fantoccini::Client,
+    driver: Process,
+    driver_http: Client,
+    _profile: TempDir,
+}
+
+impl Browser {
+    pub async fn start() -> Self {
+        let (port, profile) = (free_port(), tempfile::tempdir().unwrap());
+        let mut command = Command::new("chromedriver");
+        command.arg(format!("--port={port}")).env("TMPDIR", profile.path()).process_group(0);
+        let driver = Process::spawn(command.stdout(Stdio::null()).stderr(Stdio::null()));
+        wait_for_port(port);
+
+        let mut args = vec![
+            "--headless",
+            "--disable-gpu",
+            "--disable-quic",
+            "--no-first-run",
+            "--disable-background-networking",
+            "--disable-component-update",
+            "--disable-sync",
+            "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
+            "--window-size=1280,900",
+            USER_AGENT,
+        ];
+        args.extend(nix::unistd::geteuid().is_root().then_some("--no-sandbox"));
+        let mut options = json!({"args": args});
+        if let Ok(binary) = std::env::var("CHROMIUM") {
+            options["binary"] = binary.into();
+        }
+        let wanted =
+            json!({"goog:chromeOptions": options, "goog:loggingPrefs": {"browser": "ALL"}});
+        let url = format!("http://127.0.0.1:{port}");
+        let mut builder = ClientBuilder::new(HttpConnector::new());
+        let page =
+            builder.capabilities(wanted.as_object().unwrap().clone()).connect(&url).await.unwrap();
+        let session = page.session_id().await.unwrap().unwrap();
+        let driver_http = Client::new(&format!("{url}/session/{session}"));
+        Self { page, driver, driver_http, _profile: profile }
+    }
+
+    /// A command of Chromium's own DevTools protocol.
+    pub async fn devtools(&self, command: &str, params: Value) {
+        self.driver_http
+            .post("/goog/cdp/execute", json!({"cmd": command, "params": params}))
+            .await
+            .is(200);
+    }
+
+    /// What the console has shown since the last call, apart from error statuses of pages.
+    pub async fn complaints(&self) -> Vec<String> {
+        let log = self.driver_http.post("/se/log", json!({"type": "browser"})).await.is(200).json();
+        let errors =
+            log["value"].as_array().unwrap().iter().filter(|entry| entry["level"] == "SEVERE");
+        let own = errors.filter(|entry| {
+            entry["source"] != "network" || entry.to_string().contains("/-/assets/")
+        });
+        own.map(|entry| entry["message"].to_string()).collect()
+    }
+
+    pub async fn open(&self, url: &str) {
+        self.page.goto(url).await.unwrap();
+    }
+
+    pub async fn url(&self) -> String {
+        self.page.current_url().await.unwrap().into()
+    }
+
+    pub async fn find(&self, css: &str) -> Element {
+        self.page.wait().for_element(Locator::Css(css)).await.unwrap_or_else(|_| panic!("no {css}"))
+    }
+
+    pub async fn text(&self, css: &str) -> String {
+        self.find(css).await.text().await.unwrap()
+    }
+
+    pub async fn value(&self, css: &str) -> String {
+        self.find(css).await.prop("value").await.unwrap().unwrap()
+    }
+
+    pub async fn fill(&self, css: &str, text: &str) {
+        let field = self.find(css).await;
+        field.clear().await.unwrap();
+        field.send_keys(text).await.unwrap();
+    }
+
+    /// Types `text` and Enter, and waits for the next page.
+    pub async fn submit(&self, css: &str, text: &str) {
+        self.leave(self.fill(css, &format!("{text}\u{e007}"))).await;
+    }
+
+    /// Clicks the button or link that says `label`, and waits for the next page.
+    pub async fn press(&self, label: &str) {
+        let path = format!("//*[self::button or self::a][normalize-space()='{label}']");
+        let button =
+            self.page.find(Locator::XPath(&path)).await.unwrap_or_else(|_| panic!("no {label}"));
+        self.leave(async { button.click().await.unwrap() }).await;
+    }
+
+    async fn leave(&self, action: impl Future<Output = ()>) {
+        let old = self.find("html").await;
+        action.await;
+        within(20, "the next page", async || old.tag_name().await.is_err()).await;
+    }
+
+    pub async fn script(&self, script: &str) -> Value {
+        self.page.execute(script, Vec::new()).await.unwrap()
+    }
+
+    pub async fn log_in(&self, base: &str, name: &str) {
+        self.open(&format!("{base}/-/login")).await;
+        self.fill("#name", name).await;
+        self.submit("#password", PASSWORD).await;
+    }
+}
+
+impl Drop for Browser {
+    fn drop(&mut self) {
+        let _ = killpg(self.driver.pid(), Signal::SIGKILL);
+    }
+}

@@ -1,0 +1,173 @@
+//! An empty database of a test's own, and the Snowlink processes on it.
+
+use std::io::{BufRead, BufReader, Write};
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitStatus, Output, Stdio};
+
+use nix::sys::signal::Signal;
+use tempfile::TempDir;
+
+use super::process::{Process, output_of};
+use super::{Client, provided};
+
+/// Of every user that `Deployment::user` adds.
+pub const PASSWORD: &str = "correct horse";
+
+pub struct Deployment {
+    pub folder: TempDir,
+    pub database_url: String,
+    pub redis_url: Option<String>,
+    /// More variables for every process.
+    pub env: Vec<(String, String)>,
+}
+
+impl Deployment {
+    pub fn sqlite() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        Self { folder, database_url: "sqlite:snowlink.db".into(), redis_url: None, env: Vec::new() }
+    }
+
+    /// On the Postgres and Redis that all tests share.
+    pub fn postgres() -> Self {
+        Self::on(&provided("TEST_POSTGRES_URL"), Some(provided("TEST_REDIS_URL")))
+    }
+
+    /// A new database on the Postgres server at `server_url`.
+    pub fn on(server_url: &str, redis_url: Option<String>) -> Self {
+        let name = format!("test_{:x}", rand::random::<u64>());
+        psql(&format!("{server_url}/postgres"), &format!("CREATE DATABASE {name}"));
+        Self { database_url: format!("{server_url}/{name}"), redis_url, ..Self::sqlite() }
+    }
+
+    pub fn path(&self, name: &str) -> PathBuf {
+        self.folder.path().join(name)
+    }
+
+    /// Runs SQL on a Postgres deployment.
+    pub fn sql(&self, statement: &str) -> String {
+        psql(&self.database_url, statement)
+    }
+
+    /// From now on, processes take the time from libfaketime: `+0`, `-10m` or
+    /// `@2026-03-21 02:00:00`. Running ones that were started so follow a later call at once.
+    pub fn set_clock(&mut self, time: &str) {
+        let (file, draft) = (self.path("clock"), self.path("clock.new"));
+        std::fs::write(&draft, time).unwrap();
+        std::fs::rename(draft, &file).unwrap();
+        self.env.extend(super::servers::fake_clock(&file));
+    }
+
+    pub fn command(&self, args: &[&str]) -> Command {
+        let mut command = Command::new(env!("CARGO_BIN_EXE_snowlink"));
+        command.args(args).current_dir(&self.folder).env_clear().stdin(Stdio::null());
+        command.env("DATABASE_URL", &self.database_url).envs(self.env.clone());
+        command.envs(self.redis_url.iter().map(|url| ("REDIS_URL", url)));
+        command
+    }
+
+    /// The stdout of a command that has to succeed.
+    pub fn run(&self, args: &[&str]) -> String {
+        output_of(&mut self.command(args))
+    }
+
+    /// The stderr of a command that has to fail.
+    pub fn refuse(&self, args: &[&str]) -> String {
+        let output = self.command(args).output().unwrap();
+        assert!(!output.status.success(), "{args:?} succeeded");
+        String::from_utf8(output.stderr).unwrap()
+    }
+
+    pub fn feed(&self, args: &[&str], input: &[u8]) -> Output {
+        let mut command = self.command(args);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = command.spawn().unwrap();
+        let mut stdin = child.stdin.take().unwrap();
+        std::thread::scope(|scope| {
+            scope.spawn(move || stdin.write_all(input));
+            child.wait_with_output().unwrap()
+        })
+    }
+
+    /// Adds a user, who is an admin if named so, and returns a token of theirs.
+    pub fn user(&self, name: &str) -> String {
+        let mut args = vec!["user", "add", name];
+        args.extend(name.starts_with("admin").then_some("--admin"));
+        let added = self.feed(&args, PASSWORD.as_bytes());
+        assert!(added.status.success(), "{added:?}");
+        self.run(&["token", "create", name])
+    }
+
+    /// A server on a free port, with no limit on anonymous links unless `args` set one.
+    pub fn start(&self, args: &[&str]) -> Node {
+        let log = self.path(&format!("{:x}.log", rand::random::<u32>()));
+        let mut command = self.command(args);
+        command.env("SNOWLINK_LISTEN", "127.0.0.1:0").env("SNOWLINK_ANONYMOUS_RATE", "0");
+        Node::spawn(command, &log)
+    }
+}
+
+fn psql(url: &str, statement: &str) -> String {
+    output_of(Command::new("psql").args(["-XAtq", "-v", "ON_ERROR_STOP=1", "-c", statement, url]))
+}
+
+/// A running server. It derefs to an anonymous client.
+pub struct Node {
+    process: Process,
+    client: Client,
+    log: PathBuf,
+    /// The path and query of the first-admin link, if one was printed.
+    pub setup_path: Option<String>,
+}
+
+impl Node {
+    pub fn spawn(mut command: Command, log: &Path) -> Self {
+        command.stdout(Stdio::piped()).stderr(std::fs::File::create(log).unwrap());
+        let mut process = Process::spawn(&mut command);
+        let mut stdout = BufReader::new(process.0.stdout.take().unwrap());
+        let mut line = String::new();
+        stdout.read_line(&mut line).unwrap();
+        let Some(url) = line.trim().strip_prefix("Snowlink is listening on ") else {
+            panic!("the server did not start: {}", std::fs::read_to_string(log).unwrap());
+        };
+        // Both lines come in one write.
+        let rest = String::from_utf8_lossy(stdout.buffer());
+        let setup_path = rest.find("/-/setup").map(|start| rest[start..].trim().to_owned());
+        Self { client: Client::new(url), process, log: log.into(), setup_path }
+    }
+
+    pub fn log(&self) -> String {
+        std::fs::read_to_string(&self.log).unwrap()
+    }
+
+    pub fn signal(&self, signal: Signal) {
+        self.process.signal(signal);
+    }
+
+    pub fn end(&mut self, signal: Signal) -> ExitStatus {
+        self.process.end(signal)
+    }
+
+    pub fn resident_kib(&self) -> u64 {
+        let status =
+            std::fs::read_to_string(format!("/proc/{}/status", self.process.pid())).unwrap();
+        let line = status.lines().find_map(|line| line.strip_prefix("VmRSS:")).unwrap();
+        line.trim_end_matches("kB").trim().parse().unwrap()
+    }
+}
+
+impl std::ops::Deref for Node {
+    type Target = Client;
+
+    fn deref(&self) -> &Client {
+        &self.client
+    }
+}
+
+impl Drop for Node {
+    fn drop(&mut self) {
+        if std::thread::panicking() {
+            let log = std::fs::read_to_string(&self.log).unwrap_or_default();
+            eprintln!("--- log of {} ---\n{log}", self.client.url);
+        }
+    }
+}

@@ -1,0 +1,10 @@
+//! Tests of the real binary, against real servers and a real browser.
+//!
+//! Those that need more than Rust are ignored by `cargo test` and run by `tests/run`.
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+#[macro_use]
+mod harness;
+
+mod create;
