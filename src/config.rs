@@ -25,7 +25,7 @@ pub struct Settings {
 
     /// sqlite:PATH or postgres://…; migrated at start
     #[arg(long, value_name = "URL", default_value = "sqlite:snowlink.db")]
-    database_url: String,
+    pub database_url: String,
 
     /// redis://, rediss://, redis+sentinel://H:P,H:P/MASTER or redis+cluster://H:P,H:P
     #[arg(long, value_name = "URL")]

@@ -20,6 +20,7 @@ mod secret;
 mod shortener;
 mod spreadsheet;
 mod store;
+mod transfer;
 mod web;
 
 pub use cli::run;

@@ -94,6 +94,18 @@ function submitFiltersOnChange() {
   }
 }
 
+/** The server refuses such a file too, but a browser shows that only once it has sent it all. */
+function refuseLargeFiles() {
+  for (const input of all("[data-max-mib]", HTMLInputElement)) {
+    input.addEventListener("change", () => {
+      const most = Number(input.dataset.maxMib);
+      const isTooLarge = (input.files?.[0]?.size ?? 0) > most * 2 ** 20;
+      input.setCustomValidity(isTooLarge ? `An upload has ${most} MiB at most.` : "");
+      input.reportValidity();
+    });
+  }
+}
+
 /** The chart becomes one tab stop, with arrow keys between its bars. */
 function enableChartKeys() {
   const bars = all(".bar", SVGGElement);
@@ -123,5 +135,6 @@ shareTimeZone();
 enableCopyButtons();
 enableSelectAll();
 submitFiltersOnChange();
+refuseLargeFiles();
 enableChartKeys();
 nameCountries();

@@ -1,11 +1,14 @@
 //! The command line. Results go to stdout and everything else to stderr.
 
 mod accounts;
+mod export;
 mod ids;
+mod import;
 mod logging;
 mod serve;
 
 use std::io::Write;
+use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ErrorKind};
@@ -16,6 +19,7 @@ use crate::config::{Settings, as_setting};
 use crate::secret;
 use crate::shortener::{Caller, Fields};
 use crate::store::IfMissing;
+use crate::transfer::Format;
 
 /// A fast, self-hosted URL shortener. Without a command, it serves.
 #[derive(Parser)]
@@ -47,6 +51,16 @@ enum Command {
     /// Look into keys, and set up segment tags
     #[command(subcommand)]
     Id(ids::IdCommand),
+    /// Import links with their keys, dates and clicks. Nothing is overwritten
+    Import(import::ImportCommand),
+    /// Write all links to stdout
+    Export {
+        /// csv is for spreadsheets. jsonl is complete, with users, hashes and the key secret
+        #[arg(long, value_name = "csv|jsonl", default_value = "csv")]
+        format: Format,
+    },
+    /// Copy a live SQLite database to a new file
+    Backup { file: PathBuf },
     /// After restoring the database from a backup, and with all nodes stopped: make sure that no
     /// lost key is issued again
     Restored,
@@ -95,11 +109,12 @@ fn usage_error(error: &clap::Error) -> ExitCode {
 
 impl Command {
     async fn run(self, settings: Settings) -> Result<(), Fatal> {
-        let if_missing = match &self {
+        let if_missing = match self {
             Self::Serve => return serve::serve(settings).await,
+            Self::Import(command) => return command.run(settings).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
-                clap_complete::generate(*shell, &mut command(), "snowlink", &mut script);
+                clap_complete::generate(shell, &mut command(), "snowlink", &mut script);
                 return print(String::from_utf8_lossy(&script).trim_end());
             }
             Self::Shorten { .. } | Self::User(accounts::UserCommand::Add { .. }) => {
@@ -124,6 +139,8 @@ impl Command {
             Self::User(command) => command.run(app).await,
             Self::Token(command) => command.run(app).await,
             Self::Id(command) => command.run(app).await,
+            Self::Export { format } => export::export(app, format).await,
+            Self::Backup { file } => export::backup(app, &file).await,
             Self::Restored => {
                 app.store.mark_restored(secret::random(), jiff::Timestamp::now()).await?;
                 eprintln!(
@@ -131,7 +148,7 @@ impl Command {
                 );
                 Ok(())
             }
-            Self::Serve | Self::Completions { .. } => Ok(()),
+            Self::Serve | Self::Import(_) | Self::Completions { .. } => Ok(()),
         }
     }
 }

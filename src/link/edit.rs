@@ -13,7 +13,7 @@ use crate::error::{Code, Error, Result};
 
 pub const MAX_ALIASES: usize = 50;
 /// Retired keys count too, since every edit has to name them all in the change log.
-const MAX_KEYS: usize = 500;
+pub const MAX_KEYS: usize = 500;
 
 #[derive(Debug, Clone)]
 pub enum Edit {

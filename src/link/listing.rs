@@ -21,6 +21,15 @@ pub enum Sort {
     Clicks,
 }
 
+/// The orders of the YOURLS API, which pages by offset.
+#[derive(Debug, Clone, Copy)]
+pub enum Ranking {
+    MostClicks,
+    FewestClicks,
+    Newest,
+    Random,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Listing {
     /// `None` for everyone's.

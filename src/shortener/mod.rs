@@ -4,6 +4,7 @@
 
 mod create;
 mod fields;
+mod inquire;
 mod manage;
 mod site;
 mod visit;

@@ -12,7 +12,7 @@ use super::{Backend, Mode, Store, postgres, sqlite};
 use crate::error::Result;
 use crate::link::counts::{Report, Selection};
 use crate::link::edit::Edit;
-use crate::link::listing::{Listing, Page};
+use crate::link::listing::{Listing, Page, Ranking};
 use crate::link::route::{Address, Lookup};
 use crate::link::site::{DomainId, DomainSettings};
 use crate::link::user::{Credential, CredentialKind, User, UserId};
@@ -57,9 +57,11 @@ queries! {
     Write edit::edit_links(ids: Vec<LinkId>, edit: Edit) -> Vec<Link>;
     Write edit::use_click(id: LinkId) -> bool;
     Report listing::list_links(listing: Listing) -> Page;
+    Report listing::ranked_links(owner: Option<UserId>, by: Ranking, start: u32, limit: u32) -> Vec<Link>;
     Report listing::tags(owner: Option<UserId>) -> Vec<String>;
     Bulk listing::index_words() -> bool;
     Report archive::links_after(after: LinkId, owner: Option<UserId>, past: bool) -> Vec<NewLink>;
+    Bulk archive::import_links(links: Arc<[NewLink]>) -> Vec<Inserted>;
 
     Write ids::take_lease(request: LeaseRequest) -> Option<Granted>;
     Write ids::extend_lease(lease: Lease) -> bool;

@@ -8,6 +8,7 @@ mod assets;
 mod body;
 mod client;
 mod health;
+mod multipart;
 mod pages;
 mod qr;
 mod redirect;
@@ -15,6 +16,7 @@ mod reply;
 mod request;
 mod routes;
 mod stats_csv;
+mod yourls;
 
 use std::future::ready;
 use std::net::TcpListener;

@@ -5,9 +5,9 @@ use actix_web::dev::{Path, ResourceDef};
 use actix_web::http::{Method, header};
 use futures_util::future::LocalBoxFuture;
 
-use super::pages::{self, account, admin, links};
+use super::pages::{self, account, admin, links, transfer};
 use super::request::Request;
-use super::{api, assets, health, qr, redirect, reply};
+use super::{api, assets, health, qr, redirect, reply, yourls};
 use crate::error::{Code, Error, Result};
 use crate::link::key;
 use crate::metrics::{Metrics, RouteMetrics};
@@ -58,7 +58,10 @@ fn reserved(metrics: &Metrics) -> Vec<Endpoint> {
         Api GET "/api/v1/links/{key}/qr" => api::links::qr,
         Api GET "/api/v1/links/{key}/stats" => api::stats::of_link,
         Api GET "/api/v1/stats" => api::stats::overview,
+        Api GET "/api/v1/export" => api::export::export,
         Api GET "/api/v1/openapi.json" => api::openapi::document,
+        Api GET "/yourls-api.php" => yourls::call,
+        Api POST "/yourls-api.php" => yourls::call,
 
         Page GET "/" => pages::home::root,
         Page POST "/" => pages::home::shorten,
@@ -79,6 +82,9 @@ fn reserved(metrics: &Metrics) -> Vec<Endpoint> {
         Page POST "/-/links/{id}" => links::detail::submit,
         Page GET "/-/links/{id}/stats" => pages::stats::of_link,
         Page GET "/-/stats" => pages::stats::overview,
+        Page GET "/-/import" => transfer::import::form,
+        Page POST "/-/import" => transfer::import::submit,
+        Page GET "/-/export" => transfer::export::show,
         Page GET "/-/users" => admin::users::list,
         Page POST "/-/users" => admin::users::submit,
         Page GET "/-/domains" => admin::domains::list,

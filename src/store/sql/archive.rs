@@ -1,7 +1,9 @@
-//! Reading every link, a stretch at a time, for an export.
+//! Links in bulk: read a stretch at a time for an export, and stored for an import.
 
 use std::collections::BTreeMap;
 
+/// The usual insert, with the longer deadline that a link's years of clicks may need.
+pub use super::insert::insert_links as import_links;
 use super::prelude::*;
 use crate::link::LinkId;
 use crate::link::counts::Counts;

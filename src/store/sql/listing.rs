@@ -5,9 +5,9 @@
 
 use super::prelude::*;
 use super::raw::Binds;
-use crate::link::LinkId;
-use crate::link::listing::{Cursor, Listing, Page, Sort};
+use crate::link::listing::{Cursor, Listing, Page, Ranking, Sort};
 use crate::link::user::UserId;
+use crate::link::{Link, LinkId};
 use crate::store::rows::{Number, Pair};
 
 /// Links looked at in order before an index is asked.
@@ -139,6 +139,29 @@ fn column(sort: Sort) -> &'static str {
 fn order(sort: Sort) -> String {
     let direction = if sort == Sort::Oldest { "ASC" } else { "DESC" };
     format!("{} {direction}, links.id {direction}", column(sort))
+}
+
+/// Unlike a page, this takes longer the further on it starts.
+pub async fn ranked_links(
+    conn: &mut Conn,
+    owner: Option<UserId>,
+    by: Ranking,
+    start: u32,
+    limit: u32,
+) -> Outcome<Vec<Link>> {
+    let order = match by {
+        Ranking::MostClicks => "clicks DESC, id DESC",
+        Ranking::FewestClicks => "clicks, id",
+        Ranking::Newest => "created_at DESC, id DESC",
+        Ranking::Random => "random()",
+    };
+    let sql = format!(
+        "SELECT id AS n FROM links WHERE deleted_at IS NULL AND {}
+         ORDER BY {order} LIMIT {limit} OFFSET {start}",
+        owned_by(owner)
+    );
+    let ids: Vec<Number> = Binds::default().load(conn, sql).await?;
+    super::links::links_by_ids(conn, ids.iter().map(|id| LinkId(id.n)).collect()).await
 }
 
 /// The tags on the newest links, in alphabetical order.

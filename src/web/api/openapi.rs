@@ -6,7 +6,7 @@ use utoipa::openapi::path::Operation;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
 use utoipa::openapi::{Content, Ref, ResponseBuilder, Server};
 
-use super::{batch, ids, links, stats};
+use super::{batch, export, ids, links, stats};
 use crate::error::Result;
 use crate::web::reply::{self, Problem};
 use crate::web::request::Request;
@@ -29,6 +29,7 @@ use crate::web::request::Request;
         batch::edit,
         stats::of_link,
         stats::overview,
+        export::export,
         ids::draw,
     )
 )]

@@ -10,6 +10,7 @@ mod link_form;
 pub mod links;
 pub mod session;
 pub mod stats;
+pub mod transfer;
 
 use actix_web::HttpResponse;
 use askama::Template;

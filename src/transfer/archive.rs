@@ -1,0 +1,179 @@
+//! Our own JSON Lines format. Every other source is read into its `LinkRecord` too.
+//!
+//! These shapes are a file format, described in docs/migrating.md. A change that an older release
+//! would misread needs a new `VERSION`.
+
+use std::collections::BTreeMap;
+
+use compact_str::CompactString;
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::link::PastTarget;
+use crate::link::key::Origin;
+use crate::link::rules::RedirectStatus;
+use crate::link::site::DomainSettings;
+use crate::store::Counters;
+
+pub const VERSION: u32 = 1;
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(tag = "type", rename_all = "lowercase")]
+pub enum Line {
+    /// Always the first. A file that says when it was exported has to close with `End`.
+    Snowlink {
+        version: u32,
+        exported_at: Option<Timestamp>,
+    },
+    Server {
+        key_secret: String,
+        anonymous: bool,
+    },
+    User(UserRecord),
+    Domain(DomainSettings),
+    Block {
+        host: String,
+    },
+    Link(Box<LinkRecord>),
+    Counters(Counters),
+    End {
+        links: u64,
+    },
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct UserRecord {
+    pub name: String,
+    pub password_hash: String,
+    #[serde(default)]
+    pub admin: bool,
+    #[serde(default)]
+    pub disabled: bool,
+    pub created_at: Timestamp,
+    #[serde(default)]
+    pub tokens: Vec<TokenRecord>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct TokenRecord {
+    pub name: String,
+    pub hash: String,
+    pub created_at: Timestamp,
+    pub expires_at: Option<Timestamp>,
+}
+
+/// A link with names in the place of row numbers, which differ between databases.
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct LinkRecord {
+    /// Empty if one is to be generated.
+    pub key: String,
+    pub url: String,
+    /// Empty for the default domain.
+    #[serde(skip_serializing_if = "is_default")]
+    pub domain: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub origin: Option<Origin>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub aliases: Vec<AliasRecord>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub owner: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub title: String,
+    #[serde(skip_serializing_if = "is_default")]
+    pub tags: Vec<String>,
+    pub created_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub redirect_status: RedirectStatus,
+    #[serde(skip_serializing_if = "is_default")]
+    pub starts_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub expires_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub max_clicks: Option<i64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub has_password: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub password_hash: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub forward_query: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub disabled: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub deleted_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub purged: bool,
+    /// Whether shortening its URL again gives this link.
+    #[serde(skip_serializing_if = "is_default")]
+    pub shared: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub id: Option<IdRecord>,
+    /// What `click_history` does not account for counts as from before the import.
+    pub clicks: Option<i64>,
+    pub bots: Option<i64>,
+    /// Clicks charged against `max_clicks`; all of them if absent.
+    #[serde(skip_serializing_if = "is_default")]
+    pub uses: Option<i64>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub history: Vec<PastTarget>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub click_history: Vec<ClickRecord>,
+}
+
+#[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct AliasRecord {
+    pub key: String,
+    /// Absent for the link's own domain, empty for the default one.
+    #[serde(skip_serializing_if = "is_default")]
+    pub domain: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub origin: Option<Origin>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub retired: bool,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct IdRecord {
+    pub scheme: String,
+    /// A string, since many JSON readers would round it.
+    pub value: String,
+}
+
+type Breakdown = BTreeMap<CompactString, i64>;
+
+/// The clicks of the quarter hour that holds `at`. A breakdown left out is all "unknown".
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct ClickRecord {
+    pub at: Timestamp,
+    #[serde(default)]
+    pub clicks: i64,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub bots: i64,
+    #[serde(default)]
+    pub referrers: Breakdown,
+    #[serde(default)]
+    pub countries: Breakdown,
+    #[serde(default)]
+    pub browsers: Breakdown,
+    #[serde(default)]
+    pub systems: Breakdown,
+    #[serde(default)]
+    pub devices: Breakdown,
+}
+
+impl LinkRecord {
+    /// The host of each of its keys; empty where the file names none.
+    pub fn hosts(&self) -> impl Iterator<Item = &str> {
+        let others = self.aliases.iter().filter_map(|alias| alias.domain.as_deref());
+        std::iter::once(self.domain.as_str()).chain(others)
+    }
+}
+
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}

@@ -1,0 +1,104 @@
+//! Checking the clicks that a file brings.
+//!
+//! What is stored keeps the rules of `link::counts`, and no sum of it can overflow.
+
+use jiff::{SignedDuration, Timestamp};
+
+use crate::error::{Error, Result, quoted};
+use crate::link::Totals;
+use crate::link::counts::{Counts, QUARTER_SECONDS, UNKNOWN};
+use crate::transfer::archive::{ClickRecord, LinkRecord};
+
+/// For one link. Ninety million links with this many still add up within 63 bits.
+const MAX_CLICKS: i64 = 100_000_000_000;
+/// A host name's limit, and the longest of the names.
+const MAX_NAME_BYTES: usize = 255;
+
+/// A link's totals, and its clicks by quarter hour.
+pub fn of(record: LinkRecord) -> Result<(Totals, Vec<(i64, Counts)>)> {
+    let quarters = record.click_history.into_iter().map(quarter).collect::<Result<Vec<_>>>()?;
+    let sum = |part: fn(&Counts) -> i64| {
+        quarters.iter().fold(0i64, |sum, (_, counts)| sum.saturating_add(part(counts)))
+    };
+    let (dated_clicks, dated_bots) = (sum(|counts| counts.clicks), sum(|counts| counts.bots));
+    let clicks = total(record.clicks, dated_clicks, "clicks")?;
+    let bots = total(record.bots, dated_bots, "bots")?;
+    let uses = record.uses.or(record.max_clicks.map(|_| clicks));
+    let uses = total(uses, 0, "uses")?;
+    Ok((Totals { clicks, bots, imported: clicks - dated_clicks, uses }, quarters))
+}
+
+fn total(stated: Option<i64>, dated: i64, field: &'static str) -> Result<i64> {
+    match stated.unwrap_or(dated) {
+        total if !(0..=MAX_CLICKS).contains(&total) => {
+            let detail = format!("A link has from 0 to {MAX_CLICKS} {field}, not {total}.");
+            Err(Error::invalid(field, detail))
+        }
+        total if total < dated => {
+            let detail =
+                format!("The link has {total} {field}, but its click history has {dated}.");
+            Err(Error::invalid(field, detail))
+        }
+        total => Ok(total),
+    }
+}
+
+fn quarter(record: ClickRecord) -> Result<(i64, Counts)> {
+    let ClickRecord { at, clicks, bots, referrers, countries, browsers, systems, devices } = record;
+    let refuse =
+        |fault: &str| Err(Error::invalid("click_history", format!("The clicks at {at} {fault}.")));
+    if at < Timestamp::UNIX_EPOCH
+        || at.duration_since(Timestamp::now()) > SignedDuration::from_hours(24)
+    {
+        return refuse("are before 1970 or in the future");
+    }
+    let mut breakdowns = [referrers, countries, browsers, systems, devices];
+    for breakdown in &mut breakdowns {
+        let is_unfit = |name: &str| {
+            !(1..=MAX_NAME_BYTES).contains(&name.len()) || name.contains(char::is_control)
+        };
+        if let Some(name) = breakdown.keys().find(|name| is_unfit(name)) {
+            return refuse(&format!("have {}, which cannot be a name", quoted(name)));
+        }
+        if breakdown.is_empty() && clicks > 0 {
+            breakdown.insert(UNKNOWN.into(), clicks);
+        }
+    }
+    let counts = Counts { clicks, bots, breakdowns, ..Counts::default() };
+    if !counts.adds_up() {
+        return refuse("are negative, or have a breakdown that does not add up to them");
+    }
+    Ok((at.as_second() / QUARTER_SECONDS, counts))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn totals(fields: &str) -> Result<Totals> {
+        of(serde_json::from_str(&format!("{{{fields}}}")).unwrap()).map(|(totals, _)| totals)
+    }
+
+    #[test]
+    fn clicks_without_a_date_count_as_imported() {
+        let history = r#""click_history":[{"at":"2025-01-01T00:07:00Z","clicks":3,"bots":1}]"#;
+        let expected = Totals { clicks: 10, bots: 1, imported: 7, uses: 10 };
+        assert_eq!(totals(&format!(r#""clicks":10,"max_clicks":12,{history}"#)).unwrap(), expected);
+        assert_eq!(totals(history).unwrap().imported, 0);
+        assert!(totals(&format!(r#""clicks":2,{history}"#)).is_err());
+    }
+
+    #[test]
+    fn counts_that_would_corrupt_a_report_are_refused() {
+        for (quarter, cause) in [
+            (r#""clicks":2,"countries":{"NP":1}"#, "add up"),
+            (r#""clicks":-1"#, "negative"),
+            (r#""clicks":1,"referrers":{"a\u0000":1}"#, "cannot be a name"),
+            (r#""clicks":9007199254740991"#, "from 0 to"),
+        ] {
+            let history = format!(r#""click_history":[{{"at":"2025-01-01T00:00:00Z",{quarter}}}]"#);
+            let error = totals(&history).unwrap_err();
+            assert!(error.detail.contains(cause), "{quarter}: {error}");
+        }
+    }
+}

@@ -1,0 +1,175 @@
+//! Which domain the keys of each host in a file go to.
+//!
+//! Two hosts may use one key for different links, so they share a domain only if asked to.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::HashMap;
+
+use super::report::{Placement, Report};
+use super::server::Server;
+use super::survey::Survey;
+use crate::error::{Error, Result, quoted};
+use crate::link::host;
+use crate::link::site::{DomainId, DomainSettings, Site};
+use crate::link::user::Actor;
+use crate::shortener::Caller;
+use crate::transfer::archive::Line;
+
+/// Hosts named in one message.
+const SHOWN: usize = 10;
+
+/// `HOST=default`, `HOST=new` or `HOST=DOMAIN`. As a host, `default` is the rows that name none.
+#[derive(Debug, Clone)]
+pub struct Destination {
+    host: String,
+    to: Place,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+enum Place {
+    Default,
+    Domain(String),
+    /// The host itself, once it is registered.
+    New,
+}
+
+impl std::str::FromStr for Destination {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let Some((from, to)) = text.split_once('=') else {
+            let detail = format!("{} is not of the form old.example.com=default.", quoted(text));
+            return Err(Error::invalid("domains", detail));
+        };
+        let host = match from.trim() {
+            "default" => String::new(),
+            from => host::parse(from, "domains")?,
+        };
+        let to = match to.trim() {
+            "default" => Place::Default,
+            "new" if !host.is_empty() => Place::New,
+            to => Place::Domain(host::parse(to, "domains")?),
+        };
+        Ok(Self { host, to })
+    }
+}
+
+pub struct Places {
+    planned: Vec<Planned>,
+    by_spelling: HashMap<String, DomainId>,
+}
+
+struct Planned {
+    host: String,
+    spellings: Vec<String>,
+    keys: u64,
+    to: Place,
+    /// Neither the server nor an option had a place for it.
+    is_unknown: bool,
+}
+
+impl Places {
+    pub fn plan(
+        site: &Site,
+        caller: &Caller,
+        survey: &Survey,
+        told: &[Destination],
+    ) -> Result<Self> {
+        let arriving = survey.server.iter().filter_map(|(_, line)| match line {
+            Line::Domain(domain) => Some(host::name(&domain.host)),
+            _ => None,
+        });
+        let arriving: BTreeSet<_> = arriving.collect();
+        let is_domain =
+            |name: &str| site.domain(name).is_some() || arriving.contains(host::name(name));
+        let is_own = |name: &str| host::name(name) == host::name(&caller.base.authority);
+
+        let mut planned = BTreeMap::<String, Planned>::new();
+        for (spelling, keys) in &survey.hosts {
+            // A host that is none gets its rows refused, one by one.
+            let Ok(host) = normal(spelling) else { continue };
+            let told = told.iter().rfind(|told| host::name(&told.host) == host::name(&host));
+            let to = match told.map(|told| &told.to) {
+                Some(Place::New) | None if is_domain(&host) => Some(Place::Domain(host.clone())),
+                Some(Place::New) | None if host.is_empty() || is_own(&host) => Some(Place::Default),
+                Some(Place::Domain(to)) if !is_domain(to) && is_own(to) => Some(Place::Default),
+                Some(Place::Domain(to)) if !is_domain(to) => return Err(not_a_domain(to)),
+                Some(Place::New) if caller.actor != Actor::OPERATOR => {
+                    return Err(not_a_domain(&host));
+                }
+                to => to.cloned(),
+            };
+            let (is_unknown, to) = (to.is_none(), to.unwrap_or(Place::Default));
+            let name = host::name(&host).to_owned();
+            let fresh = Planned { host, spellings: Vec::new(), keys: 0, to, is_unknown };
+            let entry = planned.entry(name).or_insert(fresh);
+            entry.spellings.push(spelling.clone());
+            entry.keys += keys;
+        }
+        if let Some(stray) = told.iter().find(|told| !planned.contains_key(host::name(&told.host)))
+        {
+            let detail = match stray.host.as_str() {
+                "" => "Every link in this file names its host, so “default=” moves none.".into(),
+                host => format!("No link in this file is on {host}. Check its spelling."),
+            };
+            return Err(Error::invalid("domains", detail));
+        }
+        let unknown = planned.values().filter(|planned| planned.is_unknown);
+        let unknown: Vec<_> = unknown.map(|planned| planned.host.as_str()).collect();
+        if let [first, _, ..] = unknown[..] {
+            let more = if unknown.len() > SHOWN { " and more" } else { "" };
+            let detail = format!(
+                "This file has links on {} hosts that are not domains of this server: {}{more}. \
+                 Add them as domains, or say where each goes (--domain {first}=default).",
+                unknown.len(),
+                unknown[..unknown.len().min(SHOWN)].join(", "),
+            );
+            return Err(Error::invalid("domains", detail));
+        }
+        Ok(Self { planned: planned.into_values().collect(), by_spelling: HashMap::default() })
+    }
+
+    /// Registers the new domains, and finds the row number of each.
+    pub async fn settle(&mut self, server: &mut Server<'_>, report: &mut Report) -> Result<()> {
+        for Planned { host, spellings, keys, to, is_unknown } in self.planned.drain(..) {
+            let name = match to {
+                Place::Default => None,
+                Place::Domain(name) => Some(name),
+                Place::New => {
+                    let (host, shares_keys) = (host.clone(), false);
+                    let new =
+                        DomainSettings { host, shares_keys, root_url: None, not_found_url: None };
+                    let name = new.host.clone();
+                    server.add_domain(new, report).await?;
+                    Some(name)
+                }
+            };
+            let id = name.as_deref().map_or(Some(DomainId::DEFAULT), |name| server.domain(name));
+            // The line that should have brought this domain was refused, and so are its links.
+            let Some(id) = id else { continue };
+            self.by_spelling.extend(spellings.into_iter().map(|spelling| (spelling, id)));
+            let domain = name.filter(|_| id != DomainId::DEFAULT);
+            report.placements.push(Placement { host, keys, domain, is_unknown });
+        }
+        Ok(())
+    }
+
+    pub fn of(&self, spelling: &str) -> Result<DomainId> {
+        match self.by_spelling.get(spelling) {
+            Some(id) => Ok(*id),
+            None => Err(not_a_domain(&normal(spelling)?)),
+        }
+    }
+}
+
+fn normal(spelling: &str) -> Result<String> {
+    if spelling.is_empty() { Ok(String::new()) } else { host::parse(spelling, "domain") }
+}
+
+fn not_a_domain(host: &str) -> Error {
+    Error::invalid(
+        "domains",
+        format!("{host} is not a domain of this server. An admin can add it."),
+    )
+}

@@ -1,0 +1,163 @@
+//! What an import tells its user: single rows as it goes, and a summary of bounded size at the end.
+
+use std::collections::BTreeMap;
+
+use super::survey::Survey;
+use crate::error::{Error, quoted};
+use crate::link::Link;
+use crate::transfer::read::Source;
+
+/// Column names in one note.
+const SHOWN: usize = 12;
+const SAMPLE: usize = 8;
+
+pub enum Event<'a> {
+    Progress {
+        rows: u64,
+    },
+    Refused {
+        line: u64,
+        reason: &'a Error,
+    },
+    /// A row that came without a key. In a dry run, `short_url` is empty unless the link exists.
+    Keyed {
+        url: &'a str,
+        short_url: &'a str,
+    },
+}
+
+pub struct Report {
+    source: Source,
+    dry_run: bool,
+    pub created: u64,
+    pub present: u64,
+    pub refused: u64,
+    /// Of those created or present, the ones that came without a key.
+    pub keyless: u64,
+    /// The first links as they were read, for a person to check.
+    pub sample: Vec<Link>,
+    pub(super) users: u64,
+    pub(super) domains: u64,
+    pub(super) blocks: u64,
+    pub(super) placements: Vec<Placement>,
+    notes: Vec<String>,
+    /// The first line that each applies to, and how many in all.
+    row_notes: BTreeMap<&'static str, (u64, u64)>,
+}
+
+pub(super) struct Placement {
+    /// Empty for rows that name none.
+    pub host: String,
+    pub keys: u64,
+    /// `None` for the default domain.
+    pub domain: Option<String>,
+    pub is_unknown: bool,
+}
+
+impl Report {
+    pub(super) fn new(survey: &Survey, dry_run: bool) -> Self {
+        let mut report = Self {
+            source: survey.source,
+            dry_run,
+            created: 0,
+            present: 0,
+            refused: 0,
+            keyless: 0,
+            sample: Vec::new(),
+            users: 0,
+            domains: 0,
+            blocks: 0,
+            placements: Vec::new(),
+            notes: Vec::new(),
+            row_notes: BTreeMap::new(),
+        };
+        if survey.source == Source::Dub {
+            report.note(
+                "Dub exports no passwords. A link that had one is open until you set it again.",
+            );
+        }
+        if survey.dates.assumed_utc {
+            report.note("Times without a zone were read as UTC. If they are not, name their time zone (--time-zone).");
+        }
+        if let Some(total) = survey.stated_total.filter(|total| *total > survey.rows) {
+            let rows = survey.rows;
+            report.note(format!(
+                "The source has {total} links, and this file {rows}. Import its other pages too."
+            ));
+        }
+        if !survey.unused_columns.is_empty() {
+            let names = survey.unused_columns.iter().take(SHOWN).map(|name| quoted(name));
+            report.note(format!(
+                "These columns were left out: {}. If one holds the keys, name it “key”.",
+                names.collect::<Vec<_>>().join(", ")
+            ));
+        }
+        if survey.has_skipped_server {
+            report.note(
+                "Users, domains and settings were left out: only the command line imports those.",
+            );
+        }
+        report
+    }
+
+    pub(super) fn note(&mut self, note: impl Into<String>) {
+        self.notes.push(note.into());
+    }
+
+    pub(super) fn note_row(&mut self, note: &'static str, line: u64) {
+        self.row_notes.entry(note).or_insert((line, 0)).1 += 1;
+    }
+
+    pub(super) fn offer_sample(&mut self, link: &Link) {
+        if self.sample.len() < SAMPLE {
+            self.sample.push(link.clone());
+        }
+    }
+
+    pub fn rows(&self) -> u64 {
+        self.created + self.present + self.refused
+    }
+
+    pub fn summary(&self) -> String {
+        format!(
+            "Read as {}: {} {}, {} already here, {} refused.",
+            self.source.name(),
+            counted(self.created, "link"),
+            if self.dry_run { "to import" } else { "imported" },
+            self.present,
+            self.refused
+        )
+    }
+
+    /// Where the links go and what else is worth knowing, a sentence or two each.
+    pub fn details(&self) -> Vec<String> {
+        let mut details = Vec::new();
+        for Placement { host, keys, domain, is_unknown } in &self.placements {
+            let from = if host.is_empty() { "without a host".into() } else { format!("on {host}") };
+            let to = domain
+                .as_ref()
+                .map_or("the default domain".into(), |to| format!("the domain {to}"));
+            let why = if *is_unknown { ", since that host is not a domain here" } else { "" };
+            let go = if *keys == 1 { "goes" } else { "go" };
+            details.push(format!("{} {from} {go} to {to}{why}.", counted(*keys, "key")));
+        }
+        if self.users + self.domains + self.blocks > 0 {
+            details.push(format!(
+                "New on this server: {}, {} and {}.",
+                counted(self.users, "user"),
+                counted(self.domains, "domain"),
+                counted(self.blocks, "blocked host")
+            ));
+        }
+        details.extend(self.notes.iter().cloned());
+        details.extend(self.row_notes.iter().map(|(note, (line, rows))| match rows {
+            1 => format!("Line {line}: {note}"),
+            _ => format!("Line {line} and {} more: {note}", rows - 1),
+        }));
+        details
+    }
+}
+
+fn counted(count: u64, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

@@ -1,0 +1,160 @@
+//! Reading a file of links, whoever wrote it and however it was saved.
+//!
+//! Each row comes out once, in order and with its line: as a record, or as the reason why not.
+//! Only a fault of the whole file is an error.
+
+mod columns;
+mod date;
+mod json;
+mod number;
+mod row;
+mod split;
+mod table;
+#[cfg(test)]
+mod tests;
+mod text;
+
+use std::borrow::Cow;
+
+use encoding_rs::Encoding;
+
+pub use self::columns::Source;
+use self::columns::{Columns, Field};
+pub use self::date::{Calendar, DateOrder};
+use self::json::Json;
+use self::row::Row;
+use self::table::Table;
+pub use self::text::{Input, parse_encoding};
+use self::text::{LEGACY_TEXT, Lines, MAX_ROW_BYTES};
+use super::archive::{Line, VERSION};
+use crate::error::{Code, Error, Result};
+
+/// One link with years of busy click history is one line.
+const MAX_ARCHIVE_LINE: usize = 256 * 1024 * 1024;
+
+pub struct Entry {
+    pub line: u64,
+    pub record: Result<Line>,
+    /// What was changed or assumed to read it.
+    pub notes: Vec<&'static str>,
+    /// Roughly the text that it holds.
+    pub bytes: usize,
+}
+
+/// One row of a table, or one item of JSON laid out like one.
+struct Cells {
+    line: u64,
+    legacy: bool,
+    cells: Result<Vec<String>>,
+}
+
+pub struct Reader {
+    format: Format,
+    pub dates: Calendar,
+}
+
+enum Format {
+    Archive(Lines),
+    Json(Json),
+    Table(Table),
+}
+
+fn unreadable(detail: impl Into<Cow<'static, str>>) -> Error {
+    Error::new(Code::InvalidField, detail).at("file")
+}
+
+impl Reader {
+    pub fn open(
+        input: &Input,
+        encoding: Option<&'static Encoding>,
+        dates: Calendar,
+    ) -> Result<Self> {
+        let lines = |limit| Ok::<_, Error>(Lines::new(input.text(encoding)?, limit));
+        let mut head = lines(MAX_ROW_BYTES)?;
+        let first = loop {
+            match head.read()? {
+                Some(line) if line.is_filler() || line.text.starts_with("//") => {}
+                line => break line.map(|line| line.text).unwrap_or_default(),
+            }
+        };
+        let first = first.trim_start();
+        let opens_array = |rest: &str| rest.is_empty() || rest.starts_with(['{', '"', ']']);
+        let format = if let Ok(Line::Snowlink { version, .. }) = serde_json::from_str(first) {
+            if version != VERSION {
+                return Err(unreadable(format!(
+                    "This export is in format {version}, and this Snowlink reads format {VERSION}. \
+                     Import it with the release that wrote it, or a later one."
+                )));
+            }
+            Format::Archive(lines(MAX_ARCHIVE_LINE)?)
+        } else if first.starts_with('{')
+            || first.strip_prefix('[').map(str::trim_start).is_some_and(opens_array)
+        {
+            Format::Json(Json::new(input.text(encoding)?))
+        } else {
+            Format::Table(Table::open(lines(MAX_ROW_BYTES)?)?)
+        };
+        Ok(Self { format, dates })
+    }
+
+    pub fn read(&mut self) -> Result<Option<Entry>> {
+        let (cells, columns) = match &mut self.format {
+            Format::Archive(lines) => return archived(lines),
+            Format::Json(json) => (json.read()?, &json.columns),
+            Format::Table(table) => (table.read()?, &table.columns),
+        };
+        let Some(Cells { line, legacy, cells }) = cells else { return Ok(None) };
+        let mut notes = if legacy { vec![LEGACY_TEXT] } else { Vec::new() };
+        let bytes = cells.iter().flatten().map(String::len).sum();
+        let link = cells.and_then(|cells| {
+            if columns.place(Field::Url).is_none() {
+                return Err(unreadable("This item has no field for its URL, such as “url”."));
+            }
+            Row { columns, cells: &cells, line }.link(&mut self.dates, &mut notes)
+        });
+        Ok(Some(Entry { line, record: link.map(|link| Line::Link(Box::new(link))), notes, bytes }))
+    }
+
+    fn columns(&self) -> Option<&Columns> {
+        match &self.format {
+            Format::Archive(_) => None,
+            Format::Json(json) => Some(&json.columns),
+            Format::Table(table) => Some(&table.columns),
+        }
+    }
+
+    /// In JSON, this is known once an item has been read.
+    pub fn source(&self) -> Source {
+        self.columns().map_or(Source::Snowlink, |columns| columns.source)
+    }
+
+    pub fn is_archive(&self) -> bool {
+        self.columns().is_none()
+    }
+
+    /// Columns that are left out of a table from no known source: one may have been the keys.
+    pub fn unused_columns(&self) -> Vec<String> {
+        let unknown = self.columns().filter(|columns| columns.source == Source::Table);
+        unknown.map(Columns::unused).unwrap_or_default()
+    }
+
+    /// How many links a paged API said there are.
+    pub fn stated_total(&self) -> Option<u64> {
+        if let Format::Json(json) = &self.format { json.total } else { None }
+    }
+}
+
+fn archived(lines: &mut Lines) -> Result<Option<Entry>> {
+    while let Some(line) = lines.read()? {
+        if line.is_filler() {
+            continue;
+        }
+        let record = serde_json::from_str(&line.text).map_err(|cause| match line.cut {
+            true => unreadable(format!("This line is over {MAX_ARCHIVE_LINE} bytes long.")),
+            false => unreadable(format!("This line cannot be read: {}.", json::problem(&cause))),
+        });
+        let notes = if line.legacy { vec![LEGACY_TEXT] } else { Vec::new() };
+        return Ok(Some(Entry { line: line.number, record, notes, bytes: line.text.len() }));
+    }
+    Ok(None)
+}

@@ -1,0 +1,91 @@
+//! The CSV files that we write: the export, and the table of keys that an import generated.
+//!
+//! Every cell goes through `spreadsheet::text`, so none becomes a formula.
+
+use jiff::Timestamp;
+
+use crate::error::{Error, Result};
+use crate::link::Link;
+use crate::link::base::Base;
+use crate::link::site::Site;
+use crate::spreadsheet;
+
+const COLUMNS: [&str; 18] = [
+    "key",
+    "short_url",
+    "url",
+    "title",
+    "tags",
+    "clicks",
+    "bots",
+    "created_at",
+    "domain",
+    "aliases",
+    "owner",
+    "redirect_status",
+    "starts_at",
+    "expires_at",
+    "max_clicks",
+    "has_password",
+    "forward_query",
+    "disabled",
+];
+
+pub const KEY_TABLE_HEADER: &[u8] = b"url,short_url\n";
+
+/// Without a byte order mark, Excel takes UTF-8 for the system's legacy encoding.
+pub fn header() -> Vec<u8> {
+    format!("\u{feff}{}\n", COLUMNS.join(",")).into_bytes()
+}
+
+/// A row for each link, which comes with its owner's name.
+pub fn rows<'a>(
+    links: impl Iterator<Item = (&'a Link, &'a str)>,
+    base: &Base,
+    site: &Site,
+) -> Result<Vec<u8>> {
+    let time = |time: Option<Timestamp>| time.map(|time| time.to_string()).unwrap_or_default();
+    written(links.map(|(link, owner)| -> [String; COLUMNS.len()] {
+        let rules = &link.rules;
+        [
+            link.key.clone(),
+            base.short_url(site, link),
+            link.url.clone(),
+            link.title.clone().unwrap_or_default(),
+            link.tags.join(", "),
+            link.totals.clicks.to_string(),
+            link.totals.bots.to_string(),
+            link.created_at.to_string(),
+            site.host(link.domain).unwrap_or_default().into(),
+            link.aliases().map(listed).collect::<Vec<_>>().join(" "),
+            owner.into(),
+            rules.redirect_status.code().to_string(),
+            time(rules.starts_at),
+            time(rules.expires_at),
+            rules.max_clicks.map(|most| most.to_string()).unwrap_or_default(),
+            rules.password_hash.is_some().to_string(),
+            rules.forward_query.to_string(),
+            rules.disabled.to_string(),
+        ]
+    }))
+}
+
+pub fn key_table_row(url: &str, short_url: &str) -> Result<Vec<u8>> {
+    written([[url, short_url]])
+}
+
+/// An imported alias may hold the marks that separate aliases.
+fn listed(alias: &str) -> String {
+    alias.replace('%', "%25").replace(' ', "%20").replace(',', "%2C").replace('|', "%7C")
+}
+
+fn written<const N: usize>(
+    rows: impl IntoIterator<Item = [impl AsRef<str>; N]>,
+) -> Result<Vec<u8>> {
+    let mut writer = csv::WriterBuilder::new().buffer_capacity(512).from_writer(Vec::new());
+    for row in rows {
+        let cells = row.each_ref().map(|cell| spreadsheet::text(cell.as_ref()));
+        writer.write_record(cells.iter().map(|cell| cell.as_bytes())).map_err(Error::internal)?;
+    }
+    writer.into_inner().map_err(Error::internal)
+}

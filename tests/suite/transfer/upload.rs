@@ -1,0 +1,135 @@
+//! The dashboard's import and export pages.
+
+use reqwest::multipart::{Form, Part};
+
+use super::{MAP, MENU, lines_of, sample, sample_path};
+use crate::harness::browser::Browser;
+use crate::harness::{Client, Deployment, Reply, json};
+
+on_both_stores!(
+    a_preview_writes_nothing_and_any_node_takes_the_confirmation,
+    an_upload_brings_only_links_and_only_for_its_user,
+    an_open_question_is_asked_without_a_second_upload,
+);
+
+async fn upload(client: &Client, file: impl Into<Vec<u8>>) -> Reply {
+    let file = Part::bytes(file.into()).file_name("<b>links.csv");
+    let form = Form::new().text("csrf", client.csrf().to_owned()).part("file", file);
+    Reply::to(client.request("POST", "/-/import").multipart(form)).await
+}
+
+/// Sends the form on `page` again, as one of its buttons would.
+async fn go_on(client: &Client, page: &Reply, fields: &[(&'static str, &'static str)]) -> Reply {
+    let carried = page.between("name=\"carried\" value=\"", "\"").to_owned();
+    let form = Form::new().text("csrf", client.csrf().to_owned()).text("carried", carried);
+    let form = fields.iter().fold(form, |form, (name, value)| form.text(*name, *value));
+    Reply::to(client.request("POST", "/-/import?carried=1").multipart(form)).await
+}
+
+async fn a_preview_writes_nothing_and_any_node_takes_the_confirmation(deployment: Deployment) {
+    let token = deployment.user("mover");
+    let (first, second) = (deployment.start(&[]), deployment.start(&[]));
+    let mut user = first.login("mover").await;
+    let file = format!("key,url,title\nmap,{MAP},<script>x</script>\n,\"{MENU}\",\nbad,<i>,\n");
+    let preview = upload(&user, file).await.is(200).says("Import 2 links").says("Line 4");
+    assert!(["<script>x", "<b>", "<i>"].iter().all(|markup| !preview.text.contains(markup)));
+    assert!(deployment.exported("link").is_empty());
+
+    user.url.clone_from(&second.url);
+    let done = go_on(&user, &preview, &[("action", "import")]).await.is(200).says("2 links imported");
+    let table = go_on(&user, &done, &[("action", "table")]).await.is(200);
+    let key = table.between(&format!("{}/", second.url), "\n");
+    done.says(key);
+    first.visit(key).await.leads_to(MENU);
+    assert_eq!(first.token(&token).link("map").await["title"], "<script>x</script>");
+    go_on(&user, &preview, &[("action", "import")]).await.says("0 links imported, 2 already here");
+
+    user.get("/-/export").await.is(200).says("/-/export?format=jsonl");
+    user.get("/-/export?format=csv").await.is(200).says("\nmap,");
+    assert_eq!(lines_of(&user.get("/-/export?format=jsonl").await.text, "link").len(), 2);
+}
+
+async fn an_upload_brings_only_links_and_only_for_its_user(deployment: Deployment) {
+    let old = Deployment::sqlite();
+    let old_token = old.user("admin-elsewhere");
+    let fields = json!({"url": MAP, "key": "locked", "password": "open sesame"});
+    old.start(&[]).token(&old_token).create(fields).await;
+    let more = r#"{"type":"block","host":"example.com"}
+        {"type":"domain","host":"go.test","shares_keys":false}
+        {"type":"link","key":"gift","url":"https://example.com/","owner":"other"}"#;
+    let file = format!("{}\n{more}", old.run(&["export", "--format", "jsonl"]));
+
+    deployment.user("admin");
+    deployment.user("other");
+    let secret = deployment.exported("server");
+    let node = deployment.start(&[]);
+    let admin = node.login("admin").await;
+    let preview = upload(&admin, file).await.is(200).says("only the command line imports those");
+    go_on(&admin, &preview, &[("action", "import")]).await.is(200).says("2 links imported");
+
+    assert_eq!((deployment.exported("server"), deployment.exported("user").len()), (secret, 2));
+    assert!(deployment.exported("domain").is_empty() && deployment.exported("block").is_empty());
+    assert!(deployment.exported("link").iter().all(|link| link["owner"] == "admin"));
+    node.visit("locked").await.problem(410, "disabled");
+    let other = node.login("other").await;
+    upload(&other, "key,url\ngift,https://example.com/").await.says("taken by another link");
+}
+
+async fn an_open_question_is_asked_without_a_second_upload(deployment: Deployment) {
+    deployment.user("mover");
+    let node = deployment.start(&[]);
+    let user = node.login("mover").await;
+    let file = format!("short link,url,date\na.test/x,{MAP},03/04/2025\nb.test/y,{MAP},\n");
+    let asked = upload(&user, file).await.is(400).says("is ambiguous");
+    let order = ("date_order", "mdy");
+    go_on(&user, &asked, &[order]).await.is(400).says("a.test, b.test");
+    go_on(&user, &asked, &[order, ("domains", "a.test=new")]).await.is(400).says("An admin can add");
+    let placed = ("domains", "a.test=default, b.test=default");
+    go_on(&user, &asked, &[order, placed]).await.is(200).says("4 Mar 2025").says("Import 2 links");
+    upload(&user, "PK\x03\x04").await.is(400).says("Save it as CSV").says("type=\"file\"");
+}
+
+#[tokio::test]
+async fn an_upload_needs_a_login_our_form_and_a_size_within_the_limit() {
+    let deployment = Deployment::sqlite();
+    deployment.user("mover");
+    let node = deployment.start(&[]);
+    let user = node.login("mover").await;
+    upload(&node, sample("dub.csv")).await.is(303);
+    upload(&user.with("origin", "https://other.test"), sample("dub.csv")).await.is(403);
+    user.get("/-/import").await.is(200).says("up to 8 MiB");
+
+    let padded = |bytes: usize| format!("{MAP}\n{}", format!("{:1023}\n", "").repeat(bytes / 1024));
+    let largest = upload(&user, padded((8 << 20) - 1024)).await.is(200);
+    go_on(&user, &largest, &[("action", "import")]).await.is(200).says("1 link imported");
+    upload(&user, padded(8 << 20)).await.is(413).says("8 MiB at most");
+
+    // The refusal does not wait for a body, which here never comes.
+    let request = user.request("GET", "/").build().unwrap();
+    let cookie = request.headers()["cookie"].to_str().unwrap();
+    let head = format!(
+        "POST /-/import HTTP/1.1\r\nhost: test\r\ncookie: {cookie}\r\ncontent-length: 9000000\r\n\
+         content-type: multipart/form-data; boundary=x\r\n\r\n"
+    );
+    let answer = node.raw(head.as_bytes()).await;
+    assert!(answer.starts_with("HTTP/1.1 413") && answer.contains("snowlink import"), "{answer}");
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium: tests/run"]
+async fn a_person_imports_a_file_in_a_browser_without_scripts() {
+    let deployment = Deployment::sqlite();
+    deployment.user("mover");
+    let (node, browser) = (deployment.start(&[]), Browser::start().await);
+    browser.devtools("Emulation.setScriptExecutionDisabled", json!({"value": true})).await;
+    browser.log_in(&node.url, "mover").await;
+    browser.press("Import").await;
+    browser.find("#file").await.send_keys(&sample_path("bitly.csv")).await.unwrap();
+    browser.press("Preview").await;
+    assert!(browser.text("#sample").await.contains("autumn, 3vRt8Wn"));
+    browser.press("Import 3 links").await;
+    assert!(browser.text("#summary").await.contains("a Bitly export: 3 links imported"));
+    browser.press("See the links").await;
+    assert!(browser.text("main").await.contains("autumn"));
+    assert_eq!(browser.complaints().await, [""; 0]);
+}
