@@ -8,3 +8,4 @@
 mod harness;
 
 mod create;
+mod transfer;

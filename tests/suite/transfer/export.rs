@@ -21,7 +21,10 @@ async fn furnish(deployment: &Deployment) -> (Node, String, String) {
     let token = deployment.user("maker");
     let node = deployment.start(&[]);
     let (admin, api) = (node.login("admin").await, node.token(&token));
-    admin.form("/-/domains", &[("action", "add"), ("host", "go.test"), ("keys", "own")]).await.is(303);
+    admin
+        .form("/-/domains", &[("action", "add"), ("host", "go.test"), ("keys", "own")])
+        .await
+        .is(303);
     for mut fields in [
         json!({"key": "full", "aliases": ["also", "dropped"], "title": "All", "tags": ["a", "b"],
             "redirect_status": 307, "forward_query": true, "expires_at": "2100-01-01T00:00:00Z"}),
@@ -38,7 +41,7 @@ async fn furnish(deployment: &Deployment) -> (Node, String, String) {
         api.create(fields).await;
     }
     api.create(json!({"key": "blocked", "url": "https://spam.test/"})).await;
-    deployment.import(format!("key,url,clicks\ntwin,{MENU},40"), &[]).counts(1, 0, 0);
+    deployment.import(format!("key,url,clicks\ntwin,\"{MENU}\",40"), &[]).counts(1, 0, 0);
     let shared = api.create(json!({"url": MENU})).await;
     api.patch("full", json!({"url": MENU, "aliases": ["also"]})).await.is(200);
     api.send("DELETE", "/api/v1/links/deleted").await.is(204);
@@ -118,7 +121,8 @@ async fn csv_has_no_formulas_and_can_be_imported_again(deployment: Deployment) {
     for (title, n) in titles.iter().zip(0..) {
         let (key, aliases) = (format!("-{n}"), [format!("-a{n}"), format!("ü{n}")]);
         let tags = ["=x", "y z"];
-        let fields = json!({"url": MENU, "key": key, "title": title, "tags": tags, "aliases": aliases});
+        let fields =
+            json!({"url": MENU, "key": key, "title": title, "tags": tags, "aliases": aliases});
         api.create(fields).await;
     }
     api.create(json!({"url": MAP, "key": "locked", "password": "open sesame"})).await;
@@ -166,7 +170,11 @@ async fn click_history_in_a_written_file_shows_in_the_stats(deployment: Deployme
     let guide = include_str!("../../../docs/migrating.md");
     let example = guide.split_once("```json\n").unwrap().1.split_once("```").unwrap().0;
     let wrong = r#"{"type":"link","url":"https://example.com/","colour":"red"}"#;
-    deployment.import([example, wrong].concat(), &[]).counts(1, 0, 1).says("line 3:").says("colour");
+    deployment
+        .import([example, wrong].concat(), &[])
+        .counts(1, 0, 1)
+        .says("line 3:")
+        .says("colour");
 
     let node = deployment.start(&[]);
     let api = node.token(&token);

@@ -91,13 +91,16 @@ fn no_database_is_made_by_a_dry_run_or_for_a_missing_file() {
     deployment.import(sample("dub.csv"), &["--dry-run"]).counts(2, 0, 0);
     assert!(deployment.refuse(&["import", "absent.csv"]).contains("cannot read absent.csv"));
     assert!(!deployment.path("snowlink.db").exists());
-    assert!(!deployment.import(sample("dub.csv"), &["--owner", "x"]).says("no user named").succeeded);
+    assert!(
+        !deployment.import(sample("dub.csv"), &["--owner", "x"]).says("no user named").succeeded
+    );
 }
 
 async fn a_run_after_a_kill_ends_with_each_link_once(deployment: Deployment) {
     const ROWS: usize = 20_000;
     let key = |n: usize| if n % 4 == 3 { String::new() } else { format!("k{n}") };
-    let rows: String = (0..ROWS).map(|n| format!("{},https://example.com/{n},2\n", key(n))).collect();
+    let rows: String =
+        (0..ROWS).map(|n| format!("{},https://example.com/{n},2\n", key(n))).collect();
     let file = format!("key,url,clicks\n{rows}");
     std::fs::write(deployment.path("big.csv"), &file).unwrap();
     let token = deployment.user("admin");
@@ -123,8 +126,9 @@ async fn a_run_after_a_kill_ends_with_each_link_once(deployment: Deployment) {
 }
 
 async fn several_unknown_hosts_have_to_be_placed(deployment: Deployment) {
-    let file = format!("short url,long url\nhttps://a.test/x,{MENU}\nB.test/x,{MAP}\n");
-    let refused = deployment.import(&file, &[]).says("a.test, b.test").says("--domain a.test=default");
+    let file = format!("short url,long url\nhttps://a.test/x,\"{MENU}\"\nB.test/x,{MAP}\n");
+    let refused =
+        deployment.import(&file, &[]).says("a.test, b.test").says("--domain a.test=default");
     assert!(!refused.succeeded && deployment.exported("link").is_empty());
     deployment.import(&file, &["--domain", "a.test=c.test"]).says("c.test is not a domain");
     deployment.import(&file, &["--domain", "typo.test=default"]).says("No link in this file");
@@ -161,6 +165,8 @@ async fn a_generated_key_steps_around_the_files_own(deployment: Deployment) {
     let counting = ["--id-scheme", "segment", "--key-order", "plain"];
     deployment.import(format!("key,url\n{rows}"), &counting).counts(18, 0, 0);
     let links = deployment.exported("link");
-    let short = links.iter().filter(|link| link["key"].as_str().unwrap().parse::<u8>().is_ok_and(|n| n < 10));
+    let short = links
+        .iter()
+        .filter(|link| link["key"].as_str().unwrap().parse::<u8>().is_ok_and(|n| n < 10));
     assert_eq!(short.filter(|link| link["url"] == MAP).count(), 9);
 }

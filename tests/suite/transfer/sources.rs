@@ -14,14 +14,22 @@ on_both_stores!(
 );
 
 /// Imports a sample beside a running server, and checks what all samples have in common.
-async fn imported(deployment: &Deployment, name: &str, options: &[&str], says: &str) -> (Node, Client) {
+async fn imported(
+    deployment: &Deployment,
+    name: &str,
+    options: &[&str],
+    says: &str,
+) -> (Node, Client) {
     let token = deployment.user("mover");
     let node = deployment.start(&[]);
     let path = sample_path(name);
     let args = [&["import", &path, "--owner", "mover"], options].concat();
     let output = deployment.command(&args).output().unwrap();
     let report = String::from_utf8_lossy(&output.stderr);
-    assert!(output.status.success() && output.stdout.is_empty() && report.contains(says), "{report}");
+    assert!(
+        output.status.success() && output.stdout.is_empty() && report.contains(says),
+        "{report}"
+    );
 
     let api = node.token(&token);
     assert_eq!(api.link("autumn").await["clicks"], 1234);
@@ -120,7 +128,10 @@ fn a_file_as_people_save_it_gives_the_same_links_as_a_clean_one() {
         ("tabs", tabs.clone().into()),
         ("space after commas", clean.replace("\",\"", "\", \"").into()),
         ("byte order mark", format!("\u{feff}{clean}").into()),
-        ("UTF-16 from Excel", utf16(&format!("\u{feff}{}", tabs.replace('\n', "\r\n")), u16::to_le_bytes)),
+        (
+            "UTF-16 from Excel",
+            utf16(&format!("\u{feff}{}", tabs.replace('\n', "\r\n")), u16::to_le_bytes),
+        ),
         ("UTF-16, big-endian", utf16(&format!("\u{feff}{clean}"), u16::to_be_bytes)),
         ("UTF-16 without a mark", utf16(&clean, u16::to_le_bytes)),
         ("Windows-1252", encoding_rs::WINDOWS_1252.encode(&clean).0.into()),
@@ -159,7 +170,10 @@ fn ambiguous_dates_are_refused_until_an_option_settles_them() {
 fn another_legacy_encoding_is_pointed_out_and_can_be_named() {
     let file = encoding_rs::WINDOWS_1251.encode("key,url\nменю,https://example.com/\n").0;
     let deployment = Deployment::sqlite();
-    deployment.import(&file, &["--dry-run"]).says("Line 2: Text that is not UTF-8").says("--encoding");
+    deployment
+        .import(&file, &["--dry-run"])
+        .says("Line 2: Text that is not UTF-8")
+        .says("--encoding");
     deployment.import(&file, &["--encoding", "windows-1251"]).counts(1, 0, 0);
     assert_eq!(deployment.exported("link")[0]["key"], "меню");
 }

@@ -36,7 +36,8 @@ async fn a_preview_writes_nothing_and_any_node_takes_the_confirmation(deployment
     assert!(deployment.exported("link").is_empty());
 
     user.url.clone_from(&second.url);
-    let done = go_on(&user, &preview, &[("action", "import")]).await.is(200).says("2 links imported");
+    let done =
+        go_on(&user, &preview, &[("action", "import")]).await.is(200).says("2 links imported");
     let table = go_on(&user, &done, &[("action", "table")]).await.is(200);
     let key = table.between(&format!("{}/", second.url), "\n");
     done.says(key);
@@ -83,7 +84,10 @@ async fn an_open_question_is_asked_without_a_second_upload(deployment: Deploymen
     let asked = upload(&user, file).await.is(400).says("is ambiguous");
     let order = ("date_order", "mdy");
     go_on(&user, &asked, &[order]).await.is(400).says("a.test, b.test");
-    go_on(&user, &asked, &[order, ("domains", "a.test=new")]).await.is(400).says("An admin can add");
+    go_on(&user, &asked, &[order, ("domains", "a.test=new")])
+        .await
+        .is(400)
+        .says("An admin can add");
     let placed = ("domains", "a.test=default, b.test=default");
     go_on(&user, &asked, &[order, placed]).await.is(200).says("4 Mar 2025").says("Import 2 links");
     upload(&user, "PK\x03\x04").await.is(400).says("Save it as CSV").says("type=\"file\"");

@@ -32,7 +32,8 @@ async fn shorturl_answers_as_yourls_does(deployment: Deployment) {
     let short_url = format!("{}/menu", node.url);
     assert_eq!((&made["status"], &made["shorturl"]), (&json!("success"), &json!(short_url)));
     assert_eq!((&made["url"]["keyword"], &made["url"]["url"]), (&json!("menu"), &json!(MENU)));
-    jiff::civil::DateTime::strptime("%Y-%m-%d %H:%M:%S", made["url"]["date"].as_str().unwrap()).unwrap();
+    jiff::civil::DateTime::strptime("%Y-%m-%d %H:%M:%S", made["url"]["date"].as_str().unwrap())
+        .unwrap();
     node.visit("menu").await.leads_to(MENU);
 
     let plain = shorten(200, &[("url", MAP), ("keyword", ""), ("title", "")]).await;
@@ -55,7 +56,8 @@ async fn shorturl_answers_as_yourls_does(deployment: Deployment) {
     node.get(&format!("{expand}&format=jsonp")).await.is(400).says("xml, json or simple");
 
     let as_php_posts = Form::new().text("signature", token.clone()).text("action", "shorturl");
-    let as_php_posts = as_php_posts.text("url", MAP).text("keyword", "php").text("format", "simple");
+    let as_php_posts =
+        as_php_posts.text("url", MAP).text("keyword", "php").text("format", "simple");
     let reply = Reply::to(node.request("POST", "/yourls-api.php").multipart(as_php_posts)).await;
     assert_eq!(reply.is(200).text, format!("{}/php", node.url));
 }
@@ -101,23 +103,35 @@ async fn expand_keeps_a_guarded_target_for_its_owner(deployment: Deployment) {
 
 async fn stats_rank_ones_own_links(deployment: Deployment) {
     let [owner, other] = ["maker", "other"].map(|name| deployment.user(name));
-    let rows: String = (1..=12).map(|n| format!("k{n},{MAP},{n},2024-01-{:02}\n", 13 - n)).collect();
-    deployment.import(format!("key,url,clicks,date\n{rows}"), &["--owner", "maker"]).counts(12, 0, 0);
+    let rows: String =
+        (1..=12).map(|n| format!("k{n},{MAP},{n},2024-01-{:02}\n", 13 - n)).collect();
+    deployment
+        .import(format!("key,url,clicks,date\n{rows}"), &["--owner", "maker"])
+        .counts(12, 0, 0);
     let node = deployment.start(&[]);
     let totals = json!({"total_links": 12, "total_clicks": 78});
-    for (filter, start, clicks) in [("top", "0", 12), ("top", "3", 9), ("bottom", "0", 1), ("last", "1", 2)] {
+    for (filter, start, clicks) in
+        [("top", "0", 12), ("top", "3", 9), ("bottom", "0", 1), ("last", "1", 2)]
+    {
         let params = [("action", "stats"), ("filter", filter), ("limit", "2"), ("start", start)];
         let stats = call(&node, &owner, 200, &params).await;
-        assert_eq!((&stats["links"]["link_1"]["clicks"], &stats["stats"]), (&json!(clicks), &totals));
+        assert_eq!(
+            (&stats["links"]["link_1"]["clicks"], &stats["stats"]),
+            (&json!(clicks), &totals)
+        );
         assert_eq!(stats["links"].as_object().unwrap().len(), 2);
     }
-    let all = format!("/yourls-api.php?signature={owner}&action=stats&filter=rand&limit=99&format=json");
+    let all =
+        format!("/yourls-api.php?signature={owner}&action=stats&filter=rand&limit=99&format=json");
     let all = node.get(&all).await.is(200).says("link_12").text;
     assert!(all.find("link_9") < all.find("link_10"));
 
     assert_eq!(call(&node, &owner, 200, &[("action", "db-stats")]).await["db-stats"], totals);
     let one = call(&node, &owner, 200, &[("action", "url-stats"), ("shorturl", "k5")]).await;
-    assert_eq!((&one["link"]["clicks"], &one["link"]["timestamp"]), (&json!(5), &json!("2024-01-08 00:00:00")));
+    assert_eq!(
+        (&one["link"]["clicks"], &one["link"]["timestamp"]),
+        (&json!(5), &json!("2024-01-08 00:00:00"))
+    );
     let none = call(&node, &other, 200, &[("action", "stats"), ("limit", "5")]).await;
     assert_eq!((none.get("links"), &none["stats"]["total_links"]), (None, &json!(0)));
 }
