@@ -4,6 +4,7 @@
 
 use std::time::Duration;
 
+use actix_web::dev::Payload;
 use actix_web::http::header;
 use futures_util::StreamExt;
 use percent_encoding::percent_decode;
@@ -38,13 +39,15 @@ impl Request {
             return Err(too_large());
         }
         let mut body = Vec::new();
-        let Some(mut payload) = self.payload.take() else { return Ok(body) };
         let start = tokio::time::Instant::now();
-        loop {
+        // An error leaves the rest in place for `abandon_body`.
+        while let Some(mut payload) = self.payload.take() {
             let deadline =
                 start + PATIENCE + Duration::from_secs((body.len() / SLOWEST_BYTES) as u64);
-            match tokio::time::timeout_at(deadline, payload.next()).await {
-                Ok(None) => return Ok(body),
+            let next = tokio::time::timeout_at(deadline, payload.next()).await;
+            self.payload.set(Some(payload));
+            match next {
+                Ok(None) => self.payload.set(None),
                 Ok(Some(Ok(chunk))) if body.len() + chunk.len() > limit => return Err(too_large()),
                 Ok(Some(Ok(chunk))) => body.extend_from_slice(&chunk),
                 Ok(Some(Err(_))) => return Err(malformed("The request body broke off.".into())),
@@ -53,6 +56,20 @@ impl Request {
                     return Err(Error::new(Code::RequestTimeout, detail));
                 }
             }
+        }
+        Ok(body)
+    }
+
+    /// actix drains a dropped chunked body with no limit in size or time, but closes the
+    /// connection if the body is still held when the answer goes out. So it is held a moment.
+    pub fn abandon_body(&self) {
+        if let Some(payload @ Payload::H1 { .. }) = self.payload.take()
+            && self.http.headers().contains_key(header::TRANSFER_ENCODING)
+        {
+            actix_web::rt::spawn(async move {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                drop(payload);
+            });
         }
     }
 

@@ -99,5 +99,6 @@ fn finish(
     endpoint.metrics.observe(status, took);
     // The route stands in for the path, which may be a secret key.
     tracing::debug!(method = endpoint.method, route = endpoint.path, status, ?took, "request");
+    request.abandon_body();
     ServiceResponse::new(request.http, response)
 }

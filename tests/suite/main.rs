@@ -7,5 +7,17 @@
 #[macro_use]
 mod harness;
 
+mod access;
+mod accounts;
+mod appearance;
+mod browser;
+mod cli;
+mod clicks;
 mod create;
+mod domains;
+mod input;
+mod links;
+mod openapi;
+mod options;
+mod redirect;
 mod transfer;

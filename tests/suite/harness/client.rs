@@ -136,7 +136,9 @@ impl Client {
         let mut stream = self.connect().await;
         stream.write_all(request).await.unwrap();
         let mut answer = Vec::new();
-        let _ = stream.read_to_end(&mut answer).await;
+        let closing =
+            tokio::time::timeout(Duration::from_secs(20), stream.read_to_end(&mut answer));
+        let _ = closing.await.expect("the server kept the connection open");
         String::from_utf8_lossy(&answer).into_owned()
     }
 

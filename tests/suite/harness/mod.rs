@@ -3,7 +3,7 @@
 pub mod browser;
 mod client;
 mod deployment;
-mod process;
+pub mod process;
 pub mod servers;
 
 use std::time::{Duration, Instant};

@@ -23,6 +23,13 @@ impl Process {
         kill(self.pid(), signal).unwrap();
     }
 
+    /// A figure of `/proc/PID/status`; `None` once the process has ended.
+    pub fn memory_kib(&self, figure: &str) -> Option<u64> {
+        let status = std::fs::read_to_string(format!("/proc/{}/status", self.pid())).ok()?;
+        let line = status.lines().find_map(|line| line.strip_prefix(figure))?;
+        line.split_whitespace().nth(1)?.parse().ok()
+    }
+
     pub fn end(&mut self, signal: Signal) -> ExitStatus {
         self.signal(signal);
         self.0.wait().unwrap()

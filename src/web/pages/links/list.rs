@@ -36,9 +36,9 @@ struct ListPage<'a> {
 impl ListPage<'_> {
     fn sorts(&self) -> [(&'static str, &'static str, bool); 3] {
         [
-            (Sort::Newest, "newest", "Newest first"),
-            (Sort::Oldest, "oldest", "Oldest first"),
-            (Sort::Clicks, "clicks", "Most clicks"),
+            (Sort::Newest, "newest", "Newest"),
+            (Sort::Oldest, "oldest", "Oldest"),
+            (Sort::Clicks, "clicks", "By clicks"),
         ]
         .map(|(sort, value, label)| (value, label, sort == self.filter.sort.unwrap_or_default()))
     }

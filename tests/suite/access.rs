@@ -1,0 +1,128 @@
+//! Who may use each route. The server's metrics name every route that it has, so one that is
+//! missing from the table here fails the test.
+
+use std::collections::BTreeSet;
+
+use crate::harness::{Client, Deployment, Reply, json};
+
+on_both_stores!(every_route_answers_each_role_as_it_should);
+
+/// The statuses for anonymous, another user, the link's owner and an admin.
+const OPEN: [u16; 4] = [200; 4];
+const API_USER: [u16; 4] = [401, 200, 200, 200];
+const API_OWNER: [u16; 4] = [401, 404, 200, 200];
+const API_ADMIN: [u16; 4] = [401, 403, 403, 200];
+const PAGE_USER: [u16; 4] = [LOGIN, 200, 200, 200];
+const PAGE_OWNER: [u16; 4] = [LOGIN, 404, 200, 200];
+const PAGE_ADMIN: [u16; 4] = [LOGIN, 403, 403, 200];
+const FORM_OWNER: [u16; 4] = [LOGIN, 404, 303, 303];
+const FORM_ADMIN: [u16; 4] = [LOGIN, 403, 403, 303];
+/// A 303 to the login page, told apart from one that follows a success.
+const LOGIN: u16 = 1;
+
+/// Method, route, and a query or body: JSON if it starts with a brace, else a form.
+const TABLE: &[(&str, &str, &str, [u16; 4])] = &[
+    ("GET", "/{key}", "", [301; 4]),
+    ("POST", "/{key}", "", [303; 4]),
+    ("OTHER", "/{unrouted}", "", [405; 4]),
+    ("POST", "/shorten", r#"{"url": "example.com", "title": "t"}"#, [201; 4]),
+    ("POST", "/api/v1/ids", "{}", API_ADMIN),
+    ("GET", "/api/v1/links", "", API_USER),
+    ("POST", "/api/v1/links/batch", r#"{"links": []}"#, API_USER),
+    ("POST", "/api/v1/links/bulk", r#"{"keys": ["mine"], "action": "enable"}"#, API_OWNER),
+    ("GET", "/api/v1/links/{key}", "", API_OWNER),
+    ("PATCH", "/api/v1/links/{key}", r#"{"title": "t"}"#, API_OWNER),
+    ("DELETE", "/api/v1/links/{key}", "", [401, 404, 204, 204]),
+    ("POST", "/api/v1/links/{key}/restore", "", API_OWNER),
+    ("GET", "/api/v1/links/{key}/history", "", API_OWNER),
+    ("GET", "/api/v1/links/{key}/qr", "", API_OWNER),
+    ("GET", "/api/v1/links/{key}/stats", "", API_OWNER),
+    ("GET", "/api/v1/stats", "", API_USER),
+    ("GET", "/api/v1/export", "", API_USER),
+    ("GET", "/api/v1/openapi.json", "", OPEN),
+    ("GET", "/yourls-api.php", "action=url-stats&shorturl=mine", [403, 404, 200, 200]),
+    ("POST", "/yourls-api.php", "action=db-stats", [403, 200, 200, 200]),
+    ("GET", "/", "", OPEN),
+    ("POST", "/", "url=example.com", OPEN),
+    ("GET", "/-/new", "", OPEN),
+    ("GET", "/-/qr", "key=mine", OPEN),
+    ("GET", "/-/setup", "", [403; 4]),
+    ("POST", "/-/setup", "name=x&password=long+enough", [403; 4]),
+    ("GET", "/-/login", "", [200, 303, 303, 303]),
+    ("POST", "/-/login", "name=other&password=correct+horse", [303; 4]),
+    ("GET", "/-/account", "", PAGE_USER),
+    ("POST", "/-/account", "current=correct+horse&password=short", [LOGIN, 400, 400, 400]),
+    ("GET", "/-/tokens", "", PAGE_USER),
+    // Token 2 is the owner's spare one, and not even an admin's to revoke.
+    ("POST", "/-/tokens", "action=revoke&id=2", [LOGIN, 404, 303, 404]),
+    ("GET", "/-/links", "", PAGE_USER),
+    ("POST", "/-/links", "action=enable&id=1", FORM_OWNER),
+    ("GET", "/-/links/{id}", "", PAGE_OWNER),
+    ("POST", "/-/links/{id}", "action=restore", FORM_OWNER),
+    ("GET", "/-/links/{id}/stats", "", PAGE_OWNER),
+    ("GET", "/-/stats", "", PAGE_USER),
+    ("GET", "/-/import", "", PAGE_USER),
+    ("POST", "/-/import", "action=preview", [LOGIN, 400, 400, 400]),
+    ("GET", "/-/export", "format=csv", PAGE_USER),
+    ("GET", "/-/users", "", PAGE_ADMIN),
+    ("POST", "/-/users", "action=promote&id=3", FORM_ADMIN),
+    ("GET", "/-/domains", "", PAGE_ADMIN),
+    ("POST", "/-/domains", "action=add&host=go.example&keys=own", FORM_ADMIN),
+    ("GET", "/-/blocks", "", PAGE_ADMIN),
+    ("POST", "/-/blocks", "action=add&host=spam.example", FORM_ADMIN),
+    ("GET", "/-/healthy", "", OPEN),
+    ("GET", "/-/ready", "", OPEN),
+    ("GET", "/-/metrics", "", API_ADMIN),
+    ("GET", "/-/assets/{name}", "", OPEN),
+    ("GET", "/favicon.ico", "", OPEN),
+    ("GET", "/robots.txt", "", OPEN),
+    // Last, since it ends the sessions.
+    ("POST", "/-/logout", "", [LOGIN, 303, 303, 303]),
+];
+
+async fn status(client: &Client, method: &str, route: &str, input: &str) -> u16 {
+    let path =
+        route.replace("{key}", "mine").replace("{id}", "1").replace("{name}", "snowlink-0.css");
+    let request = match method {
+        "GET" => client.request(method, &format!("{path}?{input}")),
+        _ if input.starts_with('{') => client
+            .with("content-type", "application/json")
+            .request(method, &path)
+            .body(input.to_owned()),
+        _ => {
+            let client = client.with("content-type", "application/x-www-form-urlencoded");
+            client.request(method, &path).body(format!("{input}&csrf={}", client.csrf()))
+        }
+    };
+    let reply = Reply::to(request).await;
+    if reply.header("location").starts_with("/-/login?next=") { LOGIN } else { reply.status }
+}
+
+async fn every_route_answers_each_role_as_it_should(deployment: Deployment) {
+    let node = deployment.start(&[]);
+    let owner_token = deployment.user("owner");
+    deployment.run(&["token", "create", "owner"]);
+    let other = node.token(&deployment.user("other")).login("other").await;
+    let admin = node.token(&deployment.user("admin")).login("admin").await;
+    let owner = node.token(&owner_token).login("owner").await;
+    owner.create(json!({"url": "https://example.com/", "key": "mine"})).await;
+
+    let metrics = admin.get("/-/metrics").await.is(200).text;
+    let series = metrics.lines().filter(|line| line.starts_with("snowlink_request_seconds_count"));
+    let served: BTreeSet<_> =
+        series.map(|line| line.split('"').skip(1).step_by(2).collect::<Vec<_>>()).collect();
+    assert_eq!(served, TABLE.iter().map(|&(method, route, ..)| vec![method, route]).collect());
+
+    for &(method, route, input, expected) in TABLE {
+        let mut statuses = Vec::new();
+        for client in [&*node, &other, &owner, &admin] {
+            statuses.push(status(client, method, route, input).await);
+        }
+        assert_eq!(statuses, expected, "{method} {route}");
+    }
+
+    assert!(
+        !other.keys("").await.contains(&"mine".into()) && other.keys("q=mine").await.is_empty()
+    );
+    assert_eq!(admin.keys("").await.len(), 9, "an admin sees all links, anonymous ones included");
+}

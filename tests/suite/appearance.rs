@@ -1,0 +1,193 @@
+//! Every page, on a phone and a desktop, light and dark: axe-core finds nothing serious, nothing
+//! sticks out sideways, and the console stays clean.
+//!
+//! Set `SCREENSHOTS` to a folder to get a picture of each.
+
+use diesel::connection::{Connection, SimpleConnection};
+
+use crate::harness::browser::Browser;
+use crate::harness::{BROWSER, Client, Deployment, json, provided, within};
+
+const AUDIT: &str = "
+    const [done] = arguments;
+    const page = document.documentElement;
+    axe.run({resultTypes: ['violations']}).then(({violations}) => done([
+        ...violations
+            .filter(({impact}) => ['serious', 'critical'].includes(impact))
+            .flatMap(({id, nodes}) => nodes.map(({html}) => `${id}: ${html}`)),
+        ...(page.scrollWidth > page.clientWidth ? ['wider than the screen'] : []),
+    ]));";
+
+struct Auditor {
+    browser: Browser,
+    axe: String,
+    faults: Vec<String>,
+}
+
+impl Auditor {
+    async fn open(&mut self, name: &str, url: &str) {
+        self.browser.open(url).await;
+        self.audit(name).await;
+    }
+
+    async fn audit(&mut self, name: &str) {
+        let browser = &self.browser;
+        browser.script(&self.axe).await;
+        for (width, scheme) in [(390, "light"), (390, "dark"), (1280, "dark"), (1280, "light")] {
+            let resize = async |height: u64| {
+                let screen = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+                browser.devtools("Emulation.setDeviceMetricsOverride", screen).await;
+            };
+            resize(760).await;
+            let media = json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]});
+            browser.devtools("Emulation.setEmulatedMedia", media).await;
+            let found = browser.page.execute_async(AUDIT, Vec::new()).await.unwrap();
+            let label = format!("{name}-{width}-{scheme}");
+            self.faults
+                .extend(found.as_array().unwrap().iter().map(|fault| format!("{label}: {fault}")));
+            if let Ok(folder) = std::env::var("SCREENSHOTS") {
+                resize(
+                    browser
+                        .script("return document.documentElement.scrollHeight")
+                        .await
+                        .as_u64()
+                        .unwrap(),
+                )
+                .await;
+                std::fs::write(
+                    format!("{folder}/{label}.png"),
+                    browser.page.screenshot().await.unwrap(),
+                )
+                .unwrap();
+            }
+        }
+        self.faults.extend(browser.complaints().await);
+    }
+}
+
+/// Links of every kind, and a month of clicks that ends on 20 March 2027.
+async fn furnish(deployment: &mut Deployment, admin: &Client) {
+    for fields in [
+        json!({"url": "https://example.com/2027/spring-sale?utm_source=poster", "key": "spring", "title": "Spring sale", "tags": ["print", "campaign"]}),
+        json!({"url": "https://docs.example.com/handbook/onboarding", "key": "handbook", "password": "secret"}),
+        json!({"url": "https://example.com/tickets", "key": "tickets", "max_clicks": 50, "title": "Launch party"}),
+        json!({"url": "https://example.com/webinar", "expires_at": "2020-01-01T00:00:00Z"}),
+        json!({"url": format!("https://example.com/{}", "long/".repeat(80)), "key": "w".repeat(100), "title": "W".repeat(200)}),
+        json!({"url": "https://example.com/old", "key": "old"}),
+    ] {
+        admin.create(fields).await;
+    }
+    admin.patch("spring", json!({"url": "https://example.com/2027/spring-sale"})).await.is(200);
+    admin.send("DELETE", "/api/v1/links/old").await.is(204);
+    let phone = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 Version/17.5 Mobile/15E148 Safari/604.1";
+    let mut total = 0;
+    for day in 1..=20 {
+        deployment.set_clock(&format!("2027-03-{day:02} 12:00:00"));
+        let clicks = 40 + day * 7 + day * day * 13 % 90;
+        let visit = |n: usize| {
+            let (agent, country) =
+                ([BROWSER, phone, phone][n % 3], ["DE", "US", "US", "JP", "BR"][n % 5]);
+            let referrer =
+                ["news.example", "mail.example", "news.example", "social.example"][n % 4];
+            (
+                "/spring".into(),
+                format!(
+                    "user-agent: {agent}\r\nreferer: https://{referrer}/\r\ncountry: {country}"
+                ),
+            )
+        };
+        admin.flood(clicks, visit).await;
+        total += clicks;
+    }
+    within(5, "the clicks", async || admin.link("spring").await["clicks"] == total).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium and axe-core: tests/run"]
+async fn every_page_is_accessible_and_fits_its_screen() {
+    let axe = format!("{}/node/node_modules/axe-core/axe.min.js", provided("TEST_TOOLS"));
+    let axe = std::fs::read_to_string(axe).unwrap();
+    let mut pages = Auditor { browser: Browser::start().await, axe, faults: Vec::new() };
+    let mut deployment = Deployment::sqlite();
+    deployment.set_clock("2027-03-01 00:00:00");
+    let node = deployment.start(&[
+        "--base-url",
+        "https://s.example.com",
+        "--country-header",
+        "country",
+        "--trusted-proxies",
+        "127.0.0.1",
+    ]);
+    let url = |path: &str| format!("{}{path}", node.url);
+
+    pages.open("setup", &url(node.setup_path.as_ref().unwrap())).await;
+    let admin = node.token(&deployment.user("admin"));
+    furnish(&mut deployment, &admin).await;
+    pages.open("home", &url("/")).await;
+    pages.browser.submit("#url", "no link").await;
+    pages.audit("home-error").await;
+    pages
+        .browser
+        .submit("#url", "https://example.com/2027/03/a-very-long-address?utm_source=newsletter")
+        .await;
+    pages.audit("home-result").await;
+    for (name, path) in [
+        ("missing", "/nothing"),
+        ("password", "/handbook"),
+        ("preview", "/spring+"),
+        ("login", "/-/login"),
+    ] {
+        pages.open(name, &url(path)).await;
+    }
+
+    // What a person sees who is mistaken for a bot.
+    pages.browser.devtools("Emulation.setUserAgentOverride", json!({"userAgent": "bot"})).await;
+    pages.open("go-on", &url("/tickets")).await;
+
+    deployment.user("writer");
+    let session = node.login("admin").await;
+    session
+        .form("/-/domains", &[("action", "add"), ("host", "go.example.org"), ("keys", "own")])
+        .await
+        .is(303);
+    session.form("/-/blocks", &[("action", "add"), ("host", "spam.example")]).await.is(303);
+    pages.browser.log_in(&node.url, "admin").await;
+    for (name, path) in [
+        ("links", "/-/links"),
+        ("no-match", "/-/links?q=nothing"),
+        ("link", "/-/links/1"),
+        ("deleted", "/-/links/6"),
+        ("link-stats", "/-/links/1/stats"),
+        ("long-key", "/-/links/5/stats"),
+        ("overview", "/-/stats?range=7d"),
+        ("export", "/-/export"),
+        ("account", "/-/account"),
+        ("users", "/-/users"),
+        ("domains", "/-/domains"),
+        ("blocks", "/-/blocks"),
+    ] {
+        pages.open(name, &url(path)).await;
+    }
+    pages.open("import", &url("/-/import")).await;
+    let file = deployment.path("links.csv");
+    std::fs::write(&file, "key,url\nmenu,example.com/menu\n,example.com/map\nbad,nonsense\n")
+        .unwrap();
+    pages.browser.find("[type=file]").await.send_keys(file.to_str().unwrap()).await.unwrap();
+    pages.browser.press("Preview").await;
+    pages.audit("import-preview").await;
+    pages.browser.open(&url("/-/new")).await;
+    pages.browser.find("summary").await.click().await.unwrap();
+    pages.audit("home-options").await;
+    pages.browser.open(&url("/-/tokens")).await;
+    pages.browser.submit("#name", "Newsletter script").await;
+    pages.audit("tokens").await;
+
+    // Without its table of keys, the server has to say that the database is away.
+    let mut database =
+        diesel::SqliteConnection::establish(deployment.path("snowlink.db").to_str().unwrap())
+            .unwrap();
+    database.batch_execute("PRAGMA busy_timeout = 5000; DROP TABLE link_keys").unwrap();
+    pages.open("unavailable", &url("/unknown")).await;
+    assert_eq!(pages.browser.text(".status").await, "503");
+    assert!(pages.faults.is_empty(), "{}", pages.faults.join("\n"));
+}

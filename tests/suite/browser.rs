@@ -1,0 +1,142 @@
+//! The pages in Chromium, as people use them.
+
+use std::io::{BufRead, BufReader, Write};
+use std::net::TcpListener;
+use std::sync::{Arc, Mutex};
+
+use crate::harness::browser::Browser;
+use crate::harness::{Deployment, PASSWORD, json, within};
+
+/// A site on another port to link to. It keeps the head of each request that it gets.
+struct Destination {
+    url: String,
+    requests: Arc<Mutex<Vec<String>>>,
+}
+
+impl Destination {
+    fn start() -> Self {
+        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
+        let url = format!("http://{}", listener.local_addr().unwrap());
+        let requests = Arc::new(Mutex::new(Vec::new()));
+        let log = Arc::clone(&requests);
+        std::thread::spawn(move || {
+            for mut stream in listener.incoming().flatten() {
+                let log = Arc::clone(&log);
+                std::thread::spawn(move || {
+                    let lines = BufReader::new(&stream).lines().map_while(Result::ok);
+                    let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
+                    log.lock().unwrap().extend((!head.is_empty()).then(|| head.join("\n")));
+                    let _ = stream.write_all(
+                        b"HTTP/1.0 200 OK\r\ncontent-type: text/html\r\n\r\n<h1>Arrived</h1>",
+                    );
+                });
+            }
+        });
+        Self { url, requests }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium: tests/run"]
+async fn the_form_works_with_and_without_javascript() {
+    let (browser, destination) = (Browser::start().await, Destination::start());
+    for (deployment, has_script) in [
+        (Deployment::sqlite(), true),
+        (Deployment::postgres(), true),
+        (Deployment::sqlite(), false),
+    ] {
+        let node = deployment.start(&[]);
+        browser
+            .devtools("Emulation.setScriptExecutionDisabled", json!({"value": !has_script}))
+            .await;
+        browser.open(&node.url).await;
+        browser.submit("#url:focus", "not a link").await;
+        assert!(browser.text("#url-note").await.contains("not a URL"));
+        assert_eq!(browser.value("#url:focus").await, "not a link");
+
+        browser.submit("#url", &format!("{}/long?a=1", destination.url)).await;
+        let short = browser.find("#short-url").await.attr("href").await.unwrap().unwrap();
+        assert!(browser.find(".qr svg").await.is_displayed().await.unwrap());
+        let copy = browser.find("[data-copy]").await;
+        assert_eq!(copy.is_displayed().await.unwrap(), has_script);
+        if has_script {
+            copy.click().await.unwrap();
+            within(5, "the copy", async || copy.text().await.unwrap() == "Copied").await;
+            browser.fill("#url", "\u{e009}v").await;
+            assert_eq!(browser.value("#url").await, short);
+        }
+        browser.open(&short).await;
+        assert_eq!(browser.url().await, format!("{}/long?a=1", destination.url));
+    }
+    assert_eq!(browser.complaints().await, [""; 0]);
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium: tests/run"]
+async fn from_first_start_to_an_edit_that_the_same_browser_follows() {
+    let (browser, destination) = (Browser::start().await, Destination::start());
+    let deployment = Deployment::postgres();
+    let node = deployment.start(&[]);
+    browser
+        .devtools("Emulation.setTimezoneOverride", json!({"timezoneId": "Pacific/Auckland"}))
+        .await;
+    browser.open(&format!("{}{}", node.url, node.setup_path.as_ref().unwrap())).await;
+    browser.fill("#name", "admin").await;
+    browser.submit("#password", PASSWORD).await;
+    assert_eq!(browser.text(".empty h2").await, "No links yet");
+
+    browser.press("Shorten a link").await;
+    browser.fill("#url", &format!("{}/first", destination.url)).await;
+    browser.submit("#key", "poster").await;
+    let arrives_at = async |path| {
+        browser.open(&format!("{}/poster", node.url)).await;
+        assert_eq!(browser.url().await, format!("{}{path}", destination.url));
+        browser.open(&format!("{}/-/links/1", node.url)).await;
+    };
+    arrives_at("/first").await;
+    browser.submit("#url", &format!("{}/second", destination.url)).await;
+    assert_eq!(browser.text(".notice").await, "Saved.");
+    arrives_at("/second").await;
+    browser.press("Go back").await;
+    arrives_at("/first").await;
+    node.send("HEAD", "/poster").await.is(301);
+
+    browser.press("Clicks").await;
+    within(3, "the clicks", async || {
+        browser.page.refresh().await.unwrap();
+        browser.text("#clicks").await == "3"
+    })
+    .await;
+    assert!(browser.text(".chart").await.contains("Pacific/Auckland"));
+    browser.script("document.querySelector('.bar[tabindex=\"0\"]').focus()").await;
+    assert!(browser.find(".bar:focus .value").await.is_displayed().await.unwrap());
+
+    browser.press("Links").await;
+    browser.find("[data-select-all] input").await.click().await.unwrap();
+    browser.submit("[name=tags]", "print").await;
+    assert_eq!(browser.text(".badge.tag").await, "print");
+    assert_eq!(browser.complaints().await, [""; 0]);
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium: tests/run"]
+async fn the_target_of_a_password_link_never_sees_the_password() {
+    let (browser, destination) = (Browser::start().await, Destination::start());
+    let deployment = Deployment::sqlite();
+    let node = deployment.start(&[]);
+    let url = format!("{}/members", destination.url);
+    let key =
+        node.create(json!({"url": url, "password": "swordfish", "redirect_status": 307})).await;
+    browser.open(&format!("{}/{key}", node.url)).await;
+    browser.submit("#password", "trout").await;
+    assert_eq!(browser.text("#password-note").await, "That is not the password.");
+    browser.submit("#password", "swordfish").await;
+    assert_eq!((browser.url().await, browser.text("h1").await), (url, "Arrived".into()));
+
+    let requests = destination.requests.lock().unwrap();
+    assert!(requests[0].starts_with("GET /members "), "{requests:?}");
+    let is_clean = |head: &String| {
+        head.starts_with("GET ") && !head.contains("swordfish") && !head.contains("Content-Length")
+    };
+    assert!(requests.iter().all(is_clean), "{requests:?}");
+}
