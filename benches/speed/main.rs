@@ -1,0 +1,101 @@
+//! Snowlink beside nginx, on loopback. The method is in docs/performance.md.
+
+#![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
+
+#[path = "../../tests/suite/harness/mod.rs"]
+#[allow(unused, reason = "the tests need more of it")]
+mod harness;
+
+mod data;
+mod rates;
+mod scale;
+mod wrk;
+
+use harness::Deployment;
+use harness::servers::{PostgresServer, RedisServer};
+
+use crate::rates::{Case, Work};
+
+/// A database with an admin in it.
+pub struct Site {
+    pub store: &'static str,
+    pub deployment: Deployment,
+    pub token: String,
+}
+
+struct Servers {
+    postgres: PostgresServer,
+    redis: RedisServer,
+}
+
+impl Servers {
+    fn site(&self, store: &'static str) -> Site {
+        let deployment = match store {
+            "SQLite" => Deployment::sqlite(),
+            _ => Deployment::on(&self.postgres.url(), Some(self.redis.url())),
+        };
+        Site { store, token: deployment.user("admin"), deployment }
+    }
+}
+
+/// Those of `names` that the arguments ask for; all, if they ask for none.
+fn chosen<const N: usize>(names: [&'static str; N]) -> Vec<&'static str> {
+    let is_asked = |name: &&str| std::env::args().any(|arg| arg.eq_ignore_ascii_case(name));
+    let asked: Vec<_> = names.into_iter().filter(is_asked).collect();
+    if asked.is_empty() { names.into() } else { asked }
+}
+
+#[tokio::main(flavor = "current_thread")]
+async fn main() {
+    let parts = chosen(["redirects", "creates", "ids", "million"]);
+    let servers = Servers { postgres: PostgresServer::started(), redis: RedisServer::started() };
+    let mut cases = Vec::new();
+    let mut add = |name: String, site, args: &'static [&'static str], work| {
+        cases.push(Case { name, site, args, work })
+    };
+
+    for store in chosen(["SQLite", "Postgres"]) {
+        let filled = || {
+            let site = servers.site(store);
+            data::import_links(&site, rates::LINKS);
+            site
+        };
+        if parts.contains(&"redirects") {
+            add(format!("Redirects, {store}"), filled(), &[], Work::Visit(rates::LINKS));
+            match store {
+                "SQLite" => add("Unknown keys, SQLite".into(), filled(), &[], Work::Unknown),
+                _ => add(
+                    "Redirects from Redis".into(),
+                    filled(),
+                    &["--memory-cache", "0"],
+                    Work::Visit(rates::LINKS),
+                ),
+            }
+        }
+        if parts.contains(&"creates") {
+            add(format!("Durable creates, {store}"), servers.site(store), &[], Work::Create);
+        }
+        if parts.contains(&"ids") && store == "Postgres" {
+            for scheme in ["snowflake64", "segment", "daily"] {
+                add(format!("IDs, {scheme}"), servers.site(store), &[], Work::Ids(scheme));
+            }
+        }
+        if parts.contains(&"million") {
+            let site = scale::measure(servers.site(store), servers.site(store)).await;
+            if store == "SQLite" {
+                add(
+                    "Redirects over a million links, SQLite".into(),
+                    site,
+                    &[],
+                    Work::Visit(scale::LINKS),
+                );
+            }
+        }
+    }
+    rates::measure(&cases).await;
+}
+
+pub fn median(mut values: Vec<f64>) -> f64 {
+    values.sort_by(f64::total_cmp);
+    values[values.len() / 2]
+}

@@ -1,0 +1,109 @@
+//! A million links: importing them, listing and searching them, and reporting on their clicks.
+
+use std::process::Stdio;
+use std::time::Instant;
+
+use jiff::{Timestamp, ToSpan};
+
+use crate::harness::process::Process;
+use crate::harness::{Client, json, sleep};
+use crate::{Site, data, median};
+
+pub const LINKS: u32 = 1_000_000;
+const TRIES: usize = 9;
+
+/// Returns the site with the million links.
+pub async fn measure(small: Site, large: Site) -> Site {
+    println!("\n| {} | At 100,000 links | At a million |\n|---|--:|--:|", large.store);
+    data::import_links(&small, LINKS / 10);
+    timed_import(&large).await;
+    let (at_small, at_large) = (lists(&small).await, lists(&large).await);
+    for ((name, small), (_, large)) in at_small.into_iter().zip(at_large) {
+        println!("| {name} | {small:.1} ms | {large:.1} ms |");
+    }
+
+    data::import_clicks(&large, LINKS);
+    let node = settled(&large);
+    let admin = node.token(&large.token);
+    assert!(admin.link("hot").await["clicks"].as_i64().unwrap() > 10_000_000);
+    let since =
+        |days: i64| format!("tz=America/New_York&from={}", Timestamp::now() - (days * 24).hours());
+    for (name, path) in [
+        ("A year of a link with 10 million clicks", format!("links/hot/stats?{}", since(365))),
+        ("Overview, 24 hours", format!("stats?interval=hour&{}", since(1))),
+        ("Overview, 30 days", format!("stats?{}", since(30))),
+        ("Overview, a year", format!("stats?{}", since(365))),
+        ("Overview of a tag on 11,000 links, a year", format!("stats?tag=campaign&{}", since(365))),
+    ] {
+        println!("| {name} | | {:.1} ms |", millis(&admin, &path, "\"referrers\":[{").await);
+    }
+    drop(node);
+    large
+}
+
+/// Postgres gets the statistics that its autovacuum would gather within a minute or two.
+fn settled(site: &Site) -> crate::harness::Node {
+    if site.store == "Postgres" {
+        site.deployment.sql("VACUUM ANALYZE");
+    }
+    site.deployment.start(&[])
+}
+
+/// Imports by the command line, beside a server that has to keep redirecting from SQL.
+async fn timed_import(site: &Site) {
+    let file = data::links_file(site, LINKS);
+    let node = site.deployment.start(&["--memory-cache", "0", "--redis-url", ""]);
+    node.create(json!({"url": "https://example.com/", "key": "probe"})).await;
+
+    let start = Instant::now();
+    let mut command =
+        site.deployment.command(&["import", file.to_str().unwrap(), "--owner", "admin"]);
+    let mut import = Process::spawn(command.stdout(Stdio::null()).stderr(Stdio::null()));
+    let (mut peak_kib, mut slowest) = (0, 0f64);
+    let status = loop {
+        peak_kib = import.memory_kib("VmHWM").unwrap_or(peak_kib);
+        if let Some(status) = import.0.try_wait().unwrap() {
+            break status;
+        }
+        let asked = Instant::now();
+        node.visit("probe").await.leads_to("https://example.com/");
+        slowest = slowest.max(asked.elapsed().as_secs_f64() * 1e3);
+        sleep(20).await;
+    };
+    let (seconds, megabytes) = (start.elapsed().as_secs_f64(), peak_kib * 1024 / 1_000_000);
+    assert!(status.success());
+    node.visit(&data::key(LINKS - 1)).await.leads_to(&data::url(LINKS - 1));
+    println!("| Import from CSV | | {seconds:.0} s, {megabytes} MB |");
+    println!("| Slowest redirect during the import | | {slowest:.0} ms |");
+}
+
+async fn lists(site: &Site) -> Vec<(&'static str, f64)> {
+    let node = settled(site);
+    let admin = node.token(&site.token);
+    let oldest = admin.get("/api/v1/links?sort=oldest&limit=51").await.json();
+    let last_page = format!("cursor={}", oldest["next_cursor"].as_str().unwrap());
+    let mut times = Vec::new();
+    for (name, query) in [
+        ("List, first page", ""),
+        ("List, last page", &last_page),
+        ("List by clicks", "sort=clicks"),
+        ("List of a tag on 1% of links", "tag=campaign"),
+        ("Search, a word in 14% of links", "q=winter"),
+        ("Search, a word in 0.02%", "q=site4321"),
+        ("Search, one link and a word in all", "q=example+item99999"),
+    ] {
+        times.push((name, millis(&admin, &format!("links?{query}"), "\"short_url\"").await));
+    }
+    times
+}
+
+/// The median time of an API call whose answer has to hold `expected`.
+async fn millis(admin: &Client, path: &str, expected: &str) -> f64 {
+    let mut times = Vec::new();
+    for _ in 0..TRIES {
+        let start = Instant::now();
+        admin.get(&format!("/api/v1/{path}")).await.is(200).says(expected);
+        times.push(start.elapsed().as_secs_f64() * 1e3);
+    }
+    median(times)
+}
