@@ -75,6 +75,9 @@ impl ImportCommand {
             Some(name) => Some(app.accounts.user(Actor::OPERATOR, &name).await?.id),
             None => None,
         };
+        if let Some(sqlite) = app.store.sqlite() {
+            sqlite.tune_for_import();
+        }
         let caller = Caller::operator(app.settings.base());
         let options = Options { owner, dry_run, destinations, date_order, zone, encoding };
         let import = Import::prepare(&app.shortener, &caller, input, options).await?;

@@ -196,6 +196,7 @@ mod dialect {
     use diesel_async::SimpleAsyncConnection;
 
     use crate::store::Turn;
+    pub use crate::store::arrays::{insert_key_rows, insert_link_rows};
     use crate::store::rows::Number;
 
     pub type Db = diesel::pg::Pg;

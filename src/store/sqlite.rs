@@ -32,6 +32,14 @@ const SETUP: &str = "
 
 type Query<T> = Box<dyn FnOnce(&mut SqliteConnection) -> Outcome<T> + Send>;
 
+/// Each batch of an import changes index pages all over the file. With the usual cache and
+/// journals, each of those would be written several times a batch.
+const IMPORT_SETUP: &str = "
+    PRAGMA cache_size = -12288;
+    PRAGMA temp_store = MEMORY;
+    PRAGMA wal_autocheckpoint = 40000;
+    PRAGMA journal_size_limit = 268435456;";
+
 pub struct Sqlite {
     writer: Arc<Pool>,
     readers: Arc<Pool>,
@@ -120,6 +128,13 @@ impl Sqlite {
         total
     }
 
+    /// For a process that does nothing but import. If it fails, the import is only slower.
+    pub fn tune_for_import(&self) {
+        if let Some(conn) = self.writer.idle.lock().last_mut() {
+            let _ = conn.batch_execute(IMPORT_SETUP);
+        }
+    }
+
     /// Writes a consistent copy to `file`, which appears only once it is whole and on disk.
     pub async fn backup(&self, file: &Path) -> Result<(), String> {
         let file = std::path::absolute(file).map_err(|cause| cause.to_string())?;
@@ -170,6 +185,9 @@ mod dialect {
     use diesel::QueryResult;
     use diesel::query_dsl::methods::{ExecuteDsl, LoadQuery};
 
+    use crate::store::rows::{KeyRow, LinkRow};
+    use crate::store::schema::{link_keys, links};
+
     pub type Db = diesel::sqlite::Sqlite;
     pub type Conn = diesel::SqliteConnection;
 
@@ -207,10 +225,37 @@ mod dialect {
         Ok(())
     }
 
+    /// Rows in one insert. Compiling it, and being able to undo it, takes kilobytes for each.
+    const INSERTED: usize = 250;
+
+    /// Returns the ids of the rows that clashed with no other.
+    pub async fn insert_link_rows(conn: &mut Conn, rows: &[LinkRow]) -> QueryResult<Vec<i64>> {
+        let mut stored = Vec::new();
+        for rows in rows.chunks(INSERTED) {
+            let insert = diesel::insert_into(links::table).values(rows).on_conflict_do_nothing();
+            stored.extend(RunQueryDsl::load::<i64>(insert.returning(links::id), conn).await?);
+        }
+        Ok(stored)
+    }
+
+    /// Returns the link, domain and key of the rows that clashed with no other.
+    pub async fn insert_key_rows(
+        conn: &mut Conn,
+        rows: &[KeyRow],
+    ) -> QueryResult<Vec<(i64, i64, String)>> {
+        let mut won = Vec::new();
+        for rows in rows.chunks(INSERTED) {
+            let insert =
+                diesel::insert_into(link_keys::table).values(rows).on_conflict_do_nothing();
+            let columns = (link_keys::link_id, link_keys::domain_id, link_keys::key);
+            won.append(&mut RunQueryDsl::load(insert.returning(columns), conn).await?);
+        }
+        Ok(won)
+    }
+
     pub async fn new_link_ids(conn: &mut Conn, count: usize) -> QueryResult<Vec<i64>> {
         use diesel::QueryDsl;
 
-        use crate::store::schema::links;
         let last = links::table.select(diesel::dsl::max(links::id));
         let last: Option<i64> = RunQueryDsl::get_result(last, conn).await?;
         Ok((last.unwrap_or(0) + 1..).take(count).collect())

@@ -1,14 +1,18 @@
 //! Links in bulk: read a stretch at a time for an export, and stored for an import.
 
 use std::collections::BTreeMap;
+use std::sync::Arc;
 
-/// The usual insert, with the longer deadline that a link's years of clicks may need.
-pub use super::insert::insert_links as import_links;
 use super::prelude::*;
 use crate::link::LinkId;
 use crate::link::counts::Counts;
 use crate::link::user::UserId;
 use crate::store::schema::{click_counts, links};
+
+/// The usual insert, with the longer deadline that a link's years of clicks may need.
+pub async fn import_links(conn: &mut Conn, new: Arc<[NewLink]>) -> Outcome<Vec<Inserted>> {
+    super::insert::insert_links(conn, new).await
+}
 
 /// The next links by row number; with `past`, also their earlier targets and clicks.
 pub async fn links_after(

@@ -23,9 +23,9 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> Outcome<Vec<I
     rows.sort_by(|a, b| a.url_hash.cmp(&b.url_hash));
     let mut stored = HashSet::default();
     for rows in rows.chunks(CHUNK) {
-        let insert = diesel::insert_into(links::table).values(rows).on_conflict_do_nothing();
-        stored.extend(insert.returning(links::id).load::<i64>(conn).await?);
+        stored.extend(dialect::insert_link_rows(conn, rows).await?);
     }
+    drop(rows);
 
     let keys = numbered()
         .filter(|(id, _)| stored.contains(id))
@@ -64,9 +64,7 @@ pub async fn claim_keys(conn: &mut Conn, mut rows: Vec<KeyRow>) -> Outcome<Vec<K
     rows.sort();
     let mut won = HashSet::default();
     for rows in rows.chunks(CHUNK) {
-        let insert = diesel::insert_into(link_keys::table).values(rows).on_conflict_do_nothing();
-        let columns = (link_keys::link_id, link_keys::domain_id, link_keys::key);
-        won.extend(insert.returning(columns).load::<(i64, i64, String)>(conn).await?);
+        won.extend(dialect::insert_key_rows(conn, rows).await?);
 
         // The unique index on folded keys covers custom ones only, since two imported keys may
         // differ by case. A custom key must still keep clear of those.

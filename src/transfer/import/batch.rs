@@ -8,6 +8,7 @@ use std::sync::Arc;
 
 use foldhash::HashMap;
 use foldhash::quality::RandomState;
+use futures_util::future::try_join_all;
 
 use super::pace::Pace;
 use crate::error::{Code, Error, Result, quoted};
@@ -203,13 +204,23 @@ impl<'a> Batch<'a> {
             }
         }
         let labels: Vec<_> = rows.iter().map(|row| (row.line, row.is_keyless)).collect();
-        let links: Arc<[NewLink]> = rows.into_iter().map(|row| row.new).collect();
+        let (count, size) = (rows.len(), pace.transaction_rows(rows.len()));
+        let mut links = rows.into_iter().map(|row| row.new);
+        let part = |_| links.by_ref().take(size).collect();
+        let parts: Vec<Arc<[NewLink]>> = (0..count.div_ceil(size)).map(part).collect();
+        drop(links);
+
+        // After a failure, some parts may be stored. The next round finds their rows there.
+        let store = |part: &Arc<_>| self.shortener.store.import_links(Arc::clone(part));
         let inserted = match drawn {
-            Ok(()) => pace.write(self.shortener.store.import_links(Arc::clone(&links))).await,
+            Ok(()) => pace.write(try_join_all(parts.iter().map(store))).await,
             Err(outage) => Err(outage),
         };
-        for (place, ((line, is_keyless), new)) in labels.into_iter().zip(&*links).enumerate() {
-            match inserted.as_ref().ok().and_then(|outcomes| outcomes.get(place)) {
+        let mut outcomes = inserted.iter().flatten().flatten();
+        for ((line, is_keyless), new) in
+            labels.into_iter().zip(parts.iter().flat_map(|part| &**part))
+        {
+            match outcomes.next() {
                 Some(Inserted::Created(_)) => {
                     self.settled.push((line, Outcome::Created(keyed(&new.link, is_keyless))));
                 }

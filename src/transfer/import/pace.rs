@@ -12,7 +12,9 @@ use crate::error::{Error, Result};
 use crate::link::user::Actor;
 use crate::store::Store;
 
-const WEIGHTS: RangeInclusive<usize> = 250..=8000;
+const WEIGHTS: RangeInclusive<usize> = 250..=6000;
+/// One connection keeps only one of the server's cores busy.
+const POSTGRES_WRITERS: usize = 3;
 const QUICK: Duration = Duration::from_millis(250);
 const SLOW: Duration = Duration::from_millis(700);
 /// Another process that waits for SQLite's lock asks for it every 100 ms.
@@ -22,8 +24,8 @@ const RETRIES: u32 = 5;
 
 pub struct Pace {
     is_sqlite: bool,
-    /// Nobody waits for a page, so an outage may be sat out.
-    is_patient: bool,
+    /// The command line has connections of its own, and no page that waits for it.
+    is_operator: bool,
     failures: u32,
     weight: usize,
     /// Time spent writing since the last rest.
@@ -35,7 +37,7 @@ impl Pace {
     pub fn new(store: &Store, actor: Actor) -> Self {
         Self {
             is_sqlite: store.sqlite().is_some(),
-            is_patient: actor == Actor::OPERATOR,
+            is_operator: actor == Actor::OPERATOR,
             failures: 0,
             weight: 1000,
             held: Duration::ZERO,
@@ -45,6 +47,12 @@ impl Pace {
 
     pub fn batch_weight(&self) -> usize {
         self.weight
+    }
+
+    /// How many of a batch's `rows` go into one transaction.
+    pub fn transaction_rows(&self, rows: usize) -> usize {
+        let writers = if self.is_sqlite || !self.is_operator { 1 } else { POSTGRES_WRITERS };
+        rows.div_ceil(writers).max(*WEIGHTS.start())
     }
 
     pub async fn write<T>(&mut self, write: impl Future<Output = Result<T>>) -> Result<T> {
@@ -69,7 +77,7 @@ impl Pace {
     /// Returns when it is time for another try, or gives `outage` back.
     pub async fn sit_out(&mut self, outage: Error) -> Result<()> {
         self.failures += 1;
-        if !self.is_patient || self.failures > RETRIES {
+        if !self.is_operator || self.failures > RETRIES {
             return Err(outage);
         }
         sleep(Duration::from_secs(1)).await;
