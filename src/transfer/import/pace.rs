@@ -12,7 +12,7 @@ use crate::error::{Error, Result};
 use crate::link::user::Actor;
 use crate::store::Store;
 
-const WEIGHTS: RangeInclusive<usize> = 250..=6000;
+const WEIGHTS: RangeInclusive<usize> = 250..=5000;
 /// One connection keeps only one of the server's cores busy.
 const POSTGRES_WRITERS: usize = 3;
 const QUICK: Duration = Duration::from_millis(250);

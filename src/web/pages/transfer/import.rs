@@ -88,7 +88,18 @@ pub async fn submit(request: &Request) -> Result<HttpResponse> {
             let detail = format!("{error} Some links may be in already; none is added twice.");
             render(request, form.failed(Error { detail: detail.into(), ..error }), None)
         }
-        Err(error) => render(request, retry(form, error)?, None),
+        Err(error) => {
+            let error = Error { detail: without_flag(&error.detail).into(), ..error };
+            render(request, retry(form, error)?, None)
+        }
+    }
+}
+
+/// A message closes by naming its command-line option in brackets. Here that is a field.
+fn without_flag(message: &str) -> String {
+    match message.rsplit_once(" (--").filter(|_| message.ends_with(").")) {
+        Some((advice, _)) => format!("{advice}."),
+        None => message.into(),
     }
 }
 
@@ -101,15 +112,12 @@ async fn receive(request: &Request) -> Result<(Form, Arc<[u8]>)> {
         );
         Error::new(Code::TooLarge, detail).at("file")
     };
-    if !request.is_multipart() {
-        return Err(Error::new(
-            Code::UnsupportedMediaType,
-            "Send the form as multipart/form-data.",
-        ));
-    }
     // Base64 takes a third more.
     let room = if request.query_form()?.has("carried") { MAX_BYTES / 3 * 4 } else { MAX_BYTES };
-    let received = request.multipart(room + body::LIMIT).await;
+    let received = match request.is_multipart() {
+        true => request.multipart(room + body::LIMIT).await,
+        false => request.plain_form().await.map(|form| (form, None)),
+    };
     let (form, upload) =
         received.map_err(|error| if error.code == Code::TooLarge { too_large() } else { error })?;
     request.check_origin(form.get("csrf"))?;
