@@ -53,9 +53,15 @@ impl Accounts {
     }
 
     /// Returns the secret for the cookie.
-    pub async fn start_session(&self, user: UserId) -> Result<String> {
-        let expiry = Timestamp::now() + SESSION_LIFE;
-        self.issue(user, CredentialKind::Session, String::new(), Some(expiry)).await
+    pub async fn start_session(&self, user: &User) -> Result<String> {
+        let (kind, expiry) = (CredentialKind::Session, Timestamp::now() + SESSION_LIFE);
+        let secret = self.issue(user.id, kind, String::new(), Some(expiry)).await?;
+        // A reset while the old password was being checked has not seen this session.
+        let now = self.authenticate(kind, &secret).await?;
+        let unchanged = now.is_some_and(|now| now.password_hash == user.password_hash);
+        unchanged
+            .then_some(secret)
+            .ok_or(Error::new(Code::Unauthorized, "The password has just changed."))
     }
 
     pub async fn end_session(&self, user: UserId, secret: &str) -> Result<()> {

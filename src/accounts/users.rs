@@ -61,7 +61,7 @@ impl Accounts {
         old: &str,
         new: &str,
         client: IpAddr,
-    ) -> Result<()> {
+    ) -> Result<User> {
         let user =
             self.check_password(name, old, client).await.map_err(|error| match error.code {
                 Code::Unauthorized => {
@@ -69,7 +69,9 @@ impl Accounts {
                 }
                 _ => error.at("current"),
             })?;
-        self.change(user.id, UserChange::Password(self.hash(new).await?)).await
+        let password_hash = self.hash(new).await?;
+        self.change(user.id, UserChange::Password(password_hash.clone())).await?;
+        Ok(User { password_hash, ..user })
     }
 
     pub async fn set_disabled(&self, actor: Actor, user: UserId, disabled: bool) -> Result<()> {

@@ -119,10 +119,9 @@ impl Writer {
         let mut after = -1;
         while let Some(shard) = self.store.next_shard(after).await? {
             let start = Instant::now();
-            if !self.store.merge_shard(shard).await? {
-                after = shard;
-            }
-            sleep(LONGEST_REST.min(start.elapsed() * REST)).await;
+            let is_behind = self.store.merge_shard(shard).await?;
+            after = if is_behind { after } else { shard };
+            sleep(LONGEST_REST.min(start.elapsed() * if is_behind { 1 } else { REST })).await;
         }
         Ok(())
     }

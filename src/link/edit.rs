@@ -90,26 +90,41 @@ impl Link {
         set(&mut self.rules.disabled, patch.disabled);
         self.rules.check()?;
 
-        let old_key = self.key.clone();
-        let mut aliases =
-            patch.aliases.unwrap_or_else(|| self.aliases().map(str::to_owned).collect());
-        if aliases.len() > MAX_ALIASES {
+        self.rekey(patch.domain, patch.key, patch.aliases)
+    }
+
+    fn rekey(
+        &mut self,
+        domain: Option<DomainId>,
+        key: Option<String>,
+        aliases: Option<Vec<String>>,
+    ) -> Result<()> {
+        let (old_domain, old_key) = (self.domain, self.key.clone());
+        let old_aliases: Vec<_> = self.aliases().map(str::to_owned).collect();
+        let mut aliases = aliases.unwrap_or_else(|| old_aliases.clone());
+        // Renames may have left it with more, and that must not stand in the way of other edits.
+        if aliases.len() > MAX_ALIASES.max(old_aliases.len()) {
             let detail = format!("A link has {MAX_ALIASES} aliases at most.");
             return Err(Error::invalid("aliases", detail));
         }
-        set(&mut self.domain, patch.domain);
-        if let Some(key) = patch.key {
+        self.domain = domain.unwrap_or(old_domain);
+        if let Some(key) = key.or_else(|| (!old_key.is_empty()).then(|| old_key.clone())) {
             self.key = self.claim(&key)?;
         }
-        if !old_key.is_empty() {
+        // After a move, the old key lives on where it was printed, and may be taken elsewhere.
+        if !old_key.is_empty() && self.domain == old_domain {
             aliases.push(old_key);
         }
         let mut live = vec![self.key.clone()];
         for alias in aliases {
             live.push(self.claim(&alias).map_err(|error| error.at("aliases"))?);
         }
-        for claim in self.keys.iter_mut().filter(|claim| claim.domain == self.domain) {
-            claim.retired = !live.contains(&claim.key);
+        for claim in &mut self.keys {
+            if !live.contains(&claim.key) {
+                claim.retired |= old_aliases.contains(&claim.key);
+            } else if claim.domain == self.domain {
+                claim.retired = false;
+            }
         }
         self.keys.sort();
         Ok(())
@@ -188,6 +203,26 @@ mod tests {
         let moved = patched(&link(), Patch { domain: Some(DomainId(7)), ..Patch::default() });
         let live: Vec<_> = moved.keys.iter().map(|claim| (claim.domain.0, claim.retired)).collect();
         assert_eq!(live, [(0, false), (7, false)]);
+    }
+
+    #[test]
+    fn a_move_with_a_rename_claims_only_the_new_key_and_removed_aliases_end_everywhere() {
+        let aliased =
+            patched(&link(), Patch { aliases: Some(vec!["x".into()]), ..Patch::default() });
+        let patch =
+            Patch { domain: Some(DomainId(7)), key: Some("new".into()), ..Patch::default() };
+        let moved =
+            patched(&patched(&aliased, patch), Patch { aliases: Some(vec![]), ..Patch::default() });
+        let keys: Vec<_> =
+            moved.keys.iter().map(|claim| (claim.domain.0, &*claim.key, claim.retired)).collect();
+        assert_eq!(keys, [(0, "old", false), (0, "x", true), (7, "new", false), (7, "x", true)]);
+    }
+
+    #[test]
+    fn a_rename_at_the_alias_limit_blocks_no_later_edit() {
+        let aliases = Some((0..MAX_ALIASES).map(|n| n.to_string()).collect());
+        let full = patched(&link(), Patch { aliases, key: Some("new".into()), ..Patch::default() });
+        assert!(patched(&full, Patch { disabled: Some(true), ..Patch::default() }).rules.disabled);
     }
 
     #[test]

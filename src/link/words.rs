@@ -1,6 +1,8 @@
 //! The words that a link can be found by. Both stores index exactly these, so search behaves the
 //! same on each.
 
+use foldhash::HashSet;
+
 use super::{Link, key};
 
 const MAX_WORD_CHARS: usize = 40;
@@ -13,25 +15,24 @@ pub fn of(link: &Link) -> String {
     let url = link.url.split_once("://").map_or(link.url.as_str(), |(_, rest)| rest);
     let url = percent_encoding::percent_decode_str(url).decode_utf8_lossy();
     let keys = link.keys.iter().filter(|claim| !claim.retired).map(|claim| claim.key.as_str());
-    let mut words = String::new();
-    for word in link.title.as_deref().into_iter().chain(keys).chain([&*url]).flat_map(split) {
+    let text: Vec<&str> = link.title.as_deref().into_iter().chain(keys).chain([&*url]).collect();
+    let text = key::fold(&text.join(" "));
+    let (mut words, mut seen) =
+        (String::with_capacity(text.len().min(MAX_BYTES)), HashSet::default());
+    for word in split(&text).filter(|word| seen.insert(*word)) {
         if words.len() + word.len() >= MAX_BYTES {
             break;
         }
-        if !words.split(' ').any(|known| known == word) {
-            words.push(' ');
-            words.push_str(&word);
-        }
+        words.extend([" ", word]);
     }
     words
 }
 
-fn split(text: &str) -> Vec<String> {
-    key::fold(text)
+fn split(folded: &str) -> impl Iterator<Item = &str> {
+    folded
         .split(|c: char| !c.is_alphanumeric())
         .filter(|word| !word.is_empty())
-        .map(|word| word.chars().take(MAX_WORD_CHARS).collect())
-        .collect()
+        .map(|word| word.char_indices().nth(MAX_WORD_CHARS).map_or(word, |(end, _)| &word[..end]))
 }
 
 /// What a person typed into the search box.
@@ -56,8 +57,8 @@ impl Search {
             .map(|run| run.chars().take(MAX_WORD_CHARS).collect())
             .collect();
         let decoded = percent_encoding::percent_decode_str(&text).decode_utf8();
-        let mut prefixes = split(decoded.as_deref().unwrap_or(&text));
-        prefixes.truncate(MAX_QUERY_PARTS);
+        let folded = key::fold(decoded.as_deref().unwrap_or(&text));
+        let prefixes = split(&folded).take(MAX_QUERY_PARTS).map(String::from).collect();
         Self { prefixes, symbols }
     }
 }

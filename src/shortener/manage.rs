@@ -10,6 +10,7 @@ use crate::error::{Code, Error, Result, quoted};
 use crate::link::edit::Edit;
 use crate::link::listing::{Cursor, Listing, Page, Sort};
 use crate::link::route::Address;
+use crate::link::target::Target;
 use crate::link::user::Actor;
 use crate::link::words::Search;
 use crate::link::{Link, LinkId, PastTarget, key, label};
@@ -47,15 +48,15 @@ pub struct Filter {
 }
 
 impl Shortener {
-    pub async fn list(&self, actor: Actor, filter: &Filter) -> Result<Page> {
-        let owner = actor.scope()?;
+    pub async fn list(&self, caller: &Caller, filter: &Filter) -> Result<Page> {
+        let owner = caller.actor.scope()?;
         let limit = filter.limit.unwrap_or(DEFAULT_PAGE);
         if !(1..=MAX_PAGE).contains(&limit) {
             return Err(Error::invalid("limit", format!("limit is from 1 to {MAX_PAGE}.")));
         }
         let listing = Listing {
             owner,
-            search: Search::parse(&filter.q),
+            search: Search::parse(&self.without_own_base(caller, &filter.q)),
             tag: label::tag(&filter.tag, "tag")?,
             deleted: filter.deleted.unwrap_or_default(),
             sort: filter.sort.unwrap_or_default(),
@@ -65,6 +66,15 @@ impl Shortener {
             limit,
         };
         self.store.list_links(listing).await
+    }
+
+    /// Someone who searches for a short URL means its key.
+    fn without_own_base(&self, caller: &Caller, text: &str) -> String {
+        let target = Target::parse(text, &[]).ok();
+        let url = target.as_ref().map(Target::url);
+        let own = url.filter(|url| caller.base.is_short_link(&self.site(), &caller.host, url));
+        let key = own.and_then(|url| key::from_path(caller.base.strip(url.path())?));
+        key.map_or_else(|| text.into(), Into::into)
     }
 
     pub async fn tags(&self, actor: Actor) -> Result<Vec<String>> {
@@ -105,12 +115,12 @@ impl Shortener {
         // An unchanged target is not judged again, so that a blocked link can still be retitled.
         fields.url.take_if(|url| url.as_deref() == Some(&link.url));
         let edit = Edit::Patch(Box::new(self.patch(caller, fields).await?));
-        self.write(vec![link.id], edit).await?.pop().ok_or_else(no_such_link)
+        self.write(link.id, edit).await
     }
 
     pub async fn edit(&self, caller: &Caller, which: Which<'_>, edit: Edit) -> Result<Link> {
         let link = self.link(caller, which).await?;
-        self.write(vec![link.id], edit).await?.pop().ok_or_else(no_such_link)
+        self.write(link.id, edit).await
     }
 
     /// The links behind `keys`, if all are the caller's to manage.
@@ -155,11 +165,12 @@ impl Shortener {
         if links.iter().filter(|link| may_manage(actor, link)).count() < ids.len() {
             return Err(no_such_link());
         }
-        self.write(ids, edit).await
+        self.changes.after(self.store.edit_many_links(ids, edit)).await
     }
 
-    async fn write(&self, ids: Vec<LinkId>, edit: Edit) -> Result<Vec<Link>> {
-        self.changes.after(self.store.edit_links(ids, edit)).await
+    async fn write(&self, id: LinkId, edit: Edit) -> Result<Link> {
+        let mut edited = self.changes.after(self.store.edit_links(vec![id], edit)).await?;
+        edited.pop().ok_or_else(no_such_link)
     }
 }
 

@@ -16,6 +16,7 @@ use diesel_async::{AsyncPgConnection, SimpleAsyncConnection};
 use diesel_migrations::{EmbeddedMigrations, embed_migrations};
 use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
+use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout, timeout_at};
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
@@ -25,6 +26,8 @@ use super::{Failure, Mode, Outcome, PoolUse, Turn};
 
 const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/postgres");
 const CONNECTIONS: usize = 8;
+/// How many of them slow reports may take from redirects and logins.
+const REPORTERS: usize = 3;
 const DEADLOCK_TRIES: usize = 4;
 const START_DEADLINE: Duration = Duration::from_secs(10);
 
@@ -94,6 +97,7 @@ pub type Query<T> =
 
 pub struct Postgres {
     pool: Pool<AsyncPgConnection>,
+    reporters: Semaphore,
     runtime: Handle,
 }
 
@@ -117,12 +121,13 @@ impl Postgres {
             .max_size(CONNECTIONS)
             .build()
             .map_err(|cause| cause.to_string())?;
-        Ok(Self { pool, runtime: Handle::current() })
+        Ok(Self { pool, reporters: Semaphore::new(REPORTERS), runtime: Handle::current() })
     }
 
     /// Runs in a task of its own, so that a caller who goes away cannot leave a connection in the
     /// middle of a transaction.
     pub async fn run<T: Send + 'static>(&self, mode: Mode, query: Query<T>) -> Outcome<T> {
+        let _turn = if mode == Mode::Report { self.reporters.acquire().await.ok() } else { None };
         let pool = self.pool.clone();
         let deadline = Instant::now() + mode.deadline();
         let task = self.runtime.spawn(async move {
@@ -204,6 +209,8 @@ mod dialect {
 
     /// Comes before the number of a bound parameter.
     pub const BIND: char = '$';
+    /// Keeps the selected rows from being deleted until the commit.
+    pub const KEEP_ROWS: &str = "FOR KEY SHARE";
 
     /// Waits until no other transaction has this turn, and keeps it until the commit.
     pub async fn take_turn(conn: &mut Conn, turn: Turn) -> QueryResult<()> {

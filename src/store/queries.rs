@@ -55,6 +55,7 @@ queries! {
     Read links::history(id: LinkId) -> Vec<PastTarget>;
     Read links::clicks_used(id: LinkId) -> i64;
     Write edit::edit_links(ids: Vec<LinkId>, edit: Edit) -> Vec<Link>;
+    Bulk edit::edit_many_links(ids: Vec<LinkId>, edit: Edit) -> Vec<Link>;
     Write edit::use_click(id: LinkId) -> bool;
     Report listing::list_links(listing: Listing) -> Page;
     Report listing::ranked_links(owner: Option<UserId>, by: Ranking, start: u32, limit: u32) -> Vec<Link>;

@@ -102,6 +102,7 @@ diesel::table! {
     link_tags (tag, link_id) {
         tag -> Text,
         link_id -> BigInt,
+        owner_id -> BigInt,
     }
 }
 

@@ -19,6 +19,7 @@ use super::{Failure, IfMissing, Mode, Outcome, PoolUse};
 
 const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/sqlite");
 const READERS: usize = 4;
+const REPORTERS: usize = 3;
 
 /// `busy_timeout` stays under a write's deadline, so that a locked file is reported as such.
 /// The journal limit gives back the space that a burst of writes took.
@@ -43,6 +44,8 @@ const IMPORT_SETUP: &str = "
 pub struct Sqlite {
     writer: Arc<Pool>,
     readers: Arc<Pool>,
+    /// Apart, so that slow reports cannot starve redirects and logins.
+    reporters: Arc<Pool>,
     runtime: Handle,
 }
 
@@ -92,13 +95,18 @@ impl Sqlite {
         Ok(Self {
             writer: Pool::new(&path, 1, vec![writer]),
             readers: Pool::new(&path, READERS, Vec::new()),
+            reporters: Pool::new(&path, REPORTERS, Vec::new()),
             runtime: Handle::current(),
         })
     }
 
     /// Once `query` has begun it runs to its end, even if the caller stops waiting.
     pub(super) async fn run<T: Send + 'static>(&self, mode: Mode, query: Query<T>) -> Outcome<T> {
-        let pool = Arc::clone(if mode.writes() { &self.writer } else { &self.readers });
+        let pool = Arc::clone(match mode {
+            Mode::Read | Mode::Snapshot => &self.readers,
+            Mode::Report => &self.reporters,
+            Mode::Write | Mode::Bulk => &self.writer,
+        });
         let turn = Arc::clone(&pool.turns).acquire_owned().await.map_err(Failure::connection)?;
         let task = self.runtime.spawn_blocking(move || {
             let idle = pool.idle.lock().pop();
@@ -120,7 +128,7 @@ impl Sqlite {
 
     pub(super) fn pool_use(&self) -> PoolUse {
         let mut total = PoolUse { open: 0, idle: 0 };
-        for pool in [&self.writer, &self.readers] {
+        for pool in [&self.writer, &self.readers, &self.reporters] {
             let idle = pool.idle.lock().len();
             total.idle += idle;
             total.open += idle + pool.size - pool.turns.available_permits();
@@ -219,6 +227,8 @@ mod dialect {
 
     /// Comes before the number of a bound parameter.
     pub const BIND: char = '?';
+    /// The one writer needs nothing to keep selected rows from being deleted.
+    pub const KEEP_ROWS: &str = "";
 
     /// SQLite has one writer at a time anyway.
     pub async fn take_turn(_: &mut Conn, _: crate::store::Turn) -> QueryResult<()> {

@@ -134,7 +134,8 @@ pub async fn confirm(request: &Request) -> Result<HttpResponse> {
         passed => passed?,
     };
     let clicks = &request.app().clicks;
-    let agent = clicks.agent(request.header_bytes(header::USER_AGENT)).as_person();
+    let agent = clicks.agent(request.header_bytes(header::USER_AGENT));
+    let agent = if route.rules().guards_target() { agent.as_person() } else { agent };
     // The referrer would be our own page.
     clicks.count(&route, &Click { agent, referrer: &[], country: request.country(), at: now });
     // Whatever the link's own status: a 307 would hand the password to the target.

@@ -53,8 +53,8 @@ const TABLE: &[(&str, &str, &str, [u16; 4])] = &[
     ("GET", "/-/account", "", PAGE_USER),
     ("POST", "/-/account", "current=correct+horse&password=short", [LOGIN, 400, 400, 400]),
     ("GET", "/-/tokens", "", PAGE_USER),
-    // Token 2 is the owner's spare one, and not even an admin's to revoke.
-    ("POST", "/-/tokens", "action=revoke&id=2", [LOGIN, 404, 303, 404]),
+    // Credential 3 is the owner's spare one, and not even an admin's to revoke.
+    ("POST", "/-/tokens", "action=revoke&id=3", [LOGIN, 404, 303, 404]),
     ("GET", "/-/links", "", PAGE_USER),
     ("POST", "/-/links", "action=enable&id=1", FORM_OWNER),
     ("GET", "/-/links/{id}", "", PAGE_OWNER),

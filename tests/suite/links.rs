@@ -201,7 +201,7 @@ async fn pages_of_the_list_cover_every_link_once(deployment: Deployment) {
 }
 
 async fn search_finds_word_prefixes_in_old_and_new_links(deployment: Deployment) {
-    let (_node, user) = start(&deployment);
+    let (node, user) = start(&deployment);
     let needle = |key| json!({"url": "https://docs.example/B%C3%BCcher/guide", "key": key, "title": "Winter Ωmega", "tags": ["rare"]});
     user.create(needle("early-bird")).await;
     // Enough that the first link is out of reach of a scan, and only the indexes find it.
@@ -237,6 +237,10 @@ async fn search_finds_word_prefixes_in_old_and_new_links(deployment: Deployment)
 
     user.patch("early-bird", json!({"title": "Autumn", "aliases": ["second-name"]})).await.is(200);
     assert_eq!(user.keys("q=winter").await, ["late"]);
+    assert_eq!(user.keys(&format!("q={}/second-name", node.url)).await, ["early-bird"]);
+    user.patch("late", json!({"aliases": ["🎉_x"], "tags": ["zebra"]})).await.is(200);
+    assert_eq!(user.keys("q=🎉_").await, ["late"]);
+    node.login("user").await.get("/-/stats").await.says("<option value=\"rare\">").says("zebra");
     assert_eq!(user.keys("q=autumn+bird+second&sort=clicks").await, ["early-bird"]);
 }
 

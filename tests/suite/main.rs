@@ -15,6 +15,7 @@ mod cli;
 mod clicks;
 mod create;
 mod domains;
+mod forms;
 mod input;
 mod links;
 mod openapi;

@@ -113,11 +113,14 @@ CREATE INDEX link_keys_by_fold ON link_keys (domain_id, folded) WHERE folded IS 
 CREATE UNIQUE INDEX link_keys_custom ON link_keys (domain_id, folded) WHERE origin = 'custom';
 
 CREATE TABLE link_tags (
-    tag     TEXT NOT NULL,
-    link_id BIGINT NOT NULL,
+    tag      TEXT NOT NULL,
+    link_id  BIGINT NOT NULL,
+    -- The link's owner, who never changes.
+    owner_id BIGINT NOT NULL,
     PRIMARY KEY (tag, link_id)
 ) WITHOUT ROWID;
 CREATE INDEX link_tags_by_link ON link_tags (link_id);
+CREATE INDEX link_tags_by_owner ON link_tags (owner_id, tag, link_id);
 
 CREATE TABLE link_history (
     id          INTEGER PRIMARY KEY AUTOINCREMENT,

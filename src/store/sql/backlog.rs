@@ -19,7 +19,9 @@ use crate::store::rows::{Number, period_columns, subject_number};
 use crate::store::schema::{click_backlog, click_counts, click_writers};
 
 /// Parcels in memory at once, for a merge or a reader.
-const PARCELS: u16 = 128;
+const PARCELS: u16 = 32;
+/// Past so many cells a merge commits, to let other writers in.
+const MERGE_CELLS: usize = 200_000;
 /// How long a silent process's last batch number is kept.
 const WRITER_MILLIS: i64 = 90 * 86_400_000;
 
@@ -85,25 +87,31 @@ pub async fn next_shard(conn: &mut Conn, after: i64) -> Outcome<Option<i64>> {
 /// may be more.
 pub async fn merge_shard(conn: &mut Conn, shard: i64) -> Outcome<bool> {
     dialect::take_turn(conn, Turn::ClickMerge).await?;
-    let rows: Vec<(i64, String)> = click_backlog::table
-        .filter(click_backlog::shard.eq(shard))
-        .select((click_backlog::id, click_backlog::parcel))
-        .order(click_backlog::id)
-        .limit(PARCELS.into())
-        .load(conn)
-        .await?;
-    let mut additions = Additions::default();
-    for (_, text) in &rows {
-        let parcel: Parcel = serde_json::from_str(text)?;
-        for (cell, visitor) in parcel.iter() {
-            additions.at(cell.link, cell.owner, cell.quarter).record(visitor, cell.count);
+    let (mut additions, mut cells) = (Additions::default(), 0);
+    while cells < MERGE_CELLS {
+        let rows: Vec<(i64, String)> = click_backlog::table
+            .filter(click_backlog::shard.eq(shard))
+            .select((click_backlog::id, click_backlog::parcel))
+            .order(click_backlog::id)
+            .limit(PARCELS.into())
+            .load(conn)
+            .await?;
+        for (_, text) in &rows {
+            let parcel: Parcel = serde_json::from_str(text)?;
+            cells += parcel.cells.len();
+            for (cell, visitor) in parcel.iter() {
+                additions.at(cell.link, cell.owner, cell.quarter).record(visitor, cell.count);
+            }
+        }
+        let merged = click_backlog::id.eq_any(rows.iter().map(|(id, _)| *id).collect::<Vec<_>>());
+        diesel::delete(click_backlog::table.filter(merged)).execute(conn).await?;
+        if rows.len() < usize::from(PARCELS) {
+            break;
         }
     }
     additions.add_to_totals(conn).await?;
     additions.store(conn).await?;
-    let merged: Vec<i64> = rows.iter().map(|(id, _)| *id).collect();
-    let merged = click_backlog::table.filter(click_backlog::id.eq_any(merged));
-    Ok(diesel::delete(merged).execute(conn).await? == usize::from(PARCELS))
+    Ok(cells >= MERGE_CELLS)
 }
 
 /// New clicks by link and quarter hour.

@@ -11,6 +11,9 @@ use crate::link::{Link, LinkId, key};
 use crate::store::rows::{KeyRow, LinkChanges, LinkRow};
 use crate::store::schema::{click_counts, link_history, link_keys, link_tags, links};
 
+/// The same under a longer deadline: each link takes a few round trips.
+pub use edit_links as edit_many_links;
+
 /// Earlier targets kept for one link.
 const HISTORY: i64 = 1000;
 
@@ -60,7 +63,7 @@ async fn write(conn: &mut Conn, old: &Link, new: &Link) -> Outcome<()> {
 
     if new.tags != old.tags {
         diesel::delete(link_tags::table.filter(link_tags::link_id.eq(id))).execute(conn).await?;
-        insert::add_tags(conn, vec![(id, &new.tags)]).await?;
+        insert::add_tags(conn, vec![(id, new)]).await?;
     }
     if new.purged {
         erase_past(conn, id).await

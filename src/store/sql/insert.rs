@@ -8,11 +8,12 @@ use std::sync::Arc;
 use foldhash::HashSet;
 
 use super::prelude::*;
-use crate::link::LinkId;
+use super::raw::{self, Binds};
 use crate::link::key::Origin;
 use crate::link::route::Address;
 use crate::link::site::DomainId;
-use crate::store::rows::{KeyRow, LinkRow};
+use crate::link::{Link, LinkId};
+use crate::store::rows::{KeyRow, LinkRow, Number};
 use crate::store::schema::{link_history, link_keys, link_tags, links};
 
 pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> Outcome<Vec<Inserted>> {
@@ -42,7 +43,7 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> Outcome<Vec<I
     let hashes = repeated.filter_map(|(_, new)| Some(new.link.url_hash.clone()?.0)).collect();
     let created: Vec<_> =
         numbered().filter(|(id, _)| stored.contains(id) && !losers.contains(id)).collect();
-    add_tags(conn, created.iter().map(|(id, new)| (*id, &new.link.tags[..])).collect()).await?;
+    add_tags(conn, created.iter().map(|(id, new)| (*id, &new.link)).collect()).await?;
     add_pasts(conn, &created).await?;
     let existing = super::links::links_by_hashes(conn, hashes).await?;
 
@@ -62,6 +63,7 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> Outcome<Vec<I
 /// Inserts what it can of `rows`, and returns those that were taken.
 pub async fn claim_keys(conn: &mut Conn, mut rows: Vec<KeyRow>) -> Outcome<Vec<KeyRow>> {
     rows.sort();
+    let gone = removed_domains(conn, &rows).await?;
     let mut won = HashSet::default();
     for rows in rows.chunks(CHUNK) {
         won.extend(dialect::insert_key_rows(conn, rows).await?);
@@ -87,6 +89,7 @@ pub async fn claim_keys(conn: &mut Conn, mut rows: Vec<KeyRow>) -> Outcome<Vec<K
             }
         }
     }
+    won.retain(|(_, domain, _)| !gone.contains(domain));
     if won.len() == rows.len() {
         return Ok(Vec::new());
     }
@@ -94,10 +97,25 @@ pub async fn claim_keys(conn: &mut Conn, mut rows: Vec<KeyRow>) -> Outcome<Vec<K
     Ok(rows)
 }
 
-pub async fn add_tags(conn: &mut Conn, tagged: Vec<(i64, &[String])>) -> Outcome<()> {
+/// The domains of `rows` that were removed a moment ago. The others stay until the commit.
+async fn removed_domains(conn: &mut Conn, rows: &[KeyRow]) -> Outcome<HashSet<i64>> {
+    let mut domains: HashSet<_> = rows.iter().map(|row| row.domain_id).collect();
+    domains.remove(&DomainId::DEFAULT.0);
+    if !domains.is_empty() {
+        let (ids, keep) = (raw::list(&domains), dialect::KEEP_ROWS);
+        let sql = format!("SELECT id AS n FROM domains WHERE id IN ({ids}) {keep}");
+        for present in Binds::default().load::<Number>(conn, sql).await? {
+            domains.remove(&present.n);
+        }
+    }
+    Ok(domains)
+}
+
+pub async fn add_tags(conn: &mut Conn, tagged: Vec<(i64, &Link)>) -> Outcome<()> {
     let mut rows = Vec::new();
-    for (id, tags) in tagged {
-        rows.extend(tags.iter().map(|tag| (link_tags::tag.eq(tag), link_tags::link_id.eq(id))));
+    for (id, link) in tagged {
+        let (id, owner) = (link_tags::link_id.eq(id), link_tags::owner_id.eq(link.owner.0));
+        rows.extend(link.tags.iter().map(|tag| (link_tags::tag.eq(tag), id, owner)));
     }
     for rows in rows.chunks(CHUNK) {
         diesel::insert_into(link_tags::table).values(rows).execute(conn).await?;

@@ -68,7 +68,7 @@ pub async fn complete(conn: &mut Conn, rows: Vec<LinkRow>) -> Outcome<Vec<Link>>
         links[place[&row.link_id]].keys.push(row.into_claim());
     }
     let tags = link_tags::table.filter(link_tags::link_id.eq_any(&ids));
-    for (tag, id) in tags.load::<(String, i64)>(conn).await? {
+    for (tag, id, _owner) in tags.load::<(String, i64, i64)>(conn).await? {
         links[place[&id]].tags.push(tag);
     }
     for link in &mut links {

@@ -13,7 +13,7 @@ use crate::store::rows::{Number, Pair};
 /// Links looked at in order before an index is asked.
 const WINDOW: usize = 3000;
 /// Tags offered for filtering.
-const MAX_TAGS: usize = 200;
+const MAX_TAGS: usize = 500;
 
 pub async fn list_links(conn: &mut Conn, listing: Listing) -> Outcome<Page> {
     let limit = usize::from(listing.limit);
@@ -47,8 +47,8 @@ async fn source(conn: &mut Conn, listing: &Listing, binds: &mut Binds) -> Outcom
     }
     Ok(match &listing.tag {
         Some(tag) => {
-            let tag = binds.text(tag);
-            joined(&format!("SELECT link_id AS hit FROM link_tags WHERE tag = {tag}"))
+            let (tag, owned) = (binds.text(tag), owned_by(listing.owner));
+            joined(&format!("SELECT link_id AS hit FROM link_tags WHERE tag = {tag} AND {owned}"))
         }
         None => "links".into(),
     })
@@ -92,7 +92,8 @@ async fn page(
     for symbols in &listing.search.symbols {
         let literal = symbols.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_");
         let like = format!("LIKE {} ESCAPE '\\'", binds.text(format!("%{literal}%")));
-        conditions.push(format!("(title {like} OR links.key {like} OR url {like})"));
+        let keys = format!("SELECT 1 FROM link_keys k WHERE link_id = links.id AND k.key {like}");
+        conditions.push(format!("(title {like} OR url {like} OR EXISTS ({keys}))"));
     }
     if let Some(tag) = &listing.tag {
         let tag = binds.text(tag);
@@ -164,17 +165,20 @@ pub async fn ranked_links(
     super::links::links_by_ids(conn, ids.iter().map(|id| LinkId(id.n)).collect()).await
 }
 
-/// The tags on the newest links, in alphabetical order.
+/// The tags in use, in alphabetical order. Each is one jump in an index, however many links have it.
 pub async fn tags(conn: &mut Conn, owner: Option<UserId>) -> Outcome<Vec<String>> {
     #[derive(diesel::QueryableByName)]
     struct Tag {
         #[diesel(sql_type = diesel::sql_types::Text)]
         tag: String,
     }
-    let newest = window(&Listing { owner, ..Listing::default() });
+    let owned = owned_by(owner);
     let sql = format!(
-        "SELECT DISTINCT tag FROM {newest} CROSS JOIN link_tags WHERE link_id = links.id
-         ORDER BY tag LIMIT {MAX_TAGS}"
+        "WITH RECURSIVE used (name) AS (
+             SELECT min(tag) FROM link_tags WHERE {owned} UNION ALL
+             SELECT (SELECT min(tag) FROM link_tags WHERE {owned} AND tag > name)
+             FROM used WHERE name IS NOT NULL)
+         SELECT name AS tag FROM used WHERE name IS NOT NULL LIMIT {MAX_TAGS}"
     );
     let tags: Vec<Tag> = Binds::default().load(conn, sql).await?;
     Ok(tags.into_iter().map(|row| row.tag).collect())

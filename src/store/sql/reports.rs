@@ -18,73 +18,75 @@ use crate::store::rows::{CountsRow, Number, Pair, subject_number};
 const TOP: usize = 10;
 /// How many of the links with most clicks ever are tried for the top of a range.
 const FAVOURITES: usize = 500;
+/// Subjects whose rows are in memory at once.
+const SUBJECTS: usize = 200;
 
-/// A condition for each run of rows that together cover `quarters` exactly once.
-fn pieces(quarters: &Range<i64>) -> Vec<String> {
-    let floor = |quarter: i64| quarter - quarter.rem_euclid(QUARTERS_A_DAY);
-    let first = floor(quarters.start + QUARTERS_A_DAY - 1).min(quarters.end);
-    let last = floor(quarters.end).max(first);
-    [(1, quarters.start..first), (QUARTERS_A_DAY, first..last), (1, last..quarters.end)]
-        .into_iter()
-        .filter(|(_, run)| !run.is_empty())
-        .map(|(span, run)| {
-            format!("span = {span} AND start >= {} AND start < {}", run.start, run.end)
-        })
-        .collect()
+/// A selection as the stored rows and the backlog know it.
+struct Scope {
+    subjects: Vec<i64>,
+    /// Whether `subjects` are links, and not the one rollup of `owner` or of everyone.
+    of_links: bool,
+    owner: Option<UserId>,
 }
 
-/// The ids of the links that carry `tag`, as a column `n`.
-fn tagged(owner: Option<UserId>, tag: &str, binds: &mut Binds) -> String {
-    let tag = binds.text(tag);
-    match owner {
-        None => format!("SELECT link_id AS n FROM link_tags WHERE tag = {tag}"),
-        Some(UserId(owner)) => format!(
-            "SELECT link_id AS n FROM link_tags CROSS JOIN links
-             WHERE tag = {tag} AND links.id = link_id AND owner_id = {owner}"
-        ),
+impl Scope {
+    async fn of(conn: &mut Conn, selection: Selection) -> Outcome<Self> {
+        Ok(match selection {
+            Selection::Link(link) => Self { subjects: vec![link.0], of_links: true, owner: None },
+            Selection::Links { owner, tag: None } => {
+                let subject = subject_number(owner.map_or(Subject::Everyone, Subject::Owner));
+                Self { subjects: vec![subject], of_links: false, owner }
+            }
+            Selection::Links { owner, tag: Some(tag) } => {
+                let mut binds = Binds::default();
+                let (tag, owned) = (binds.text(tag), owned_by(owner));
+                let sql =
+                    format!("SELECT link_id AS n FROM link_tags WHERE tag = {tag} AND {owned}");
+                let ids = binds.load::<Number>(conn, sql).await?.into_iter().map(|id| id.n);
+                Self { subjects: ids.collect(), of_links: true, owner }
+            }
+        })
+    }
+
+    /// Shows `see` the unmerged clicks within `quarters`.
+    async fn each_waiting(
+        &self,
+        conn: &mut Conn,
+        quarters: &Range<i64>,
+        mut see: impl FnMut(&Cell, &Visitor) + Send,
+    ) -> Outcome<()> {
+        let links: HashSet<_> = self.subjects.iter().collect();
+        each_waiting(conn, self.of_links.then_some(&self.subjects), |cell, visitor| {
+            if quarters.contains(&cell.quarter)
+                && self.owner.is_none_or(|owner| owner == cell.owner)
+                && (!self.of_links || links.contains(&cell.link.0))
+            {
+                see(cell, visitor);
+            }
+        })
+        .await
     }
 }
 
-/// `FROM … WHERE …` for the rows that add up to `selection`, ready for more conditions.
-fn rows_of(selection: &Selection, binds: &mut Binds) -> String {
-    let subject = match selection {
-        Selection::Link(link) => Subject::Link(*link),
-        Selection::Links { owner, tag: None } => owner.map_or(Subject::Everyone, Subject::Owner),
-        Selection::Links { owner, tag: Some(tag) } => {
-            let tagged = tagged(*owner, tag, binds);
-            return format!("FROM ({tagged}) tagged CROSS JOIN click_counts WHERE subject = n");
-        }
-    };
-    format!("FROM click_counts WHERE subject = {}", subject_number(subject))
+/// Conditions for the rows of `subjects`, a few at a time.
+fn among(subjects: &[i64]) -> Vec<String> {
+    subjects.chunks(SUBJECTS).map(|some| format!("subject IN ({})", raw::list(some))).collect()
 }
 
-/// Shows `see` the unmerged clicks of `selection` within `quarters`.
-async fn each_waiting_in(
-    conn: &mut Conn,
-    selection: &Selection,
-    quarters: &Range<i64>,
-    mut see: impl FnMut(&Cell, &Visitor) + Send,
-) -> Outcome<()> {
-    let (owner, ids) = match selection {
-        Selection::Link(link) => (None, Some(vec![link.0])),
-        Selection::Links { owner, tag: None } => (*owner, None),
-        Selection::Links { owner, tag: Some(tag) } => {
-            let mut binds = Binds::default();
-            let sql = tagged(*owner, tag, &mut binds);
-            let ids: Vec<Number> = binds.load(conn, sql).await?;
-            (None, Some(ids.into_iter().map(|id| id.n).collect()))
-        }
+/// Selects `columns` from those rows that meet `condition` and together cover `quarters` once.
+fn covering(columns: &str, condition: &str, quarters: &Range<i64>) -> String {
+    let floor = |quarter: i64| quarter - quarter.rem_euclid(QUARTERS_A_DAY);
+    let first = floor(quarters.start + QUARTERS_A_DAY - 1).min(quarters.end);
+    let last = floor(quarters.end).max(first);
+    let runs = [(1, quarters.start..first), (QUARTERS_A_DAY, first..last), (1, last..quarters.end)];
+    let select = |(span, Range { start, end })| {
+        format!(
+            "SELECT {columns} FROM click_counts
+             WHERE {condition} AND span = {span} AND start >= {start} AND start < {end}"
+        )
     };
-    let only: Option<HashSet<i64>> = ids.as_ref().map(|ids| ids.iter().copied().collect());
-    each_waiting(conn, ids.as_deref(), |cell, visitor| {
-        if quarters.contains(&cell.quarter)
-            && owner.is_none_or(|owner| owner == cell.owner)
-            && only.as_ref().is_none_or(|only| only.contains(&cell.link.0))
-        {
-            see(cell, visitor);
-        }
-    })
-    .await
+    let filled = runs.into_iter().filter(|(span, run)| *span > 1 || !run.is_empty());
+    filled.map(select).collect::<Vec<_>>().join(" UNION ALL ")
 }
 
 pub async fn report(
@@ -92,12 +94,11 @@ pub async fn report(
     selection: Selection,
     quarters: Range<i64>,
 ) -> Outcome<Report> {
+    let scope = Scope::of(conn, selection).await?;
     let mut report = Report::default();
-    for piece in pieces(&quarters) {
-        let mut binds = Binds::default();
-        let rows = rows_of(&selection, &mut binds);
-        let sql = format!("SELECT span, start, counts {rows} AND {piece}");
-        for row in binds.load::<CountsRow>(conn, sql).await? {
+    for subjects in among(&scope.subjects) {
+        let sql = covering("span, start, counts", &subjects, &quarters);
+        for row in Binds::default().load::<CountsRow>(conn, sql).await? {
             let mut counts: Counts = serde_json::from_str(&row.counts)?;
             if row.span == 1 {
                 counts.quarters.insert(0, counts.clicks);
@@ -108,14 +109,16 @@ pub async fn report(
             report.counts.add(&counts);
         }
     }
-    each_waiting_in(conn, &selection, &quarters, |cell, visitor| {
+    let add = |cell: &Cell, visitor: &Visitor| {
         report.counts.record(visitor, cell.count);
-        if visitor.is_some() {
-            *report.timeline.entry(cell.quarter).or_default() += cell.count;
-        }
-    })
-    .await?;
+        *report.timeline.entry(cell.quarter).or_default() += people(cell, visitor);
+    };
+    scope.each_waiting(conn, &quarters, add).await?;
     Ok(report)
+}
+
+fn people(cell: &Cell, visitor: &Visitor) -> i64 {
+    if visitor.is_some() { cell.count } else { 0 }
 }
 
 /// People's clicks alone, without the work of the breakdowns.
@@ -124,36 +127,28 @@ pub async fn click_total(
     selection: Selection,
     quarters: Range<i64>,
 ) -> Outcome<i64> {
-    let mut total = 0;
-    for piece in pieces(&quarters) {
-        let mut binds = Binds::default();
-        let rows = rows_of(&selection, &mut binds);
-        let sql =
-            format!("SELECT CAST(coalesce(sum(clicks), 0) AS BIGINT) AS n {rows} AND {piece}");
-        total += binds.load::<Number>(conn, sql).await?.iter().map(|sum| sum.n).sum::<i64>();
-    }
-    each_waiting_in(conn, &selection, &quarters, |cell, visitor| {
-        total += if visitor.is_some() { cell.count } else { 0 };
-    })
-    .await?;
+    let scope = Scope::of(conn, selection).await?;
+    let mut total = sums_of(conn, &scope.subjects, &quarters).await?.values().sum();
+    scope.each_waiting(conn, &quarters, |cell, visitor| total += people(cell, visitor)).await?;
     Ok(total)
 }
 
-/// A quarter hour no later than the first click, and for one link or owner exactly that.
+/// The quarter hour of the first click.
 pub async fn first_quarter(conn: &mut Conn, selection: Selection) -> Outcome<Option<i64>> {
-    let mut binds = Binds::default();
-    let span = match selection {
-        Selection::Links { tag: Some(_), .. } => QUARTERS_A_DAY,
-        _ => 1,
-    };
-    let rows = rows_of(&selection, &mut binds);
-    let sql = format!("SELECT start AS n {rows} AND span = {span} ORDER BY start LIMIT 1");
-    let mut first = binds.load::<Number>(conn, sql).await?.first().map(|start| start.n);
-    each_waiting_in(conn, &selection, &(0..i64::MAX), |cell, _| {
-        first = Some(first.map_or(cell.quarter, |first| first.min(cell.quarter)));
-    })
-    .await?;
-    Ok(first)
+    let scope = Scope::of(conn, selection).await?;
+    let mut first = i64::MAX;
+    for subjects in scope.subjects.chunks(SUBJECTS) {
+        let sql = format!(
+            "WITH wanted (id) AS (VALUES {}) SELECT coalesce(min(
+                 (SELECT min(start) FROM click_counts WHERE subject = id AND span = 1)), {first}) AS n
+             FROM wanted",
+            raw::list(subjects.iter().map(|subject| format!("({subject})")))
+        );
+        first =
+            Binds::default().load::<Number>(conn, sql).await?.iter().fold(first, |a, b| a.min(b.n));
+    }
+    scope.each_waiting(conn, &(0..i64::MAX), |cell, _| first = first.min(cell.quarter)).await?;
+    Ok((first < i64::MAX).then_some(first))
 }
 
 /// The links with most clicks within `quarters`, and those clicks.
@@ -162,30 +157,28 @@ pub async fn top_links(
     selection: Selection,
     quarters: Range<i64>,
 ) -> Outcome<Vec<(Link, i64)>> {
-    let Selection::Links { owner, tag } = &selection else { return Ok(Vec::new()) };
+    if matches!(selection, Selection::Link(_)) {
+        return Ok(Vec::new());
+    }
+    let scope = Scope::of(conn, selection).await?;
     let mut waiting = HashMap::<i64, i64>::default();
-    each_waiting_in(conn, &selection, &quarters, |cell, visitor| {
-        *waiting.entry(cell.link.0).or_default() += if visitor.is_some() { cell.count } else { 0 };
-    })
-    .await?;
-    let rising = best(waiting.iter().map(|(id, clicks)| (*id, *clicks)), FAVOURITES);
-
-    let mut candidates: Vec<i64> = rising.iter().map(|(id, _)| *id).collect();
-    let leaders = match tag {
-        Some(_) => {
-            let mut binds = Binds::default();
-            let rows = rows_of(&selection, &mut binds);
-            sums(conn, binds, &rows, &quarters, TOP).await?
-        }
-        None => leaders(conn, *owner, &quarters).await?,
+    let add = |cell: &Cell, visitor: &Visitor| {
+        *waiting.entry(cell.link.0).or_default() += people(cell, visitor)
     };
-    candidates.extend(leaders.iter().map(|leader| leader.id));
-    let merged = sums_of(conn, &candidates, &quarters).await?;
-    let mut totals: HashMap<i64, i64> = merged.iter().map(|sum| (sum.id, sum.n)).collect();
-    for id in candidates.into_iter().collect::<HashSet<_>>() {
+    scope.each_waiting(conn, &quarters, add).await?;
+
+    let mut candidates = scope.subjects;
+    if !scope.of_links {
+        candidates = leaders(conn, scope.owner, &quarters).await?;
+        candidates.extend(best(&waiting, FAVOURITES).iter().map(|(id, _)| id));
+        candidates.sort_unstable();
+        candidates.dedup();
+    }
+    let mut totals = sums_of(conn, &candidates, &quarters).await?;
+    for id in candidates {
         *totals.entry(id).or_default() += waiting.get(&id).unwrap_or(&0);
     }
-    let top = best(totals.into_iter(), TOP);
+    let top = best(&totals, TOP);
     let links = super::links::links_by_ids(conn, top.iter().map(|(id, _)| LinkId(*id)).collect());
     let ranked = links.await?.into_iter().zip(top).map(|(link, (_, clicks))| (link, clicks));
     Ok(ranked.filter(|(link, _)| !link.purged).collect())
@@ -197,7 +190,7 @@ async fn leaders(
     conn: &mut Conn,
     owner: Option<UserId>,
     quarters: &Range<i64>,
-) -> Outcome<Vec<Pair>> {
+) -> Outcome<Vec<i64>> {
     let owned = owned_by(owner);
     let sql = format!(
         "SELECT id, clicks AS n FROM links WHERE {owned} AND clicks > 0
@@ -205,52 +198,44 @@ async fn leaders(
     );
     let favourites: Vec<Pair> = Binds::default().load(conn, sql).await?;
     let ids: Vec<_> = favourites.iter().map(|favourite| favourite.id).collect();
-    let mut leaders = sums_of(conn, &ids, quarters).await?;
-    leaders.truncate(TOP);
+    let leaders = best(&sums_of(conn, &ids, quarters).await?, TOP);
     let bar = favourites.get(FAVOURITES - 1).map(|least| least.n);
-    if bar.is_none_or(|bar| leaders.get(TOP - 1).is_some_and(|tenth| tenth.n >= bar)) {
-        return Ok(leaders);
+    if bar.is_none_or(|bar| leaders.get(TOP - 1).is_some_and(|(_, tenth)| *tenth >= bar)) {
+        return Ok(leaders.into_iter().map(|(id, _)| id).collect());
     }
-    let rows = match owner {
-        None => "FROM click_counts WHERE subject + 0 > 0".into(),
-        Some(UserId(owner)) => format!(
-            "FROM click_counts WHERE (SELECT owner_id FROM links WHERE id = subject) = {owner}"
-        ),
+    // Adding 0 makes both stores go by time and not by subject.
+    let condition = match owner {
+        None => "subject + 0 > 0".into(),
+        Some(UserId(owner)) => format!("(SELECT owner_id FROM links WHERE id = subject) = {owner}"),
     };
-    sums(conn, Binds::default(), &rows, quarters, TOP).await
+    let sql = format!("{} ORDER BY 2 DESC, 1 DESC LIMIT {TOP}", summing(&condition, quarters));
+    Ok(Binds::default().load::<Pair>(conn, sql).await?.iter().map(|leader| leader.id).collect())
 }
 
-async fn sums_of(conn: &mut Conn, ids: &[i64], quarters: &Range<i64>) -> Outcome<Vec<Pair>> {
-    if ids.is_empty() {
-        return Ok(Vec::new());
-    }
-    let rows = format!("FROM click_counts WHERE subject IN ({})", raw::list(ids));
-    sums(conn, Binds::default(), &rows, quarters, ids.len()).await
+fn summing(condition: &str, quarters: &Range<i64>) -> String {
+    let rows = covering("subject, clicks", condition, quarters);
+    format!(
+        "SELECT subject AS id, CAST(sum(clicks) AS BIGINT) AS n FROM ({rows}) runs GROUP BY subject"
+    )
 }
 
-/// The merged clicks of each subject among `rows`, most first.
-async fn sums(
+/// The merged clicks of each of `subjects` that has any.
+async fn sums_of(
     conn: &mut Conn,
-    binds: Binds,
-    rows: &str,
+    subjects: &[i64],
     quarters: &Range<i64>,
-    limit: usize,
-) -> Outcome<Vec<Pair>> {
-    let select = |piece| format!("SELECT subject, click_counts.clicks {rows} AND {piece}");
-    let selects: Vec<_> = pieces(quarters).into_iter().map(select).collect();
-    if selects.is_empty() {
-        return Ok(Vec::new());
+) -> Outcome<HashMap<i64, i64>> {
+    let mut sums = HashMap::default();
+    for subjects in among(subjects) {
+        let rows: Vec<Pair> = Binds::default().load(conn, summing(&subjects, quarters)).await?;
+        sums.extend(rows.iter().map(|row| (row.id, row.n)));
     }
-    let sql = format!(
-        "SELECT subject AS id, CAST(sum(clicks) AS BIGINT) AS n FROM ({}) pieces
-         GROUP BY subject ORDER BY 2 DESC, 1 DESC LIMIT {limit}",
-        selects.join(" UNION ALL ")
-    );
-    binds.load(conn, sql).await
+    Ok(sums)
 }
 
-fn best(counts: impl Iterator<Item = (i64, i64)>, most: usize) -> Vec<(i64, i64)> {
-    let mut counts: Vec<_> = counts.filter(|(_, clicks)| *clicks > 0).collect();
+fn best(counts: &HashMap<i64, i64>, most: usize) -> Vec<(i64, i64)> {
+    let mut counts: Vec<_> =
+        counts.iter().map(|(id, n)| (*id, *n)).filter(|(_, n)| *n > 0).collect();
     counts.sort_unstable_by_key(|&(id, clicks)| Reverse((clicks, id)));
     counts.truncate(most);
     counts
@@ -265,14 +250,9 @@ pub async fn link_totals(conn: &mut Conn, owner: Option<UserId>) -> Outcome<(i64
     );
     let totals: Vec<Pair> = Binds::default().load(conn, sql).await?;
     let (links, mut clicks) = totals.first().map_or((0, 0), |totals| (totals.id, totals.n));
-    each_waiting_in(
-        conn,
-        &Selection::Links { owner, tag: None },
-        &(0..i64::MAX),
-        |cell, visitor| {
-            clicks += if visitor.is_some() { cell.count } else { 0 };
-        },
-    )
-    .await?;
+    let scope = Scope::of(conn, Selection::Links { owner, tag: None }).await?;
+    scope
+        .each_waiting(conn, &(0..i64::MAX), |cell, visitor| clicks += people(cell, visitor))
+        .await?;
     Ok((links, clicks))
 }

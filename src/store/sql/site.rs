@@ -70,11 +70,12 @@ pub async fn update_domain(conn: &mut Conn, id: DomainId, new: DomainSettings) -
 /// A domain that has issued keys stays: without it they would lead to the default domain's links.
 pub async fn remove_domain(conn: &mut Conn, id: DomainId) -> Outcome<()> {
     changes::begin(conn).await?;
+    // The delete comes first, because it waits for creates that are under way.
+    diesel::delete(domains::table.find(id.0)).execute(conn).await?;
     let keys = link_keys::table.filter(link_keys::domain_id.eq(id.0)).select(link_keys::link_id);
     if !keys.limit(1).load::<i64>(conn).await?.is_empty() {
         return conflict("This domain has links, so it cannot be removed.".into());
     }
-    diesel::delete(domains::table.find(id.0)).execute(conn).await?;
     changes::record(conn, &[Change::Site]).await
 }
 

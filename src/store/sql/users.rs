@@ -110,6 +110,7 @@ pub async fn credentials(
 
 /// Does nothing if the hash is stored already, so that an import can be run again.
 pub async fn add_credential(conn: &mut Conn, new: Credential) -> Outcome<()> {
+    changes::begin(conn).await?;
     let held = credentials(conn, new.user, new.kind).await?;
     if held.iter().any(|held| held.hash == new.hash) {
         return Ok(());

@@ -103,7 +103,7 @@ pub async fn shorten(request: &Request) -> Result<HttpResponse> {
 pub async fn list(request: &Request) -> Result<HttpResponse> {
     let caller = request.api_user().await?;
     let shortener = &request.app().shortener;
-    let page = shortener.list(caller.actor, &request.query()?).await?;
+    let page = shortener.list(&caller, &request.query()?).await?;
     let next = page.next.map(|cursor| cursor.to_string());
     reply::json(LinkList::new(&page.links, next, &caller.base, &shortener.site()))
 }

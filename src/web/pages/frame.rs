@@ -40,8 +40,6 @@ pub struct Frame<'a> {
 
 impl<'a> Frame<'a> {
     pub fn new(request: &'a Request, section: &'static str) -> Self {
-        let zone =
-            request.http.cookie("snowlink_zone").and_then(|zone| parse_zone(zone.value()).ok());
         let done =
             request.http.query_string().split('&').find_map(|pair| pair.strip_prefix("done="));
         let notice = NOTICES.iter().find(|(name, _)| Some(*name) == done && !section.is_empty());
@@ -49,7 +47,7 @@ impl<'a> Frame<'a> {
             root: request.root(),
             user: request.viewer.get().map(|user| &**user),
             csrf: session::csrf_token(request),
-            zone: zone.unwrap_or(TimeZone::UTC),
+            zone: viewers_zone(request),
             section,
             notice: notice.map(|(_, text)| *text),
         }
@@ -86,6 +84,12 @@ impl<'a> Frame<'a> {
         let rest = short_url.split_once("://").map_or(short_url, |(_, rest)| rest);
         percent_decode_str(rest).decode_utf8_lossy().into_owned()
     }
+}
+
+/// The zone that the page's script reported.
+pub fn viewers_zone(request: &Request) -> TimeZone {
+    let cookie = request.http.cookie("snowlink_zone");
+    cookie.and_then(|zone| parse_zone(zone.value()).ok()).unwrap_or(TimeZone::UTC)
 }
 
 /// 1234567 as 1,234,567.

@@ -5,7 +5,7 @@ use askama::Template;
 
 use super::links::Shown;
 use super::{Frame, link_form, with_form};
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::link::user::Actor;
 use crate::shortener::{Caller, Shortened};
 use crate::web::body::Form;
@@ -56,7 +56,12 @@ pub async fn form(request: &Request) -> Result<HttpResponse> {
 pub async fn shorten(request: &Request) -> Result<HttpResponse> {
     let caller = request.page_caller().await?;
     let form = request.form().await?;
-    let made = match link_form::changes(&form, &blank(request)) {
+    let made = match link_form::changes(&form) {
+        // The user meant to own this link, and could never change an anonymous one.
+        _ if form.has("csrf") && caller.actor == Actor::ANONYMOUS => Err(Error::new(
+            Code::Unauthorized,
+            "Your login has ended, so nothing was shortened. Log in again to own the link.",
+        )),
         Ok(fields) => request.app().shortener.create(&caller, fields).await,
         Err(error) => Err(error),
     };

@@ -7,6 +7,7 @@ use crate::clicks::parse_zone;
 use crate::error::{Error, Result};
 use crate::link::Link;
 use crate::link::site::{DomainId, Site};
+use crate::secret;
 use crate::shortener::{Caller, Fields};
 use crate::web::body::Form;
 
@@ -33,7 +34,7 @@ pub fn filled(link: &Link, site: &Site, zone: &TimeZone) -> Form {
         text.map(|text| text.strip_suffix(":00").unwrap_or(&text).to_owned()).unwrap_or_default()
     };
     let ticked = |on| if on { "on" } else { "" };
-    Form::default()
+    let form = Form::default()
         .with("url", &link.url)
         .with("key", &link.key)
         .with("domain", site.host(link.domain).unwrap_or_default())
@@ -45,16 +46,23 @@ pub fn filled(link: &Link, site: &Site, zone: &TimeZone) -> Form {
         .with("expires_at", local(rules.expires_at))
         .with("max_clicks", rules.max_clicks.map(|most| most.to_string()).unwrap_or_default())
         .with("forward_query", ticked(rules.forward_query))
-        .with("disabled", ticked(rules.disabled))
+        .with("disabled", ticked(rules.disabled));
+    let marks: Vec<_> = form.pairs().map(|(name, value)| mark(name, value)).collect();
+    form.with("shown", marks.join(" "))
 }
 
-/// The fields in which `form` differs from `before`. What the user did not touch is not sent, so
-/// it cannot be rounded or judged again.
-pub fn changes(form: &Form, before: &Form) -> Result<Fields> {
+/// Stands for a field as the page showed it.
+fn mark(name: &str, value: &str) -> String {
+    secret::digest(&format!("{name}={value}"))[..12].into()
+}
+
+/// The fields that the user changed. The others are not sent, so a page that has been open for a
+/// while undoes nobody else's edit, and nothing is rounded or judged again.
+pub fn changes(form: &Form) -> Result<Fields> {
     let zone = parse_zone(form.get("tz")).unwrap_or(TimeZone::UTC);
     let text = |name| {
         let value = form.get(name).trim();
-        (value != before.get(name))
+        (!form.get("shown").contains(&mark(name, value)))
             .then(|| Some(value.to_owned()).filter(|value| !value.is_empty()))
     };
     let flag = |name| text(name).map(|value| Some(value.is_some()));

@@ -12,7 +12,7 @@ use actix_web::http::header;
 
 use crate::accounts::SESSION_LIFE;
 use crate::error::{Code, Error, Result};
-use crate::link::user::{Actor, CredentialKind, UserId};
+use crate::link::user::{Actor, CredentialKind, User};
 use crate::secret;
 use crate::shortener::Caller;
 use crate::web::body::Form;
@@ -25,12 +25,16 @@ pub fn secret(request: &Request) -> Option<String> {
     request.http.cookie(COOKIE).map(|cookie| cookie.value().to_owned())
 }
 
+/// Empty without a login.
 pub fn csrf_token(request: &Request) -> String {
-    secret(request).map(|session| secret::digest(&format!("csrf {session}"))).unwrap_or_default()
+    secret(request)
+        .filter(|_| request.viewer.get().is_some())
+        .map(|session| secret::digest(&format!("csrf {session}")))
+        .unwrap_or_default()
 }
 
 /// Logs `user` in, and leads on to `path`.
-pub async fn start(request: &Request, user: UserId, path: &str) -> Result<HttpResponse> {
+pub async fn start(request: &Request, user: &User, path: &str) -> Result<HttpResponse> {
     let secret = request.app().accounts.start_session(user).await?;
     with_cookie(request, path, secret, SESSION_LIFE.try_into().unwrap_or_default())
 }

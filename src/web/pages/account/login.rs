@@ -53,7 +53,7 @@ pub async fn submit(request: &Request) -> Result<HttpResponse> {
     let form = request.form().await?;
     let accounts = &request.app().accounts;
     match accounts.check_password(form.get("name"), form.get("password"), request.client()).await {
-        Ok(user) => session::start(request, user.id, next_page(&form)).await,
+        Ok(user) => session::start(request, &user, next_page(&form)).await,
         Err(error) if error.is_outage() => Err(error),
         Err(error) => render(request, retry(form, error)?).await,
     }

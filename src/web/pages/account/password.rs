@@ -26,7 +26,7 @@ pub async fn submit(request: &Request) -> Result<HttpResponse> {
     let name = request.viewer.get().map_or("", |user| &user.name);
     let (old, new) = (form.get("current"), form.get("password"));
     match request.app().accounts.change_password(name, old, new, caller.client).await {
-        Ok(()) => session::start(request, caller.actor.id, "/-/account?done=password").await,
+        Ok(user) => session::start(request, &user, "/-/account?done=password").await,
         Err(error) => render(request, retry(form, error)?),
     }
 }

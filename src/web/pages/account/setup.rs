@@ -33,7 +33,7 @@ pub async fn submit(request: &Request) -> Result<HttpResponse> {
     {
         Ok(admin) => {
             app.shortener.set_anonymous(admin.actor(), form.get("anonymous") == "true").await?;
-            session::start(request, admin.id, "/-/links?done=welcome").await
+            session::start(request, &admin, "/-/links?done=welcome").await
         }
         Err(error) => render(request, retry(form, error)?),
     }

@@ -4,12 +4,12 @@ use actix_web::HttpResponse;
 use askama::Template;
 
 use super::{Shown, which};
-use crate::clicks::parse_zone;
 use crate::error::Result;
 use crate::link::edit::Edit;
 use crate::link::{Link, PastTarget};
 use crate::shortener::{Caller, Fields};
 use crate::web::body::Form;
+use crate::web::pages::frame::viewers_zone;
 use crate::web::pages::{Frame, link_form, retry, unknown_action, with_form};
 use crate::web::qr::Qr;
 use crate::web::reply;
@@ -32,7 +32,12 @@ struct DetailPage<'a> {
 pub async fn show(request: &Request) -> Result<HttpResponse> {
     let caller = request.page_user().await?;
     let link = request.app().shortener.link(&caller, which(request)?).await?;
-    render(request, &caller, link, None).await
+    let form = untouched(request, &link);
+    render(request, &caller, link, form).await
+}
+
+fn untouched(request: &Request, link: &Link) -> Form {
+    link_form::filled(link, &request.app().shortener.site(), &viewers_zone(request))
 }
 
 pub async fn submit(request: &Request) -> Result<HttpResponse> {
@@ -40,10 +45,9 @@ pub async fn submit(request: &Request) -> Result<HttpResponse> {
     let form = request.form().await?;
     let (shortener, which) = (&request.app().shortener, which(request)?);
     let link = shortener.link(&caller, which).await?;
-    let mut before = link_form::filled(&link, &shortener.site(), &parse_zone(form.get("tz"))?);
 
     let (done, edited) = match form.get("action") {
-        "save" => match link_form::changes(&form, &before) {
+        "save" => match link_form::changes(&form) {
             Ok(fields) => ("saved", shortener.update(&caller, which, fields).await),
             Err(error) => ("saved", Err(error)),
         },
@@ -58,10 +62,8 @@ pub async fn submit(request: &Request) -> Result<HttpResponse> {
     match edited {
         Ok(link) => Ok(reply::see_other(request, &format!("/-/links/{}?done={done}", link.id))),
         Err(error) => {
-            if done == "saved" {
-                before = form;
-            }
-            render(request, &caller, link, Some(retry(before, error)?)).await
+            let typed = if done == "saved" { form } else { untouched(request, &link) };
+            render(request, &caller, link, retry(typed, error)?).await
         }
     }
 }
@@ -70,13 +72,12 @@ async fn render(
     request: &Request,
     caller: &Caller,
     link: Link,
-    form: Option<Form>,
+    form: Form,
 ) -> Result<HttpResponse> {
     let shortener = &request.app().shortener;
     let (site, frame) = (shortener.site(), Frame::new(request, "links"));
     let mut history = shortener.history(&link).await?;
     history.truncate(SHOWN_HISTORY);
-    let form = form.unwrap_or_else(|| link_form::filled(&link, &site, &frame.zone));
     let shown = Shown::new(link, caller, &site);
     let (qr, domains) = (Qr::new(&shown.short_url).ok(), link_form::domain_choices(&site, caller));
     let page = DetailPage { frame, form, shown, qr, domains, history };

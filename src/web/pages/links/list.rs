@@ -94,7 +94,7 @@ async fn render(request: &Request, caller: &Caller, form: Form) -> Result<HttpRe
         if caller.actor.admin { app.accounts.users(caller.actor).await } else { Ok(Vec::new()) }
     };
     let (found, tags, users) = tokio::try_join!(
-        app.shortener.list(caller.actor, &filter),
+        app.shortener.list(caller, &filter),
         app.shortener.tags(caller.actor),
         users
     )?;
