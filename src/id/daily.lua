@@ -1,8 +1,9 @@
 -- Hands out part of a block of one day's sequence. The block was reserved in SQL.
 --
 -- KEYS[1]  a hash: the server's identity, the day, the next number and the block's end
--- ARGV     how many numbers, their stride, and perhaps a new block: its day, first number and end
--- Returns  { day, first number }, or { day, -1 } if a new block for that day is needed.
+-- ARGV     how many numbers, their stride, and perhaps a new block: the identity that it is meant
+--          for, its day, first number and end
+-- Returns  { day, first number, identity }; the number is -1 if a new block for that day is needed.
 --
 -- The whole ID exceeds 2^53, so it is put together by the caller; nothing here passes 10^12.
 
@@ -18,7 +19,7 @@ local function take(day, first, finish)
   end
   redis.call('HSET', KEYS[1], 'identity', identity, 'stride', stride, 'day', day,
     'next', string.format('%.0f', first + count * stride), 'end', string.format('%.0f', finish))
-  return { day, first }
+  return { day, first, identity }
 end
 
 local state = redis.call('HMGET', KEYS[1], 'identity', 'stride', 'day', 'next', 'end')
@@ -26,7 +27,8 @@ local taken
 if state[1] == identity and tonumber(state[2]) == stride then
   taken = take(tonumber(state[3]), tonumber(state[4]), tonumber(state[5]))
 end
-if not taken and ARGV[3] then
-  taken = take(tonumber(ARGV[3]), tonumber(ARGV[4]), tonumber(ARGV[5]))
+-- A Cluster client sends a command again after a failover, when the old master may have used it.
+if not taken and ARGV[3] == identity then
+  taken = take(tonumber(ARGV[4]), tonumber(ARGV[5]), tonumber(ARGV[6]))
 end
-return taken or { today, -1 }
+return taken or { today, -1, identity }

@@ -29,8 +29,8 @@ pub struct Daily {
     reserving: Mutex<()>,
 }
 
-/// A day since 1970, a first number and an end.
-type Block = (i64, i64, i64);
+/// The identity of the server that it is for, a day since 1970, a first number and an end.
+type Block = (String, i64, i64, i64);
 
 impl Daily {
     pub fn new(store: Store, servers: Vec<Redis>) -> Self {
@@ -69,10 +69,10 @@ impl Daily {
         budget: &mut Budget,
     ) -> Result<Option<(i64, i64)>> {
         let mut answer = self.ask(server, count, None, budget).await;
-        if let Some((_, -1)) = answer {
+        if let Some((_, -1, _)) = answer {
             let _reserving = self.reserving.lock().await;
             answer = self.ask(server, count, None, budget).await;
-            if let Some((today, -1)) = answer {
+            if let Some((today, -1, identity)) = answer {
                 let stride = self.stride();
                 let (day, block) = self.store.take_daily_block(today, BLOCK * stride).await?;
                 if block.end >= SEQUENCE {
@@ -81,10 +81,12 @@ impl Daily {
                     );
                 }
                 let first = block.start + 1 + (place - block.start).rem_euclid(stride);
-                answer = self.ask(server, count, Some((day, first, block.end + 1)), budget).await;
+                let offer = (identity, day, first, block.end + 1);
+                answer = self.ask(server, count, Some(offer), budget).await;
             }
         }
-        Ok(answer.filter(|(_, first)| *first >= 0))
+        let drawn = answer.map(|(day, first, _)| (day, first)).filter(|(_, first)| *first >= 0);
+        Ok(drawn.inspect(|_| server.took_write()))
     }
 
     async fn ask(
@@ -93,7 +95,7 @@ impl Daily {
         count: i64,
         offer: Option<Block>,
         budget: &mut Budget,
-    ) -> Option<(i64, i64)> {
+    ) -> Option<(i64, i64, String)> {
         let mut call = SCRIPT.key(server.key(format_args!("daily")));
         call.arg(count).arg(self.stride()).arg(offer);
         server.call(budget, async |mut conn| call.invoke_async(&mut conn).await).await

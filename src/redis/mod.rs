@@ -18,8 +18,11 @@ use crate::runtime::{Outage, PerThread};
 
 const PROBE_EVERY: Duration = Duration::from_millis(500);
 const PROBE_DEADLINE: Duration = Duration::from_secs(1);
+/// Long enough to get past Sentinels that do not answer.
+const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 /// A call that had less time than this says nothing about the server.
 const FAIR_TRY: Duration = Duration::from_millis(100);
+const SILENT: &str = "no answer in time";
 
 /// The time that one request may still spend on Redis, lock waits included.
 pub struct Budget(Duration);
@@ -54,7 +57,7 @@ pub struct Redis(Arc<Shared>);
 struct Shared {
     pool: Pool,
     /// A connection's work is done by the thread that made it, so each thread keeps its own.
-    connections: PerThread<Slot>,
+    connections: PerThread<Arc<Slot>>,
     breaker: Outage,
     /// A full server refuses writes and still answers reads.
     refusing: Outage,
@@ -64,7 +67,7 @@ struct Shared {
 #[derive(Default)]
 struct Slot {
     connection: Mutex<Option<Connection>>,
-    connecting: tokio::sync::Mutex<()>,
+    connecting: Arc<tokio::sync::Mutex<()>>,
 }
 
 impl Redis {
@@ -78,7 +81,7 @@ impl Redis {
         let (pool, hosts) = Pool::new(url)?;
         let shared = Arc::new(Shared {
             pool,
-            connections: PerThread::new(|_| Slot::default()),
+            connections: PerThread::new(|_| Arc::default()),
             breaker: Outage::new(format!("redis {hosts}")),
             refusing: Outage::new(format!("redis writes {hosts}")),
             prefix: format!("snowlink:{install_id}"),
@@ -118,18 +121,41 @@ impl Redis {
         }
         let shared = &*self.0;
         let slot = shared.connections.mine();
+        let connection = match slot.current() {
+            Some(connection) => connection,
+            None => budget.spend(self.connect(slot)).await??,
+        };
         let had_time = budget.0 >= FAIR_TRY;
-        let attempt = async { Ok::<_, String>(call(slot.get(&shared.pool).await?).await) };
-        match budget.spend(attempt).await {
-            Some(Ok(Ok(value))) => return Some(value),
+        match budget.spend(call(connection)).await {
+            Some(Ok(value)) => return Some(value),
             // The server is there, or may be: the next call tries a new connection.
-            Some(Ok(Err(error))) if needs_new_connection(&error) => *slot.connection.lock() = None,
-            Some(Ok(Err(error))) => shared.refusing.begin(error),
-            Some(Err(cause)) => shared.trip(cause),
-            None if had_time => shared.trip("no answer in time"),
+            Some(Err(error)) if needs_new_connection(&error) => *slot.connection.lock() = None,
+            Some(Err(error)) => shared.refusing.begin(error),
+            None if had_time => shared.trip(SILENT),
             None => {}
         }
         None
+    }
+
+    /// Connects in a task of its own. A handshake may take longer than any one request can wait,
+    /// and would never finish if each request began it anew.
+    async fn connect(&self, slot: &Arc<Slot>) -> Option<Connection> {
+        let turn = Arc::clone(&slot.connecting).lock_owned().await;
+        if slot.current().is_none() && self.is_up() {
+            let (shared, slot) = (Arc::clone(&self.0), Arc::clone(slot));
+            let connecting = tokio::spawn(async move {
+                // Whether that is an outage is for the probe to say, which has fresher news.
+                *slot.connection.lock() = shared.connect().await.ok();
+                drop(turn);
+            });
+            connecting.await.ok()?;
+        }
+        slot.current()
+    }
+
+    /// Notes that the server has just taken a write.
+    pub fn took_write(&self) {
+        self.0.refusing.end();
     }
 
     /// Sends commands of which the first is a write, and gives their answers.
@@ -137,7 +163,7 @@ impl Redis {
         let answers = self.call(budget, async |mut conn| {
             conn.all(commands).await?.into_iter().map(Value::extract_error).collect()
         });
-        answers.await.inspect(|_| self.0.refusing.end())
+        answers.await.inspect(|_| self.took_write())
     }
 
     /// Sends writes that nobody waits for.
@@ -155,6 +181,11 @@ fn needs_new_connection(error: &redis::RedisError) -> bool {
 }
 
 impl Shared {
+    async fn connect(&self) -> Result<Connection, String> {
+        let connecting = timeout(CONNECT_DEADLINE, Box::pin(self.pool.connect()));
+        connecting.await.unwrap_or_else(|_| Err(SILENT.into()))
+    }
+
     fn trip(&self, cause: impl std::fmt::Display) {
         self.breaker.begin(cause);
         self.connections.iter().for_each(|slot| *slot.connection.lock() = None);
@@ -162,35 +193,30 @@ impl Shared {
 }
 
 impl Slot {
-    async fn get(&self, pool: &Pool) -> Result<Connection, String> {
-        let current = || self.connection.lock().clone();
-        if let Some(connection) = current() {
-            return Ok(connection);
-        }
-        let _one_at_a_time = self.connecting.lock().await;
-        if let Some(connection) = current() {
-            return Ok(connection);
-        }
-        let connection = Box::pin(pool.connect()).await?;
-        *self.connection.lock() = Some(connection.clone());
-        Ok(connection)
+    fn current(&self) -> Option<Connection> {
+        self.connection.lock().clone()
     }
 }
 
 /// Notices an outage without traffic, and is the only one to end it.
 async fn watch(shared: Weak<Shared>) {
-    let probe = Slot::default();
+    let mut probe = None;
     while let Some(shared) = shared.upgrade() {
         let ping = async {
-            let mut conn = probe.get(&shared.pool).await?;
-            redis::cmd("PING").exec_async(&mut conn).await.map_err(|cause| cause.to_string())
+            let mut conn = match probe.take() {
+                Some(conn) => conn,
+                None => shared.connect().await?,
+            };
+            let answer = timeout(PROBE_DEADLINE, redis::cmd("PING").exec_async(&mut conn)).await;
+            answer.map_err(|_| SILENT)?.map_err(|cause| cause.to_string())?;
+            Ok::<_, String>(conn)
         };
-        match timeout(PROBE_DEADLINE, ping).await.unwrap_or(Err("no answer in time".into())) {
-            Ok(()) => shared.breaker.end(),
-            Err(cause) => {
-                *probe.connection.lock() = None;
-                shared.trip(cause);
+        match ping.await {
+            Ok(conn) => {
+                probe = Some(conn);
+                shared.breaker.end();
             }
+            Err(cause) => shared.trip(cause),
         }
         drop(shared);
         tokio::time::sleep(PROBE_EVERY).await;
