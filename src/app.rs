@@ -98,6 +98,11 @@ impl App {
             tokio::spawn(async move {
                 loop {
                     tokio::time::sleep(INDEX_EVERY).await;
+                    // With nothing to index, a transaction succeeds on a full disk too, and would
+                    // be taken for the end of the outage.
+                    if !store.can_write() && store.try_write().await.is_err() {
+                        continue;
+                    }
                     while store.index_words().await.unwrap_or(false) {
                         tokio::time::sleep(Duration::from_millis(50)).await;
                     }

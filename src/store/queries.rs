@@ -43,6 +43,7 @@ queries! {
     Write install::ensure_install(fresh: Install) -> Install;
     Write install::adopt_key_secret(secret: String) -> bool;
     Write install::mark_restored(install_id: String, now: Timestamp) -> ();
+    Write install::try_write() -> ();
     Read changes::news(known: Option<i64>) -> News;
 
     Read lookup::look_up(addresses: Arc<[Address]>) -> Vec<Lookup>;

@@ -28,6 +28,15 @@ pub async fn ensure_install(conn: &mut Conn, fresh: Install) -> Outcome<Install>
     Ok(find_install(conn).await?.unwrap_or(fresh))
 }
 
+/// Changes nothing, yet has to reach the disk: SQLite would skip an update to the same value.
+pub async fn try_write(conn: &mut Conn) -> Outcome<()> {
+    for _ in 0..2 {
+        let flipped = install::anonymous.eq(diesel::dsl::not(install::anonymous));
+        diesel::update(install::table).set(flipped).execute(conn).await?;
+    }
+    Ok(())
+}
+
 /// Takes over another deployment's secret if there are no links yet. Says whether it now holds.
 pub async fn adopt_key_secret(conn: &mut Conn, secret: String) -> Outcome<bool> {
     if links::table.select(links::id).limit(1).load::<i64>(conn).await?.is_empty() {
