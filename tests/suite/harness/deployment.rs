@@ -139,6 +139,10 @@ impl Node {
         std::fs::read_to_string(&self.log).unwrap()
     }
 
+    pub fn pid(&self) -> String {
+        self.process.pid().to_string()
+    }
+
     pub fn signal(&self, signal: Signal) {
         self.process.signal(signal);
     }

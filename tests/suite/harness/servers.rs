@@ -1,13 +1,20 @@
 //! Redis and Postgres servers of a test's own, which it may stop and start again.
 
+mod certificates;
+mod proxy;
+mod topology;
+
 use std::os::unix::process::CommandExt;
 use std::path::Path;
 use std::process::{Command, Stdio};
 
-use nix::sys::signal::Signal;
-use nix::unistd::{User, chown, geteuid};
+use nix::sys::signal::{Signal, kill};
+use nix::unistd::{Pid, User, chown, geteuid};
 use tempfile::TempDir;
 
+pub use self::certificates::Certificates;
+pub use self::proxy::Proxy;
+pub use self::topology::{Cluster, Sentinels};
 use super::process::{Process, free_port, output_of, wait_for_port, wait_until};
 
 /// The variables that make a process take its time from `file`.
@@ -28,23 +35,65 @@ pub struct RedisServer {
     process: Option<Process>,
     folder: TempDir,
     pub port: u16,
+    options: Vec<String>,
+    env: Vec<(String, String)>,
 }
 
 impl RedisServer {
     pub fn started() -> Self {
-        let mut server =
-            Self { process: None, folder: tempfile::tempdir().unwrap(), port: free_port() };
+        Self::with("")
+    }
+
+    /// `options` are those of `redis-server`, apart by spaces.
+    pub fn with(options: &str) -> Self {
+        let mut server = Self::stopped();
+        server.options = options.split_whitespace().map(Into::into).collect();
         server.start();
         server
+    }
+
+    pub fn stopped() -> Self {
+        let folder = tempfile::tempdir().unwrap();
+        std::fs::write(folder.path().join("redis.conf"), "").unwrap();
+        Self { process: None, folder, port: free_port(), options: Vec::new(), env: Vec::new() }
+    }
+
+    /// With a clock that starts at `time`, in UTC, and follows `set_clock`.
+    pub fn at(time: &str) -> Self {
+        let mut server = Self::stopped();
+        server.set_clock(time);
+        server.env = fake_clock(&server.folder.path().join("clock"));
+        // libfaketime and jemalloc each need the other to start, so libc's allocator goes first.
+        server.env[0].1 += ":libc.so.6";
+        server.start();
+        server
+    }
+
+    pub fn set_clock(&self, time: &str) {
+        let draft = self.folder.path().join("clock.new");
+        std::fs::write(&draft, format!("@{time}")).unwrap();
+        std::fs::rename(draft, self.folder.path().join("clock")).unwrap();
     }
 
     /// On the same port as before, with the last snapshot if one was saved.
     pub fn start(&mut self) {
         let mut command = Command::new("redis-server");
-        command.args(["--bind", "127.0.0.1", "--save", "", "--port", &self.port.to_string()]);
+        command.args(["redis.conf", "--bind", "127.0.0.1", "--port", &self.port.to_string()]);
+        if !self.options.iter().any(|option| option == "--sentinel") {
+            command.args(["--save", ""]);
+        }
+        command.args(&self.options).envs(self.env.clone());
         self.process =
             Some(Process::spawn(command.current_dir(&self.folder).stdout(Stdio::null())));
         wait_for_port(self.port);
+    }
+
+    pub fn freeze(&self) {
+        self.process.as_ref().unwrap().signal(Signal::SIGSTOP);
+    }
+
+    pub fn thaw(&self) {
+        self.process.as_ref().unwrap().signal(Signal::SIGCONT);
     }
 
     pub fn kill(&mut self) {
@@ -117,8 +166,51 @@ impl PostgresServer {
         });
     }
 
+    /// Restarts it with TLS, and refusing connections without.
+    pub fn require_tls(&mut self, certificates: &Certificates) {
+        self.kill();
+        let data = self.folder.path().join("data");
+        for name in ["server.crt", "server.key"] {
+            std::fs::copy(certificates.path(name), data.join(name)).unwrap();
+            if let Some(user) = stand_in() {
+                chown(&data.join(name), Some(user.uid), Some(user.gid)).unwrap();
+            }
+        }
+        std::fs::write(data.join("postgresql.auto.conf"), "ssl = on").unwrap();
+        std::fs::write(data.join("pg_hba.conf"), "hostssl all all 127.0.0.1/32 trust").unwrap();
+        self.start();
+    }
+
+    /// Connections stay open, and nothing answers on them.
+    pub fn freeze(&self) {
+        self.signal_all(Signal::SIGSTOP);
+    }
+
+    pub fn thaw(&self) {
+        self.signal_all(Signal::SIGCONT);
+    }
+
+    /// Each child leads a process group of its own, so they are found by their parent.
+    fn signal_all(&self, signal: Signal) {
+        let Some(process) = &self.process else { return };
+        let children = || {
+            let pids = std::fs::read_dir("/proc").unwrap().flatten();
+            let pids = pids.filter_map(|entry| entry.file_name().to_str()?.parse::<i32>().ok());
+            let parent = format!("\nPPid:\t{}\n", process.pid());
+            let status = |pid| std::fs::read_to_string(format!("/proc/{pid}/status"));
+            pids.filter(|&pid| status(pid).is_ok_and(|text| text.contains(&parent))).collect()
+        };
+        process.signal(signal);
+        let children: Vec<i32> = children();
+        for child in children {
+            // It may have ended since.
+            let _ = kill(Pid::from_raw(child), signal);
+        }
+    }
+
     /// As in a crash: no checkpoint, and every connection cut.
     pub fn kill(&mut self) {
+        self.thaw();
         if let Some(mut process) = self.process.take() {
             process.end(Signal::SIGQUIT);
         }

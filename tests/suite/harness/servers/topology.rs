@@ -1,0 +1,66 @@
+//! Redis as several servers: behind Sentinel, or as a Cluster.
+
+use super::{RedisServer, free_port, wait_until};
+
+fn hosts(servers: &[RedisServer]) -> Vec<String> {
+    servers.iter().map(|server| format!("127.0.0.1:{}", server.port)).collect()
+}
+
+/// A master, its replica and three Sentinels.
+pub struct Sentinels {
+    pub master: RedisServer,
+    pub replica: RedisServer,
+    pub sentinels: [RedisServer; 3],
+}
+
+impl Sentinels {
+    pub fn started() -> Self {
+        let master = RedisServer::with("--repl-diskless-sync-delay 0");
+        let replica = RedisServer::with(&format!("--replicaof 127.0.0.1 {}", master.port));
+        wait_until("the replica", || master.cli(&["info", "replication"]).contains("state=online"));
+        let settings = format!(
+            "sentinel monitor main 127.0.0.1 {} 2\nsentinel down-after-milliseconds main 1000\n\
+             sentinel failover-timeout main 2000\n",
+            master.port
+        );
+        let sentinels = [(); 3].map(|()| {
+            let mut sentinel = RedisServer::stopped();
+            std::fs::write(sentinel.folder.path().join("redis.conf"), &settings).unwrap();
+            sentinel.options.push("--sentinel".into());
+            sentinel.start();
+            sentinel
+        });
+        let knows_all = |one: &RedisServer| one.cli(&["info"]).contains("slaves=1,sentinels=3");
+        wait_until("the Sentinels", || sentinels.iter().all(knows_all));
+        Self { master, replica, sentinels }
+    }
+
+    pub fn url(&self) -> String {
+        format!("redis+sentinel://{}/main", hosts(&self.sentinels).join(","))
+    }
+}
+
+pub struct Cluster {
+    pub masters: [RedisServer; 3],
+}
+
+impl Cluster {
+    pub fn started() -> Self {
+        let buses = [(); 3].map(|()| free_port());
+        let masters = buses
+            .map(|bus| RedisServer::with(&format!("--cluster-enabled yes --cluster-port {bus}")));
+        let (port, bus) = (masters[0].port.to_string(), buses[0].to_string());
+        let slots = [("0", "5460"), ("5461", "10922"), ("10923", "16383")];
+        for (master, (first, last)) in masters.iter().zip(slots) {
+            master.cli(&["cluster", "addslotsrange", first, last]);
+            master.cli(&["cluster", "meet", "127.0.0.1", &port, &bus]);
+        }
+        let is_ok = |one: &RedisServer| one.cli(&["cluster", "info"]).contains("cluster_state:ok");
+        wait_until("the Cluster", || masters.iter().all(is_ok));
+        Self { masters }
+    }
+
+    pub fn url(&self) -> String {
+        format!("redis+cluster://{}", hosts(&self.masters).join(","))
+    }
+}
