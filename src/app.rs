@@ -114,6 +114,9 @@ impl App {
     /// Call it once nothing else can use the app.
     pub async fn close(&self) {
         tokio::join!(self.clicks.finish(), self.shortener.ids.release());
+        if let Some(sqlite) = self.store.sqlite() {
+            sqlite.close().await;
+        }
     }
 
     /// What is not working, in words for `/-/ready`.

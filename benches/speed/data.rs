@@ -92,7 +92,7 @@ pub fn import_clicks(site: &Site, first: u32) {
         site,
         &write_lines(
             &site.deployment.path("clicks.jsonl"),
-            [header, hot].into_iter().chain(others),
+            [header].into_iter().chain(others).chain([hot]),
         ),
     );
 }

@@ -76,7 +76,7 @@ impl ImportCommand {
             None => None,
         };
         if let Some(sqlite) = app.store.sqlite() {
-            sqlite.tune_for_import();
+            sqlite.tune_for_import().await;
         }
         let caller = Caller::operator(app.settings.base());
         let options = Options { owner, dry_run, destinations, date_order, zone, encoding };

@@ -155,7 +155,7 @@ impl Command {
 
 /// Unlike `println!`, does not panic when the reader of a pipe has had enough.
 fn print(line: impl std::fmt::Display) -> Result<(), Fatal> {
-    match writeln!(std::io::stdout(), "{line}") {
+    match std::io::stdout().write_all(format!("{line}\n").as_bytes()) {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }

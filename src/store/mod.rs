@@ -4,14 +4,12 @@
 //! with the kind of transaction that each runs in. No call outlasts its deadline, and a write
 //! returns only after its commit is on disk.
 
-mod arrays;
 mod postgres;
 mod queries;
 mod records;
 mod rows;
 mod schema;
 mod sqlite;
-mod tls;
 
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -149,7 +147,9 @@ impl Store {
     /// Connects and migrates. The error is for the operator and names the cause.
     pub async fn open(url: &DatabaseUrl, if_missing: IfMissing) -> Result<Self, String> {
         let backend = match url {
-            DatabaseUrl::Sqlite(path) => Backend::Sqlite(sqlite::Sqlite::open(path, if_missing)?),
+            DatabaseUrl::Sqlite(path) => {
+                Backend::Sqlite(sqlite::Sqlite::open(path, if_missing).await?)
+            }
             DatabaseUrl::Postgres(url) => Backend::Postgres(postgres::Postgres::open(url).await?),
         };
         Ok(Self(Arc::new(Shared {

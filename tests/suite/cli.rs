@@ -156,6 +156,7 @@ async fn a_stop_signal_lets_a_request_under_way_finish() {
         assert_eq!(&answer, b"HTTP/1.1 201");
         within(5, "the stop", async || node.log().contains("stopped")).await;
         assert!(node.end(signal).success());
+        assert!(!deployment.path("snowlink.db-wal").exists(), "one file holds all the data");
     }
 }
 

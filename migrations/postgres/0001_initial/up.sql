@@ -168,4 +168,4 @@ CREATE TABLE click_counts (
     counts  TEXT NOT NULL,
     PRIMARY KEY (subject, span, start)
 );
-CREATE INDEX click_counts_by_time ON click_counts (span, start, subject, clicks);
+CREATE INDEX click_counts_by_time ON click_counts (span, start, subject, clicks) WHERE subject > 0;

@@ -11,6 +11,7 @@ use crate::store::schema::{click_counts, links};
 
 /// The usual insert, with the longer deadline that a link's years of clicks may need.
 pub async fn import_links(conn: &mut Conn, new: Arc<[NewLink]>) -> Outcome<Vec<Inserted>> {
+    dialect::expect_many_links(conn).await?;
     super::insert::insert_links(conn, new).await
 }
 

@@ -224,7 +224,8 @@ async fn write_rows(conn: &mut Conn, rows: &BTreeMap<RowKey, Counts>) -> Outcome
             click_counts::counts.eq(serde_json::to_string(counts)?),
         ));
     }
-    for values in values.chunks(CHUNK) {
+    // Compiling a statement takes SQLite kilobytes for each row in it.
+    for values in values.chunks(CHUNK / 5) {
         diesel::insert_into(click_counts::table)
             .values(values)
             .on_conflict((click_counts::subject, click_counts::span, click_counts::start))

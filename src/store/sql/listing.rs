@@ -12,6 +12,7 @@ use crate::store::rows::{Number, Pair};
 
 /// Links looked at in order before an index is asked.
 const WINDOW: usize = 3000;
+const WIDEST_WINDOW: usize = 20_000;
 /// Tags offered for filtering.
 const MAX_TAGS: usize = 500;
 
@@ -20,7 +21,12 @@ pub async fn list_links(conn: &mut Conn, listing: Listing) -> Outcome<Page> {
     let filtered = listing.tag.is_some() || listing.search != Default::default();
     let mut rows = Vec::new();
     if filtered && !listing.deleted {
-        rows = page(conn, &listing, Binds::default(), &window(&listing)).await?;
+        rows = page(conn, &listing, Binds::default(), &window(&listing, WINDOW)).await?;
+        // At the rate seen so far, a wider window may still fill the page.
+        let wider = (2 * WINDOW * limit).checked_div(rows.len()).unwrap_or(usize::MAX);
+        if rows.len() <= limit && wider <= WIDEST_WINDOW {
+            rows = page(conn, &listing, Binds::default(), &window(&listing, wider)).await?;
+        }
     }
     if rows.len() <= limit {
         let mut binds = Binds::default();
@@ -66,7 +72,7 @@ async fn rarest<'a>(conn: &mut Conn, listing: &'a Listing) -> Outcome<Vec<&'a St
     for prefix in prefixes {
         let mut binds = Binds::default();
         let has_word = has_word(prefix, &mut binds);
-        let sql = format!("SELECT count(*) AS n FROM {} WHERE {has_word}", window(listing));
+        let sql = format!("SELECT count(*) AS n FROM {} WHERE {has_word}", window(listing, WINDOW));
         let count: Vec<Number> =
             if prefixes.len() > 1 { binds.load(conn, sql).await? } else { Vec::new() };
         counted.push((count.first().map_or(0, |count| count.n), prefix));
@@ -75,9 +81,9 @@ async fn rarest<'a>(conn: &mut Conn, listing: &'a Listing) -> Outcome<Vec<&'a St
     Ok(counted.into_iter().filter(|(n, _)| Some(*n) == least).map(|(_, prefix)| prefix).collect())
 }
 
-fn window(listing: &Listing) -> String {
+fn window(listing: &Listing, size: usize) -> String {
     let (scope, order) = (scope(listing), order(listing.sort));
-    format!("(SELECT * FROM links WHERE {scope} ORDER BY {order} LIMIT {WINDOW}) links")
+    format!("(SELECT * FROM links WHERE {scope} ORDER BY {order} LIMIT {size}) links")
 }
 
 /// One row more than a page, to tell whether another follows.

@@ -203,10 +203,12 @@ async fn leaders(
     if bar.is_none_or(|bar| leaders.get(TOP - 1).is_some_and(|(_, tenth)| *tenth >= bar)) {
         return Ok(leaders.into_iter().map(|(id, _)| id).collect());
     }
-    // Adding 0 makes both stores go by time and not by subject.
+    // `subject > 0` is the condition of the index by time.
     let condition = match owner {
-        None => "subject + 0 > 0".into(),
-        Some(UserId(owner)) => format!("(SELECT owner_id FROM links WHERE id = subject) = {owner}"),
+        None => "subject > 0".into(),
+        Some(UserId(owner)) => {
+            format!("subject > 0 AND (SELECT owner_id FROM links WHERE id = subject) = {owner}")
+        }
     };
     let sql = format!("{} ORDER BY 2 DESC, 1 DESC LIMIT {TOP}", summing(&condition, quarters));
     Ok(Binds::default().load::<Pair>(conn, sql).await?.iter().map(|leader| leader.id).collect())

@@ -1,7 +1,10 @@
 //! The shared store: a pool of PostgreSQL connections.
 
-#[path = "sql/mod.rs"]
+mod arrays;
+mod dialect;
+#[path = "../sql/mod.rs"]
 pub(super) mod sql;
+mod tls;
 
 use std::error::Error as _;
 use std::time::Duration;
@@ -21,7 +24,7 @@ use tokio::time::{Instant, timeout, timeout_at};
 use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
-use super::tls::{self, Verify};
+use self::tls::Verify;
 use super::{Failure, Mode, Outcome, PoolUse, Turn};
 
 const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/postgres");
@@ -33,11 +36,15 @@ const START_DEADLINE: Duration = Duration::from_secs(10);
 
 /// A node that freezes inside a transaction must not hold the others' locks for long, and a
 /// server set to acknowledge before the disk would break the promise of durability.
+/// Every query here is meant for an index. The create that fills the word index's pending list has
+/// to merge it, so a short list keeps latency even.
 const SETUP: &str = "
     SET idle_in_transaction_session_timeout = '5s';
     SET statement_timeout = '20s';
     SET default_transaction_isolation = 'read committed';
     SET jit = off;
+    SET random_page_cost = 1.1;
+    SET gin_pending_list_limit = '512kB';
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off';";
 
@@ -191,55 +198,4 @@ async fn migrate(
         super::migrate(&mut conn, MIGRATIONS)
     })
     .await?
-}
-
-/// What the shared queries need to know of this store.
-mod dialect {
-    use diesel::QueryResult;
-    use diesel::sql_types::BigInt;
-    pub use diesel_async::RunQueryDsl;
-    use diesel_async::SimpleAsyncConnection;
-
-    use crate::store::Turn;
-    pub use crate::store::arrays::{insert_key_rows, insert_link_rows};
-    use crate::store::rows::Number;
-
-    pub type Db = diesel::pg::Pg;
-    pub type Conn = diesel_async::AsyncPgConnection;
-
-    /// Comes before the number of a bound parameter.
-    pub const BIND: char = '$';
-    /// Keeps the selected rows from being deleted until the commit.
-    pub const KEEP_ROWS: &str = "FOR KEY SHARE";
-
-    /// Waits until no other transaction has this turn, and keeps it until the commit.
-    pub async fn take_turn(conn: &mut Conn, turn: Turn) -> QueryResult<()> {
-        conn.batch_execute(&format!("SELECT pg_advisory_xact_lock({})", turn.number())).await
-    }
-
-    pub async fn new_link_ids(conn: &mut Conn, count: usize) -> QueryResult<Vec<i64>> {
-        let ids: Vec<Number> =
-            diesel::sql_query("SELECT nextval('links_id_seq') AS n FROM generate_series(1, $1)")
-                .bind::<BigInt, _>(i64::try_from(count).unwrap_or_default())
-                .load(conn)
-                .await?;
-        Ok(ids.into_iter().map(|id| id.n).collect())
-    }
-
-    /// A source of at least the `links` that have all `prefixes`, and the text to bind as `bind`.
-    /// `OFFSET 0` keeps the planner from walking the sort order instead.
-    pub fn links_with_words(prefixes: &[&String], bind: &str) -> (String, String) {
-        let source = format!(
-            "(SELECT * FROM links
-              WHERE array_to_tsvector(array_remove(string_to_array(words, ' '), ''))
-                    @@ {bind}::tsquery OFFSET 0) links"
-        );
-        let terms: Vec<_> = prefixes.iter().map(|prefix| format!("'{prefix}':*")).collect();
-        (source, terms.join(" & "))
-    }
-
-    /// The index here keeps itself current.
-    pub async fn index_words(_: &mut Conn) -> QueryResult<bool> {
-        Ok(false)
-    }
 }

@@ -6,8 +6,8 @@ use diesel::QueryResult;
 use diesel::sql_types::{Array, BigInt, Bool, Nullable, Text};
 use diesel_async::{AsyncPgConnection, RunQueryDsl};
 
-use super::rows::{KeyRow, LinkRow, Number};
-use super::schema::link_keys;
+use crate::store::rows::{KeyRow, LinkRow, Number};
+use crate::store::schema::link_keys;
 
 macro_rules! insert_by_column {
     ($rows:ident: $row:ident => $table:literal, $returning:literal; $($column:ident: $type:ty,)*) => {{

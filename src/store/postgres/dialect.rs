@@ -1,0 +1,55 @@
+//! What the shared queries need to know of PostgreSQL.
+
+use diesel::QueryResult;
+use diesel::sql_types::BigInt;
+pub use diesel_async::RunQueryDsl;
+use diesel_async::SimpleAsyncConnection;
+
+pub use super::arrays::{insert_key_rows, insert_link_rows};
+use crate::store::Turn;
+use crate::store::rows::Number;
+
+pub type Db = diesel::pg::Pg;
+pub type Conn = diesel_async::AsyncPgConnection;
+
+/// Comes before the number of a bound parameter.
+pub const BIND: char = '$';
+/// Keeps the selected rows from being deleted until the commit.
+pub const KEEP_ROWS: &str = "FOR KEY SHARE";
+
+/// Waits until no other transaction has this turn, and keeps it until the commit.
+pub async fn take_turn(conn: &mut Conn, turn: Turn) -> QueryResult<()> {
+    conn.batch_execute(&format!("SELECT pg_advisory_xact_lock({})", turn.number())).await
+}
+
+/// For the rest of this transaction, lets the word index take new words in large runs.
+pub async fn expect_many_links(conn: &mut Conn) -> QueryResult<()> {
+    conn.batch_execute("SET LOCAL gin_pending_list_limit = '8MB'; SET LOCAL work_mem = '32MB'")
+        .await
+}
+
+pub async fn new_link_ids(conn: &mut Conn, count: usize) -> QueryResult<Vec<i64>> {
+    let ids: Vec<Number> =
+        diesel::sql_query("SELECT nextval('links_id_seq') AS n FROM generate_series(1, $1)")
+            .bind::<BigInt, _>(i64::try_from(count).unwrap_or_default())
+            .load(conn)
+            .await?;
+    Ok(ids.into_iter().map(|id| id.n).collect())
+}
+
+/// A source of at least the `links` that have all `prefixes`, and the text to bind as `bind`.
+/// `OFFSET 0` keeps the planner from walking the sort order instead.
+pub fn links_with_words(prefixes: &[&String], bind: &str) -> (String, String) {
+    let source = format!(
+        "(SELECT * FROM links
+          WHERE array_to_tsvector(array_remove(string_to_array(words, ' '), ''))
+                @@ {bind}::tsquery OFFSET 0) links"
+    );
+    let terms: Vec<_> = prefixes.iter().map(|prefix| format!("'{prefix}':*")).collect();
+    (source, terms.join(" & "))
+}
+
+/// The index here keeps itself current.
+pub async fn index_words(_: &mut Conn) -> QueryResult<bool> {
+    Ok(false)
+}

@@ -1,0 +1,118 @@
+//! What the shared queries need to know of SQLite.
+
+use std::future::{Ready, ready};
+
+use diesel::QueryResult;
+use diesel::query_dsl::methods::{ExecuteDsl, LoadQuery};
+
+use crate::store::rows::{KeyRow, LinkRow};
+use crate::store::schema::{link_keys, links};
+
+pub type Db = diesel::sqlite::Sqlite;
+pub type Conn = diesel::SqliteConnection;
+
+/// The methods of diesel-async, over plain diesel.
+pub trait RunQueryDsl: diesel::RunQueryDsl<Conn> {
+    fn execute(self, conn: &mut Conn) -> Ready<QueryResult<usize>>
+    where
+        Self: ExecuteDsl<Conn>,
+    {
+        ready(diesel::RunQueryDsl::execute(self, conn))
+    }
+
+    fn load<'q, U>(self, conn: &mut Conn) -> Ready<QueryResult<Vec<U>>>
+    where
+        Self: LoadQuery<'q, Conn, U>,
+    {
+        ready(diesel::RunQueryDsl::load(self, conn))
+    }
+
+    fn get_result<'q, U>(self, conn: &mut Conn) -> Ready<QueryResult<U>>
+    where
+        Self: LoadQuery<'q, Conn, U>,
+    {
+        ready(diesel::RunQueryDsl::get_result(self, conn))
+    }
+}
+
+impl<T: diesel::RunQueryDsl<Conn>> RunQueryDsl for T {}
+
+/// Comes before the number of a bound parameter.
+pub const BIND: char = '?';
+/// The one writer needs nothing to keep selected rows from being deleted.
+pub const KEEP_ROWS: &str = "";
+
+/// SQLite has one writer at a time anyway.
+pub async fn take_turn(_: &mut Conn, _: crate::store::Turn) -> QueryResult<()> {
+    Ok(())
+}
+
+/// Returns the ids of the rows that clashed with no other. With no round trip to save, one kept
+/// statement for each row beats a long one that has to be compiled every time.
+pub async fn insert_link_rows(conn: &mut Conn, rows: &[LinkRow]) -> QueryResult<Vec<i64>> {
+    let mut stored = Vec::new();
+    for row in rows {
+        let insert = diesel::insert_into(links::table).values(row).on_conflict_do_nothing();
+        if RunQueryDsl::execute(insert, conn).await? == 1 {
+            stored.push(row.id);
+        }
+    }
+    Ok(stored)
+}
+
+/// Returns the link, domain and key of the rows that clashed with no other.
+pub async fn insert_key_rows(
+    conn: &mut Conn,
+    rows: &[KeyRow],
+) -> QueryResult<Vec<(i64, i64, String)>> {
+    let mut won = Vec::new();
+    for row in rows {
+        let insert = diesel::insert_into(link_keys::table).values(row).on_conflict_do_nothing();
+        if RunQueryDsl::execute(insert, conn).await? == 1 {
+            won.push((row.link_id, row.domain_id, row.key.clone()));
+        }
+    }
+    Ok(won)
+}
+
+/// The word index here is filled in bulk anyway.
+pub async fn expect_many_links(_: &mut Conn) -> QueryResult<()> {
+    Ok(())
+}
+
+pub async fn new_link_ids(conn: &mut Conn, count: usize) -> QueryResult<Vec<i64>> {
+    use diesel::QueryDsl;
+
+    let last = links::table.select(diesel::dsl::max(links::id));
+    let last: Option<i64> = RunQueryDsl::get_result(last, conn).await?;
+    Ok((last.unwrap_or(0) + 1..).take(count).collect())
+}
+
+/// A source of at least the `links` that have all `prefixes`, and the text to bind as `bind`.
+pub fn links_with_words(prefixes: &[&String], bind: &str) -> (String, String) {
+    let source = format!(
+        "(SELECT rowid AS hit FROM link_words WHERE link_words MATCH {bind} UNION ALL
+          SELECT id FROM links WHERE id > (SELECT through FROM link_words_progress))
+         CROSS JOIN links ON links.id = hit"
+    );
+    let terms: Vec<_> = prefixes.iter().map(|prefix| format!("\"{prefix}\"*")).collect();
+    (source, terms.join(" "))
+}
+
+/// Indexes the next stretch of links, if a whole one is waiting. Says whether one was.
+pub async fn index_words(conn: &mut Conn) -> QueryResult<bool> {
+    const STRETCH: i64 = 4000;
+    let advance = diesel::sql_query(format!(
+        "UPDATE link_words_progress SET through = through + {STRETCH}
+         WHERE through + {STRETCH} <= (SELECT max(id) FROM links)"
+    ));
+    if RunQueryDsl::execute(advance, conn).await? == 0 {
+        return Ok(false);
+    }
+    let index = diesel::sql_query(format!(
+        "INSERT INTO link_words (rowid, words)
+         SELECT id, words FROM link_words_progress CROSS JOIN links
+         WHERE id > through - {STRETCH} AND id <= through"
+    ));
+    RunQueryDsl::execute(index, conn).await.map(|_| true)
+}

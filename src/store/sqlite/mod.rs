@@ -1,0 +1,144 @@
+//! The embedded store: one writer and a few readers on a WAL file, all off the async threads.
+
+mod dialect;
+mod pool;
+#[path = "../sql/mod.rs"]
+#[expect(clippy::duplicate_mod, reason = "the queries are compiled once for each store")]
+pub(super) mod sql;
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use diesel::connection::SimpleConnection;
+use diesel::{Connection, SqliteConnection};
+use diesel_migrations::{EmbeddedMigrations, embed_migrations};
+use futures_util::FutureExt;
+
+use self::pool::{Pool, Query};
+use super::{Failure, IfMissing, Mode, Outcome, PoolUse};
+
+const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/sqlite");
+const READERS: usize = 4;
+const REPORTERS: usize = 3;
+
+/// Keys and hashes land all over their indexes, so the writer gets a larger cache and writes its
+/// journal back less often. The limit gives back the space that a burst of writes took.
+const WRITER_SETUP: &str = "
+    PRAGMA cache_size = -6144;
+    PRAGMA temp_store = MEMORY;
+    PRAGMA wal_autocheckpoint = 10000;
+    PRAGMA journal_size_limit = 67108864;";
+
+/// Each batch of an import changes index pages all over the file. With the usual cache and
+/// journals, each of those would be written several times a batch.
+const IMPORT_SETUP: &str = "
+    PRAGMA cache_size = -12288;
+    PRAGMA wal_autocheckpoint = 40000;
+    PRAGMA journal_size_limit = 268435456;";
+
+pub struct Sqlite {
+    writer: Arc<Pool>,
+    readers: Arc<Pool>,
+    /// Apart, so that slow reports cannot starve redirects and logins.
+    reporters: Arc<Pool>,
+}
+
+impl Sqlite {
+    pub(super) async fn open(path: &Path, if_missing: IfMissing) -> Result<Self, String> {
+        let path = std::path::absolute(path).map_err(|cause| cause.to_string())?;
+        let shown = path.display();
+        if !path.exists() {
+            if if_missing == IfMissing::Fail {
+                return Err(format!("there is no database at {shown}"));
+            }
+            create_private(&path).map_err(|cause| format!("cannot create {shown}: {cause}"))?;
+            eprintln!("Created the database {shown}");
+        }
+        let sqlite = Self {
+            writer: Pool::new(&path, 1, WRITER_SETUP),
+            readers: Pool::new(&path, READERS, ""),
+            reporters: Pool::new(&path, REPORTERS, ""),
+        };
+        // Another process may be switching the file to WAL or migrating it; SQLite fails one of
+        // the two at once rather than have it wait.
+        let give_up = Instant::now() + Duration::from_secs(5);
+        let raced = |cause: String| cause.contains("locked") || cause.contains("already exists");
+        let migrate = |conn: &mut _| super::migrate(conn, MIGRATIONS).map_err(Failure::connection);
+        while let Err(cause) = sqlite.writer.run(Box::new(migrate)).await {
+            if !raced(cause.to_string()) || Instant::now() > give_up {
+                return Err(format!("cannot open {shown}: {cause}"));
+            }
+            tokio::time::sleep(Duration::from_millis(rand::random_range(10..50))).await;
+        }
+        Ok(sqlite)
+    }
+
+    pub(super) async fn run<T: Send + 'static>(&self, mode: Mode, query: Query<T>) -> Outcome<T> {
+        let (pool, query): (_, Query<T>) = match mode {
+            Mode::Read => (&self.readers, query),
+            Mode::Snapshot => (&self.readers, Box::new(|conn| conn.transaction(query))),
+            Mode::Report => (&self.reporters, Box::new(|conn| conn.transaction(query))),
+            Mode::Write | Mode::Bulk => {
+                (&self.writer, Box::new(|conn| conn.immediate_transaction(query)))
+            }
+        };
+        pool.run(query).await
+    }
+
+    fn pools(&self) -> [&Pool; 3] {
+        [&self.reporters, &self.readers, &self.writer]
+    }
+
+    pub(super) fn pool_use(&self) -> PoolUse {
+        let mut total = PoolUse { open: 0, idle: 0 };
+        self.pools().iter().for_each(|pool| pool.add_use(&mut total));
+        total
+    }
+
+    /// Leaves the database as one file, unless another process has it open or a query drags on.
+    pub async fn close(&self) {
+        let closing = async {
+            for pool in self.pools() {
+                pool.close().await;
+            }
+        };
+        let _ = tokio::time::timeout(Duration::from_secs(3), closing).await;
+    }
+
+    /// For a process that does nothing but import. If it fails, the import is only slower.
+    pub async fn tune_for_import(&self) {
+        let _ = self.writer.run(Box::new(|conn| Ok(conn.batch_execute(IMPORT_SETUP)?))).await;
+    }
+
+    /// Writes a consistent copy to `file`, which appears only once it is whole and on disk.
+    pub async fn backup(&self, file: &Path) -> Result<(), String> {
+        let file = std::path::absolute(file).map_err(|cause| cause.to_string())?;
+        let folder = file.parent().ok_or("that is not a file name")?;
+        let draft =
+            tempfile::NamedTempFile::new_in(folder).map_err(|cause| cause.kind().to_string())?;
+        let draft_path = draft.path().to_string_lossy().into_owned();
+        let copy = move |conn: &mut SqliteConnection| {
+            let vacuum = diesel::sql_query("VACUUM INTO ?");
+            let vacuum = vacuum.bind::<diesel::sql_types::Text, _>(draft_path);
+            Ok(diesel::RunQueryDsl::execute(vacuum, conn)?)
+        };
+        self.run(Mode::Read, Box::new(copy)).await.map_err(|cause| cause.to_string())?;
+        draft.as_file().sync_all().map_err(|cause| cause.to_string())?;
+        draft.persist_noclobber(&file).map_err(|cause| cause.error.to_string())?;
+        Ok(())
+    }
+}
+
+/// The file holds password hashes and the key secret, so only its owner may read it.
+fn create_private(path: &Path) -> std::io::Result<()> {
+    let mut options = std::fs::OpenOptions::new();
+    #[cfg(unix)]
+    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
+    options.append(true).create(true).open(path).map(drop)
+}
+
+/// Runs one of the `sql` functions, whose every `await` is ready at once on this store.
+pub(super) fn finish<T>(query: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+    query.now_or_never().unwrap_or_else(|| Err(Failure::connection("a query waited")))
+}

@@ -1,0 +1,103 @@
+//! A few SQLite connections, each with a thread of its own.
+//!
+//! On a shared pool of threads, a connection's working memory would be left behind in the
+//! allocator's arena of every thread that it had visited.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, mpsc};
+
+use diesel::connection::SimpleConnection;
+use diesel::{Connection, SqliteConnection};
+use parking_lot::Mutex;
+use tokio::sync::{Semaphore, oneshot};
+
+use crate::store::{Failure, Outcome, PoolUse};
+
+/// `busy_timeout` stays under a write's deadline, so that a locked file is reported as such.
+const SETUP: &str = "
+    PRAGMA busy_timeout = 2000;
+    PRAGMA journal_mode = WAL;
+    PRAGMA synchronous = FULL;
+    PRAGMA fullfsync = ON;";
+
+pub type Query<T> = Box<dyn FnOnce(&mut SqliteConnection) -> Outcome<T> + Send>;
+type Job = Box<dyn FnOnce() + Send>;
+
+pub struct Pool {
+    path: PathBuf,
+    setup: &'static str,
+    size: usize,
+    turns: Arc<Semaphore>,
+    /// The last one used is the next, so a quiet server keeps just one warm.
+    idle: Mutex<Vec<Worker>>,
+}
+
+/// The connection stays here and not in its thread, so that dropping the pool closes it, which
+/// folds the WAL back into the database file.
+struct Worker {
+    conn: Option<SqliteConnection>,
+    thread: mpsc::Sender<Job>,
+}
+
+impl Worker {
+    fn start() -> Outcome<Self> {
+        let (thread, jobs) = mpsc::channel::<Job>();
+        let builder = std::thread::Builder::new().name("sqlite".into());
+        builder.spawn(|| jobs.into_iter().for_each(|job| job())).map_err(Failure::connection)?;
+        Ok(Self { conn: None, thread })
+    }
+}
+
+impl Pool {
+    /// `setup` holds more pragmas for each connection.
+    pub fn new(path: &Path, size: usize, setup: &'static str) -> Arc<Self> {
+        let turns = Arc::new(Semaphore::new(size));
+        Arc::new(Self { path: path.into(), setup, size, turns, idle: Mutex::default() })
+    }
+
+    /// Once `query` has begun it runs to its end, even if the caller stops waiting.
+    pub async fn run<T: Send + 'static>(self: &Arc<Self>, query: Query<T>) -> Outcome<T> {
+        let turn = Arc::clone(&self.turns).acquire_owned().await.map_err(Failure::connection)?;
+        let idle = self.idle.lock().pop();
+        let mut worker = idle.map_or_else(Worker::start, Ok)?;
+        let (pool, thread) = (Arc::clone(self), worker.thread.clone());
+        let (reply, answer) = oneshot::channel();
+        let job = move || {
+            let conn = worker.conn.take().map_or_else(|| pool.connect(), Ok);
+            let outcome = conn.and_then(|conn| query(worker.conn.insert(conn)));
+            // After a failure, a transaction may be left open; closing the connection ends it.
+            if !matches!(outcome, Ok(_) | Err(Failure::Refused(_))) {
+                worker.conn = None;
+            }
+            pool.idle.lock().push(worker);
+            drop((turn, pool));
+            let _ = reply.send(outcome);
+        };
+        thread.send(Box::new(job)).map_err(Failure::connection)?;
+        answer.await.map_err(Failure::connection)?
+    }
+
+    fn connect(&self) -> Outcome<SqliteConnection> {
+        // SQLite would quietly start an empty database in the place of one that was moved away.
+        if !self.path.exists() {
+            return Err(Failure::connection("the database file is gone"));
+        }
+        let conn = SqliteConnection::establish(&self.path.to_string_lossy());
+        let mut conn = conn.map_err(Failure::connection)?;
+        conn.batch_execute(SETUP)?;
+        conn.batch_execute(self.setup)?;
+        Ok(conn)
+    }
+
+    /// Waits for the queries under way, and closes the connections.
+    pub async fn close(&self) {
+        let _all = self.turns.acquire_many(self.size.try_into().unwrap_or(1)).await;
+        self.idle.lock().clear();
+    }
+
+    pub fn add_use(&self, total: &mut PoolUse) {
+        let idle = self.idle.lock().len();
+        total.idle += idle;
+        total.open += idle + self.size - self.turns.available_permits();
+    }
+}
