@@ -144,7 +144,7 @@ impl Command {
             Self::Restored => {
                 app.store.mark_restored(secret::random(), jiff::Timestamp::now()).await?;
                 eprintln!(
-                    "The ID counters are moved ahead and Redis's old entries are void. Start the nodes."
+                    "The ID counters are moved ahead. Start the nodes now, and restart any that is still running."
                 );
                 Ok(())
             }

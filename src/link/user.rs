@@ -64,7 +64,12 @@ impl Actor {
     }
 
     pub fn require_admin(self) -> Result<()> {
-        self.require_login()?;
+        if self == Self::ANONYMOUS {
+            return Err(Error::new(
+                Code::Unauthorized,
+                "This needs an admin's login or API token.",
+            ));
+        }
         self.admin.then_some(()).ok_or(Error::new(Code::Forbidden, "Only an admin can do this."))
     }
 

@@ -2,6 +2,7 @@
 //!
 //! Whatever cannot be read is refused with its cause. Nothing is repaired or ignored.
 
+use std::fmt::Display;
 use std::time::Duration;
 
 use actix_web::dev::Payload;
@@ -99,9 +100,7 @@ impl Request {
         let query: Vec<_> = self.http.query_string().split('&').filter(given).collect();
         let query = query.join("&");
         let reader = serde_html_form::Deserializer::from_bytes(query.as_bytes());
-        serde_path_to_error::deserialize(reader).map_err(|error| {
-            Error::new(Code::InvalidField, format!("In the query string: {}.", brief(&error)))
-        })
+        serde_path_to_error::deserialize(reader).map_err(|error| misfit("query string", &error))
     }
 
     /// The body of a form, with no check of where it came from. A bare button may send none.
@@ -128,20 +127,26 @@ pub fn from_json<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
     }
     let mut reader = serde_json::Deserializer::from_slice(json);
     match serde_path_to_error::deserialize::<_, T>(&mut reader) {
-        Err(error) if error.inner().is_data() => {
-            Err(Error::new(Code::InvalidField, format!("In the JSON: {}.", brief(&error))))
-        }
+        Err(error) if error.inner().is_data() => Err(misfit("JSON", &error)),
         Err(error) => Err(malformed(format!("The body is not valid JSON: {}.", error.inner()))),
         Ok(_) => Err(malformed("The body has more text after its JSON object.".into())),
     }
 }
 
-/// Serde repeats the offending value, however long it is.
-fn brief(error: &impl ToString) -> String {
+/// A value of the wrong name or type, in a caller's words and not Rust's.
+fn misfit(place: &str, error: &serde_path_to_error::Error<impl Display>) -> Error {
+    // Serde repeats the offending value, however long it is.
     const SHOWN: usize = 400;
-    let text = error.to_string();
+    const WORDS: [(&str, &str); 4] = [
+        ("expected a sequence", "expected a list"),
+        ("expected i64", "expected a whole number"),
+        ("unknown variant", "unknown value"),
+        ("invalid type:", "wrong type:"),
+    ];
+    let text = WORDS.iter().fold(error.to_string(), |text, (from, to)| text.replacen(from, to, 1));
     let cut = text.floor_char_boundary(SHOWN);
-    format!("{}{}", &text[..cut], if cut < text.len() { "…" } else { "" })
+    let end = if cut < text.len() { "…" } else { "." };
+    Error::new(Code::InvalidField, format!("In the {place}: {}{end}", &text[..cut]))
 }
 
 /// A form's values, and what was wrong with them, so that it can be shown again as it was typed.

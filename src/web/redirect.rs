@@ -202,9 +202,7 @@ fn unknown(request: &Request) -> Result<HttpResponse> {
 }
 
 fn no_such_key() -> Error {
-    Error::not_found(
-        "No short link has this address. Check it for a typo: upper and lower case differ.",
-    )
+    Error::not_found("No short link has this address. Check it for a typo, or ask whoever sent it.")
 }
 
 fn gate(request: &Request, needs_password: bool, form: Form) -> Result<HttpResponse> {

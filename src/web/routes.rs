@@ -155,7 +155,10 @@ async fn unrouted(request: &Request) -> Result<HttpResponse> {
     if allowed.is_empty() {
         return Err(Error::not_found("There is no page or API route at this address."));
     }
-    let error = Error::new(Code::MethodNotAllowed, format!("This address takes only {allowed}."));
+    let hint =
+        if request.path() == "/api/v1/links" { " New links go to POST /shorten." } else { "" };
+    let error =
+        Error::new(Code::MethodNotAllowed, format!("This address takes only {allowed}.{hint}"));
     let mut response = reply::error(request, Kind::Api, &error);
     response.headers_mut().insert(header::ALLOW, allowed.try_into().map_err(Error::internal)?);
     Ok(response)

@@ -62,7 +62,7 @@ async fn bad_fields_are_refused_by_name(deployment: Deployment) {
     let many = |count: usize| (0..count).map(|n| format!("n{n}")).collect::<Vec<_>>();
     for (field, value, status, code, cause) in [
         ("colour", json!("red"), 400, "invalid_field", "unknown field `colour`"),
-        ("url", json!(7), 400, "invalid_field", "url: invalid type"),
+        ("url", json!(7), 400, "invalid_field", "url: wrong type"),
         ("url", json!(null), 400, "invalid_url", "Enter the URL"),
         ("key", json!("Büro"), 409, "key_taken", "Büro"),
         ("key", json!("bÜRO"), 409, "key_taken", "only by case"),
@@ -71,6 +71,7 @@ async fn bad_fields_are_refused_by_name(deployment: Deployment) {
         ("aliases", json!(["free", "Büro"]), 409, "key_taken", "\"aliases\""),
         ("aliases", json!(many(51)), 400, "invalid_field", "50 aliases"),
         ("tags", json!(many(33)), 400, "invalid_field", "32 tags"),
+        ("tags", json!("a"), 400, "invalid_field", "expected a list"),
         ("title", json!("a\0b"), 400, "invalid_field", "control character"),
         ("domain", json!("other.example"), 400, "invalid_field", "not a domain"),
         ("redirect_status", json!(303), 400, "invalid_field", "301, 302, 307 or 308"),

@@ -3,6 +3,7 @@
 use std::future::{Ready, ready};
 
 use diesel::QueryResult;
+use diesel::query_builder::{AstPass, QueryFragment, QueryId};
 use diesel::query_dsl::methods::{ExecuteDsl, LoadQuery};
 
 use crate::store::rows::{KeyRow, LinkRow};
@@ -47,13 +48,27 @@ pub async fn take_turn(_: &mut Conn, _: crate::store::Turn) -> QueryResult<()> {
     Ok(())
 }
 
+/// The one insert into a table whose SQL is the same for every row. Unless told so, diesel writes
+/// the SQL out each time just to find the prepared statement.
+struct Unchanging<Insert, Table>(Insert, Table);
+
+impl<Insert, Table: 'static> QueryId for Unchanging<Insert, Table> {
+    type QueryId = Unchanging<(), Table>;
+}
+
+impl<Insert: QueryFragment<Db>, Table> QueryFragment<Db> for Unchanging<Insert, Table> {
+    fn walk_ast<'b>(&'b self, pass: AstPass<'_, 'b, Db>) -> QueryResult<()> {
+        self.0.walk_ast(pass)
+    }
+}
+
 /// Returns the ids of the rows that clashed with no other. With no round trip to save, one kept
 /// statement for each row beats a long one that has to be compiled every time.
 pub async fn insert_link_rows(conn: &mut Conn, rows: &[LinkRow]) -> QueryResult<Vec<i64>> {
     let mut stored = Vec::new();
     for row in rows {
         let insert = diesel::insert_into(links::table).values(row).on_conflict_do_nothing();
-        if RunQueryDsl::execute(insert, conn).await? == 1 {
+        if ExecuteDsl::execute(Unchanging(insert, links::table), conn)? == 1 {
             stored.push(row.id);
         }
     }
@@ -68,7 +83,7 @@ pub async fn insert_key_rows(
     let mut won = Vec::new();
     for row in rows {
         let insert = diesel::insert_into(link_keys::table).values(row).on_conflict_do_nothing();
-        if RunQueryDsl::execute(insert, conn).await? == 1 {
+        if ExecuteDsl::execute(Unchanging(insert, link_keys::table), conn)? == 1 {
             won.push((row.link_id, row.domain_id, row.key.clone()));
         }
     }

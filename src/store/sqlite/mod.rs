@@ -25,16 +25,16 @@ const REPORTERS: usize = 3;
 /// Keys and hashes land all over their indexes, so the writer gets a larger cache and writes its
 /// journal back less often. The limit gives back the space that a burst of writes took.
 const WRITER_SETUP: &str = "
-    PRAGMA cache_size = -6144;
+    PRAGMA cache_size = -4096;
     PRAGMA temp_store = MEMORY;
-    PRAGMA wal_autocheckpoint = 10000;
+    PRAGMA wal_autocheckpoint = 20000;
     PRAGMA journal_size_limit = 67108864;";
 
 /// Each batch of an import changes index pages all over the file. With the usual cache and
 /// journals, each of those would be written several times a batch.
 const IMPORT_SETUP: &str = "
     PRAGMA cache_size = -12288;
-    PRAGMA wal_autocheckpoint = 40000;
+    PRAGMA wal_autocheckpoint = 80000;
     PRAGMA journal_size_limit = 268435456;";
 
 pub struct Sqlite {
@@ -57,7 +57,7 @@ impl Sqlite {
         }
         let sqlite = Self {
             writer: Pool::new(&path, 1, WRITER_SETUP),
-            readers: Pool::new(&path, READERS, ""),
+            readers: Pool::new(&path, READERS, "PRAGMA cache_size = -1024"),
             reporters: Pool::new(&path, REPORTERS, ""),
         };
         // Another process may be switching the file to WAL or migrating it; SQLite fails one of
@@ -114,7 +114,8 @@ impl Sqlite {
     /// Writes a consistent copy to `file`, which appears only once it is whole and on disk.
     pub async fn backup(&self, file: &Path) -> Result<(), String> {
         let file = std::path::absolute(file).map_err(|cause| cause.to_string())?;
-        let folder = file.parent().ok_or("that is not a file name")?;
+        let folder =
+            file.parent().filter(|folder| folder.is_dir()).ok_or("there is no such folder")?;
         let draft =
             tempfile::NamedTempFile::new_in(folder).map_err(|cause| cause.kind().to_string())?;
         let draft_path = draft.path().to_string_lossy().into_owned();

@@ -13,9 +13,11 @@ use tokio::sync::{Semaphore, oneshot};
 
 use crate::store::{Failure, Outcome, PoolUse};
 
-/// `busy_timeout` stays under a write's deadline, so that a locked file is reported as such.
+/// `busy_timeout` stays under a write's deadline, so that a locked file is reported as such. A
+/// create rewrites a whole page in each of two indexes, so a new file gets small pages.
 const SETUP: &str = "
     PRAGMA busy_timeout = 2000;
+    PRAGMA page_size = 2048;
     PRAGMA journal_mode = WAL;
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;";
