@@ -89,9 +89,10 @@ fn judge(user_agent: &str, hash: u64) -> Agent {
     let lower = user_agent.to_ascii_lowercase();
     let has = |word: &str| lower.contains(word);
     // iscrawl reuses a verdict for text at the same address with the same length and ends. The
-    // hash at the end keeps two user agents from ever being mistaken for each other.
+    // hash at the end keeps two user agents from ever being mistaken for each other. It is decimal,
+    // because hexadecimal can spell "feed", which marks a bot.
     let mut judged = NOT_BOTS.iter().fold(lower.clone(), |text, maker| text.replace(maker, ""));
-    judged.push_str(&format!(" {hash:x}"));
+    judged.push_str(&format!(" {hash}"));
     if iscrawl::is_crawler(&judged) || AUTOMATED.into_iter().any(has) {
         return Agent::Bot;
     }
@@ -196,6 +197,11 @@ mod tests {
                 "{user_agent}"
             );
         }
+    }
+
+    #[test]
+    fn no_hash_turns_a_person_into_a_bot() {
+        assert_ne!(judge(IPHONE, 0xfeed), Agent::Bot);
     }
 
     #[test]

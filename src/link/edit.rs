@@ -11,7 +11,7 @@ use super::site::DomainId;
 use super::{Claim, Link, Totals, label};
 use crate::error::{Code, Error, Result};
 
-pub const MAX_ALIASES: usize = 50;
+const MAX_ALIASES: usize = 50;
 /// Retired keys count too, since every edit has to name them all in the change log.
 pub const MAX_KEYS: usize = 500;
 

@@ -10,7 +10,7 @@ use super::places::Places;
 use super::server::{Server, former_target, required};
 use crate::error::{Error, Result, quoted};
 use crate::id::Scheme;
-use crate::link::edit::{MAX_ALIASES, MAX_KEYS};
+use crate::link::edit::MAX_KEYS;
 use crate::link::key::{Key, Origin};
 use crate::link::rules::Rules;
 use crate::link::user::{Actor, UserId};
@@ -97,11 +97,6 @@ impl Drafter<'_> {
             }
         }
         link.keys.sort();
-        // A rename may have taken a link of ours one past the limit.
-        if link.aliases().count() > MAX_ALIASES + 1 {
-            let detail = format!("A link has {MAX_ALIASES} aliases at most.");
-            return Err(Error::invalid("aliases", detail));
-        }
         Ok(())
     }
 
