@@ -33,7 +33,7 @@ const WRITER_SETUP: &str = "
 /// Each batch of an import changes index pages all over the file. With the usual cache and
 /// journals, each of those would be written several times a batch.
 const IMPORT_SETUP: &str = "
-    PRAGMA cache_size = -12288;
+    PRAGMA cache_size = -28672;
     PRAGMA wal_autocheckpoint = 80000;
     PRAGMA journal_size_limit = 268435456;";
 

@@ -6,8 +6,8 @@
 use std::hash::{BuildHasher, Hash};
 use std::sync::Arc;
 
-use foldhash::HashMap;
 use foldhash::quality::RandomState;
+use foldhash::{HashMap, HashSet};
 use futures_util::future::try_join_all;
 
 use super::pace::Pace;
@@ -55,6 +55,8 @@ pub struct Batch<'a> {
     /// So it holds just 64 bits of each key's hash, and 32 of its link's owner and target.
     claimed: HashMap<[u8; 8], [u8; 4]>,
     hasher: RandomState,
+    /// The last look found none of its rows in SQL, so the next batch is likely all new too.
+    finds_nothing: bool,
 }
 
 impl<'a> Batch<'a> {
@@ -63,7 +65,7 @@ impl<'a> Batch<'a> {
         // Growing by steps would hold two tables at once.
         claimed.reserve(usize::try_from(rows).ok().filter(|_| dry_run).unwrap_or_default());
         let (open, settled, hasher) = (Vec::new(), Vec::new(), RandomState::default());
-        Self { shortener, caller, dry_run, open, settled, claimed, hasher }
+        Self { shortener, caller, dry_run, open, settled, claimed, hasher, finds_nothing: false }
     }
 
     pub fn push(&mut self, line: u64, draft: Result<NewLink>) {
@@ -75,6 +77,12 @@ impl<'a> Batch<'a> {
 
     /// The outcome of each row since the last call, by line.
     pub async fn settle(&mut self, pace: &mut Pace) -> Result<Vec<(u64, Outcome)>> {
+        if self.finds_nothing && self.can_skip_the_look() {
+            let rows = std::mem::take(&mut self.open);
+            if let Err(outage) = self.insert(rows, 0, pace).await {
+                pace.sit_out(outage).await?;
+            }
+        }
         let mut round = 0;
         while !self.open.is_empty() {
             if round == ROUNDS {
@@ -89,9 +97,23 @@ impl<'a> Batch<'a> {
         Ok(std::mem::take(&mut self.settled))
     }
 
+    /// Whether the unique indexes alone would turn away just the rows that a look would: no row
+    /// competes with another of the batch, and none would be changed for its next try.
+    fn can_skip_the_look(&self) -> bool {
+        let mut keys = HashSet::default();
+        let is_simple = |row: &'_ Row| !row.is_keyless && row.new.link.url_hash.is_none();
+        let mut claims = self.open.iter().flat_map(|row| &row.new.link.keys);
+        !self.open.is_empty()
+            && self.open.iter().all(is_simple)
+            && claims.all(|claim| {
+                claim.origin == Origin::Imported && keys.insert((claim.domain, &claim.key))
+            })
+    }
+
     /// After an error, every row that was not settled is still open.
     async fn try_round(&mut self, round: u32, pace: &mut Pace) -> Result<()> {
         let stored = self.stored().await?;
+        self.finds_nothing = stored.is_empty() && !self.dry_run;
         let mut by_key = HashMap::default();
         for link in &stored {
             by_key.extend(link.keys.iter().map(|claim| ((claim.domain, &*claim.key), link)));

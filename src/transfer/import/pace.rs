@@ -12,10 +12,10 @@ use crate::error::{Error, Result};
 use crate::link::user::Actor;
 use crate::store::Store;
 
-const WEIGHTS: RangeInclusive<usize> = 250..=5000;
+const WEIGHTS: RangeInclusive<usize> = 250..=12_000;
 /// One connection keeps only one of the server's cores busy.
 const POSTGRES_WRITERS: usize = 3;
-const QUICK: Duration = Duration::from_millis(250);
+const QUICK: Duration = Duration::from_millis(350);
 const SLOW: Duration = Duration::from_millis(700);
 /// Another process that waits for SQLite's lock asks for it every 100 ms.
 const REST: Duration = Duration::from_millis(110);

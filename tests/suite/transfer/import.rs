@@ -10,6 +10,7 @@ on_both_stores!(
     bad_rows_are_reported_and_the_others_go_in,
     rows_without_a_key_get_one_and_keep_it,
     a_dry_run_reports_the_same_and_writes_nothing,
+    taken_keys_after_a_long_run_of_new_ones_are_still_told_apart,
     a_run_after_a_kill_ends_with_each_link_once,
     several_unknown_hosts_have_to_be_placed,
     keys_that_could_not_be_chosen_here_still_work,
@@ -169,4 +170,12 @@ async fn a_generated_key_steps_around_the_files_own(deployment: Deployment) {
         .iter()
         .filter(|link| link["key"].as_str().unwrap().parse::<u8>().is_ok_and(|n| n < 10));
     assert_eq!(short.filter(|link| link["url"] == MAP).count(), 9);
+}
+
+async fn taken_keys_after_a_long_run_of_new_ones_are_still_told_apart(deployment: Deployment) {
+    deployment.import(format!("key,url\nsame,{MAP}\nother,{MAP}\n"), &[]).counts(2, 0, 0);
+    let filler: String = (0..3000).map(|n| format!("k{n},https://example.com/{n}\n")).collect();
+    let file = format!("key,url\n{filler}same,{MAP}\nother,https://example.com/\nlast,{MAP}\n");
+    deployment.import(&file, &[]).counts(3001, 1, 1).says("line 3003: The key “other” is taken");
+    assert_eq!(deployment.exported("link").len(), 3003);
 }
