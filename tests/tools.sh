@@ -19,7 +19,7 @@ find_postgres() {
 
 has_package() {
     case $1 in
-    postgresql) find_postgres && command -v initdb postgres psql pg_isready ;;
+    postgresql) find_postgres && hash initdb postgres psql pg_isready pg_dump ;;
     chromium) command -v "${CHROMIUM:-chromium}" ;;
     chromium-driver) command -v chromedriver ;;
     lua-check) command -v luacheck ;;

@@ -8,7 +8,7 @@ use nix::sys::signal::Signal;
 use tempfile::TempDir;
 
 use super::process::{Process, output_of};
-use super::{Client, provided};
+use super::{Client, clock, provided};
 
 /// Of every user that `Deployment::user` adds.
 pub const PASSWORD: &str = "correct horse";
@@ -48,13 +48,10 @@ impl Deployment {
         psql(&self.database_url, statement)
     }
 
-    /// From now on, processes take the time from libfaketime: `+0`, `-10m` or
-    /// `@2026-03-21 02:00:00`. Running ones that were started so follow a later call at once.
+    /// Processes that start from now on take their time from this clock, and follow a later call.
     pub fn set_clock(&mut self, time: &str) {
-        let (file, draft) = (self.path("clock"), self.path("clock.new"));
-        std::fs::write(&draft, time).unwrap();
-        std::fs::rename(draft, &file).unwrap();
-        self.env.extend(super::servers::fake_clock(&file));
+        clock::set(self.folder.path(), time);
+        self.env.extend(clock::variables(self.folder.path()));
     }
 
     pub fn command(&self, args: &[&str]) -> Command {

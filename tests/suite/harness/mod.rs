@@ -2,6 +2,7 @@
 
 pub mod browser;
 mod client;
+mod clock;
 mod deployment;
 pub mod process;
 pub mod servers;

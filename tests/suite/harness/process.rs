@@ -40,6 +40,7 @@ impl Drop for Process {
     fn drop(&mut self) {
         let _ = self.0.kill();
         let _ = self.0.wait();
+        super::clock::clean_up_after(self.0.id());
     }
 }
 

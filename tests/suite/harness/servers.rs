@@ -5,7 +5,6 @@ mod proxy;
 mod topology;
 
 use std::os::unix::process::CommandExt;
-use std::path::Path;
 use std::process::{Command, Stdio};
 
 use nix::sys::signal::{Signal, kill};
@@ -15,21 +14,8 @@ use tempfile::TempDir;
 pub use self::certificates::Certificates;
 pub use self::proxy::Proxy;
 pub use self::topology::{Cluster, Sentinels};
+use super::clock;
 use super::process::{Process, free_port, output_of, wait_for_port, wait_until};
-
-/// The variables that make a process take its time from `file`.
-pub fn fake_clock(file: &Path) -> Vec<(String, String)> {
-    let library =
-        output_of(Command::new("faketime").args(["-m", "-f", "+0", "printenv", "LD_PRELOAD"]));
-    let variables = [
-        ("LD_PRELOAD", library.as_str()),
-        ("FAKETIME_TIMESTAMP_FILE", file.to_str().unwrap()),
-        ("FAKETIME_NO_CACHE", "1"),
-        ("FAKETIME_DONT_FAKE_MONOTONIC", "1"),
-        ("TZ", "UTC"),
-    ];
-    variables.map(|(name, value)| (name.into(), value.into())).into()
-}
 
 pub struct RedisServer {
     process: Option<Process>,
@@ -62,7 +48,7 @@ impl RedisServer {
     pub fn at(time: &str) -> Self {
         let mut server = Self::stopped();
         server.set_clock(time);
-        server.env = fake_clock(&server.folder.path().join("clock"));
+        server.env = clock::variables(server.folder.path());
         // libfaketime and jemalloc each need the other to start, so libc's allocator goes first.
         server.env[0].1 += ":libc.so.6";
         server.start();
@@ -70,9 +56,7 @@ impl RedisServer {
     }
 
     pub fn set_clock(&self, time: &str) {
-        let draft = self.folder.path().join("clock.new");
-        std::fs::write(&draft, format!("@{time}")).unwrap();
-        std::fs::rename(draft, self.folder.path().join("clock")).unwrap();
+        clock::set(self.folder.path(), &format!("@{time}"));
     }
 
     /// On the same port as before, with the last snapshot if one was saved.
