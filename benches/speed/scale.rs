@@ -7,10 +7,11 @@ use jiff::{Timestamp, ToSpan};
 
 use crate::harness::process::Process;
 use crate::harness::{Client, json, sleep};
-use crate::{Site, data, median};
+use crate::{Site, data, median, wrk};
 
 pub const LINKS: u32 = 1_000_000;
 const TRIES: usize = 9;
+const LOAD_SECONDS: u32 = 30;
 
 /// Returns the site with the million links.
 pub async fn measure(small: Site, large: Site) -> Site {
@@ -36,6 +37,18 @@ pub async fn measure(small: Site, large: Site) -> Site {
         ("Overview of a tag on 11,000 links, a year", format!("stats?tag=campaign&{}", since(365))),
     ] {
         println!("| {name} | | {:.1} ms |", millis(&admin, &path, "\"referrers\":[{").await);
+    }
+
+    // A busy server's reports have to read the clicks that it has not merged yet.
+    let keys = data::keys_file(large.deployment.folder.path(), LINKS);
+    let load = wrk::run(&node.url, LOAD_SECONDS, &["keys", keys.to_str().unwrap()]);
+    assert_eq!(load.refused, 0.0);
+    println!("| Redirects a second, for {LOAD_SECONDS} s | | {:.0} |", load.per_second);
+    let day = format!("stats?interval=hour&{}", since(1));
+    for (name, pause) in [("straight after", 0), ("a minute later", 60_000)] {
+        sleep(pause).await;
+        let millis = millis(&admin, &day, "\"referrers\":[{").await;
+        println!("| Overview, 24 hours, {name} | | {millis:.1} ms |");
     }
     drop(node);
     large

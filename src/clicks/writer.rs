@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
 use tokio::sync::{Mutex, Notify};
-use tokio::time::{Instant, sleep};
+use tokio::time::{Instant, sleep, sleep_until};
 
 use super::tally::Tally;
 use crate::error::{Error, Result};
@@ -21,7 +21,9 @@ const LAST_WRITE: Duration = Duration::from_secs(20);
 /// The merge rests this many times as long as it worked, which leaves the database to requests.
 /// The longer the backlog gets, the more clicks share each row that is written.
 const REST: u32 = 30;
-const LONGEST_REST: Duration = Duration::from_secs(5);
+/// Reports have to read the whole backlog, so a pass over it that has taken this long hurries.
+const SLOW_PASS: Duration = Duration::from_secs(5);
+const HURRIED_REST: u32 = 1;
 
 pub struct Writer {
     store: Store,
@@ -62,7 +64,7 @@ impl Writer {
             loop {
                 let _ = writer.merge().await;
                 // Waking now and then picks up what a stopped node left behind.
-                let _ = tokio::time::timeout(LONGEST_REST, writer.written.notified()).await;
+                let _ = tokio::time::timeout(SLOW_PASS, writer.written.notified()).await;
             }
         });
     }
@@ -114,14 +116,18 @@ impl Writer {
         Ok(())
     }
 
-    /// One pass over the shards that have a backlog.
+    /// One pass over the backlog. It hurries too while no clicks come in.
     async fn merge(&self) -> Result<()> {
-        let mut after = -1;
-        while let Some(shard) = self.store.next_shard(after).await? {
+        let hurry_from = Instant::now() + SLOW_PASS;
+        let mut next = self.store.has_backlog().await?.then_some(0);
+        while let Some(shard) = next {
             let start = Instant::now();
-            let is_behind = self.store.merge_shard(shard).await?;
-            after = if is_behind { after } else { shard };
-            sleep(LONGEST_REST.min(start.elapsed() * if is_behind { 1 } else { REST })).await;
+            next = self.store.merge_backlog(shard).await?;
+            let worked = start.elapsed();
+            sleep(worked * HURRIED_REST).await;
+            if self.tally.len() > 0 {
+                sleep_until(hurry_from.min(start + worked * REST)).await;
+            }
         }
         Ok(())
     }

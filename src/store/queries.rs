@@ -92,8 +92,8 @@ queries! {
     Write site::set_block(host: String, blocked: bool) -> ();
 
     Bulk backlog::append_clicks(batch: Arc<ClickBatch>) -> ();
-    Read backlog::next_shard(after: i64) -> Option<i64>;
-    Bulk backlog::merge_shard(shard: i64) -> bool;
+    Read backlog::has_backlog() -> bool;
+    Bulk backlog::merge_backlog(shard: i64) -> Option<i64>;
     Report reports::report(selection: Selection, quarters: Range<i64>) -> Report;
     Report reports::click_total(selection: Selection, quarters: Range<i64>) -> i64;
     Report reports::first_quarter(selection: Selection) -> Option<i64>;

@@ -11,6 +11,7 @@ on_both_stores!(
     a_stop_straight_after_the_last_redirect_loses_no_click,
     people_and_bots_are_counted_apart_and_reports_add_up,
     the_overview_covers_ones_own_links_or_one_tag,
+    clicks_on_thousands_of_links_reach_the_order_of_the_list,
 );
 
 const BREAKDOWNS: [&str; 5] = ["referrers", "countries", "browsers", "systems", "devices"];
@@ -127,6 +128,21 @@ async fn people_and_bots_are_counted_apart_and_reports_add_up(deployment: Deploy
     ] {
         user.get(&format!("/api/v1/links/k1/stats?{query}")).await.problem(400, "invalid_field");
     }
+}
+
+async fn clicks_on_thousands_of_links_reach_the_order_of_the_list(deployment: Deployment) {
+    let node = deployment.start(&[]);
+    let admin = node.token(&deployment.user("admin"));
+    let rows: String = (0..4000).map(|n| format!("k{n},https://example.com/{n}\n")).collect();
+    let imported = deployment.feed(&["import", "-"], format!("key,url\n{rows}").as_bytes());
+    assert!(imported.status.success(), "{imported:?}");
+    node.flood(2000, |n| (format!("/k{}", n * 2), format!("user-agent: {BROWSER}"))).await;
+    let leaders = ["k1501", "k3999", "k1", "k2501"];
+    for (key, clicks) in leaders.into_iter().zip([5, 4, 3, 2]) {
+        at_once(clicks, 1, async |_| node.visit(key).await.is(301)).await;
+    }
+    within(10, "the order", async || admin.keys("sort=clicks&limit=4").await == leaders).await;
+    assert_eq!(report(&admin, "stats").await["clicks"], 2014);
 }
 
 async fn the_overview_covers_ones_own_links_or_one_tag(deployment: Deployment) {

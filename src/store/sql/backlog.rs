@@ -20,7 +20,9 @@ use crate::store::schema::{click_backlog, click_counts, click_writers};
 
 /// Parcels in memory at once, for a merge or a reader.
 const PARCELS: u16 = 32;
-/// Past so many cells a merge commits, to let other writers in.
+/// A merge commits at the end of a shard once it has so many rows of links to write, or anywhere
+/// once it has read so many cells, to let other writers in.
+const MERGE_ROWS: usize = 500;
 const MERGE_CELLS: usize = 200_000;
 /// How long a silent process's last batch number is kept.
 const WRITER_MILLIS: i64 = 90 * 86_400_000;
@@ -77,41 +79,45 @@ pub async fn each_waiting(
     Ok(())
 }
 
-/// The first shard after `after` that has a backlog.
-pub async fn next_shard(conn: &mut Conn, after: i64) -> Outcome<Option<i64>> {
-    let later = click_backlog::table.filter(click_backlog::shard.gt(after));
-    Ok(later.select(diesel::dsl::min(click_backlog::shard)).get_result(conn).await?)
+pub async fn has_backlog(conn: &mut Conn) -> Outcome<bool> {
+    let any = click_backlog::table.select(click_backlog::id).limit(1);
+    Ok(!any.load::<i64>(conn).await?.is_empty())
 }
 
-/// Moves a shard's oldest parcels into the counts and the links' totals. Says whether there
-/// may be more.
-pub async fn merge_shard(conn: &mut Conn, shard: i64) -> Outcome<bool> {
+/// Moves the parcels of a few shards, from `shard` on, into the counts and the links' totals.
+/// Returns the shard to go on with, or `None` at the end of the backlog.
+pub async fn merge_backlog(conn: &mut Conn, mut shard: i64) -> Outcome<Option<i64>> {
     dialect::take_turn(conn, Turn::ClickMerge).await?;
-    let (mut additions, mut cells) = (Additions::default(), 0);
-    while cells < MERGE_CELLS {
-        let rows: Vec<(i64, String)> = click_backlog::table
-            .filter(click_backlog::shard.eq(shard))
-            .select((click_backlog::id, click_backlog::parcel))
-            .order(click_backlog::id)
+    let (mut additions, mut cells, mut next) = (Additions::default(), 0, None);
+    while next.is_none() {
+        let rows: Vec<(i64, i64, String)> = click_backlog::table
+            .filter(click_backlog::shard.ge(shard))
+            .order((click_backlog::shard, click_backlog::id))
             .limit(PARCELS.into())
             .load(conn)
             .await?;
-        for (_, text) in &rows {
+        let mut merged = Vec::new();
+        for (id, own_shard, text) in &rows {
+            if cells >= MERGE_CELLS || *own_shard > shard && additions.counts.len() >= MERGE_ROWS {
+                next = Some(*own_shard);
+                break;
+            }
             let parcel: Parcel = serde_json::from_str(text)?;
-            cells += parcel.cells.len();
             for (cell, visitor) in parcel.iter() {
                 additions.at(cell.link, cell.owner, cell.quarter).record(visitor, cell.count);
             }
+            (shard, cells) = (*own_shard, cells + parcel.cells.len());
+            merged.push(*id);
         }
-        let merged = click_backlog::id.eq_any(rows.iter().map(|(id, _)| *id).collect::<Vec<_>>());
-        diesel::delete(click_backlog::table.filter(merged)).execute(conn).await?;
+        let merged = click_backlog::table.filter(click_backlog::id.eq_any(merged));
+        diesel::delete(merged).execute(conn).await?;
         if rows.len() < usize::from(PARCELS) {
             break;
         }
     }
     additions.add_to_totals(conn).await?;
     additions.store(conn).await?;
-    Ok(cells >= MERGE_CELLS)
+    Ok(next)
 }
 
 /// New clicks by link and quarter hour.
