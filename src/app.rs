@@ -125,6 +125,7 @@ impl App {
         let states = [
             (!self.store.can_read(), "database"),
             (self.store.can_read() && !self.store.can_write(), "database writes"),
+            (self.shortener.changes.saw_restore(), "caches"),
             (redis_lacks(Redis::is_up), "redis"),
             (redis_lacks(|redis| !redis.is_up() || redis.takes_writes()), "redis writes"),
             (self.shortener.ids.daily_servers().iter().any(|redis| !redis.is_up()), "daily ids"),

@@ -3,10 +3,13 @@
 //! A value carries the last change number that its node knew before reading it from SQL. It is
 //! fresh unless its subject changed after that, or the log no longer reaches back that far. So
 //! nothing depends on a delete reaching a cache.
+//!
+//! A database that is restored under a running node gives the same numbers to other changes. From
+//! then on, no value is fresh.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicI64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::time::Duration;
 
 use arc_swap::{ArcSwap, Guard};
@@ -31,6 +34,8 @@ pub struct Changes {
 
 #[derive(Default)]
 struct View {
+    install_id: String,
+    restored: AtomicBool,
     known: AtomicI64,
     window: RwLock<Window>,
     site: ArcSwap<Site>,
@@ -46,8 +51,9 @@ struct Window {
 
 impl Changes {
     pub async fn follow(store: &Store) -> Result<Arc<Self>> {
-        let view = Arc::new(View::default());
-        view.learn(store.news(None).await?);
+        let news = store.news(None).await?;
+        let view = Arc::new(View { install_id: news.install_id.clone(), ..View::default() });
+        view.learn(news);
         let (store, polled) = (store.clone(), Arc::clone(&view));
         let polls = Batcher::spawn(usize::MAX, move |callers| {
             let (store, view) = (store.clone(), Arc::clone(&polled));
@@ -86,7 +92,13 @@ impl Changes {
     }
 
     pub fn is_fresh(&self, stamp: Stamp, subject: impl FnOnce() -> Change) -> bool {
-        stamp.0 >= self.stamp().0 || self.view.window.read().is_fresh(stamp, &subject())
+        (stamp.0 >= self.stamp().0 || self.view.window.read().is_fresh(stamp, &subject()))
+            && !self.saw_restore()
+    }
+
+    /// Whether the database has lost commits, or been marked as restored, since this node started.
+    pub fn saw_restore(&self) -> bool {
+        self.view.restored.load(Ordering::Acquire)
     }
 
     /// For a look within one synchronous step.
@@ -101,6 +113,17 @@ impl Changes {
 
 impl View {
     fn learn(&self, news: News) {
+        let is_restored = news.rolled_back_to.is_some() || news.install_id != self.install_id;
+        if is_restored && !self.restored.swap(true, Ordering::AcqRel) {
+            tracing::error!(
+                "the database was restored or lost commits, so this node no longer uses its caches; \
+                 run `snowlink restored` if that is not done yet, and then restart every node"
+            );
+        }
+        if let Some(last) = news.rolled_back_to {
+            *self.window.write() = Window::default();
+            self.known.store(last, Ordering::Release);
+        }
         if let Some(site) = news.site {
             self.site.store(Arc::new(site));
         }

@@ -35,6 +35,9 @@ pub struct News {
     pub changes: Vec<(i64, Change)>,
     /// Present if it may have changed.
     pub site: Option<Site>,
+    pub install_id: String,
+    /// The log's last number, if that is less than what was known: commits have been lost.
+    pub rolled_back_to: Option<i64>,
 }
 
 /// A link to store, with the past that an import may bring along.

@@ -17,8 +17,9 @@ pub async fn healthy(_: &Request) -> Result<HttpResponse> {
 /// too, on every node at once, so it is unready only if it has no cache to serve from.
 pub async fn ready(request: &Request) -> Result<HttpResponse> {
     let app = request.app();
+    let has_redis = app.redis.as_ref().is_some_and(|redis| redis.is_up());
     let has_cache =
-        app.settings.memory_cache > 0 || app.redis.as_ref().is_some_and(|redis| redis.is_up());
+        (app.settings.memory_cache > 0 || has_redis) && !app.shortener.changes.saw_restore();
     let degraded = app.degraded();
     if !app.store.can_read() && !has_cache {
         return Ok(reply::private(StatusCode::SERVICE_UNAVAILABLE)

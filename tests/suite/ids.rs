@@ -1,7 +1,6 @@
 //! The ID schemes, judged by the IDs themselves, so that no unique index can hide a repeat.
 
 use std::collections::HashSet;
-use std::process::Command;
 
 use futures_util::future::join_all;
 use nix::sys::signal::Signal;
@@ -10,7 +9,7 @@ use crate::faults::{becomes, with_redis};
 use crate::harness::servers::RedisServer;
 use crate::harness::{Client, Deployment, Node, Reply, json, provided, sleep, within};
 
-const SCHEMES: [&str; 4] = ["snowflake", "snowflake64", "segment", "daily"];
+pub const SCHEMES: [&str; 4] = ["snowflake", "snowflake64", "segment", "daily"];
 const SEQUENCE: i64 = 1_000_000_000_000;
 
 on_both_stores!(
@@ -230,35 +229,4 @@ async fn a_paused_node_whose_lease_passed_on_repeats_no_id() {
         ids.extend(draw(&node.token(&token), "snowflake", 5000).await);
     }
     assert_distinct(ids);
-}
-
-#[tokio::test]
-#[ignore = "needs Postgres and Redis: tests/run"]
-async fn after_a_restore_no_lost_id_or_cached_link_comes_back() {
-    let deployment = Deployment::postgres();
-    let token = deployment.user("admin");
-    let mut node = deployment.start(&[]);
-    let kept = node.create(json!({"url": "https://example.com/kept"})).await;
-    let (url, dump) = (&deployment.database_url, deployment.path("dump"));
-    let run = |command: &mut Command| assert!(command.status().unwrap().success());
-    run(Command::new("pg_dump").args(["-Fc", url, "-f"]).arg(&dump));
-
-    let lost = node.create(json!({"url": "https://example.com/lost"})).await;
-    node.token(&token).patch(&kept, json!({"url": "https://example.com/undone"})).await.is(200);
-    node.visit(&kept).await.leads_to("https://example.com/undone");
-    let draw_all = async |node: &Node| {
-        let admin = node.token(&token);
-        join_all(SCHEMES.map(|scheme| draw(&admin, scheme, 10_000))).await
-    };
-    let before = draw_all(&node).await;
-    node.end(Signal::SIGTERM);
-
-    run(Command::new("pg_restore").args(["--clean", "-d", url]).arg(&dump));
-    deployment.run(&["restored"]);
-    let node = deployment.start(&[]);
-    node.visit(&kept).await.leads_to("https://example.com/kept");
-    node.visit(&lost).await.is(404);
-    for (before, after) in before.iter().zip(draw_all(&node).await) {
-        assert!(after.iter().min() > before.iter().max());
-    }
 }

@@ -31,17 +31,19 @@ pub async fn record(conn: &mut Conn, changed: &[Change]) -> Outcome<()> {
 
 /// What happened after change `known`; with `None`, all that a starting node needs.
 pub async fn news(conn: &mut Conn, known: Option<i64>) -> Outcome<News> {
-    let rows: Vec<(i64, String)> = changes::table
-        .filter(changes::number.gt(known.unwrap_or(0)))
-        .order(changes::number)
-        .load(conn)
-        .await?;
+    let state = install::table.select((install::install_id, install::last_change));
+    let (install_id, last): (String, i64) = state.get_result(conn).await?;
+    let after = known.unwrap_or(0);
+    let later = changes::table.filter(changes::number.gt(after)).order(changes::number);
+    let rows: Vec<(i64, String)> = if last > after { later.load(conn).await? } else { Vec::new() };
+    let rolled_back_to = (last < after).then_some(last);
     let changes: Vec<_> = rows.iter().map(|(number, text)| (*number, parse_change(text))).collect();
     let missed = known.is_none_or(|known| changes.first().is_some_and(|(n, _)| *n > known + 1));
-    let site = if missed || changes.iter().any(|(_, change)| *change == Change::Site) {
+    let names_site = changes.iter().any(|(_, change)| *change == Change::Site);
+    let site = if missed || names_site || rolled_back_to.is_some() {
         Some(super::site::load(conn).await?)
     } else {
         None
     };
-    Ok(News { changes, site })
+    Ok(News { changes, site, install_id, rolled_back_to })
 }

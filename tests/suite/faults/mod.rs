@@ -6,6 +6,7 @@ mod history;
 mod postgres;
 mod random;
 mod redis;
+mod restore;
 mod sqlite;
 mod tls;
 mod topology;
