@@ -13,7 +13,7 @@ pub struct Error {
     pub code: Code,
     pub detail: Cow<'static, str>,
     /// The input field at fault, so that a form can show the message beside it.
-    pub field: Option<&'static str>,
+    pub field: Option<Cow<'static, str>>,
     /// Seconds until another try may succeed.
     pub retry_after: Option<u64>,
 }
@@ -93,8 +93,12 @@ impl Error {
         Self::new(Code::Internal, "The server hit an error of its own. Its log has the cause.")
     }
 
-    pub fn at(self, field: &'static str) -> Self {
-        Self { field: Some(field), ..self }
+    pub fn at(self, field: impl Into<Cow<'static, str>>) -> Self {
+        Self { field: Some(field.into()), ..self }
+    }
+
+    pub fn is_at(&self, field: &str) -> bool {
+        self.field.as_deref() == Some(field)
     }
 
     pub fn retry_after(self, seconds: u64) -> Self {

@@ -10,6 +10,7 @@ use actix_web::http::header;
 use futures_util::StreamExt;
 use percent_encoding::percent_decode;
 use serde::de::DeserializeOwned;
+use serde_path_to_error::Segment;
 
 use super::request::Request;
 use crate::error::{Code, Error, Result};
@@ -146,7 +147,11 @@ fn misfit(place: &str, error: &serde_path_to_error::Error<impl Display>) -> Erro
     let text = WORDS.iter().fold(error.to_string(), |text, (from, to)| text.replacen(from, to, 1));
     let cut = text.floor_char_boundary(SHOWN);
     let end = if cut < text.len() { "…" } else { "." };
-    Error::new(Code::InvalidField, format!("In the {place}: {}{end}", &text[..cut]))
+    let misfit = Error::new(Code::InvalidField, format!("In the {place}: {}{end}", &text[..cut]));
+    match error.path().iter().next() {
+        Some(Segment::Map { key }) if key.len() <= SHOWN => misfit.at(key.clone()),
+        _ => misfit,
+    }
 }
 
 /// A form's values, and what was wrong with them, so that it can be shown again as it was typed.
@@ -202,7 +207,7 @@ impl Form {
     }
 
     pub fn error_at(&self, name: &str) -> Option<&str> {
-        self.error.as_ref().filter(|error| error.field == Some(name)).map(|error| &*error.detail)
+        self.error.as_ref().filter(|error| error.is_at(name)).map(|error| &*error.detail)
     }
 
     /// An error that belongs to no one field.

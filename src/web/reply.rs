@@ -105,13 +105,14 @@ pub struct Problem {
     detail: String,
     /// The field at fault, if it is one.
     #[serde(skip_serializing_if = "Option::is_none")]
-    field: Option<&'static str>,
+    field: Option<String>,
 }
 
 impl From<&Error> for Problem {
     fn from(Error { code, detail, field, .. }: &Error) -> Self {
         let (title, status, detail) = (code.title(), code.status(), detail.to_string());
-        Self { r#type: "about:blank", title, status, code: code.name(), detail, field: *field }
+        let field = field.as_deref().map(Into::into);
+        Self { r#type: "about:blank", title, status, code: code.name(), detail, field }
     }
 }
 

@@ -81,7 +81,8 @@ async fn bad_fields_are_refused_by_name(deployment: Deployment) {
     ] {
         let mut fields = json!({"url": "https://example.com/"});
         fields[field] = value;
-        node.post("/shorten", fields).await.problem(status, code).says(cause);
+        let refusal = node.post("/shorten", fields).await.problem(status, code).says(cause);
+        assert_eq!(refusal.json()["field"], field);
     }
     assert_eq!(admin.keys("").await, ["Büro"]);
     node.visit("free").await.is(404);

@@ -81,7 +81,7 @@ pub async fn submit(request: &Request) -> Result<HttpResponse> {
         Ok(Step::Table(table)) => {
             Ok(reply::download("short-urls.csv", "text/csv; charset=utf-8").body(table))
         }
-        Err(error) if error.field == Some("file") => {
+        Err(error) if error.is_at("file") => {
             render(request, form.with("carried", "").failed(error), None)
         }
         Err(error) if error.is_outage() => {
