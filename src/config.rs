@@ -117,6 +117,11 @@ pub fn as_setting(arg: clap::Arg) -> clap::Arg {
 }
 
 impl Settings {
+    /// What clap has left unchecked.
+    pub fn check(&self) -> Result<(), String> {
+        self.database().and(self.redis()).and(self.id_redis()).map(drop)
+    }
+
     pub fn database(&self) -> Result<DatabaseUrl, String> {
         self.database_url.parse().map_err(|cause| format!("--database-url: {cause}"))
     }

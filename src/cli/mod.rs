@@ -11,7 +11,7 @@ use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::error::{ContextKind, ErrorKind};
+use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use crate::app::{App, Fatal};
@@ -20,6 +20,9 @@ use crate::secret;
 use crate::shortener::{Caller, Fields};
 use crate::store::IfMissing;
 use crate::transfer::Format;
+
+/// The exit status for a command line or setting that cannot be right, as in clap.
+const USAGE: u8 = 2;
 
 /// A fast, self-hosted URL shortener. Without a command, it serves.
 #[derive(Parser)]
@@ -73,9 +76,16 @@ pub fn run() -> ExitCode {
     let parsed = command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
     let Cli { command, settings } = match parsed {
         Ok(cli) => cli,
-        Err(error) => return usage_error(&error),
+        Err(error) => return usage_error(error),
     };
     let command = command.unwrap_or(Command::Serve);
+    // Completions are loaded in shells that may hold another program's DATABASE_URL.
+    if !matches!(command, Command::Completions { .. })
+        && let Err(cause) = settings.check()
+    {
+        eprintln!("error: {cause}");
+        return ExitCode::from(USAGE);
+    }
     logging::start(&settings);
     // Requests have threads of their own; these only drive the database and the upkeep.
     let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(4));
@@ -95,7 +105,10 @@ fn command() -> clap::Command {
 }
 
 /// A bad value gets one line that names its setting; the rest is clap's usual help.
-fn usage_error(error: &clap::Error) -> ExitCode {
+fn usage_error(mut error: clap::Error) -> ExitCode {
+    if let Some(tip) = tip(&error) {
+        error.insert(ContextKind::Suggested, ContextValue::StyledStrs(vec![tip.into()]));
+    }
     if !matches!(error.kind(), ErrorKind::InvalidValue | ErrorKind::ValueValidation) {
         error.exit();
     }
@@ -104,7 +117,21 @@ fn usage_error(error: &clap::Error) -> ExitCode {
     let choices =
         choices.filter(|list| !list.is_empty()).map(|list| format!(": expected one of {list}"));
     eprintln!("{}{}", text.lines().next().unwrap_or_default(), choices.unwrap_or_default());
-    ExitCode::from(2)
+    ExitCode::from(USAGE)
+}
+
+/// For the two slips that clap has no good guess at.
+fn tip(error: &clap::Error) -> Option<&'static str> {
+    let text = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
+    if text(ContextKind::InvalidSubcommand).contains('.') {
+        Some("use 'snowlink shorten URL' for one link, or 'snowlink import FILE' for many")
+    } else if text(ContextKind::Usage).contains(" export ")
+        && !text(ContextKind::InvalidArg).starts_with('-')
+    {
+        Some("the export goes to stdout: 'snowlink export > FILE'")
+    } else {
+        None
+    }
 }
 
 impl Command {

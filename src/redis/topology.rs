@@ -36,6 +36,9 @@ impl Pool {
                 let manager = deadpool_redis::Manager::new(node(url)?).map_err(|_| FORMS)?;
                 deadpool_redis::Pool::builder(manager).build().map(Self::Single)
             }
+            "cluster" if !matches!((path, query), ("" | "0", "")) => {
+                return Err("a Cluster takes no database number and no options".into());
+            }
             "cluster" => {
                 let manager = cluster::Manager::new(nodes(login)?, false).map_err(|_| FORMS)?;
                 cluster::Pool::builder(manager).build().map(Self::Cluster)
@@ -44,7 +47,11 @@ impl Pool {
                 let (master, db) = path.split_once('/').unwrap_or((path, "0"));
                 let master = (!master.is_empty()).then(|| master.to_owned()).ok_or(FORMS)?;
                 let on_master = master_login(scheme, login, db.parse().map_err(|_| FORMS)?);
-                let password = query.strip_prefix("sentinel_password=").unwrap_or_default();
+                let password = match query.split_once('=') {
+                    _ if query.is_empty() => "",
+                    Some(("sentinel_password", password)) if !password.contains('&') => password,
+                    _ => return Err("the one option for Sentinel is sentinel_password".into()),
+                };
                 let sentinels = nodes(&format!(":{password}"))?;
                 let role = sentinel::SentinelServerType::Master;
                 let manager = sentinel::Manager::new(sentinels, master, Some(on_master), role);
@@ -69,7 +76,10 @@ impl Pool {
                 pool.get().await.map(cluster::Connection::take).map(Connection::Cluster)
             }
         }
-        .map_err(|cause| cause.to_string())
+        .map_err(|error| match error {
+            deadpool_redis::PoolError::Backend(cause) => cause.to_string(),
+            other => other.to_string(),
+        })
     }
 }
 

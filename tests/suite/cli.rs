@@ -48,6 +48,8 @@ fn a_bad_setting_stops_the_start_with_one_line_and_no_secret() {
         ("--database-url", "postgres://me:hunter2@127.0.0.1/db?sslmode=sure"),
         ("--database-url", "sqlite:no/such/folder.db"),
         ("--redis-url", "memcached://:hunter2@127.0.0.1"),
+        ("--redis-url", "redis+sentinel://127.0.0.1:1/main?password=hunter2"),
+        ("--redis-url", "redis+cluster://:hunter2@127.0.0.1:1/3"),
         ("--id-redis-urls", "redis://:hunter2@127.0.0.1:port"),
         ("--base-url", "s.example.com"),
         ("--id-scheme", "random"),
@@ -62,7 +64,9 @@ fn a_bad_setting_stops_the_start_with_one_line_and_no_secret() {
         let mut command = deployment.command(&[flag, value]);
         let output = command.env("SNOWLINK_LISTEN", "127.0.0.1:0").output().unwrap();
         let message = String::from_utf8(output.stderr).unwrap();
-        assert!(!output.status.success() && message.lines().count() == 1, "{flag}: {message}");
+        let is_missing_file = ["sqlite:no/such/folder.db", "missing.mmdb"].contains(&value);
+        let status = if is_missing_file { 1 } else { 2 };
+        assert_eq!((output.status.code(), message.lines().count()), (Some(status), 1), "{message}");
         assert!(message.contains(flag) && !message.contains("hunter2"), "{flag}: {message}");
     }
     assert!(!deployment.path("snowlink.db").exists());
@@ -87,9 +91,18 @@ fn only_commands_that_add_something_create_the_database() {
 
 #[test]
 fn completions_need_no_database() {
+    let deployment = Deployment { database_url: "mysql://other".into(), ..Deployment::sqlite() };
     for shell in ["bash", "zsh", "fish"] {
-        assert!(Deployment::sqlite().run(&["completions", shell]).contains("memory-cache"));
+        assert!(deployment.run(&["completions", shell]).contains("memory-cache"));
     }
+}
+
+#[test]
+fn a_likely_slip_gets_the_command_that_was_meant() {
+    let deployment = Deployment::sqlite();
+    assert!(deployment.refuse(&["https://example.com/"]).contains("snowlink shorten URL"));
+    assert!(deployment.refuse(&["export", "links.csv"]).contains("snowlink export > FILE"));
+    assert!(!deployment.refuse(&["export", "--formt", "csv"]).contains("stdout"));
 }
 
 #[test]

@@ -11,7 +11,7 @@ use std::time::Duration;
 
 use diesel::ConnectionError;
 use diesel_async::async_connection_wrapper::AsyncConnectionWrapper;
-use diesel_async::pooled_connection::deadpool::{Object, Pool};
+use diesel_async::pooled_connection::deadpool::{Object, Pool, PoolError};
 use diesel_async::pooled_connection::{
     AsyncDieselConnectionManager, ManagerConfig, RecyclingMethod,
 };
@@ -140,7 +140,10 @@ impl Postgres {
         let task = self.runtime.spawn(async move {
             let late = |_| Failure::connection("no answer in time");
             let conn = timeout_at(deadline, pool.get()).await.map_err(late)?;
-            let mut conn = conn.map_err(Failure::connection)?;
+            let mut conn = conn.map_err(|error| match error {
+                PoolError::Backend(cause) => Failure::connection(cause),
+                other => Failure::connection(other),
+            })?;
             let outcome = timeout_at(deadline, transact(&mut conn, mode, &query)).await;
             let outcome = outcome.unwrap_or_else(|elapsed| Err(late(elapsed)));
             if !matches!(outcome, Ok(_) | Err(Failure::Refused(_))) {

@@ -3,7 +3,7 @@
 use std::time::{Duration, Instant};
 
 use super::{becomes, round_trip, served_by_redis, with_redis, without_memory};
-use crate::harness::servers::{Cluster, Sentinels};
+use crate::harness::servers::{Cluster, RedisServer, Sentinels};
 use crate::harness::{at_once, within};
 use crate::ids::{assert_distinct, draw};
 
@@ -64,4 +64,32 @@ async fn a_cluster_shares_the_keys_and_may_lose_a_master() {
     round_trip(&nodes, "last").await;
     admin.shorten("https://example.com/write").await.is(201);
     becomes(&admin, &[]).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres and Redis: tests/run"]
+async fn every_topology_takes_a_password_and_keeps_it_out_of_the_log() {
+    let (single, cluster, watched) =
+        (RedisServer::started(), Cluster::started(), Sentinels::started());
+    for sentinel in &watched.sentinels {
+        sentinel.cli(&["sentinel", "set", "main", "auth-pass", "hunter@/2"]);
+        sentinel.cli(&["acl", "setuser", "default", "resetpass", ">hunter&3"]);
+    }
+    for server in cluster.masters.iter().chain([&single, &watched.master]) {
+        server.cli(&["config", "set", "requirepass", "hunter@/2"]);
+    }
+    let behind_sentinels = watched.url() + "?sentinel_password=hunter%263";
+    for url in [single.url(), cluster.url(), behind_sentinels] {
+        let mut deployment = with_redis(url.replace("://", "://:hunter4@"));
+        let wrong = without_memory(&deployment);
+        round_trip(&wrong, "wrong").await;
+        becomes(&wrong[0], &["redis", "daily ids"]).await;
+        let log = wrong[0].log();
+        assert!(log.contains("WRONGPASS") && !log.contains("hunter"), "{url}: {log}");
+
+        deployment.redis_url = Some(url.replace("://", "://:hunter%40%2F2@"));
+        let nodes = without_memory(&deployment);
+        let admin = nodes[1].token(&deployment.user("admin"));
+        served_by_redis(&admin, &round_trip(&nodes, "right").await).await;
+    }
 }
