@@ -57,20 +57,22 @@ pub async fn append_clicks(conn: &mut Conn, batch: Arc<ClickBatch>) -> Outcome<(
     Ok(())
 }
 
-/// Shows `see` the unmerged clicks: all of them, or at least those on the links `ids`.
+/// Shows `see` the unmerged clicks, shard by shard: all of them, or at least those on the links
+/// `ids`.
 pub async fn each_waiting(
     conn: &mut Conn,
     ids: Option<&[i64]>,
     mut see: impl FnMut(&Cell, &Visitor) + Send,
 ) -> Outcome<()> {
-    let mut waiting = click_backlog::table.select(click_backlog::id).into_boxed();
+    let in_order = click_backlog::table.order(click_backlog::shard);
+    let mut waiting = in_order.select(click_backlog::id).into_boxed();
     if let Some(ids) = ids {
         let shards: BTreeSet<_> = ids.iter().map(|&id| shard_of(LinkId(id))).collect();
         waiting = waiting.filter(click_backlog::shard.eq_any(shards));
     }
     let waiting: Vec<i64> = waiting.load(conn).await?;
     for waiting in waiting.chunks(PARCELS.into()) {
-        let parcels = click_backlog::table.filter(click_backlog::id.eq_any(waiting));
+        let parcels = in_order.filter(click_backlog::id.eq_any(waiting));
         for text in parcels.select(click_backlog::parcel).load::<String>(conn).await? {
             let parcel: Parcel = serde_json::from_str(&text)?;
             parcel.iter().for_each(|(cell, visitor)| see(cell, visitor));

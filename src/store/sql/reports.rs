@@ -10,7 +10,9 @@ use super::backlog::each_waiting;
 use super::listing::owned_by;
 use super::prelude::*;
 use super::raw::{self, Binds};
-use crate::link::counts::{Cell, Counts, QUARTERS_A_DAY, Report, Selection, Subject, Visitor};
+use crate::link::counts::{
+    Cell, Counts, QUARTERS_A_DAY, Report, Selection, Subject, Visitor, shard_of,
+};
 use crate::link::user::UserId;
 use crate::link::{Link, LinkId};
 use crate::store::rows::{CountsRow, Number, Pair, subject_number};
@@ -161,27 +163,50 @@ pub async fn top_links(
         return Ok(Vec::new());
     }
     let scope = Scope::of(conn, selection).await?;
-    let mut waiting = HashMap::<i64, i64>::default();
-    let add = |cell: &Cell, visitor: &Visitor| {
-        *waiting.entry(cell.link.0).or_default() += people(cell, visitor)
+    let mut candidates = match scope.of_links {
+        true => scope.subjects.clone(),
+        false => leaders(conn, scope.owner, &quarters).await?,
     };
+    let mut waiting =
+        Unmerged { wanted: candidates.iter().copied().collect(), ..Default::default() };
+    let add = |cell: &Cell, visitor: &Visitor| waiting.add(cell.link, people(cell, visitor));
     scope.each_waiting(conn, &quarters, add).await?;
+    waiting.thin();
+    candidates.extend(waiting.clicks.keys().filter(|id| !waiting.wanted.contains(id)));
 
-    let mut candidates = scope.subjects;
-    if !scope.of_links {
-        candidates = leaders(conn, scope.owner, &quarters).await?;
-        candidates.extend(best(&waiting, FAVOURITES).iter().map(|(id, _)| id));
-        candidates.sort_unstable();
-        candidates.dedup();
-    }
     let mut totals = sums_of(conn, &candidates, &quarters).await?;
     for id in candidates {
-        *totals.entry(id).or_default() += waiting.get(&id).unwrap_or(&0);
+        *totals.entry(id).or_default() += waiting.clicks.get(&id).unwrap_or(&0);
     }
     let top = best(&totals, TOP);
     let links = super::links::links_by_ids(conn, top.iter().map(|(id, _)| LinkId(*id)).collect());
     let ranked = links.await?.into_iter().zip(top).map(|(link, (_, clicks))| (link, clicks));
     Ok(ranked.filter(|(link, _)| !link.purged).collect())
+}
+
+/// The backlog's clicks on the `wanted` links and on those that have most, in bounded memory.
+#[derive(Default)]
+struct Unmerged {
+    wanted: HashSet<i64>,
+    clicks: HashMap<i64, i64>,
+    shard: i64,
+}
+
+impl Unmerged {
+    /// Clicks come shard by shard, so every sum is whole when the shard changes.
+    fn add(&mut self, link: LinkId, clicks: i64) {
+        let is_new_shard = std::mem::replace(&mut self.shard, shard_of(link)) != shard_of(link);
+        if is_new_shard && self.clicks.len() > self.wanted.len() + 10 * FAVOURITES {
+            self.thin();
+        }
+        *self.clicks.entry(link.0).or_default() += clicks;
+    }
+
+    fn thin(&mut self) {
+        let most = best(&self.clicks, FAVOURITES);
+        self.clicks.retain(|id, _| self.wanted.contains(id));
+        self.clicks.extend(most);
+    }
 }
 
 /// No link has more clicks in a range than it has ever had. So if the tenth best of the
@@ -257,4 +282,25 @@ pub async fn link_totals(conn: &mut Conn, owner: Option<UserId>) -> Outcome<(i64
         .each_waiting(conn, &(0..i64::MAX), |cell, visitor| clicks += people(cell, visitor))
         .await?;
     Ok((links, clicks))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn thinning_keeps_the_wanted_and_the_best_whole() {
+        let mut waiting = Unmerged { wanted: [7].into_iter().collect(), ..Unmerged::default() };
+        for shard in 0..100 {
+            for _parcel in 0..2 {
+                for id in shard * 1024..(shard + 1) * 1024 {
+                    waiting.add(LinkId(id), if id == 50_000 { 9 } else { 1 });
+                }
+            }
+            assert!(waiting.clicks.len() < 7000);
+        }
+        waiting.thin();
+        assert_eq!((waiting.clicks[&7], waiting.clicks[&50_000]), (2, 18));
+        assert_eq!(waiting.clicks.len(), FAVOURITES + 1);
+    }
 }
