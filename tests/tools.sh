@@ -10,11 +10,12 @@ fail() {
     exit 1
 }
 
-# Debian keeps Postgres's server programs off the PATH.
+# The Postgres on the PATH, or else Debian's newest, whose server programs are kept off it.
 find_postgres() {
-    local newest
-    newest=$(printf '%s\n' /usr/lib/postgresql/*/bin/initdb | sort --version-sort | tail -n 1)
-    if [[ -x $newest ]]; then PATH=$(dirname "$newest"):$PATH; fi
+    local initdb
+    initdb=$(command -v initdb ||
+        printf '%s\n' /usr/lib/postgresql/*/bin/initdb | sort --version-sort | tail -n 1)
+    if [[ -x $initdb ]]; then PATH=$(dirname "$(realpath "$initdb")"):$PATH; fi
 }
 
 has_package() {

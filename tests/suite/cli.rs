@@ -79,6 +79,16 @@ fn a_bad_setting_stops_the_start_with_one_line_and_no_secret() {
 }
 
 #[test]
+#[ignore = "needs Postgres and Redis: tests/run"]
+fn a_database_that_cannot_hold_every_key_is_refused() {
+    let mut deployment = Deployment::postgres();
+    let name = deployment.database_url.rsplit('/').next().unwrap();
+    deployment.sql(&format!("CREATE DATABASE {name}_latin ENCODING 'LATIN1' TEMPLATE template0"));
+    deployment.database_url += "_latin";
+    assert!(deployment.refuse(&["shorten", "example.com"]).contains("LATIN1, and has to be UTF8"));
+}
+
+#[test]
 fn only_commands_that_add_something_create_the_database() {
     let deployment = Deployment::sqlite();
     let file = deployment.path("snowlink.db").display().to_string();

@@ -48,6 +48,12 @@ const SETUP: &str = "
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off';";
 
+/// In another encoding, one emoji would fail every create that shares its commit.
+const CHECK_ENCODING: &str = "
+    DO $$ BEGIN IF current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII') THEN
+        RAISE 'its encoding is %, and has to be UTF8', current_setting('server_encoding');
+    END IF; END $$";
+
 #[derive(Clone)]
 pub struct Settings {
     config: tokio_postgres::Config,
@@ -193,6 +199,7 @@ async fn connect(
 async fn migrate(
     mut conn: AsyncPgConnection,
 ) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+    conn.batch_execute(CHECK_ENCODING).await?;
     let lock = Turn::Migration.number();
     conn.batch_execute(&format!("SET statement_timeout = '1h'; SELECT pg_advisory_lock({lock})"))
         .await?;

@@ -1,5 +1,7 @@
 //! Export, the move from one store to another, and backup.
 
+use std::process::Stdio;
+
 use super::{MAP, MENU, lines_of};
 use crate::harness::{Client, Deployment, Node, Value, at_once, json, within};
 
@@ -194,7 +196,8 @@ async fn a_backup_of_a_live_database_holds_every_link_made_before_it() {
 
     let copy = restored.path("snowlink.db");
     let backup = ["backup", copy.to_str().unwrap()];
-    let (mut running, mut made) = (live.command(&backup).spawn().unwrap(), keys.len());
+    let (mut running, mut made) =
+        (live.command(&backup).stderr(Stdio::null()).spawn().unwrap(), keys.len());
     while running.try_wait().unwrap().is_none() {
         node.shorten(&url(made)).await.is(201);
         made += 1;
