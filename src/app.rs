@@ -126,6 +126,7 @@ impl App {
             (!self.store.can_read(), "database"),
             (self.store.can_read() && !self.store.can_write(), "database writes"),
             (self.shortener.changes.saw_restore(), "caches"),
+            (self.shortener.changes.awaits_restored(), "new ids"),
             (redis_lacks(Redis::is_up), "redis"),
             (redis_lacks(|redis| !redis.is_up() || redis.takes_writes()), "redis writes"),
             (self.shortener.ids.daily_servers().iter().any(|redis| !redis.is_up()), "daily ids"),

@@ -4,8 +4,7 @@
 //! fresh unless its subject changed after that, or the log no longer reaches back that far. So
 //! nothing depends on a delete reaching a cache.
 //!
-//! A database that is restored under a running node gives the same numbers to other changes. From
-//! then on, no value is fresh.
+//! The log cannot say what a restore has undone, so once a node has seen one, no value is fresh.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -14,12 +13,12 @@ use std::time::Duration;
 
 use arc_swap::{ArcSwap, Guard};
 use foldhash::HashMap;
-use parking_lot::RwLock;
+use parking_lot::{Mutex, RwLock};
 
 use crate::error::Result;
 use crate::link::site::Site;
 use crate::runtime::Batcher;
-use crate::store::{CHANGE_WINDOW, Change, News, Store};
+use crate::store::{CHANGE_WINDOW, Change, LogPlace, News, Store};
 
 const POLL_EVERY: Duration = Duration::from_millis(200);
 
@@ -34,8 +33,11 @@ pub struct Changes {
 
 #[derive(Default)]
 struct View {
-    install_id: String,
-    restored: AtomicBool,
+    saw_restore: AtomicBool,
+    /// From the loss of commits until `snowlink restored` renews the install ID.
+    awaits_restored: AtomicBool,
+    /// The install ID and the end of the log, as of the last poll.
+    polled: Mutex<(String, LogPlace)>,
     known: AtomicI64,
     window: RwLock<Window>,
     site: ArcSwap<Site>,
@@ -52,13 +54,15 @@ struct Window {
 impl Changes {
     pub async fn follow(store: &Store) -> Result<Arc<Self>> {
         let news = store.news(None).await?;
-        let view = Arc::new(View { install_id: news.install_id.clone(), ..View::default() });
+        let view = Arc::new(View::default());
+        view.polled.lock().0.clone_from(&news.install_id);
         view.learn(news);
         let (store, polled) = (store.clone(), Arc::clone(&view));
         let polls = Batcher::spawn(usize::MAX, move |callers| {
             let (store, view) = (store.clone(), Arc::clone(&polled));
             async move {
-                view.learn(store.news(Some(view.known.load(Ordering::Acquire))).await?);
+                let known = view.polled.lock().1;
+                view.learn(store.news(Some(known)).await?);
                 Ok(callers)
             }
         });
@@ -98,7 +102,12 @@ impl Changes {
 
     /// Whether the database has lost commits, or been marked as restored, since this node started.
     pub fn saw_restore(&self) -> bool {
-        self.view.restored.load(Ordering::Acquire)
+        self.view.saw_restore.load(Ordering::Acquire)
+    }
+
+    /// Whether the ID counters may have gone back, so that new IDs could repeat lost ones.
+    pub fn awaits_restored(&self) -> bool {
+        self.view.awaits_restored.load(Ordering::Acquire)
     }
 
     /// For a look within one synchronous step.
@@ -113,16 +122,20 @@ impl Changes {
 
 impl View {
     fn learn(&self, news: News) {
-        let is_restored = news.rolled_back_to.is_some() || news.install_id != self.install_id;
-        if is_restored && !self.restored.swap(true, Ordering::AcqRel) {
+        let (install_id, _) =
+            std::mem::replace(&mut *self.polled.lock(), (news.install_id.clone(), news.end));
+        let is_marked = news.install_id != install_id;
+        if is_marked || news.has_lost_commits {
+            self.saw_restore.store(true, Ordering::Release);
+            self.awaits_restored.store(!is_marked, Ordering::Release);
+            let advice = if is_marked { "" } else { "run `snowlink restored`, and then " };
             tracing::error!(
-                "the database was restored or lost commits, so this node no longer uses its caches; \
-                 run `snowlink restored` if that is not done yet, and then restart every node"
+                "the database was restored or lost commits: {advice}restart every node"
             );
         }
-        if let Some(last) = news.rolled_back_to {
+        if news.has_lost_commits {
             *self.window.write() = Window::default();
-            self.known.store(last, Ordering::Release);
+            self.known.store(0, Ordering::Release);
         }
         if let Some(site) = news.site {
             self.site.store(Arc::new(site));

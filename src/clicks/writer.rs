@@ -21,9 +21,10 @@ const LAST_WRITE: Duration = Duration::from_secs(20);
 /// The merge rests this many times as long as it worked, which leaves the database to requests.
 /// The longer the backlog gets, the more clicks share each row that is written.
 const REST: u32 = 30;
-/// Reports have to read the whole backlog, so a pass over it that has taken this long hurries.
+/// Reports have to read the whole backlog, so a pass over it that has taken this long hurries:
+/// it rests only as long as it worked.
 const SLOW_PASS: Duration = Duration::from_secs(5);
-const HURRIED_REST: u32 = 1;
+const SHORTEST_REST: Duration = Duration::from_millis(10);
 
 pub struct Writer {
     store: Store,
@@ -124,7 +125,7 @@ impl Writer {
             let start = Instant::now();
             next = self.store.merge_backlog(shard).await?;
             let worked = start.elapsed();
-            sleep(worked * HURRIED_REST).await;
+            sleep(worked.max(SHORTEST_REST)).await;
             if self.tally.len() > 0 {
                 sleep_until(hurry_from.min(start + worked * REST)).await;
             }

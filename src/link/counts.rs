@@ -23,6 +23,9 @@ pub const DIRECT: &str = "direct";
 pub const DIMENSIONS: usize = 5;
 const REFERRER: usize = 0;
 
+/// Clicks by name.
+pub type Breakdown = BTreeMap<CompactString, i64>;
+
 /// All that is kept of whoever clicked. `None` is a bot, of which nothing is kept.
 pub type Visitor = Option<[CompactString; DIMENSIONS]>;
 
@@ -78,12 +81,10 @@ pub enum Subject {
 }
 
 impl Subject {
-    /// Distinct referrers kept for one day.
-    fn referrer_cap(self) -> usize {
-        match self {
-            Self::Link(_) => 100,
-            Self::Owner(_) | Self::Everyone => 300,
-        }
+    /// Distinct names kept for one day. Real clicks fill only the referrers' room, but a file may
+    /// bring any names.
+    fn room(self, dimension: usize) -> usize {
+        if matches!((self, dimension), (Self::Link(_), REFERRER)) { 100 } else { 300 }
     }
 }
 
@@ -105,7 +106,7 @@ impl Period {
 pub struct Counts {
     pub clicks: i64,
     pub bots: i64,
-    pub breakdowns: [BTreeMap<CompactString, i64>; DIMENSIONS],
+    pub breakdowns: [Breakdown; DIMENSIONS],
     /// A day's clicks by quarter hour, so that a chart in any zone needs only the days' rows.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     pub quarters: BTreeMap<i64, i64>,
@@ -132,22 +133,11 @@ impl Counts {
         }
     }
 
-    /// Adds one quarter's `new` clicks to this day. Referrers that the day has no room for are
-    /// folded in `new` too, which is then fit to be added to the quarter's own row.
+    /// Adds one quarter's `new` clicks to this day. Names that the day has no room for are folded
+    /// in `new` too, which is then fit to be added to the quarter's own row.
     pub fn add_to_day(&mut self, subject: Subject, quarter: i64, new: &mut Self) {
-        let known = &self.breakdowns[REFERRER];
-        let lasting = |name: &str| name == OTHER || name == DIRECT;
-        let named = known.keys().filter(|name| !lasting(name)).count();
-        let room = subject.referrer_cap().saturating_sub(named);
-        let mut newcomers: Vec<_> = new.breakdowns[REFERRER]
-            .iter()
-            .filter(|(name, _)| !lasting(name) && !known.contains_key(*name))
-            .map(|(name, &count)| (std::cmp::Reverse(count), name.clone()))
-            .collect();
-        newcomers.sort();
-        for (count, name) in newcomers.into_iter().skip(room) {
-            new.breakdowns[REFERRER].remove(&name);
-            bump(&mut new.breakdowns[REFERRER], OTHER, count.0);
+        for (dimension, names) in new.breakdowns.iter_mut().enumerate() {
+            fold_newcomers(names, &self.breakdowns[dimension], subject.room(dimension));
         }
         self.add(new);
         if new.clicks > 0 {
@@ -158,7 +148,7 @@ impl Counts {
     /// Whether counts from a file keep the rule of this module.
     pub fn adds_up(&self) -> bool {
         let sane = |count: &i64| (0..=super::rules::MAX_CLICKS).contains(count);
-        let total = |breakdown: &BTreeMap<CompactString, i64>| {
+        let total = |breakdown: &Breakdown| {
             breakdown.values().try_fold(0i64, |sum, n| sum.checked_add(*n).filter(|_| sane(n)))
         };
         sane(&self.clicks)
@@ -167,7 +157,26 @@ impl Counts {
     }
 }
 
-fn bump(breakdown: &mut BTreeMap<CompactString, i64>, name: &str, count: i64) {
+/// Keeps the commonest of `names` that are not `known`, until there are `room` in all.
+fn fold_newcomers(names: &mut Breakdown, known: &Breakdown, room: usize) {
+    if known.len() + names.len() <= room {
+        return;
+    }
+    let lasting = |name: &str| name == OTHER || name == DIRECT;
+    let room = room.saturating_sub(known.keys().filter(|name| !lasting(name)).count());
+    let mut newcomers: Vec<_> = names
+        .iter()
+        .filter(|(name, _)| !lasting(name) && !known.contains_key(*name))
+        .map(|(name, &count)| (std::cmp::Reverse(count), name.clone()))
+        .collect();
+    newcomers.sort();
+    for (count, name) in newcomers.into_iter().skip(room) {
+        names.remove(&name);
+        bump(names, OTHER, count.0);
+    }
+}
+
+fn bump(breakdown: &mut Breakdown, name: &str, count: i64) {
     match breakdown.get_mut(name) {
         Some(sum) => *sum += count,
         None => drop(breakdown.insert(name.into(), count)),
@@ -217,5 +226,15 @@ mod tests {
         assert_eq!(day.breakdowns[REFERRER]["popular.example"], 150);
         assert_eq!(day.breakdowns[REFERRER][OTHER], 141);
         assert_eq!(day.quarters.values().sum::<i64>(), 390);
+    }
+
+    #[test]
+    fn no_dimension_grows_without_bound() {
+        let (mut day, mut new) = (Counts::default(), Counts::default());
+        (0..5000)
+            .for_each(|n| new.record(&Some([(); DIMENSIONS].map(|()| n.to_string().into())), 1));
+        day.add_to_day(Subject::Everyone, 0, &mut new);
+        assert!(day.adds_up() && day.clicks == 5000);
+        assert_eq!(day.breakdowns.each_ref().map(Breakdown::len), [301; DIMENSIONS]);
     }
 }

@@ -72,12 +72,13 @@ impl Key {
         if text.is_empty() {
             return refuse("The key is empty. Leave it out to get a generated one.");
         }
-        if text.len() > MAX_BYTES {
+        // Normalising can make a text longer.
+        let text = (text.len() <= MAX_BYTES).then(|| nfc(text));
+        let Some(text) = text.filter(|text| text.len() <= MAX_BYTES) else {
             return refuse(format!(
                 "A key has {MAX_CHARS} characters at most; this is far longer."
             ));
-        }
-        let text = nfc(text);
+        };
         if is_reserved(&text) {
             let detail = format!("{} is reserved for the server. Pick another key.", quoted(&text));
             return Err(Error::new(Code::KeyReserved, detail).at("key"));
@@ -178,6 +179,17 @@ pub fn to_path(key: &str) -> impl std::fmt::Display {
     utf8_percent_encode(key, ESCAPED)
 }
 
+/// The marks that separate keys in a list, which only an imported key can hold.
+const IN_LISTS: [(&str, &str); 4] = [("%", "%25"), (" ", "%20"), (",", "%2C"), ("|", "%7C")];
+
+pub fn to_list(key: &str) -> String {
+    IN_LISTS.iter().fold(key.into(), |key, (mark, escape)| key.replace(mark, escape))
+}
+
+pub fn from_list(item: &str) -> String {
+    IN_LISTS.iter().rfold(item.into(), |item, (mark, escape)| item.replace(escape, mark))
+}
+
 /// `key` itself, then with one more trailing punctuation mark gone each time, since an imported
 /// key may end in one. A long run of them is skipped to its start.
 pub fn trimmings(key: &str) -> impl Iterator<Item = &str> {
@@ -195,6 +207,13 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
+
+    #[test]
+    fn the_byte_limit_holds_after_normalising() {
+        // NFC splits this letter into two, of three bytes each.
+        assert!(Key::reachable(&"\u{958}".repeat(170)).is_ok());
+        assert!(Key::reachable(&"\u{958}".repeat(171)).is_err());
+    }
 
     #[test]
     fn keys_of_any_script_are_kept_as_typed() {

@@ -3,7 +3,7 @@
 use super::{Caller, Fields, Shortener};
 use crate::cache::Stamp;
 use crate::error::{Code, Error, Result};
-use crate::id::{Scheme, parse_tag};
+use crate::id::{Ids, Scheme, parse_tag};
 use crate::link::key::{self, Origin};
 use crate::link::route::Address;
 use crate::link::user::Actor;
@@ -68,7 +68,17 @@ impl Shortener {
         if !(1..=MAX_IDS).contains(&count) {
             return Err(Error::invalid("count", format!("count is from 1 to {MAX_IDS}.")));
         }
-        self.ids.draw(scheme, &parse_tag(tag)?, count).await
+        self.safe_ids()?.draw(scheme, &parse_tag(tag)?, count).await
+    }
+
+    fn safe_ids(&self) -> Result<&Ids> {
+        if self.changes.awaits_restored() {
+            return Err(Error::unavailable(
+                "The database has lost recent changes. No key or ID is issued until its operator \
+                 has run “snowlink restored”.",
+            ));
+        }
+        Ok(&self.ids)
     }
 
     fn admit(&self, caller: &Caller) -> Result<()> {
@@ -113,7 +123,7 @@ impl Shortener {
     pub async fn give_key(&self, link: &mut Link, clashes: u32, budget: &mut Budget) -> Result<()> {
         let mut skip = (1 << clashes.min(KEY_DRAWS)) - 1;
         loop {
-            let generated = self.ids.for_link(self.policy.scheme, skip, budget).await?;
+            let generated = self.safe_ids()?.for_link(self.policy.scheme, skip, budget).await?;
             let key = self.keys.key(generated.id)?;
             if !key::is_reserved(&key) {
                 let origin = Origin::Generated;

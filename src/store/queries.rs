@@ -14,7 +14,7 @@ use crate::link::counts::{Report, Selection};
 use crate::link::edit::Edit;
 use crate::link::listing::{Listing, Page, Ranking};
 use crate::link::route::{Address, Lookup};
-use crate::link::site::{DomainId, DomainSettings};
+use crate::link::site::{DomainId, DomainSettings, Site};
 use crate::link::user::{Credential, CredentialKind, User, UserId};
 use crate::link::{Link, LinkId, PastTarget};
 
@@ -44,7 +44,7 @@ queries! {
     Write install::adopt_key_secret(secret: String) -> bool;
     Write install::mark_restored(install_id: String, now: Timestamp) -> ();
     Write install::try_write() -> ();
-    Read changes::news(known: Option<i64>) -> News;
+    Read changes::news(known: Option<LogPlace>) -> News;
 
     Read lookup::look_up(addresses: Arc<[Address]>) -> Vec<Lookup>;
     Write insert::insert_links(links: Arc<[NewLink]>) -> Vec<Inserted>;
@@ -84,6 +84,7 @@ queries! {
     Write users::add_credential(credential: Credential) -> ();
     Write users::revoke(user: UserId, kind: CredentialKind, id: i64) -> bool;
 
+    Snapshot site::site() -> Site;
     Write site::set_anonymous(allowed: bool) -> ();
     Write site::add_domain(settings: DomainSettings) -> ();
     Write site::update_domain(id: DomainId, settings: DomainSettings) -> ();

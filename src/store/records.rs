@@ -30,14 +30,22 @@ pub enum Change {
     Access,
 }
 
+/// An entry of the change log; by default, the place before the first.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct LogPlace {
+    pub number: i64,
+    pub nonce: i64,
+}
+
 pub struct News {
     /// In order, without gaps. If they do not follow on from what was known, some were missed.
     pub changes: Vec<(i64, Change)>,
+    pub end: LogPlace,
     /// Present if it may have changed.
     pub site: Option<Site>,
     pub install_id: String,
-    /// The log's last number, if that is less than what was known: commits have been lost.
-    pub rolled_back_to: Option<i64>,
+    /// What was known is not in the log any more, so `changes` start anew.
+    pub has_lost_commits: bool,
 }
 
 /// A link to store, with the past that an import may bring along.
@@ -106,15 +114,28 @@ pub struct SegmentTag {
     pub description: String,
 }
 
-/// Everything that keeps IDs from repeating, for moving to another database.
+/// Everything that keeps IDs from repeating, for moving to another database. Its serialised shape
+/// is part of the export format.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Counters {
     pub restored_at: i64,
-    /// Layout, worker and high-water tick.
-    pub workers: Vec<(String, i64, i64)>,
+    pub workers: Vec<WorkerMark>,
     pub segments: Vec<SegmentTag>,
-    /// Day since 1970, and how much of its sequence is spent.
-    pub daily: (i64, i64),
+    pub daily: DailyMark,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, diesel::Queryable)]
+pub struct WorkerMark {
+    pub scheme: String,
+    pub worker: i64,
+    pub high_water: i64,
+}
+
+/// How much of the sequence of a day since 1970 is spent.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, diesel::Queryable)]
+pub struct DailyMark {
+    pub day: i64,
+    pub reserved: i64,
 }
 
 #[derive(Debug, Clone)]

@@ -15,6 +15,7 @@ diesel::table! {
     changes (number) {
         number -> BigInt,
         subject -> Text,
+        nonce -> BigInt,
     }
 }
 

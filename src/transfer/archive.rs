@@ -3,13 +3,11 @@
 //! These shapes are a file format, described in docs/migrating.md. A change that an older release
 //! would misread needs a new `VERSION`.
 
-use std::collections::BTreeMap;
-
-use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::link::PastTarget;
+use crate::link::counts::Breakdown;
 use crate::link::key::Origin;
 use crate::link::rules::RedirectStatus;
 use crate::link::site::DomainSettings;
@@ -142,8 +140,6 @@ pub struct IdRecord {
     /// A string, since many JSON readers would round it.
     pub value: String,
 }
-
-type Breakdown = BTreeMap<CompactString, i64>;
 
 /// The clicks of the quarter hour that holds `at`. A breakdown left out is all "unknown".
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

@@ -2,19 +2,17 @@
 //!
 //! A caller gets the links that they may see. Hashes and secrets go to the operator alone.
 
-use std::sync::Arc;
-
 use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use super::archive::{Line, TokenRecord, UserRecord, VERSION};
+use super::archive::{Line, VERSION};
 use super::{record, sheet};
 use crate::error::{Error, Result};
-use crate::link::LinkId;
 use crate::link::base::Base;
-use crate::link::site::Site;
-use crate::link::user::{Actor, Credential, CredentialKind, User, UserId};
+use crate::link::site::{Domain, DomainId, Site};
+use crate::link::user::{Actor, CredentialKind, UserId};
+use crate::link::{Link, LinkId};
 use crate::shortener::{Caller, Shortener};
 use crate::store::{NewLink, Store};
 
@@ -47,7 +45,7 @@ impl Format {
 
 pub struct Export {
     store: Store,
-    site: Arc<Site>,
+    site: Site,
     base: Base,
     format: Format,
     scope: Option<UserId>,
@@ -63,22 +61,22 @@ pub struct Export {
 impl Export {
     pub async fn begin(shortener: &Shortener, caller: &Caller, format: Format) -> Result<Self> {
         let scope = caller.actor.scope()?;
-        let users = shortener.store.users().await?;
         let mut export = Self {
             store: shortener.store.clone(),
-            site: shortener.site(),
+            site: Site::default(),
             base: caller.base.clone(),
             format,
             scope,
             is_operator: caller.actor == Actor::OPERATOR,
-            owners: users.iter().map(|user| (user.id, user.name.clone())).collect(),
+            owners: HashMap::default(),
             head: None,
             after: Some(LinkId(0)),
             links: 0,
         };
+        let names = export.learn_names().await?;
         export.head = Some(match format {
             Format::Csv => sheet::header(),
-            Format::Jsonl => json_lines(export.opening(users).await?)?,
+            Format::Jsonl => json_lines(export.opening(names).await?)?,
         });
         Ok(export)
     }
@@ -92,10 +90,14 @@ impl Export {
             let with_past = self.format == Format::Jsonl;
             let links = self.store.links_after(after, self.scope, with_past).await?;
             self.after = links.last().map(|last| last.link.id);
+            let has_strangers = links.iter().any(|new| !self.has_names_of(&new.link));
+            let names = if has_strangers { self.learn_names().await? } else { Vec::new() };
             let part = match self.format {
                 Format::Csv => self.rows(&links)?,
                 Format::Jsonl if links.is_empty() => json_lines(self.closing().await?)?,
-                Format::Jsonl => json_lines(links.into_iter().map(|new| self.line(new)))?,
+                Format::Jsonl => json_lines(
+                    names.into_iter().chain(links.into_iter().map(|new| self.line(new))),
+                )?,
             };
             if !part.is_empty() {
                 return Ok(Some(part));
@@ -116,42 +118,45 @@ impl Export {
     fn line(&mut self, new: NewLink) -> Line {
         self.links += 1;
         let owner = self.owner(new.link.owner).to_owned();
-        let mut record = record::of(new, owner, &self.site);
+        let mut record = record::of_link(new, owner, &self.site);
         record.password_hash.take_if(|_| !self.is_operator);
         Line::Link(Box::new(record))
     }
 
-    async fn opening(&self, users: Vec<User>) -> Result<Vec<Line>> {
+    fn has_names_of(&self, link: &Link) -> bool {
+        let is_named = |domain| domain == DomainId::DEFAULT || self.site.host(domain).is_some();
+        (link.owner == UserId::NOBODY || self.owners.contains_key(&link.owner))
+            && link.keys.iter().all(|claim| is_named(claim.domain))
+    }
+
+    /// Reads the users and domains, to which more may be added while the export runs. Returns the
+    /// operator's lines for those that are new.
+    async fn learn_names(&mut self) -> Result<Vec<Line>> {
+        let mut lines = Vec::new();
+        for user in self.store.users().await? {
+            if self.owners.insert(user.id, user.name.clone()).is_none() && self.is_operator {
+                let tokens = self.store.credentials(user.id, CredentialKind::Token).await?;
+                lines.push(Line::User(record::of_user(user, tokens)));
+            }
+        }
+        let known = std::mem::replace(&mut self.site, self.store.site().await?);
+        let is_new = |domain: &&Domain| self.is_operator && known.host(domain.id).is_none();
+        let domains = self.site.domains().into_iter().filter(is_new);
+        lines.extend(domains.map(|domain| Line::Domain(domain.settings.clone())));
+        Ok(lines)
+    }
+
+    async fn opening(&self, names: Vec<Line>) -> Result<Vec<Line>> {
         let mut lines =
             vec![Line::Snowlink { version: VERSION, exported_at: Some(Timestamp::now()) }];
-        if !self.is_operator {
-            return Ok(lines);
+        if self.is_operator {
+            let anonymous = self.site.anonymous;
+            let install = self.store.find_install().await?;
+            lines.extend(install.map(|own| Line::Server { key_secret: own.key_secret, anonymous }));
+            lines.extend(names);
+            let blocks = self.store.blocks().await?;
+            lines.extend(blocks.into_iter().map(|(host, _)| Line::Block { host }));
         }
-        let anonymous = self.site.anonymous;
-        let install = self.store.find_install().await?;
-        lines.extend(install.map(|own| Line::Server { key_secret: own.key_secret, anonymous }));
-        for User { id, name, password_hash, admin, disabled, created_at } in users {
-            let tokens = self.store.credentials(id, CredentialKind::Token).await?;
-            let token = |Credential { name, hash, created_at, expires_at, .. }| TokenRecord {
-                name,
-                hash,
-                created_at,
-                expires_at,
-            };
-            let tokens = tokens.into_iter().rev().map(token).collect();
-            lines.push(Line::User(UserRecord {
-                name,
-                password_hash,
-                admin,
-                disabled,
-                created_at,
-                tokens,
-            }));
-        }
-        lines.extend(
-            self.site.domains().into_iter().map(|domain| Line::Domain(domain.settings.clone())),
-        );
-        lines.extend(self.store.blocks().await?.into_iter().map(|(host, _)| Line::Block { host }));
         Ok(lines)
     }
 

@@ -1,12 +1,30 @@
-//! From a stored link to its record in an export. Nothing of it is lost but row numbers.
+//! From a stored link or user to its record in an export. Nothing of it is lost but row numbers.
 
-use super::archive::{AliasRecord, ClickRecord, IdRecord, LinkRecord};
+use super::archive::{AliasRecord, ClickRecord, IdRecord, LinkRecord, TokenRecord, UserRecord};
 use crate::link::counts::{Counts, QUARTER_SECONDS};
 use crate::link::site::Site;
+use crate::link::user::{Credential, User};
 use crate::link::{UrlHash, from_millis};
 use crate::store::NewLink;
 
-pub fn of(NewLink { link, history, clicks }: NewLink, owner: String, site: &Site) -> LinkRecord {
+/// `tokens` are newest first.
+pub fn of_user(user: User, tokens: Vec<Credential>) -> UserRecord {
+    let User { name, password_hash, admin, disabled, created_at, .. } = user;
+    let token = |Credential { name, hash, created_at, expires_at, .. }| TokenRecord {
+        name,
+        hash,
+        created_at,
+        expires_at,
+    };
+    let tokens = tokens.into_iter().rev().map(token).collect();
+    UserRecord { name, password_hash, admin, disabled, created_at, tokens }
+}
+
+pub fn of_link(
+    NewLink { link, history, clicks }: NewLink,
+    owner: String,
+    site: &Site,
+) -> LinkRecord {
     let host = |domain| site.host(domain).unwrap_or_default().to_owned();
     let shared = link.url_hash.as_ref().is_some_and(|hash| *hash == UrlHash::of(&link));
     let (mut origin, mut aliases) = (None, Vec::new());

@@ -5,9 +5,9 @@
 use jiff::Timestamp;
 
 use crate::error::{Error, Result};
-use crate::link::Link;
 use crate::link::base::Base;
 use crate::link::site::Site;
+use crate::link::{Link, key};
 use crate::spreadsheet;
 
 const COLUMNS: [&str; 18] = [
@@ -57,7 +57,7 @@ pub fn rows<'a>(
             link.totals.bots.to_string(),
             link.created_at.to_string(),
             site.host(link.domain).unwrap_or_default().into(),
-            link.aliases().map(listed).collect::<Vec<_>>().join(" "),
+            link.aliases().map(key::to_list).collect::<Vec<_>>().join(" "),
             owner.into(),
             rules.redirect_status.code().to_string(),
             time(rules.starts_at),
@@ -72,11 +72,6 @@ pub fn rows<'a>(
 
 pub fn key_table_row(url: &str, short_url: &str) -> Result<Vec<u8>> {
     written([[url, short_url]])
-}
-
-/// An imported alias may hold the marks that separate aliases.
-fn listed(alias: &str) -> String {
-    alias.replace('%', "%25").replace(' ', "%20").replace(',', "%2C").replace('|', "%7C")
 }
 
 fn written<const N: usize>(

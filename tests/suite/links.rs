@@ -72,7 +72,7 @@ async fn patch_keeps_absent_fields_and_clears_null_ones(deployment: Deployment) 
     for (field, value) in options.as_object().unwrap() {
         assert_eq!(&link[field], value, "{field}");
     }
-    assert_eq!((&link["protected"], link.get("password")), (&json!(true), None));
+    assert_eq!((&link["has_password"], link.get("password")), (&json!(true), None));
 
     let mut nulls = options;
     nulls["password"] = Value::Null;

@@ -143,7 +143,7 @@ async fn the_form_sets_every_option_in_the_viewers_zone() {
     user.form("/", &form).await.is(200);
     let expected = json!({
         "title": "Sale", "tags": ["a", "b"], "aliases": ["x", "y"], "starts_at": "2030-01-01T00:00:00Z",
-        "expires_at": "2030-01-01T18:15:07Z", "max_clicks": 3, "protected": true, "redirect_status": 302,
+        "expires_at": "2030-01-01T18:15:07Z", "max_clicks": 3, "has_password": true, "redirect_status": 302,
         "forward_query": true, "disabled": true,
     });
     let mut link = user.link("k").await;
@@ -156,7 +156,7 @@ async fn the_form_sets_every_option_in_the_viewers_zone() {
     assert_eq!(user.link("k").await, link, "an empty password field keeps the password");
     form.push(("no_password", "on"));
     user.form("/-/links/1", &form).await.is(303);
-    assert_eq!(user.link("k").await["protected"], false);
+    assert_eq!(user.link("k").await["has_password"], false);
 }
 
 #[tokio::test]

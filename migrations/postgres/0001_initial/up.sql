@@ -14,7 +14,9 @@ CREATE TABLE install (
 
 CREATE TABLE changes (
     number  BIGINT PRIMARY KEY,
-    subject TEXT NOT NULL
+    subject TEXT NOT NULL,
+    -- Random, so that a number which is given again after a restore can be told apart.
+    nonce   BIGINT NOT NULL
 );
 
 CREATE TABLE users (

@@ -22,6 +22,12 @@ pub async fn take_turn(conn: &mut Conn, turn: Turn) -> QueryResult<()> {
     conn.batch_execute(&format!("SELECT pg_advisory_xact_lock({})", turn.number())).await
 }
 
+/// Takes this turn only if it is free, so that those who wait for it come first.
+pub async fn try_turn(conn: &mut Conn, turn: Turn) -> QueryResult<bool> {
+    let sql = format!("SELECT pg_try_advisory_xact_lock({})::int::bigint AS n", turn.number());
+    Ok(diesel::sql_query(sql).get_result::<Number>(conn).await?.n == 1)
+}
+
 /// For the rest of this transaction, lets the word index take new words in large runs.
 pub async fn expect_many_links(conn: &mut Conn) -> QueryResult<()> {
     conn.batch_execute("SET LOCAL gin_pending_list_limit = '8MB'; SET LOCAL work_mem = '32MB'")

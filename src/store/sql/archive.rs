@@ -7,7 +7,14 @@ use super::prelude::*;
 use crate::link::LinkId;
 use crate::link::counts::Counts;
 use crate::link::user::UserId;
+use crate::store::rows::LinkRow;
 use crate::store::schema::{click_counts, links};
+
+const STRETCH: i64 = 1000;
+/// With their past, a stretch ends at the link that brings it to so many clicks, each of which may
+/// have a row of its own.
+const STRETCH_CLICKS: i64 = 5000;
+const STRETCH_WITH_PAST: i64 = 200;
 
 /// The usual insert, with the longer deadline that a link's years of clicks may need.
 pub async fn import_links(conn: &mut Conn, new: Arc<[NewLink]>) -> Outcome<Vec<Inserted>> {
@@ -22,13 +29,18 @@ pub async fn links_after(
     owner: Option<UserId>,
     past: bool,
 ) -> Outcome<Vec<NewLink>> {
-    // A busy link's clicks run to megabytes, so those stretches are shorter.
-    let stretch = if past { 200 } else { 1000 };
+    let stretch = if past { STRETCH_WITH_PAST } else { STRETCH };
     let mut next = links::table.filter(links::id.gt(after.0)).into_boxed();
     if let Some(owner) = owner {
         next = next.filter(links::owner_id.eq(owner.0));
     }
-    let rows = next.order(links::id).limit(stretch).load(conn).await?;
+    let mut rows: Vec<LinkRow> = next.order(links::id).limit(stretch).load(conn).await?;
+    let mut clicks = 0;
+    rows.retain(|row| {
+        let has_room = !past || clicks < STRETCH_CLICKS;
+        clicks += row.clicks - row.imported_clicks + row.bots;
+        has_room
+    });
     let links = super::links::complete(conn, rows).await?;
     let mut links: BTreeMap<i64, NewLink> =
         links.into_iter().map(|link| (link.id.0, link.into())).collect();

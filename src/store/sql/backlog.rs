@@ -89,7 +89,10 @@ pub async fn has_backlog(conn: &mut Conn) -> Outcome<bool> {
 /// Moves the parcels of a few shards, from `shard` on, into the counts and the links' totals.
 /// Returns the shard to go on with, or `None` at the end of the backlog.
 pub async fn merge_backlog(conn: &mut Conn, mut shard: i64) -> Outcome<Option<i64>> {
-    dialect::take_turn(conn, Turn::ClickMerge).await?;
+    // Edits need this turn too, and must not queue behind every node's merge.
+    if !dialect::try_turn(conn, Turn::ClickMerge).await? {
+        return Ok(Some(shard));
+    }
     let (mut additions, mut cells, mut next) = (Additions::default(), 0, None);
     while next.is_none() {
         let rows: Vec<(i64, i64, String)> = click_backlog::table

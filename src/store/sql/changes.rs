@@ -18,8 +18,10 @@ pub async fn record(conn: &mut Conn, changed: &[Change]) -> Outcome<()> {
         .returning(install::last_change)
         .get_result(conn)
         .await?;
-    let row =
-        |(number, change)| (changes::number.eq(number), changes::subject.eq(change_text(change)));
+    let nonce = changes::nonce.eq(rand::random::<i64>());
+    let row = |(number, change)| {
+        (changes::number.eq(number), changes::subject.eq(change_text(change)), nonce)
+    };
     let rows: Vec<_> = (last - count + 1..).zip(changed).map(row).collect();
     for rows in rows.chunks(CHUNK) {
         diesel::insert_into(changes::table).values(rows).execute(conn).await?;
@@ -29,21 +31,33 @@ pub async fn record(conn: &mut Conn, changed: &[Change]) -> Outcome<()> {
     Ok(())
 }
 
-/// What happened after change `known`; with `None`, all that a starting node needs.
-pub async fn news(conn: &mut Conn, known: Option<i64>) -> Outcome<News> {
-    let state = install::table.select((install::install_id, install::last_change));
-    let (install_id, last): (String, i64) = state.get_result(conn).await?;
-    let after = known.unwrap_or(0);
-    let later = changes::table.filter(changes::number.gt(after)).order(changes::number);
-    let rows: Vec<(i64, String)> = if last > after { later.load(conn).await? } else { Vec::new() };
-    let rolled_back_to = (last < after).then_some(last);
-    let changes: Vec<_> = rows.iter().map(|(number, text)| (*number, parse_change(text))).collect();
-    let missed = known.is_none_or(|known| changes.first().is_some_and(|(n, _)| *n > known + 1));
-    let names_site = changes.iter().any(|(_, change)| *change == Change::Site);
-    let site = if missed || names_site || rolled_back_to.is_some() {
-        Some(super::site::load(conn).await?)
-    } else {
-        None
+/// What happened after `known`; with `None`, all that a starting node needs.
+pub async fn news(conn: &mut Conn, known: Option<LogPlace>) -> Outcome<News> {
+    let from =
+        |number: i64| changes::table.filter(changes::number.ge(number)).order(changes::number);
+    let place = |&(number, _, nonce): &(i64, String, i64)| LogPlace { number, nonce };
+    let mut start = known.unwrap_or_default();
+    let mut rows = from(start.number).load(conn).await?;
+    // The log forgets its oldest entries, but never its last.
+    let has_lost_commits = start.number > 0
+        && rows
+            .first()
+            .map(place)
+            .is_none_or(|first| first.number == start.number && first != start);
+    if has_lost_commits {
+        (start, rows) = (LogPlace::default(), from(0).load(conn).await?);
+    }
+    let end = rows.last().map_or(start, place);
+    let new = rows.iter().filter(|(number, ..)| *number > start.number);
+    let changes: Vec<_> = new.map(|(number, text, _)| (*number, parse_change(text))).collect();
+
+    let is_unbroken = known.is_some()
+        && !has_lost_commits
+        && changes.first().is_none_or(|(number, _)| *number == start.number + 1);
+    let site = match is_unbroken && changes.iter().all(|(_, change)| *change != Change::Site) {
+        true => None,
+        false => Some(super::site::site(conn).await?),
     };
-    Ok(News { changes, site, install_id, rolled_back_to })
+    let install_id = install::table.select(install::install_id).get_result(conn).await?;
+    Ok(News { changes, end, site, install_id, has_lost_commits })
 }

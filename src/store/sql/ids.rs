@@ -143,7 +143,7 @@ async fn ensure_segment(conn: &mut Conn, tag: &str) -> Outcome<()> {
 
 /// Reserves `size` numbers of a day's sequence. The day is `day`, or a later one already begun.
 pub async fn take_daily_block(conn: &mut Conn, day: i64, size: i64) -> Outcome<(i64, Range<i64>)> {
-    raise_daily(conn, (day, 0)).await?;
+    raise_daily(conn, DailyMark { day, reserved: 0 }).await?;
     let (day, end): (i64, i64) = diesel::update(daily_counter::table)
         .set(daily_counter::reserved.eq(daily_counter::reserved + size))
         .returning((daily_counter::day, daily_counter::reserved))
@@ -152,7 +152,7 @@ pub async fn take_daily_block(conn: &mut Conn, day: i64, size: i64) -> Outcome<(
     Ok((day, end - size..end))
 }
 
-async fn raise_daily(conn: &mut Conn, (day, reserved): (i64, i64)) -> Outcome<()> {
+async fn raise_daily(conn: &mut Conn, DailyMark { day, reserved }: DailyMark) -> Outcome<()> {
     use diesel::BoolExpressionMethods;
     let same_day = daily_counter::day.eq(day).and(daily_counter::reserved.lt(reserved));
     diesel::update(daily_counter::table.filter(daily_counter::day.lt(day).or(same_day)))
@@ -182,10 +182,10 @@ pub async fn leap(conn: &mut Conn, now: Timestamp) -> Outcome<()> {
         .await?;
     // Ten million a second still leaves an eighth of the day's sequence at midnight.
     let ahead = LEAP + now % DAY_MILLIS * 10_000;
-    let (day, reserved) = counters(conn).await?.daily;
+    let DailyMark { day, reserved } = counters(conn).await?.daily;
     let today = now / DAY_MILLIS;
-    raise_daily(conn, if day < today { (today, ahead) } else { (day, ahead.max(reserved + LEAP)) })
-        .await
+    let reserved = if day < today { ahead } else { ahead.max(reserved + LEAP) };
+    raise_daily(conn, DailyMark { day: day.max(today), reserved }).await
 }
 
 pub async fn counters(conn: &mut Conn) -> Outcome<Counters> {
@@ -210,15 +210,12 @@ pub async fn raise_counters(conn: &mut Conn, other: Counters) -> Outcome<()> {
         .set(install::restored_at.eq(own.restored_at.max(other.restored_at)))
         .execute(conn)
         .await?;
-    for (layout, worker, high_water) in other.workers {
-        if !own
-            .workers
-            .iter()
-            .any(|(l, w, high)| (l, *w) == (&layout, worker) && *high >= high_water)
-        {
+    for WorkerMark { scheme, worker, high_water } in other.workers {
+        let same = own.workers.iter().find(|own| own.scheme == scheme && own.worker == worker);
+        if same.is_none_or(|own| own.high_water < high_water) {
             let (holder, expires_at) = (String::new(), Timestamp::UNIX_EPOCH);
             let lease = Lease { layout: "", worker, holder, expires_at, high_water };
-            put_lease(conn, &layout, &lease).await?;
+            put_lease(conn, &scheme, &lease).await?;
         }
     }
     for SegmentTag { tag, max_id, step, description } in other.segments {

@@ -13,7 +13,7 @@ use crate::store::schema::{blocks, domains, install, link_keys};
 const MAX_DOMAINS: usize = 1000;
 const MAX_BLOCKS: i64 = 10_000;
 
-pub async fn load(conn: &mut Conn) -> Outcome<Site> {
+pub async fn site(conn: &mut Conn) -> Outcome<Site> {
     type Row = (i64, String, bool, Option<String>, Option<String>);
     let domain = |(id, host, shares_keys, root_url, not_found_url): Row| Domain {
         id: DomainId(id),
@@ -38,7 +38,7 @@ pub async fn set_anonymous(conn: &mut Conn, allowed: bool) -> Outcome<()> {
 
 pub async fn add_domain(conn: &mut Conn, new: DomainSettings) -> Outcome<()> {
     changes::begin(conn).await?;
-    let site = load(conn).await?;
+    let site = site(conn).await?;
     if site.domain(&new.host).is_some() {
         return conflict(format!("{} is a domain of this server already.", host::name(&new.host)));
     }

@@ -48,6 +48,10 @@ pub async fn take_turn(_: &mut Conn, _: crate::store::Turn) -> QueryResult<()> {
     Ok(())
 }
 
+pub async fn try_turn(_: &mut Conn, _: crate::store::Turn) -> QueryResult<bool> {
+    Ok(true)
+}
+
 /// The one insert into a table whose SQL is the same for every row. Unless told so, diesel writes
 /// the SQL out each time just to find the prepared statement.
 struct Unchanging<Insert, Table>(Insert, Table);

@@ -71,6 +71,7 @@ impl Sqlite {
             }
             tokio::time::sleep(Duration::from_millis(rand::random_range(10..50))).await;
         }
+        sqlite.writer.check_file().map_err(|cause| format!("cannot open {shown}: {cause}"))?;
         Ok(sqlite)
     }
 
@@ -80,7 +81,11 @@ impl Sqlite {
             Mode::Snapshot => (&self.readers, Box::new(|conn| conn.transaction(query))),
             Mode::Report => (&self.reporters, Box::new(|conn| conn.transaction(query))),
             Mode::Write | Mode::Bulk => {
-                (&self.writer, Box::new(|conn| conn.immediate_transaction(query)))
+                let writer = Arc::clone(&self.writer);
+                let write = move |conn: &mut SqliteConnection| {
+                    writer.check_file().and_then(|()| conn.immediate_transaction(query))
+                };
+                (&self.writer, Box::new(write))
             }
         };
         pool.run(query).await

@@ -4,7 +4,7 @@
 //! allocator's arena of every thread that it had visited.
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, mpsc};
+use std::sync::{Arc, OnceLock, mpsc};
 
 use diesel::connection::SimpleConnection;
 use diesel::{Connection, SqliteConnection};
@@ -22,6 +22,8 @@ const SETUP: &str = "
     PRAGMA synchronous = FULL;
     PRAGMA fullfsync = ON;";
 
+const GONE: &str = "the database file is gone";
+
 pub type Query<T> = Box<dyn FnOnce(&mut SqliteConnection) -> Outcome<T> + Send>;
 type Job = Box<dyn FnOnce() + Send>;
 
@@ -32,6 +34,8 @@ pub struct Pool {
     turns: Arc<Semaphore>,
     /// The last one used is the next, so a quiet server keeps just one warm.
     idle: Mutex<Vec<Worker>>,
+    /// Which file the path named at the first check.
+    file: OnceLock<u64>,
 }
 
 /// The connection stays here and not in its thread, so that dropping the pool closes it, which
@@ -54,7 +58,8 @@ impl Pool {
     /// `setup` holds more pragmas for each connection.
     pub fn new(path: &Path, size: usize, setup: &'static str) -> Arc<Self> {
         let turns = Arc::new(Semaphore::new(size));
-        Arc::new(Self { path: path.into(), setup, size, turns, idle: Mutex::default() })
+        let (idle, file) = Default::default();
+        Arc::new(Self { path: path.into(), setup, size, turns, idle, file })
     }
 
     /// Once `query` has begun it runs to its end, even if the caller stops waiting.
@@ -82,13 +87,22 @@ impl Pool {
     fn connect(&self) -> Outcome<SqliteConnection> {
         // SQLite would quietly start an empty database in the place of one that was moved away.
         if !self.path.exists() {
-            return Err(Failure::connection("the database file is gone"));
+            return Err(Failure::connection(GONE));
         }
         let conn = SqliteConnection::establish(&self.path.to_string_lossy());
         let mut conn = conn.map_err(Failure::connection)?;
         conn.batch_execute(SETUP)?;
         conn.batch_execute(self.setup)?;
         Ok(conn)
+    }
+
+    /// A connection outlives its file's name, and would go on committing where nobody looks.
+    pub fn check_file(&self) -> Outcome<()> {
+        let file = file_number(&self.path).map_err(|_| Failure::connection(GONE))?;
+        match *self.file.get_or_init(|| file) == file {
+            true => Ok(()),
+            false => Err(Failure::connection("the database file was replaced; restart this node")),
+        }
     }
 
     /// Waits for the queries under way, and closes the connections.
@@ -102,4 +116,15 @@ impl Pool {
         total.idle += idle;
         total.open += idle + self.size - self.turns.available_permits();
     }
+}
+
+#[cfg(unix)]
+fn file_number(path: &Path) -> std::io::Result<u64> {
+    path.metadata().map(|file| std::os::unix::fs::MetadataExt::ino(&file))
+}
+
+/// Windows lets nobody replace an open database.
+#[cfg(not(unix))]
+fn file_number(path: &Path) -> std::io::Result<u64> {
+    path.metadata().map(|_| 0)
 }

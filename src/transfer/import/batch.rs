@@ -10,6 +10,7 @@ use foldhash::quality::RandomState;
 use foldhash::{HashMap, HashSet};
 use futures_util::future::try_join_all;
 
+use super::lookalikes;
 use super::pace::Pace;
 use crate::error::{Code, Error, Result, quoted};
 use crate::link::key::Origin;
@@ -103,7 +104,8 @@ impl<'a> Batch<'a> {
         let mut keys = HashSet::default();
         let is_simple = |row: &'_ Row| !row.is_keyless && row.new.link.url_hash.is_none();
         let mut claims = self.open.iter().flat_map(|row| &row.new.link.keys);
-        !self.open.is_empty()
+        self.caller.actor.admin
+            && !self.open.is_empty()
             && self.open.iter().all(is_simple)
             && claims.all(|claim| {
                 claim.origin == Origin::Imported && keys.insert((claim.domain, &claim.key))
@@ -112,7 +114,16 @@ impl<'a> Batch<'a> {
 
     /// After an error, every row that was not settled is still open.
     async fn try_round(&mut self, round: u32, pace: &mut Pace) -> Result<()> {
-        let stored = self.stored().await?;
+        let claims = self.open.iter().flat_map(|row| &row.new.link.keys);
+        let addresses: Vec<_> =
+            claims.map(|claim| Address::new(claim.domain, &claim.key)).collect();
+        let stored = self.stored(&addresses).await?;
+        let (store, actor) = (&self.shortener.store, self.caller.actor);
+        let of_others = match actor.admin {
+            true => HashSet::default(),
+            false => lookalikes::of_others(store, actor.id, &addresses).await?,
+        };
+        drop(addresses);
         self.finds_nothing = stored.is_empty() && !self.dry_run;
         let mut by_key = HashMap::default();
         for link in &stored {
@@ -142,7 +153,9 @@ impl<'a> Batch<'a> {
                     None => None,
                 }
             } else {
-                self.judge(link, |claim| by_key.get(&(claim.domain, &*claim.key)).copied())
+                self.judge(link, &of_others, |claim| {
+                    by_key.get(&(claim.domain, &*claim.key)).copied()
+                })
             };
             let would_create =
                 || self.dry_run.then(|| Outcome::Created(keyed(link, row.is_keyless)));
@@ -154,13 +167,11 @@ impl<'a> Batch<'a> {
         if fresh.is_empty() { Ok(()) } else { self.insert(fresh, round, pace).await }
     }
 
-    /// The links that hold any key or hash of the open rows.
-    async fn stored(&self) -> Result<Vec<Link>> {
-        let (mut addresses, mut hashes) = (Vec::new(), Vec::new());
-        for Row { is_keyless, new: NewLink { link, .. }, .. } in &self.open {
-            addresses.extend(link.keys.iter().map(|claim| Address::new(claim.domain, &claim.key)));
-            hashes.extend(link.url_hash.iter().filter(|_| *is_keyless).map(|hash| hash.0.clone()));
-        }
+    /// The links that hold any of `addresses`, or the hash of an open row without a key.
+    async fn stored(&self, addresses: &[Address]) -> Result<Vec<Link>> {
+        let keyless = self.open.iter().filter(|row| row.is_keyless);
+        let hashes: Vec<_> =
+            keyless.filter_map(|row| Some(row.new.link.url_hash.clone()?.0)).collect();
         let (store, mut stored) = (&self.shortener.store, Vec::new());
         for addresses in addresses.chunks(LOOKUP) {
             stored.extend(store.links_by_keys(addresses.into()).await?);
@@ -175,6 +186,7 @@ impl<'a> Batch<'a> {
     fn judge<'l>(
         &mut self,
         link: &Link,
+        of_others: &HashSet<Address>,
         holder: impl Fn(&Claim) -> Option<&'l Link>,
     ) -> Option<Outcome> {
         let [a, b, c, d, ..] = self.mark((link.owner, &link.url));
@@ -184,6 +196,12 @@ impl<'a> Batch<'a> {
             let is_same = stored.map(|other| other.owner == link.owner && other.url == link.url);
             let claimed = || self.claimed.get(&self.mark((claim.domain, &claim.key)));
             match is_same.or_else(|| claimed().map(|other| *other == own)) {
+                None if of_others.contains(&Address::new(claim.domain, &claim.key)) => {
+                    return taken(format!(
+                        "The key {} differs only by case or punctuation from another user's.",
+                        quoted(&claim.key)
+                    ));
+                }
                 None => free = Some(claim),
                 Some(true) => held = Some(claim),
                 Some(false) => {

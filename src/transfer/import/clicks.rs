@@ -11,6 +11,8 @@ use crate::transfer::archive::{ClickRecord, LinkRecord};
 
 /// For one link. Ninety million links with this many still add up within 63 bits.
 const MAX_CLICKS: i64 = 100_000_000_000;
+/// The start of 2000. An earlier click is a mistake, and would stretch every chart of all time.
+const EARLIEST: i64 = 946_684_800;
 /// A host name's limit, and the longest of the names.
 const MAX_NAME_BYTES: usize = 255;
 
@@ -47,10 +49,10 @@ fn quarter(record: ClickRecord) -> Result<(i64, Counts)> {
     let ClickRecord { at, clicks, bots, referrers, countries, browsers, systems, devices } = record;
     let refuse =
         |fault: &str| Err(Error::invalid("click_history", format!("The clicks at {at} {fault}.")));
-    if at < Timestamp::UNIX_EPOCH
+    if at.as_second() < EARLIEST
         || at.duration_since(Timestamp::now()) > SignedDuration::from_hours(24)
     {
-        return refuse("are before 1970 or in the future");
+        return refuse("are before 2000 or in the future");
     }
     let mut breakdowns = [referrers, countries, browsers, systems, devices];
     for breakdown in &mut breakdowns {

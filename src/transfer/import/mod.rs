@@ -7,6 +7,7 @@
 mod batch;
 mod clicks;
 mod draft;
+mod lookalikes;
 mod pace;
 mod places;
 mod report;

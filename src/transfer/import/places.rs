@@ -15,6 +15,7 @@ use crate::link::site::{DomainId, DomainSettings, Site};
 use crate::link::user::Actor;
 use crate::shortener::Caller;
 use crate::transfer::archive::Line;
+use crate::transfer::read::Source;
 
 /// Hosts named in one message.
 const SHOWN: usize = 10;
@@ -117,6 +118,18 @@ impl Places {
         }
         let unknown = planned.values().filter(|planned| planned.is_unknown);
         let unknown: Vec<_> = unknown.map(|planned| planned.host.as_str()).collect();
+        // In our own export, the links without a host are another domain's.
+        let has_default = survey.source == Source::Snowlink
+            && planned
+                .get("")
+                .is_some_and(|bare| bare.to == Place::Default && bare.keys > survey.keyless);
+        if let ([host], true) = (&unknown[..], has_default) {
+            let detail = format!(
+                "This file has links on the default domain and on {host}, which is not a domain \
+                 of this server. Add it as one, or say where it goes (--domain {host}=default)."
+            );
+            return Err(Error::invalid("domains", detail));
+        }
         if let [first, _, ..] = unknown[..] {
             let more = if unknown.len() > SHOWN { " and more" } else { "" };
             let detail = format!(

@@ -39,6 +39,8 @@ pub struct Report {
     pub(super) users: u64,
     pub(super) domains: u64,
     pub(super) blocks: u64,
+    /// Whether tokens were left out because their user was here already.
+    pub(super) kept_tokens: bool,
     pub(super) placements: Vec<Placement>,
     notes: Vec<String>,
     /// The first line that each applies to, and how many in all.
@@ -67,6 +69,7 @@ impl Report {
             users: 0,
             domains: 0,
             blocks: 0,
+            kept_tokens: false,
             placements: Vec::new(),
             notes: Vec::new(),
             row_notes: BTreeMap::new(),
@@ -82,7 +85,7 @@ impl Report {
         if let Some(total) = survey.stated_total.filter(|total| *total > survey.rows) {
             let rows = survey.rows;
             report.note(format!(
-                "The source has {total} links, and this file {rows}. Import its other pages too."
+                "The source has {total} links, and this file {rows}. Import the rest too."
             ));
         }
         if !survey.unused_columns.is_empty() {
@@ -148,6 +151,9 @@ impl Report {
                 counted(self.domains, "domain"),
                 counted(self.blocks, "blocked host")
             ));
+        }
+        if self.kept_tokens {
+            details.push("Users who are here already keep their own API tokens.".into());
         }
         details.extend(self.notes.iter().cloned());
         details.extend(self.row_notes.iter().map(|(note, (line, rows))| match rows {

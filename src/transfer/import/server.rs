@@ -21,6 +21,7 @@ const MAX_COUNTER: i64 = 1 << 60;
 pub struct Server<'a> {
     shortener: &'a Shortener,
     dry_run: bool,
+    has_links: bool,
     users: HashMap<String, UserId>,
     domains: HashMap<String, DomainId>,
     blocks: HashSet<String>,
@@ -29,7 +30,9 @@ pub struct Server<'a> {
 impl<'a> Server<'a> {
     pub async fn open(shortener: &'a Shortener, caller: &Caller, dry_run: bool) -> Result<Self> {
         let (mut users, mut blocks) = (HashMap::default(), HashSet::default());
+        let mut has_links = true;
         if caller.actor == Actor::OPERATOR {
+            has_links = !shortener.store.links_after(LinkId(0), None, false).await?.is_empty();
             users.extend(
                 shortener.store.users().await?.into_iter().map(|user| (user.name, user.id)),
             );
@@ -38,7 +41,7 @@ impl<'a> Server<'a> {
         let site = shortener.site();
         let domains = site.domains().into_iter();
         let domains = domains.map(|known| (host::name(&known.settings.host).into(), known.keys()));
-        Ok(Self { shortener, dry_run, users, domains: domains.collect(), blocks })
+        Ok(Self { shortener, dry_run, has_links, users, domains: domains.collect(), blocks })
     }
 
     pub fn user(&self, name: &str) -> Option<UserId> {
@@ -79,7 +82,7 @@ impl<'a> Server<'a> {
     async fn adopt(&self, secret: String, anonymous: bool, report: &mut Report) -> Result<()> {
         let store = &self.shortener.store;
         let secret = required(&secret, "The key secret")?;
-        if !store.links_after(LinkId(0), None, false).await?.is_empty() {
+        if self.has_links {
             if store.find_install().await?.is_some_and(|install| install.key_secret != secret) {
                 report.note("This database has links already, so it keeps its own key secret.");
             }
@@ -88,7 +91,9 @@ impl<'a> Server<'a> {
         report.note(
             "The key secret and ID counters come from the export. Restart any node that is running.",
         );
-        if !self.dry_run && store.adopt_key_secret(secret).await? && self.users.is_empty() {
+        // A server that has an admin is never opened to anonymous links by a file.
+        let may_set = !anonymous || self.users.is_empty();
+        if !self.dry_run && store.adopt_key_secret(secret).await? && may_set {
             self.shortener.set_anonymous(Actor::OPERATOR, anonymous).await?;
         }
         Ok(())
@@ -98,6 +103,11 @@ impl<'a> Server<'a> {
         let store = &self.shortener.store;
         let name = parse_name(&record.name)?;
         let id = match self.users.get(&name) {
+            // The file may have been imported before, and its tokens revoked since.
+            Some(_) if self.has_links => {
+                report.kept_tokens |= !record.tokens.is_empty();
+                return Ok(());
+            }
             Some(id) => *id,
             None => {
                 let user = User {
@@ -168,10 +178,10 @@ impl<'a> Server<'a> {
     }
 
     async fn raise(&self, counters: Counters) -> Result<()> {
-        let mut numbers = vec![counters.restored_at, counters.daily.0, counters.daily.1];
-        for (layout, worker, high_water) in &counters.workers {
-            required(layout, "An ID scheme")?;
-            numbers.extend([worker, high_water]);
+        let mut numbers = vec![counters.restored_at, counters.daily.day, counters.daily.reserved];
+        for mark in &counters.workers {
+            required(&mark.scheme, "An ID scheme")?;
+            numbers.extend([mark.worker, mark.high_water]);
         }
         for segment in &counters.segments {
             required(&segment.tag, "A segment's tag")?;

@@ -34,7 +34,7 @@ impl Survey {
         let is_trusted = is_operator && reader.is_archive();
         let (mut hosts, mut server) = (BTreeMap::<String, u64>::new(), Vec::new());
         let (mut rows, mut keyless, mut last_line, mut source) = (0, 0, 0, None);
-        let (mut awaits_end, mut has_skipped_server) = (false, false);
+        let (mut awaits_end, mut ended_with, mut has_skipped_server) = (false, None, false);
         while let Some(entry) = reader.read()? {
             last_line = entry.line;
             match entry.record {
@@ -45,7 +45,7 @@ impl Survey {
                     link.hosts().for_each(|host| *hosts.entry(host.into()).or_default() += 1);
                 }
                 Ok(Line::Snowlink { exported_at, .. }) => awaits_end = exported_at.is_some(),
-                Ok(Line::End { .. }) => awaits_end = false,
+                Ok(Line::End { links }) => (awaits_end, ended_with) = (false, Some(links)),
                 Ok(line) if is_trusted => server.push((entry.line, line)),
                 Ok(_) => has_skipped_server = true,
                 Err(_) => rows += 1,
@@ -72,7 +72,7 @@ impl Survey {
             server,
             has_skipped_server,
             cut_short_at: awaits_end.then_some(last_line),
-            stated_total: reader.stated_total(),
+            stated_total: reader.stated_total().or(ended_with),
             unused_columns: reader.unused_columns(),
             dates: reader.dates.settled()?,
         })

@@ -76,7 +76,7 @@ impl Row<'_> {
             _ => decoded(written.strip_prefix('/').unwrap_or(written)),
         };
         link.key = match path.rsplit('/').next() {
-            _ if key.is_empty() => path,
+            _ if key.is_empty() || key == path.trim() => path,
             // A spreadsheet turns the key 007 into 7, but leaves the short URL alone.
             Some(last) if !last.is_empty() && key.parse::<f64>().is_ok() => last.into(),
             _ => key,

@@ -66,7 +66,8 @@ struct StatsJson {
     /// People's clicks in an equally long range just before. Null without `from`.
     previous_clicks: Option<i64>,
     /// What another shortener counted before an import. They have no time, so no range holds them.
-    imported_clicks: i64,
+    /// Null in an overview.
+    imported_clicks: Option<i64>,
     series: Vec<PointJson>,
     referrers: Vec<Share>,
     countries: Vec<Share>,
@@ -105,10 +106,10 @@ fn answer(
     caller: &Caller,
     range: &Range,
     stats: Stats,
-    imported: i64,
+    imported: Option<i64>,
 ) -> Result<HttpResponse> {
     if range.format == Some(Format::Csv) {
-        return stats_csv::download(&stats, imported);
+        return stats_csv::download(&stats, imported.unwrap_or(0));
     }
     let site = request.app().shortener.site();
     let [referrers, countries, browsers, systems, devices] = stats.breakdowns;
@@ -151,7 +152,7 @@ pub async fn of_link(request: &Request) -> Result<HttpResponse> {
     }
     let link = request.app().shortener.link(&caller, which(request, &range.domain)).await?;
     let stats = request.app().clicks.of_link(&link, range.query()?).await?;
-    answer(request, &caller, &range, stats, link.totals.imported)
+    answer(request, &caller, &range, stats, Some(link.totals.imported))
 }
 
 /// Report on all your links, or on one tag
@@ -166,5 +167,5 @@ pub async fn overview(request: &Request) -> Result<HttpResponse> {
     }
     let tag = range.tag.as_deref().unwrap_or_default();
     let stats = request.app().clicks.overview(caller.actor, tag, range.query()?).await?;
-    answer(request, &caller, &range, stats, 0)
+    answer(request, &caller, &range, stats, None)
 }

@@ -26,7 +26,7 @@ pub struct LinkJson<'a> {
     expires_at: Option<Timestamp>,
     max_clicks: Option<i64>,
     /// Whether visitors need a password.
-    protected: bool,
+    has_password: bool,
     forward_query: bool,
     disabled: bool,
     #[schema(value_type = String, format = DateTime)]
@@ -53,7 +53,7 @@ impl<'a> LinkJson<'a> {
             starts_at: rules.starts_at,
             expires_at: rules.expires_at,
             max_clicks: rules.max_clicks,
-            protected: rules.password_hash.is_some(),
+            has_password: rules.password_hash.is_some(),
             forward_query: rules.forward_query,
             disabled: rules.disabled,
             created_at: link.created_at,

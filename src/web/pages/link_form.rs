@@ -5,8 +5,8 @@ use jiff::{Timestamp, civil};
 
 use crate::clicks::parse_zone;
 use crate::error::{Error, Result};
-use crate::link::Link;
 use crate::link::site::{DomainId, Site};
+use crate::link::{Link, key};
 use crate::secret;
 use crate::shortener::{Caller, Fields};
 use crate::web::body::Form;
@@ -40,14 +40,14 @@ pub fn filled(link: &Link, site: &Site, zone: &TimeZone) -> Form {
         .with("domain", site.host(link.domain).unwrap_or_default())
         .with("title", link.title.as_deref().unwrap_or_default())
         .with("tags", link.tags.join(", "))
-        .with("aliases", link.aliases().collect::<Vec<_>>().join(", "))
+        .with("aliases", link.aliases().map(key::to_list).collect::<Vec<_>>().join(", "))
         .with("redirect_status", rules.redirect_status.code())
         .with("starts_at", local(rules.starts_at))
         .with("expires_at", local(rules.expires_at))
         .with("max_clicks", rules.max_clicks.map(|most| most.to_string()).unwrap_or_default())
         .with("forward_query", ticked(rules.forward_query))
         .with("disabled", ticked(rules.disabled));
-    let marks: Vec<_> = form.pairs().map(|(name, value)| mark(name, value)).collect();
+    let marks: Vec<_> = form.pairs().map(|(name, value)| mark(name, value.trim())).collect();
     form.with("shown", marks.join(" "))
 }
 
@@ -66,9 +66,9 @@ pub fn changes(form: &Form) -> Result<Fields> {
             .then(|| Some(value.to_owned()).filter(|value| !value.is_empty()))
     };
     let flag = |name| text(name).map(|value| Some(value.is_some()));
-    let list = |name| {
+    let list = |name, read: fn(&str) -> String| {
         let items = |list: String| {
-            list.split(',').map(str::trim).filter(|item| !item.is_empty()).map(Into::into).collect()
+            list.split(',').map(str::trim).filter(|item| !item.is_empty()).map(read).collect()
         };
         text(name).map(|value| value.map(items))
     };
@@ -97,8 +97,8 @@ pub fn changes(form: &Form) -> Result<Fields> {
         key: text("key"),
         domain: form.all("domain").next().and_then(|_| text("domain")),
         title: text("title"),
-        tags: list("tags"),
-        aliases: list("aliases"),
+        tags: list("tags", str::to_owned),
+        aliases: list("aliases", key::from_list),
         redirect_status: number("redirect_status")?,
         starts_at: time("starts_at")?,
         expires_at: time("expires_at")?,

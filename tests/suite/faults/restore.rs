@@ -69,23 +69,44 @@ async fn after_a_restore_no_lost_id_or_cached_link_comes_back(deployment: Deploy
 
 #[tokio::test]
 #[ignore = "needs Postgres and Redis: tests/run"]
-async fn a_node_left_running_through_a_restore_stops_trusting_its_caches() {
+async fn a_node_that_sleeps_through_a_restore_misdirects_nothing_and_issues_no_key() {
     let deployment = Deployment::postgres();
     let token = deployment.user("admin");
     let node = deployment.start(&[]);
     let key = back_up_and_edit(&deployment, &node, &token).await;
+    node.signal(Signal::SIGSTOP);
     restore(&deployment);
-    becomes(&node, &["caches"]).await;
+    // These changes get the very numbers that the first node has seen before.
+    let other = deployment.start(&["--redis-url", ""]);
+    let admin = other.login("admin").await;
+    for host in ["one.test", "two.test"] {
+        admin.form("/-/blocks", &[("action", "add"), ("host", host)]).await.is(303);
+    }
+    node.signal(Signal::SIGCONT);
+
+    becomes(&node, &["caches", "new ids"]).await;
     node.visit(&key).await.leads_to("https://example.com/kept");
+    node.shorten("https://one.test/").await.problem(400, "host_blocked");
+    let fresh = "https://example.com/fresh";
+    node.shorten(fresh).await.problem(503, "unavailable").says("snowlink restored");
+    assert_eq!(node.log().matches("run `snowlink restored`").count(), 1);
 
-    // This edit gets a number that the first node has seen before.
     deployment.run(&["restored"]);
-    let newcomer = deployment.start(&[]);
-    newcomer.token(&token).patch(&key, json!({"url": "https://example.com/new"})).await.is(200);
-    node.visit(&key).await.leads_to("https://example.com/new");
-    assert_eq!(node.log().matches("snowlink restored").count(), 1);
+    for running in [&node, &other] {
+        becomes(running, &["caches"]).await;
+    }
+    node.shorten(fresh).await.is(201);
+    admin.form("/-/blocks", &[("action", "add"), ("host", "example.com")]).await.is(303);
+    within(2, "the block", async || node.visit(&key).await.status == 410).await;
+}
 
-    becomes(&newcomer, &[]).await;
-    deployment.run(&["restored"]);
-    within(5, "the advice", async || newcomer.log().contains("restart every node")).await;
+#[tokio::test]
+async fn a_node_commits_nothing_to_a_file_that_was_replaced() {
+    let deployment = Deployment::sqlite();
+    let node = deployment.start(&[]);
+    node.shorten("https://example.com/before").await.is(201);
+    back_up(&deployment);
+    restore(&deployment);
+    node.shorten("https://example.com/after").await.problem(503, "unavailable");
+    assert!(node.log().contains("the database file was replaced"));
 }

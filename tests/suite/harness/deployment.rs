@@ -151,6 +151,10 @@ impl Node {
     pub fn resident_kib(&self) -> u64 {
         self.process.memory_kib("VmRSS").unwrap()
     }
+
+    pub fn peak_kib(&self) -> u64 {
+        self.process.memory_kib("VmHWM").unwrap()
+    }
 }
 
 impl std::ops::Deref for Node {

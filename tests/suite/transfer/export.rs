@@ -1,9 +1,11 @@
-//! Export, the move from one store to another, and backup.
+//! Export, and the move from one store to another.
 
+use std::io::{BufRead, BufReader, Read};
 use std::process::Stdio;
 
 use super::{MAP, MENU, lines_of};
-use crate::harness::{Client, Deployment, Node, Value, at_once, json, within};
+use crate::harness::process::Process;
+use crate::harness::{Client, Deployment, Node, Value, json, within};
 
 on_both_stores!(
     everything_moves_from_sqlite_into_an_empty_database,
@@ -161,10 +163,90 @@ async fn the_api_exports_only_ones_own_links_and_no_secrets(deployment: Deployme
     assert!(!all.contains("argon2") && !all.contains("secret"));
 
     let other = Deployment::sqlite();
+    let unplaced = other.import(&all, &[]).says("on the default domain and on go.test");
+    assert!(!unplaced.succeeded);
     let placed = ["--domain", "go.test=new"];
     let cut = all.trim_end().rsplit_once('\n').unwrap().0;
     other.import(cut, &placed).counts(1512, 0, 1).says("cut short");
     other.start(&[]).visit("locked").await.problem(410, "disabled");
+    let thinned: Vec<_> = all.lines().filter(|line| !line.contains("\"k7\"")).collect();
+    other.import(thinned.join("\n"), &[]).says("has 1512 links, and this file 1511");
+}
+
+#[tokio::test]
+async fn a_move_opens_nothing_that_was_closed() {
+    let (old, new) = (Deployment::sqlite(), Deployment::sqlite());
+    let (_node, token, _) = furnish(&old).await;
+    let file = old.run(&["export", "--format", "jsonl"]);
+    new.user("maker");
+    new.import(&file, &[]).counts(12, 0, 0);
+    let node = new.start(&[]);
+    node.shorten(MAP).await.is(401);
+
+    node.token(&token).get("/api/v1/links").await.is(200);
+    let maker = node.login("maker").await;
+    let newest = maker.get("/-/tokens").await.between("name=\"id\" value=\"", "\"").to_owned();
+    maker.form("/-/tokens", &[("action", "revoke"), ("id", &newest)]).await.is(303);
+    new.import(&file, &[]).counts(0, 12, 0).says("keep their own API tokens");
+    node.token(&token).get("/api/v1/links").await.is(401);
+}
+
+#[tokio::test]
+async fn an_export_names_the_users_and_domains_that_are_added_while_it_runs() {
+    let (old, new) = (Deployment::sqlite(), Deployment::sqlite());
+    let rows: String = (0..3000).map(|n| format!("k{n},{MAP}\n")).collect();
+    old.import(format!("key,url\n{rows}"), &[]).counts(3000, 0, 0);
+    let mut command = old.command(&["export", "--format", "jsonl"]);
+    let mut export = Process::spawn(command.stdout(Stdio::piped()).stderr(Stdio::null()));
+    // It stalls on the full pipe until the rest is read.
+    let (mut output, mut file) = (BufReader::new(export.0.stdout.take().unwrap()), String::new());
+    output.read_line(&mut file).unwrap();
+    old.user("late");
+    let options = ["--owner", "late", "--domain", "late.test=new"];
+    old.import(format!("short_url,url\nhttps://late.test/k1,{MAP}"), &options).counts(1, 0, 0);
+    output.read_to_string(&mut file).unwrap();
+
+    new.import(&file, &[]).counts(3001, 0, 0).says("1 user, 1 domain");
+    let last = new.exported("link").pop().unwrap();
+    assert_eq!((&last["owner"], &last["domain"]), (&json!("late"), &json!("late.test")));
+}
+
+#[tokio::test]
+async fn an_export_holds_one_busy_link_in_memory_at_a_time() {
+    let deployment = Deployment::sqlite();
+    let at = |quarter: i64| jiff::Timestamp::from_second(1_700_000_000 + quarter * 900).unwrap();
+    let history: Vec<_> = (0..2500).map(|n| json!({"at": at(n), "clicks": 2})).collect();
+    let link =
+        |n| json!({"type": "link", "key": format!("k{n}"), "url": MAP, "click_history": history});
+    let lines: String = (0..16).map(|n| format!("{}\n", link(n))).collect();
+    deployment
+        .import(format!("{{\"type\":\"snowlink\",\"version\":1}}\n{lines}"), &[])
+        .counts(16, 0, 0);
+
+    let node = deployment.start(&[]);
+    let (admin, before) = (node.token(&deployment.user("admin")), node.peak_kib());
+    let links = lines_of(&admin.get("/api/v1/export?format=jsonl").await.is(200).text, "link");
+    assert!(links.iter().all(|link| link["click_history"].as_array().unwrap().len() == 2500));
+    assert_eq!(links.len(), 16);
+    assert!(node.peak_kib() < before + 50_000, "from {before} to {} KiB", node.peak_kib());
+}
+
+#[tokio::test]
+async fn an_imported_key_with_separators_survives_the_form_and_csv() {
+    let (deployment, other) = (Deployment::sqlite(), Deployment::sqlite());
+    let token = deployment.user("admin");
+    deployment.import(format!("key,url,aliases\nend%20,{MAP},a%2Cb"), &[]).counts(1, 0, 0);
+    let node = deployment.start(&[]);
+    let admin = node.token(&token).login("admin").await;
+    let page = admin.get("/-/links/1").await.says("value=\"a%2Cb\"");
+    let shown = page.between("name=\"shown\" value=\"", "\"");
+    let fields = [("url", MAP), ("key", "end "), ("redirect_status", "301"), ("shown", shown)];
+    let edit = [("aliases", "a%2Cb, more"), ("action", "save")];
+    admin.form("/-/links/1", &[&fields[..], &edit].concat()).await.is(303);
+
+    other.import(deployment.run(&["export"]), &[]).counts(1, 0, 0);
+    let link = other.start(&[]).token(&other.user("admin")).link("more").await;
+    assert_eq!((&link["key"], &link["aliases"]), (&json!("end "), &json!(["a,b", "more"])));
 }
 
 async fn click_history_in_a_written_file_shows_in_the_stats(deployment: Deployment) {
@@ -184,37 +266,6 @@ async fn click_history_in_a_written_file_shows_in_the_stats(deployment: Deployme
     let stats = api.get("/api/v1/links/menu/stats").await.is(200).json();
     assert_eq!((&stats["clicks"], &stats["imported_clicks"]), (&json!(3), &json!(7)));
     assert_eq!(stats["countries"][0], json!({"name": "NP", "clicks": 2}));
-    assert_eq!(api.get("/api/v1/stats").await.is(200).json()["clicks"], 3);
-}
-
-#[tokio::test]
-async fn a_backup_of_a_live_database_holds_every_link_made_before_it() {
-    let (live, restored) = (Deployment::sqlite(), Deployment::sqlite());
-    let node = live.start(&[]);
-    let url = |n: usize| format!("https://example.com/{n}");
-    let keys = at_once(100, 10, async |n| node.shorten(&url(n)).await.is(201).key()).await;
-
-    let copy = restored.path("snowlink.db");
-    let backup = ["backup", copy.to_str().unwrap()];
-    let (mut running, mut made) =
-        (live.command(&backup).stderr(Stdio::null()).spawn().unwrap(), keys.len());
-    while running.try_wait().unwrap().is_none() {
-        node.shorten(&url(made)).await.is(201);
-        made += 1;
-    }
-    assert!(running.wait().unwrap().success());
-    assert!(live.refuse(&backup).contains("exists already"));
-    assert!(live.refuse(&["backup", "no/such/folder.db"]).contains("cannot write"));
-
-    restored.run(&["restored"]);
-    let node = restored.start(&[]);
-    for (n, key) in keys.iter().enumerate() {
-        node.visit(key).await.leads_to(&url(n));
-    }
-}
-
-#[test]
-#[ignore = "needs Postgres and Redis: tests/run"]
-fn backup_on_postgres_names_the_right_tool() {
-    assert!(Deployment::postgres().refuse(&["backup", "copy.db"]).contains("pg_dump"));
+    let overview = api.get("/api/v1/stats").await.is(200).json();
+    assert_eq!((&overview["clicks"], &overview["imported_clicks"]), (&json!(3), &Value::Null));
 }

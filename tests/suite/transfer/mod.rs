@@ -1,5 +1,6 @@
 //! Moving in and out: import, export, backup and the YOURLS API.
 
+mod backup;
 mod export;
 mod import;
 mod sources;

@@ -10,6 +10,7 @@ on_both_stores!(
     a_preview_writes_nothing_and_any_node_takes_the_confirmation,
     an_upload_brings_only_links_and_only_for_its_user,
     an_open_question_is_asked_without_a_second_upload,
+    a_user_cannot_import_the_other_spellings_of_anothers_key,
 );
 
 async fn upload(client: &Client, file: impl Into<Vec<u8>>) -> Reply {
@@ -74,6 +75,20 @@ async fn an_upload_brings_only_links_and_only_for_its_user(deployment: Deploymen
     node.visit("locked").await.problem(410, "disabled");
     let other = node.login("other").await;
     upload(&other, "key,url\ngift,https://example.com/").await.says("taken by another link");
+}
+
+async fn a_user_cannot_import_the_other_spellings_of_anothers_key(deployment: Deployment) {
+    let node = deployment.start(&[]);
+    node.token(&deployment.user("first")).create(json!({"url": MENU, "key": "Promo"})).await;
+    node.token(&deployment.user("second")).create(json!({"url": MENU, "key": "Own"})).await;
+    let second = node.login("second").await;
+    let keys = ["promo", "Promo.", "PROMO)", "Promo/", "Promo+", "promo+", "own", "promos"];
+    let file = format!("key,url\n{}", keys.map(|key| format!("{key},{MAP}\n")).concat());
+    let preview = upload(&second, file).await.is(200).says("case or punctuation");
+    let done = go_on(&second, &preview, &[("action", "import")]).await;
+    done.says("2 links imported, 0 already here, 6 refused");
+    node.visit("promo").await.leads_to(MENU);
+    node.visit("own").await.leads_to(MAP);
 }
 
 async fn an_open_question_is_asked_without_a_second_upload(deployment: Deployment) {
