@@ -110,7 +110,7 @@ pub fn as_setting(arg: clap::Arg) -> clap::Arg {
         "DATABASE_URL" | "REDIS_URL" => name,
         _ => format!("SNOWLINK_{name}"),
     };
-    let arg = arg.global(true).hide_env_values(true);
+    let arg = arg.global(true).hide_env_values(true).allow_negative_numbers(true);
     // Compose files and systemd units often leave a variable set but empty.
     let is_empty = std::env::var_os(&variable).is_some_and(|value| value.is_empty());
     if is_empty { arg } else { arg.env(variable) }

@@ -53,6 +53,11 @@ function enableCopyButtons() {
   }
 }
 
+/** On a page that shows a new link or token, a reload would send its form again. */
+function forgetSentForm() {
+  if (document.querySelector(".result, #token")) history.replaceState(null, "", location.href);
+}
+
 /** The server writes times in the zone that this cookie names. */
 function shareTimeZone() {
   const { zone: used, root } = document.documentElement.dataset;
@@ -132,6 +137,7 @@ function nameCountries() {
 }
 
 shareTimeZone();
+forgetSentForm();
 enableCopyButtons();
 enableSelectAll();
 submitFiltersOnChange();

@@ -93,6 +93,7 @@ impl ImportCommand {
 
         eprintln!("{}", report.summary());
         report.details().iter().for_each(|detail| eprintln!("{detail}"));
+        report.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
         if dry_run {
             eprintln!("This was a dry run: nothing was written.");
         }

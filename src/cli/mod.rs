@@ -112,7 +112,7 @@ fn usage_error(mut error: clap::Error) -> ExitCode {
     if !matches!(error.kind(), ErrorKind::InvalidValue | ErrorKind::ValueValidation) {
         error.exit();
     }
-    let text = error.to_string();
+    let text = error.to_string().replace(" is not in ", " is not from ").replace("..=", " to ");
     let choices = error.get(ContextKind::ValidValue).map(ToString::to_string);
     let choices =
         choices.filter(|list| !list.is_empty()).map(|list| format!(": expected one of {list}"));

@@ -71,6 +71,10 @@ impl Base {
         self.key_url(site, link.domain, &link.key)
     }
 
+    pub fn former_urls(&self, site: &Site, link: &Link) -> Vec<String> {
+        link.former_keys().map(|claim| self.key_url(site, claim.domain, &claim.key)).collect()
+    }
+
     pub fn key_url(&self, site: &Site, domain: DomainId, key: &str) -> String {
         let authority = site.host(domain).unwrap_or(&self.authority);
         format!("{}/{}", self.url_on(authority), key::to_path(key))

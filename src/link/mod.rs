@@ -131,6 +131,11 @@ impl Link {
             .map(|claim| claim.key.as_str())
     }
 
+    /// The keys that still work on the domains it was moved from.
+    pub fn former_keys(&self) -> impl Iterator<Item = &Claim> {
+        self.keys.iter().filter(|claim| claim.domain != self.domain && !claim.retired)
+    }
+
     /// Why a visit at `now` would be turned away, blocks aside.
     pub fn closed(&self, now: Timestamp) -> Option<Error> {
         if self.deleted_at.is_some() {

@@ -7,10 +7,10 @@ use jiff::Timestamp;
 use crate::error::{Error, Result};
 use crate::link::base::Base;
 use crate::link::site::Site;
-use crate::link::{Link, key};
+use crate::link::{Claim, Link, key};
 use crate::spreadsheet;
 
-const COLUMNS: [&str; 18] = [
+const COLUMNS: [&str; 19] = [
     "key",
     "short_url",
     "url",
@@ -29,6 +29,7 @@ const COLUMNS: [&str; 18] = [
     "has_password",
     "forward_query",
     "disabled",
+    "former_keys",
 ];
 
 pub const KEY_TABLE_HEADER: &[u8] = b"url,short_url\n";
@@ -45,6 +46,9 @@ pub fn rows<'a>(
     site: &Site,
 ) -> Result<Vec<u8>> {
     let time = |time: Option<Timestamp>| time.map(|time| time.to_string()).unwrap_or_default();
+    let with_host = |claim: &Claim| {
+        format!("{}/{}", site.host(claim.domain).unwrap_or_default(), key::to_path(&claim.key))
+    };
     written(links.map(|(link, owner)| -> [String; COLUMNS.len()] {
         let rules = &link.rules;
         [
@@ -66,6 +70,7 @@ pub fn rows<'a>(
             rules.password_hash.is_some().to_string(),
             rules.forward_query.to_string(),
             rules.disabled.to_string(),
+            link.former_keys().map(with_host).collect::<Vec<_>>().join(" "),
         ]
     }))
 }

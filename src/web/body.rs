@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 
 use super::request::Request;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Error, Result, quoted};
 
 /// Room for the longest target with every byte escaped.
 pub const LIMIT: usize = 256 << 10;
@@ -90,6 +90,16 @@ impl Request {
         from_json(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body))
     }
 
+    /// For a route whose body is all its input.
+    pub async fn only_json<T: DeserializeOwned>(&self, limit: usize) -> Result<T> {
+        if let Some((name, _)) = self.query_form()?.pairs().next() {
+            let detail =
+                format!("{} is in the query string. Send fields in the JSON body.", quoted(name));
+            return Err(Error::new(Code::InvalidField, detail));
+        }
+        self.json(limit).await
+    }
+
     /// An empty value is as good as none, except where it names the default domain. `done` is
     /// for the frame around a page.
     pub fn query<T: DeserializeOwned>(&self) -> Result<T> {
@@ -145,6 +155,8 @@ fn misfit(place: &str, error: &serde_path_to_error::Error<impl Display>) -> Erro
         ("invalid type:", "wrong type:"),
     ];
     let text = WORDS.iter().fold(error.to_string(), |text, (from, to)| text.replacen(from, to, 1));
+    // The path says where, and within a batch a line would count from the item's start.
+    let text = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
     let cut = text.floor_char_boundary(SHOWN);
     let end = if cut < text.len() { "…" } else { "." };
     let misfit = Error::new(Code::InvalidField, format!("In the {place}: {}{end}", &text[..cut]));

@@ -32,7 +32,7 @@ pub async fn ready(request: &Request) -> Result<HttpResponse> {
 }
 
 pub async fn metrics(request: &Request) -> Result<HttpResponse> {
-    request.api_caller().await?.actor.require_admin()?;
+    request.api_user().await?.actor.require_admin()?;
     Ok(reply::private(StatusCode::OK)
         .content_type("application/openmetrics-text; version=1.0.0; charset=utf-8")
         .body(request.app().metrics_text()?))

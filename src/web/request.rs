@@ -106,7 +106,10 @@ impl Request {
     /// For routes that are nothing without a login, which is asked for before any input is read.
     pub async fn api_user(&self) -> Result<Caller> {
         let caller = self.api_caller().await?;
-        caller.actor.require_login()?;
+        if caller.actor == Actor::ANONYMOUS {
+            let detail = "This needs an API token in “Authorization: Bearer …”. A login does not count here.";
+            return Err(Error::new(Code::Unauthorized, detail));
+        }
         Ok(caller)
     }
 

@@ -151,11 +151,16 @@ async fn every_page_is_accessible_and_fits_its_screen() {
         .await
         .is(303);
     session.form("/-/blocks", &[("action", "add"), ("host", "spam.example")]).await.is(303);
+    admin.patch("handbook", json!({"domain": "go.example.org"})).await.is(200);
     pages.browser.log_in(&node.url, "admin").await;
+    pages.browser.open(&url("/-/links")).await;
+    pages.browser.find(".links input").await.click().await.unwrap();
+    pages.audit("links-selected").await;
     for (name, path) in [
         ("links", "/-/links"),
         ("no-match", "/-/links?q=nothing"),
         ("link", "/-/links/1"),
+        ("moved", "/-/links/2"),
         ("deleted", "/-/links/6"),
         ("link-stats", "/-/links/1/stats"),
         ("long-key", "/-/links/5/stats"),
@@ -170,11 +175,13 @@ async fn every_page_is_accessible_and_fits_its_screen() {
     }
     pages.open("import", &url("/-/import")).await;
     let file = deployment.path("links.csv");
-    std::fs::write(&file, "key,url\nmenu,example.com/menu\n,example.com/map\nbad,nonsense\n")
-        .unwrap();
+    let rows = "menu,example.com/menu,yes\n,example.com/map,\nbad,nonsense,\nspring,example.com,\n";
+    std::fs::write(&file, format!("key,url,password\n{rows}")).unwrap();
     pages.browser.find("[type=file]").await.send_keys(file.to_str().unwrap()).await.unwrap();
     pages.browser.press("Preview").await;
     pages.audit("import-preview").await;
+    pages.browser.press("Import 2 links").await;
+    pages.audit("import-done").await;
     pages.browser.open(&url("/-/new")).await;
     pages.browser.find("summary").await.click().await.unwrap();
     pages.audit("home-options").await;

@@ -97,7 +97,7 @@ async fn from_first_start_to_an_edit_that_the_same_browser_follows() {
     browser.submit("#url", &format!("{}/second", destination.url)).await;
     assert_eq!(browser.text(".notice").await, "Saved.");
     arrives_at("/second").await;
-    browser.press("Go back").await;
+    browser.press("Use again").await;
     arrives_at("/first").await;
     node.send("HEAD", "/poster").await.is(301);
 
@@ -139,4 +139,25 @@ async fn the_target_of_a_password_link_never_sees_the_password() {
         head.starts_with("GET ") && !head.contains("swordfish") && !head.contains("Content-Length")
     };
     assert!(requests.iter().all(is_clean), "{requests:?}");
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium: tests/run"]
+async fn a_reload_makes_no_second_link_or_token() {
+    let (browser, deployment) = (Browser::start().await, Deployment::sqlite());
+    let node = deployment.start(&[]);
+    let api = node.token(&deployment.user("user"));
+    browser.log_in(&node.url, "user").await;
+    for (path, field, made) in [("/", "#url", "#short-url"), ("/-/tokens", "#name", "#token")] {
+        browser.open(&format!("{}{path}", node.url)).await;
+        browser.script("document.querySelector('#title')?.setAttribute('value', 'A')").await;
+        browser.submit(field, "example.com").await;
+        browser.find(made).await;
+        browser.page.refresh().await.unwrap();
+        assert_eq!(
+            browser.script(&format!("return !!document.querySelector('{made}')")).await,
+            false
+        );
+    }
+    assert_eq!(api.keys("").await.len(), 1);
 }

@@ -57,6 +57,7 @@ fn a_bad_setting_stops_the_start_with_one_line_and_no_secret() {
         ("--min-key-length", "3"),
         ("--datacenter", "32"),
         ("--anonymous", "perhaps"),
+        ("--anonymous-rate", "-1"),
         ("--trusted-proxies", "10.0.0.0/33"),
         ("--extra-schemes", "ftp,javascript"),
         ("--geoip", "missing.mmdb"),

@@ -68,6 +68,18 @@ async fn each_domain_has_its_own_keys_and_redirects(deployment: Deployment) {
     for host in ["main.example", "go.example"] {
         on(host).visit(&plain).await.leads_to("https://example.com/plain");
     }
+    let former = format!("https://main.example/{plain}");
+    assert_eq!(admin.link(&plain).await["former_urls"], json!([former]));
+
+    let copy = Deployment::sqlite();
+    let file = deployment.run(&["export"]);
+    assert!(
+        copy.feed(&["import", "-", "--domain", "go.example=new"], file.as_bytes()).status.success()
+    );
+    let copied = copy.start(&[]);
+    for host in ["main.example", "go.example"] {
+        copied.with("host", host).visit(&plain).await.leads_to("https://example.com/plain");
+    }
 }
 
 async fn a_block_stops_old_links_and_new_ones(deployment: Deployment) {

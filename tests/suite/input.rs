@@ -84,6 +84,10 @@ async fn bad_fields_are_refused_by_name(deployment: Deployment) {
         let refusal = node.post("/shorten", fields).await.problem(status, code).says(cause);
         assert_eq!(refusal.json()["field"], field);
     }
+    for route in ["/shorten", "/api/v1/ids", "/api/v1/links/batch", "/api/v1/links/bulk"] {
+        let sent = admin.post(&format!("{route}?key=k"), json!({"url": "example.com"})).await;
+        sent.problem(400, "invalid_field").says("“key” is in the query string");
+    }
     assert_eq!(admin.keys("").await, ["Büro"]);
     node.visit("free").await.is(404);
 }

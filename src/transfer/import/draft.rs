@@ -22,8 +22,6 @@ use crate::transfer::read::Source;
 
 const MAX_HISTORY: usize = 1000;
 
-const LOST_PASSWORD: &str = "Links whose password is not in the file come in turned off. Give each \
-                             a new password, then turn it on.";
 const UNKNOWN_OWNER: &str =
     "Links whose owner is not a user here go to the user named with --owner, or else to nobody.";
 
@@ -59,7 +57,7 @@ impl Drafter<'_> {
         };
         link.title = label::title(&record.title)?;
         link.tags = label::tags(&record.tags)?;
-        link.rules = self.rules(&record, notes)?;
+        link.rules = self.rules(&record)?;
         link.url_hash = url_hash(&link, record.shared);
         let history = history(std::mem::take(&mut record.history))?;
         let clicks;
@@ -108,12 +106,14 @@ impl Drafter<'_> {
         Key::reachable(within.unwrap_or(text)).map(Key::into_string)
     }
 
-    fn rules(&self, record: &LinkRecord, notes: &mut Vec<&'static str>) -> Result<Rules> {
-        // A hash says how much memory checking it takes, so a stranger's could stall the server.
-        let hash = record.password_hash.as_deref().filter(|_| self.is_trusted);
-        let lost_password =
-            hash.is_none() && (record.has_password || record.password_hash.is_some());
-        notes.extend(lost_password.then_some(LOST_PASSWORD));
+    /// A hash says how much memory checking it takes, so a stranger's could stall the server.
+    pub fn loses_password(&self, record: &LinkRecord) -> bool {
+        if record.password_hash.is_some() { !self.is_trusted } else { record.has_password }
+    }
+
+    fn rules(&self, record: &LinkRecord) -> Result<Rules> {
+        let lost_password = self.loses_password(record);
+        let hash = record.password_hash.as_deref().filter(|_| !lost_password);
         let rules = Rules {
             redirect_status: record.redirect_status,
             starts_at: stored(record.starts_at, "starts_at")?,

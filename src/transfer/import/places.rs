@@ -145,7 +145,7 @@ impl Places {
 
     /// Registers the new domains, and finds the row number of each.
     pub async fn settle(&mut self, server: &mut Server<'_>, report: &mut Report) -> Result<()> {
-        for Planned { host, spellings, keys, to, is_unknown } in self.planned.drain(..) {
+        for Planned { host, spellings, to, is_unknown, .. } in self.planned.drain(..) {
             let name = match to {
                 Place::Default => None,
                 Place::Domain(name) => Some(name),
@@ -163,7 +163,7 @@ impl Places {
             let Some(id) = id else { continue };
             self.by_spelling.extend(spellings.into_iter().map(|spelling| (spelling, id)));
             let domain = name.filter(|_| id != DomainId::DEFAULT);
-            report.placements.push(Placement { host, keys, domain, is_unknown });
+            report.placements.push(Placement { host, domain, is_unknown });
         }
         Ok(())
     }

@@ -7,7 +7,7 @@ use crate::error::{Error, quoted};
 use crate::link::Link;
 use crate::transfer::read::Source;
 
-/// Column names in one note.
+/// Column names or keys in one note.
 const SHOWN: usize = 12;
 const SAMPLE: usize = 8;
 
@@ -35,7 +35,7 @@ pub struct Report {
     /// Of those created or present, the ones that came without a key.
     pub keyless: u64,
     /// The first links as they were read, for a person to check.
-    pub sample: Vec<Link>,
+    pub sample: Vec<Sample>,
     pub(super) users: u64,
     pub(super) domains: u64,
     pub(super) blocks: u64,
@@ -43,14 +43,22 @@ pub struct Report {
     pub(super) kept_tokens: bool,
     pub(super) placements: Vec<Placement>,
     notes: Vec<String>,
+    /// The first keys of the links that lost their password, and how many there are.
+    turned_off: (Vec<String>, usize),
     /// The first line that each applies to, and how many in all.
     row_notes: BTreeMap<&'static str, (u64, u64)>,
+}
+
+pub struct Sample {
+    pub line: u64,
+    pub link: Link,
+    /// Why it does not go in, if it does not.
+    pub left_out: Option<&'static str>,
 }
 
 pub(super) struct Placement {
     /// Empty for rows that name none.
     pub host: String,
-    pub keys: u64,
     /// `None` for the default domain.
     pub domain: Option<String>,
     pub is_unknown: bool,
@@ -72,13 +80,9 @@ impl Report {
             kept_tokens: false,
             placements: Vec::new(),
             notes: Vec::new(),
+            turned_off: Default::default(),
             row_notes: BTreeMap::new(),
         };
-        if survey.source == Source::Dub {
-            report.note(
-                "Dub exports no passwords. A link that had one is open until you set it again.",
-            );
-        }
         if survey.dates.assumed_utc {
             report.note("Times without a zone were read as UTC. If they are not, name their time zone (--time-zone).");
         }
@@ -111,9 +115,26 @@ impl Report {
         self.row_notes.entry(note).or_insert((line, 0)).1 += 1;
     }
 
-    pub(super) fn offer_sample(&mut self, link: &Link) {
+    pub(super) fn note_lost_password(&mut self, link: &Link) {
+        let (keys, count) = &mut self.turned_off;
+        let name = if link.key.is_empty() { &link.url } else { &link.key };
+        keys.extend((*count < SHOWN).then(|| quoted(name)));
+        *count += 1;
+    }
+
+    pub(super) fn offer_sample(&mut self, line: u64, link: &Link) {
         if self.sample.len() < SAMPLE {
-            self.sample.push(link.clone());
+            self.sample.push(Sample { line, link: link.clone(), left_out: None });
+            self.sample.sort_by_key(|row| row.line);
+        }
+    }
+
+    pub(super) fn mark_sample(&mut self, line: u64, left_out: &'static str) {
+        // A JSON file may have all its items on one line, and those cannot be told apart.
+        if let [only] =
+            &mut self.sample.iter_mut().filter(|row| row.line == line).collect::<Vec<_>>()[..]
+        {
+            only.left_out = Some(left_out);
         }
     }
 
@@ -132,17 +153,36 @@ impl Report {
         )
     }
 
+    /// What leaves a link less protected, or less open, than it was.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = Vec::new();
+        if self.source == Source::Dub {
+            let open =
+                "Dub exports no passwords. A link that had one is open until you set it again.";
+            warnings.push(open.into());
+        }
+        if let (keys, count @ 1..) = &self.turned_off {
+            let more =
+                if *count > SHOWN { format!(" and {} more", count - SHOWN) } else { String::new() };
+            warnings.push(format!(
+                "Links whose password is not in the file come in turned off: {}{more}. Give each a \
+                 new password, then turn it on.",
+                keys.join(", ")
+            ));
+        }
+        warnings
+    }
+
     /// Where the links go and what else is worth knowing, a sentence or two each.
     pub fn details(&self) -> Vec<String> {
         let mut details = Vec::new();
-        for Placement { host, keys, domain, is_unknown } in &self.placements {
+        for Placement { host, domain, is_unknown } in &self.placements {
             let from = if host.is_empty() { "without a host".into() } else { format!("on {host}") };
             let to = domain
                 .as_ref()
                 .map_or("the default domain".into(), |to| format!("the domain {to}"));
             let why = if *is_unknown { ", since that host is not a domain here" } else { "" };
-            let go = if *keys == 1 { "goes" } else { "go" };
-            details.push(format!("{} {from} {go} to {to}{why}.", counted(*keys, "key")));
+            details.push(format!("Links {from} go to {to}{why}."));
         }
         if self.users + self.domains + self.blocks > 0 {
             details.push(format!(

@@ -8,7 +8,7 @@ use super::batch::{Batch, Keyed, Outcome};
 use super::draft::Drafter;
 use super::pace::Pace;
 use super::report::{Event, Report};
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::transfer::archive::Line;
 use crate::transfer::read::{Entry, Reader};
 
@@ -51,12 +51,19 @@ impl<F: FnMut(Event<'_>)> Run<'_, F> {
 
     fn draft(&mut self, Entry { line, record, mut notes, .. }: Entry) {
         let draft = match record {
-            Ok(Line::Link(link)) => self.drafter.draft(*link, &mut notes),
+            Ok(Line::Link(link)) => {
+                let loses_password = self.drafter.loses_password(&link);
+                self.drafter.draft(*link, &mut notes).inspect(|new| {
+                    self.report.offer_sample(line, &new.link);
+                    if loses_password {
+                        self.report.note_lost_password(&new.link);
+                    }
+                })
+            }
             Ok(_) => return,
             Err(unreadable) => Err(unreadable),
         };
         notes.into_iter().for_each(|note| self.report.note_row(note, line));
-        draft.iter().for_each(|new| self.report.offer_sample(&new.link));
         self.batch.push(line, draft);
     }
 
@@ -69,10 +76,15 @@ impl<F: FnMut(Event<'_>)> Run<'_, F> {
                 }
                 Outcome::Present(keyed) => {
                     self.report.present += 1;
+                    self.report.mark_sample(line, "Already here");
                     self.tell(keyed);
                 }
                 Outcome::Refused(reason) => {
                     self.report.refused += 1;
+                    // A row that was refused for anything else is not in the sample.
+                    if reason.code == Code::KeyTaken {
+                        self.report.mark_sample(line, "Refused");
+                    }
                     (self.observe)(Event::Refused { line, reason: &reason });
                 }
             }

@@ -70,10 +70,11 @@ pub enum Field {
     Disabled,
     Status,
     Owner,
+    FormerKeys,
 }
 
 /// Each field's names, the surest first.
-const NAMES: [(Field, &str); 20] = [
+const NAMES: [(Field, &str); 21] = [
     (
         Field::Url,
         "longurl destinationurl targeturl originalurl longlink originallink redirecturl fullurl \
@@ -109,6 +110,7 @@ const NAMES: [(Field, &str); 20] = [
     (Field::Disabled, "disabled banned"),
     (Field::Status, "status"),
     (Field::Owner, ""),
+    (Field::FormerKeys, "formerkeys"),
 ];
 
 /// Names too vague to mean anything outside one source's files.

@@ -102,6 +102,8 @@ impl Row<'_> {
         };
         let alias = |key, domain| AliasRecord { key, domain, ..AliasRecord::default() };
         link.aliases.extend(list(Field::Aliases).map(|key| alias(decoded(key), None)));
+        let former = list(Field::FormerKeys).map(|former| address(former, true));
+        link.aliases.extend(former.map(|(host, key)| alias(key, Some(host))));
         // A custom link is the one that people know, so the link is shown under it.
         for (host, key) in list(Field::CustomUrls).rev().map(|custom| address(custom, false)) {
             let host = if host.is_empty() { link.domain.clone() } else { host };

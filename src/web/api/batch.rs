@@ -48,7 +48,7 @@ enum BatchResult<'a> {
     responses((status = 200, description = "A link or a problem for each", body = BatchResults)))]
 pub async fn create(request: &Request) -> Result<HttpResponse> {
     let caller = request.api_user().await?;
-    let Batch { links } = request.json(BATCH_LIMIT).await?;
+    let Batch { links } = request.only_json(BATCH_LIMIT).await?;
     if links.len() > MAX_BULK {
         let detail = format!("A batch has {MAX_BULK} links at most; this one has {}.", links.len());
         return Err(Error::invalid("links", detail));
@@ -129,7 +129,7 @@ struct BulkEdit {
     responses((status = 200, description = "The links as they now are", body = LinkList)))]
 pub async fn edit(request: &Request) -> Result<HttpResponse> {
     let caller = request.api_user().await?;
-    let BulkEdit { keys, domain, action, tags } = request.json(body::LIMIT).await?;
+    let BulkEdit { keys, domain, action, tags } = request.only_json(body::LIMIT).await?;
     let shortener = &request.app().shortener;
     let ids = shortener.ids_of(&caller, &keys, domain.as_deref()).await?;
     let links = shortener.edit_many(caller.actor, ids, action.edit(tags)?).await?;

@@ -40,7 +40,7 @@ fn as_strings<S: Serializer>(ids: &[i64], serializer: S) -> Result<S::Ok, S::Err
     responses((status = 200, description = "IDs that are never issued again", body = IdList)))]
 pub async fn draw(request: &Request) -> Result<HttpResponse> {
     let caller = request.api_user().await?;
-    let IdRequest { scheme, tag, count } = request.json(body::LIMIT).await?;
+    let IdRequest { scheme, tag, count } = request.only_json(body::LIMIT).await?;
     let (scheme, tag) =
         (scheme.unwrap_or(Scheme::Snowflake64), tag.as_deref().unwrap_or("default"));
     let ids =

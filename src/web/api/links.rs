@@ -86,7 +86,7 @@ fn answer(
 ))]
 pub async fn shorten(request: &Request) -> Result<HttpResponse> {
     let caller = request.api_caller().await?;
-    let fields = request.json(body::LIMIT).await?;
+    let fields = request.only_json(body::LIMIT).await?;
     let made = request.app().shortener.create(&caller, fields).await?;
     answer(
         request,

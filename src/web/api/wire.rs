@@ -19,6 +19,8 @@ pub struct LinkJson<'a> {
     title: Option<&'a str>,
     tags: Vec<&'a str>,
     aliases: Vec<&'a str>,
+    /// Short URLs that still work on the domains it was moved from.
+    former_urls: Vec<String>,
     redirect_status: u16,
     #[schema(value_type = Option<String>, format = DateTime)]
     starts_at: Option<Timestamp>,
@@ -49,6 +51,7 @@ impl<'a> LinkJson<'a> {
             title: link.title.as_deref(),
             tags: link.tags.iter().map(String::as_str).collect(),
             aliases: link.aliases().collect(),
+            former_urls: base.former_urls(site, link),
             redirect_status: rules.redirect_status.code(),
             starts_at: rules.starts_at,
             expires_at: rules.expires_at,

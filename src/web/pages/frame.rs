@@ -11,12 +11,17 @@ use crate::web::assets;
 use crate::web::request::Request;
 
 /// What `?done=` may announce. The text is ours, so a crafted link cannot put words on a page.
-const NOTICES: [(&str, &str); 12] = [
+const NOTICES: [(&str, &str); 17] = [
     ("welcome", "You are the admin of this server. Welcome."),
     ("saved", "Saved."),
     ("added", "Added."),
     ("removed", "Removed."),
-    ("changed", "The selected links are changed."),
+    ("all-tag", "The selected links have the tag."),
+    ("all-untag", "The tag is removed from the selected links."),
+    ("all-disable", "The selected links are disabled."),
+    ("all-enable", "The selected links are enabled."),
+    ("all-delete", "The selected links are deleted. You can restore them under Deleted."),
+    ("all-restore", "The selected links are restored."),
     ("deleted", "Deleted. Visitors now see that the link is gone; you can restore it."),
     ("restored", "Restored. The link works again."),
     ("purged", "Purged. Only the key is left, and it stays taken."),

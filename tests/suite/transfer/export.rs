@@ -139,6 +139,7 @@ async fn csv_has_no_formulas_and_can_be_imported_again(deployment: Deployment) {
 
     let other = Deployment::sqlite();
     other.import(&file, &[]).counts(7, 0, 0).says("a Snowlink export").says("not a user here");
+    other.import(&file, &[]).says("come in turned off: “locked”.");
     let links = other.exported("link");
     for (link, title) in links.iter().zip(titles) {
         assert_eq!((&link["title"], &link["tags"]), (&json!(title), &json!(["=x", "y z"])));

@@ -137,7 +137,7 @@ async fn several_unknown_hosts_have_to_be_placed(deployment: Deployment) {
     let placed = ["--domain", "a.test=default", "--domain", "b.test=new"];
     deployment.import(&file, &[&placed[..], &["--dry-run"]].concat()).counts(2, 0, 0);
     assert!(deployment.exported("domain").is_empty());
-    deployment.import(&file, &placed).counts(2, 0, 0).says("on b.test goes to the domain b.test");
+    deployment.import(&file, &placed).counts(2, 0, 0).says("on b.test go to the domain b.test");
     // With b.test registered, only one host is unknown.
     deployment.import(&file, &[]).counts(0, 2, 0);
     deployment.import(format!("key,url\ny,{MAP}"), &["--domain", "default=b.test"]).counts(1, 0, 0);

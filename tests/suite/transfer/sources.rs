@@ -42,7 +42,7 @@ async fn imported(
 }
 
 async fn a_shlink_export_keeps_everything(deployment: Deployment) {
-    let says = "2 keys on old.example.net go to the default domain";
+    let says = "Links on old.example.net go to the default domain";
     let (_node, api) = imported(&deployment, "shlink.csv", &[], says).await;
     let link = api.link("autumn").await;
     assert_eq!((&link["title"], &link["tags"]), (&json!(TITLE), &json!(["2024", "food"])));
@@ -63,7 +63,7 @@ async fn a_yourls_plugin_export_loses_its_slashes(deployment: Deployment) {
 }
 
 async fn kutts_protected_and_banned_links_come_in_turned_off(deployment: Deployment) {
-    let (node, api) = imported(&deployment, "kutt.json", &[], "Line 4: Links whose password").await;
+    let (node, api) = imported(&deployment, "kutt.json", &[], "turned off: “staff”.").await;
     node.visit("staff").await.problem(410, "disabled");
     node.visit("spam").await.problem(410, "disabled");
     assert_eq!(api.link("Zq7Kp").await["expires_at"], "2100-01-01T00:00:00Z");

@@ -85,6 +85,7 @@ async fn a_user_cannot_import_the_other_spellings_of_anothers_key(deployment: De
     let keys = ["promo", "Promo.", "PROMO)", "Promo/", "Promo+", "promo+", "own", "promos"];
     let file = format!("key,url\n{}", keys.map(|key| format!("{key},{MAP}\n")).concat());
     let preview = upload(&second, file).await.is(200).says("case or punctuation");
+    assert_eq!(preview.text.matches(">Refused<").count(), 6);
     let done = go_on(&second, &preview, &[("action", "import")]).await;
     done.says("2 links imported, 0 already here, 6 refused");
     node.visit("promo").await.leads_to(MENU);

@@ -26,6 +26,7 @@ struct DetailPage<'a> {
     shown: Shown,
     qr: Option<Qr>,
     domains: Vec<(String, String)>,
+    former_urls: Vec<String>,
     history: Vec<PastTarget>,
 }
 
@@ -78,8 +79,9 @@ async fn render(
     let (site, frame) = (shortener.site(), Frame::new(request, "links"));
     let mut history = shortener.history(&link).await?;
     history.truncate(SHOWN_HISTORY);
+    let former_urls = caller.base.former_urls(&site, &link);
     let shown = Shown::new(link, caller, &site);
     let (qr, domains) = (Qr::new(&shown.short_url).ok(), link_form::domain_choices(&site, caller));
-    let page = DetailPage { frame, form, shown, qr, domains, history };
+    let page = DetailPage { frame, form, shown, qr, domains, former_urls, history };
     with_form(&page, &page.form)
 }

@@ -80,7 +80,7 @@ pub async fn bulk(request: &Request) -> Result<HttpResponse> {
             let here = query_string(&request.query()?)?;
             Ok(reply::see_other(
                 request,
-                format!("/-/links?done=changed&{here}").trim_end_matches('&'),
+                format!("/-/links?done=all-{}&{here}", form.get("action")).trim_end_matches('&'),
             ))
         }
         Err(error) => render(request, &caller, retry(form, error)?).await,

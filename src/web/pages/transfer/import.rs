@@ -98,7 +98,10 @@ pub async fn submit(request: &Request) -> Result<HttpResponse> {
 /// A message closes by naming its command-line option in brackets. Here that is a field.
 fn without_flag(message: &str) -> String {
     match message.rsplit_once(" (--").filter(|_| message.ends_with(").")) {
-        Some((advice, _)) => format!("{advice}."),
+        Some((advice, option)) => match option.strip_prefix("domain ") {
+            Some(example) => format!("{advice} (as in {example}"),
+            None => format!("{advice}."),
+        },
         None => message.into(),
     }
 }
