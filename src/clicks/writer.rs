@@ -23,8 +23,9 @@ const LAST_WRITE: Duration = Duration::from_secs(20);
 const REST: u32 = 30;
 /// Reports have to read the whole backlog, so a pass over it that has taken this long hurries:
 /// it rests only as long as it worked.
-const SLOW_PASS: Duration = Duration::from_secs(5);
+const SLOW_PASS: Duration = Duration::from_secs(15);
 const SHORTEST_REST: Duration = Duration::from_millis(10);
+const LOOK_EVERY: Duration = Duration::from_secs(5);
 
 pub struct Writer {
     store: Store,
@@ -65,7 +66,7 @@ impl Writer {
             loop {
                 let _ = writer.merge().await;
                 // Waking now and then picks up what a stopped node left behind.
-                let _ = tokio::time::timeout(SLOW_PASS, writer.written.notified()).await;
+                let _ = tokio::time::timeout(LOOK_EVERY, writer.written.notified()).await;
             }
         });
     }
