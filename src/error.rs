@@ -111,6 +111,12 @@ impl Error {
     }
 }
 
+/// A JSON parser's complaint without its line and column, which count from the start of whatever
+/// piece it was given.
+pub fn without_position(complaint: &str) -> &str {
+    complaint.rsplit_once(" at line ").map_or(complaint, |(problem, _)| problem)
+}
+
 /// A user's text, short and free of control characters, for use inside a message.
 pub fn quoted(text: &str) -> String {
     const SHOWN: usize = 60;

@@ -48,6 +48,7 @@ queries! {
 
     Read lookup::look_up(addresses: Arc<[Address]>) -> Vec<Lookup>;
     Write insert::insert_links(links: Arc<[NewLink]>) -> Vec<Inserted>;
+    Read links::has_links() -> bool;
     Snapshot links::link_by_id(id: LinkId) -> Option<Link>;
     Snapshot links::link_by_key(address: Address) -> Option<Link>;
     Snapshot links::links_by_keys(addresses: Arc<[Address]>) -> Vec<Link>;

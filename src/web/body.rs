@@ -13,7 +13,7 @@ use serde::de::DeserializeOwned;
 use serde_path_to_error::Segment;
 
 use super::request::Request;
-use crate::error::{Code, Error, Result, quoted};
+use crate::error::{Code, Error, Result, quoted, without_position};
 
 /// Room for the longest target with every byte escaped.
 pub const LIMIT: usize = 256 << 10;
@@ -155,8 +155,7 @@ fn misfit(place: &str, error: &serde_path_to_error::Error<impl Display>) -> Erro
         ("invalid type:", "wrong type:"),
     ];
     let text = WORDS.iter().fold(error.to_string(), |text, (from, to)| text.replacen(from, to, 1));
-    // The path says where, and within a batch a line would count from the item's start.
-    let text = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
+    let text = without_position(&text);
     let cut = text.floor_char_boundary(SHOWN);
     let end = if cut < text.len() { "…" } else { "." };
     let misfit = Error::new(Code::InvalidField, format!("In the {place}: {}{end}", &text[..cut]));

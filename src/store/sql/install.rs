@@ -3,7 +3,7 @@
 use jiff::Timestamp;
 
 use super::prelude::*;
-use crate::store::schema::{install, links};
+use crate::store::schema::install;
 
 pub async fn find_install(conn: &mut Conn) -> Outcome<Option<Install>> {
     let row = install::table.select((install::install_id, install::key_secret));
@@ -39,7 +39,7 @@ pub async fn try_write(conn: &mut Conn) -> Outcome<()> {
 
 /// Takes over another deployment's secret if there are no links yet. Says whether it now holds.
 pub async fn adopt_key_secret(conn: &mut Conn, secret: String) -> Outcome<bool> {
-    if links::table.select(links::id).limit(1).load::<i64>(conn).await?.is_empty() {
+    if !super::links::has_links(conn).await? {
         diesel::update(install::table).set(install::key_secret.eq(&secret)).execute(conn).await?;
     }
     Ok(find_install(conn).await?.is_some_and(|install| install.key_secret == secret))

@@ -10,6 +10,10 @@ use crate::link::{Link, LinkId, PastTarget, from_millis};
 use crate::store::rows::{KeyRow, LinkRow};
 use crate::store::schema::{link_history, link_keys, link_tags, links};
 
+pub async fn has_links(conn: &mut Conn) -> Outcome<bool> {
+    Ok(!links::table.select(links::id).limit(1).load::<i64>(conn).await?.is_empty())
+}
+
 pub async fn link_by_id(conn: &mut Conn, id: LinkId) -> Outcome<Option<Link>> {
     Ok(links_by_ids(conn, vec![id]).await?.pop())
 }

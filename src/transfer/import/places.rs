@@ -64,7 +64,6 @@ pub struct Places {
 struct Planned {
     host: String,
     spellings: Vec<String>,
-    keys: u64,
     to: Place,
     /// Neither the server nor an option had a place for it.
     is_unknown: bool,
@@ -87,7 +86,7 @@ impl Places {
         let is_own = |name: &str| host::name(name) == host::name(&caller.base.authority);
 
         let mut planned = BTreeMap::<String, Planned>::new();
-        for (spelling, keys) in &survey.hosts {
+        for spelling in survey.hosts.keys() {
             // A host that is none gets its rows refused, one by one.
             let Ok(host) = normal(spelling) else { continue };
             let told = told.iter().rfind(|told| host::name(&told.host) == host::name(&host));
@@ -103,10 +102,8 @@ impl Places {
             };
             let (is_unknown, to) = (to.is_none(), to.unwrap_or(Place::Default));
             let name = host::name(&host).to_owned();
-            let fresh = Planned { host, spellings: Vec::new(), keys: 0, to, is_unknown };
-            let entry = planned.entry(name).or_insert(fresh);
-            entry.spellings.push(spelling.clone());
-            entry.keys += keys;
+            let fresh = Planned { host, spellings: Vec::new(), to, is_unknown };
+            planned.entry(name).or_insert(fresh).spellings.push(spelling.clone());
         }
         if let Some(stray) = told.iter().find(|told| !planned.contains_key(host::name(&told.host)))
         {
@@ -120,9 +117,8 @@ impl Places {
         let unknown: Vec<_> = unknown.map(|planned| planned.host.as_str()).collect();
         // In our own export, the links without a host are another domain's.
         let has_default = survey.source == Source::Snowlink
-            && planned
-                .get("")
-                .is_some_and(|bare| bare.to == Place::Default && bare.keys > survey.keyless);
+            && survey.hosts.get("").is_some_and(|keys| *keys > survey.keyless)
+            && planned.get("").is_some_and(|bare| bare.to == Place::Default);
         if let ([host], true) = (&unknown[..], has_default) {
             let detail = format!(
                 "This file has links on the default domain and on {host}, which is not a domain \
@@ -145,7 +141,7 @@ impl Places {
 
     /// Registers the new domains, and finds the row number of each.
     pub async fn settle(&mut self, server: &mut Server<'_>, report: &mut Report) -> Result<()> {
-        for Planned { host, spellings, to, is_unknown, .. } in self.planned.drain(..) {
+        for Planned { host, spellings, to, is_unknown } in self.planned.drain(..) {
             let name = match to {
                 Place::Default => None,
                 Place::Domain(name) => Some(name),

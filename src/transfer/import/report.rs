@@ -131,9 +131,8 @@ impl Report {
 
     pub(super) fn mark_sample(&mut self, line: u64, left_out: &'static str) {
         // A JSON file may have all its items on one line, and those cannot be told apart.
-        if let [only] =
-            &mut self.sample.iter_mut().filter(|row| row.line == line).collect::<Vec<_>>()[..]
-        {
+        let mut rows = self.sample.iter_mut().filter(|row| row.line == line);
+        if let (Some(only), None) = (rows.next(), rows.next()) {
             only.left_out = Some(left_out);
         }
     }

@@ -10,7 +10,7 @@ use crate::error::{Error, Result, quoted};
 use crate::link::site::{DomainId, DomainSettings};
 use crate::link::target::Target;
 use crate::link::user::{Actor, Credential, CredentialKind, User, UserId, parse_name};
-use crate::link::{LinkId, host, label};
+use crate::link::{host, label};
 use crate::shortener::{Caller, Shortener};
 use crate::store::Counters;
 use crate::transfer::archive::{Line, UserRecord};
@@ -30,14 +30,13 @@ pub struct Server<'a> {
 impl<'a> Server<'a> {
     pub async fn open(shortener: &'a Shortener, caller: &Caller, dry_run: bool) -> Result<Self> {
         let (mut users, mut blocks) = (HashMap::default(), HashSet::default());
-        let mut has_links = true;
         if caller.actor == Actor::OPERATOR {
-            has_links = !shortener.store.links_after(LinkId(0), None, false).await?.is_empty();
             users.extend(
                 shortener.store.users().await?.into_iter().map(|user| (user.name, user.id)),
             );
             blocks.extend(shortener.store.blocks().await?.into_iter().map(|(host, _)| host));
         }
+        let has_links = shortener.store.has_links().await?;
         let site = shortener.site();
         let domains = site.domains().into_iter();
         let domains = domains.map(|known| (host::name(&known.settings.host).into(), known.keys()));

@@ -11,7 +11,7 @@ use serde_json::Value;
 use super::columns::Columns;
 use super::text::{self, MAX_ROW_BYTES, Text};
 use super::{Cells, unreadable};
-use crate::error::Result;
+use crate::error::{Result, without_position};
 
 const LIST_NAMES: [&str; 5] = ["data", "links", "urls", "items", "results"];
 /// Objects inside an item whose fields are taken as its own. These are from Shlink's API.
@@ -187,10 +187,10 @@ fn cell(value: Value) -> String {
     }
 }
 
-/// The parser's complaint, short and without its position, which counts from the item's start.
+/// The parser's complaint, short and without its position.
 pub fn problem(cause: &serde_json::Error) -> String {
     let text = cause.to_string();
-    let text = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
+    let text = without_position(&text);
     let text = text.split(", expected one of").next().unwrap_or(text);
     text.chars().filter(|c| !c.is_control()).take(200).collect()
 }
