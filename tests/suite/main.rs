@@ -23,4 +23,5 @@ mod links;
 mod openapi;
 mod options;
 mod redirect;
+mod release;
 mod transfer;

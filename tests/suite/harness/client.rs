@@ -1,5 +1,6 @@
 //! An HTTP client that follows no redirect, and checks on its answers.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
@@ -125,6 +126,19 @@ impl Client {
     pub async fn metric(&self, name: &str) -> f64 {
         let metrics = self.get("/-/metrics").await.is(200);
         metrics.between(&format!("\nsnowlink_{name} "), "\n").parse().unwrap()
+    }
+
+    /// Every route that the server has, like `GET /api/v1/links`. It needs an admin's token.
+    pub async fn routes(&self) -> BTreeSet<String> {
+        let metrics = self.get("/-/metrics").await.is(200).text;
+        let route = |line: &str| {
+            let labels = line.strip_prefix("snowlink_request_seconds_count{method=\"")?;
+            let (method, rest) = labels.split_once("\",route=\"")?;
+            let (path, _) = rest.split_once('"')?;
+            // The series OTHER counts the requests that match no route.
+            (method != "OTHER").then(|| format!("{method} {path}"))
+        };
+        metrics.lines().filter_map(route).collect()
     }
 
     pub async fn connect(&self) -> TcpStream {

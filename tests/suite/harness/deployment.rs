@@ -4,6 +4,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::path::{Path, PathBuf};
 use std::process::{Command, ExitStatus, Output, Stdio};
 
+use diesel::connection::SimpleConnection;
+use diesel::sql_types::Text;
+use diesel::{Connection, RunQueryDsl, SqliteConnection};
 use nix::sys::signal::Signal;
 use tempfile::TempDir;
 
@@ -14,6 +17,8 @@ use super::{Client, clock, provided};
 pub const PASSWORD: &str = "correct horse";
 
 pub struct Deployment {
+    /// What commands and servers run: today's build, unless a test sets another.
+    pub binary: PathBuf,
     pub folder: TempDir,
     pub database_url: String,
     pub redis_url: Option<String>,
@@ -23,8 +28,13 @@ pub struct Deployment {
 
 impl Deployment {
     pub fn sqlite() -> Self {
-        let folder = tempfile::tempdir().unwrap();
-        Self { folder, database_url: "sqlite:snowlink.db".into(), redis_url: None, env: Vec::new() }
+        Self {
+            binary: todays_binary(),
+            folder: tempfile::tempdir().unwrap(),
+            database_url: "sqlite:snowlink.db".into(),
+            redis_url: None,
+            env: Vec::new(),
+        }
     }
 
     /// On the Postgres and Redis that all tests share.
@@ -43,9 +53,23 @@ impl Deployment {
         self.folder.path().join(name)
     }
 
-    /// Runs SQL on a Postgres deployment.
+    /// `None` on Postgres.
+    pub fn sqlite_file(&self) -> Option<PathBuf> {
+        self.database_url.strip_prefix("sqlite:").map(|name| self.path(name))
+    }
+
+    /// Runs SQL past the server, and returns a line for each row. SQLite takes one statement, and
+    /// gives only the first column.
     pub fn sql(&self, statement: &str) -> String {
-        psql(&self.database_url, statement)
+        match self.sqlite_file() {
+            Some(file) => query_sqlite(&file, statement),
+            None => psql(&self.database_url, statement),
+        }
+    }
+
+    /// The number of rows in `table`, which may be followed by a `WHERE` clause.
+    pub fn count(&self, table: &str) -> u64 {
+        self.sql(&format!("SELECT count(*) FROM {table}")).parse().unwrap()
     }
 
     /// Processes that start from now on take their time from this clock, and follow a later call.
@@ -55,7 +79,7 @@ impl Deployment {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_snowlink"));
+        let mut command = Command::new(&self.binary);
         command.args(args).current_dir(&self.folder).env_clear().stdin(Stdio::null());
         command.env("DATABASE_URL", &self.database_url).envs(self.env.clone());
         command.envs(self.redis_url.iter().map(|url| ("REDIS_URL", url)));
@@ -101,6 +125,25 @@ impl Deployment {
         command.env("SNOWLINK_LISTEN", "127.0.0.1:0").env("SNOWLINK_ANONYMOUS_RATE", "0");
         Node::spawn(command, &log)
     }
+}
+
+pub fn todays_binary() -> PathBuf {
+    env!("CARGO_BIN_EXE_snowlink").into()
+}
+
+/// The binary in `OLD_SNOWLINK`. Its path is made absolute, since each deployment runs in a folder
+/// of its own.
+pub fn old_binary() -> Option<PathBuf> {
+    let path = std::env::var("OLD_SNOWLINK").ok().filter(|path| !path.is_empty())?;
+    let binary = std::fs::canonicalize(&path);
+    Some(binary.unwrap_or_else(|error| panic!("OLD_SNOWLINK={path}: {error}")))
+}
+
+fn query_sqlite(file: &Path, statement: &str) -> String {
+    let mut connection = SqliteConnection::establish(file.to_str().unwrap()).unwrap();
+    connection.batch_execute("PRAGMA busy_timeout = 5000").unwrap();
+    let rows = diesel::dsl::sql::<Text>(statement).load::<String>(&mut connection);
+    rows.unwrap_or_else(|error| panic!("{statement}: {error}")).join("\n")
 }
 
 fn psql(url: &str, statement: &str) -> String {
