@@ -214,7 +214,12 @@ async fn search_finds_word_prefixes_in_old_and_new_links(deployment: Deployment)
         .await;
     }
     user.create(needle("late")).await;
-    sleep(2500).await;
+    // SQLite fills its word index in the background. A search scans the links that the index
+    // lacks, so the searches below would pass without it.
+    if deployment.sqlite_file().is_some() {
+        let is_indexed = async || deployment.count("link_words WHERE link_words MATCH 'bird'") == 1;
+        within(15, "the first link is in the word index", is_indexed).await;
+    }
     for query in [
         "q=wint",
         "q=ωME",

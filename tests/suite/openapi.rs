@@ -1,8 +1,34 @@
 //! The OpenAPI document tells the truth.
 
+use std::collections::BTreeSet;
 use std::process::Command;
 
 use crate::harness::{Deployment, json};
+
+#[tokio::test]
+async fn the_document_lists_exactly_the_api_routes_that_are_served() {
+    let deployment = Deployment::sqlite();
+    let node = deployment.start(&[]);
+    let mut served = node.token(&deployment.user("admin")).routes().await;
+    served.retain(|route| route.contains(" /api/") || route.contains(" /shorten"));
+    // The document does not describe itself.
+    assert!(served.remove("GET /api/v1/openapi.json"), "{served:?}");
+
+    let document = node.get("/api/v1/openapi.json").await.is(200).json();
+    let mut documented = BTreeSet::new();
+    for (path, operations) in document["paths"].as_object().unwrap() {
+        for method in operations.as_object().unwrap().keys() {
+            documented.insert(format!("{} {path}", method.to_uppercase()));
+        }
+    }
+
+    let undocumented: Vec<_> = served.difference(&documented).collect();
+    let unserved: Vec<_> = documented.difference(&served).collect();
+    assert!(
+        undocumented.is_empty() && unserved.is_empty(),
+        "served but not documented: {undocumented:?}\ndocumented but not served: {unserved:?}"
+    );
+}
 
 #[tokio::test]
 #[ignore = "needs schemathesis: tests/run"]

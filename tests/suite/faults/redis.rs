@@ -1,4 +1,4 @@
-//! One Redis server that fails: requests still succeed, and pay little for it.
+//! One Redis server that fails: requests still succeed, and none hangs.
 
 use std::time::{Duration, Instant};
 
@@ -6,8 +6,9 @@ use super::{becomes, outages, round_trip, served_by_redis, with_redis, without_m
 use crate::harness::servers::RedisServer;
 use crate::harness::{json, sleep, within};
 
-/// The promised 250 ms, the request's own work, and slack.
-const DELAY: Duration = Duration::from_secs(1);
+/// Only guards against a request that hangs: it is far too loose to check the promised 250 ms. A
+/// unit test in `src/redis/` checks that budget on a paused clock.
+const HANG_LIMIT: Duration = Duration::from_secs(1);
 
 async fn survives(fail: fn(&mut RedisServer), recover: fn(&mut RedisServer)) {
     let mut redis = RedisServer::started();
@@ -24,9 +25,9 @@ async fn survives(fail: fn(&mut RedisServer), recover: fn(&mut RedisServer)) {
     for number in 0..20 {
         let start = Instant::now();
         admin.visit(&key).await.leads_to("https://example.com/before");
-        assert!(start.elapsed() < DELAY, "a visit took {:?}", start.elapsed());
+        assert!(start.elapsed() < HANG_LIMIT, "a visit took {:?}", start.elapsed());
         round_trip(&nodes, number).await;
-        assert!(start.elapsed() < DELAY * 2, "four requests took {:?}", start.elapsed());
+        assert!(start.elapsed() < HANG_LIMIT * 2, "four requests took {:?}", start.elapsed());
         sleep(50).await;
     }
     becomes(&admin, &["redis", "daily ids"]).await;
@@ -130,7 +131,7 @@ async fn a_dead_lock_holder_delays_others_only_briefly() {
 
     let start = Instant::now();
     let key = other.create(json!({"url": url})).await;
-    assert!(start.elapsed() < DELAY, "it took {:?}", start.elapsed());
+    assert!(start.elapsed() < HANG_LIMIT, "it took {:?}", start.elapsed());
     assert_eq!(admin.metric("lock_waits_total").await, 1.0);
     assert_eq!(other.shorten(url).await.is(200).key(), key);
     within(5, "the lock expires", async || redis.cli(&["keys", "*:lock:*"]).is_empty()).await;

@@ -74,9 +74,7 @@ async fn answers(node: &Client) -> Vec<(u16, String)> {
 
 async fn past(api: &Client) -> [Value; 2] {
     let range = "from=2020-01-01&to=2090-01-01&interval=month";
-    let mut stats = api.get(&format!("/api/v1/links/full/stats?{range}")).await.is(200).json();
-    // The test's own HEAD requests count as bots, some of them only later.
-    stats["bots"].take();
+    let stats = api.get(&format!("/api/v1/links/full/stats?{range}")).await.is(200).json();
     [stats, api.get("/api/v1/links/full/history").await.is(200).json()]
 }
 
@@ -85,6 +83,7 @@ async fn everything_moves_from_sqlite_into_an_empty_database(new: Deployment) {
     let (mut node, token, shared) = furnish(&old).await;
     let (before, past_before) = (answers(&node).await, past(&node.token(&token)).await);
     assert_eq!(past_before[0]["referrers"], json!([{"name": "news.test", "clicks": 1}]));
+    assert_eq!(past_before[0]["bots"], 1);
     node.end(nix::sys::signal::Signal::SIGTERM);
     let file = old.run(&["export", "--format", "jsonl"]);
 
