@@ -1,4 +1,4 @@
-//! Snowlink beside nginx, on loopback. The method is in docs/performance.md.
+//! Snowlink beside nginx or an older Snowlink, on loopback. The method is in docs/performance.md.
 
 #![allow(clippy::expect_used, clippy::panic, clippy::unwrap_used)]
 
@@ -6,15 +6,20 @@
 #[allow(unused, reason = "the tests need more of it")]
 mod harness;
 
+mod cpu;
 mod data;
 mod rates;
 mod scale;
+mod work;
 mod wrk;
 
-use harness::Deployment;
-use harness::servers::{PostgresServer, RedisServer};
+use std::path::PathBuf;
 
-use crate::rates::{Case, Work};
+use harness::servers::{PostgresServer, RedisServer};
+use harness::{Deployment, todays_binary};
+
+use crate::rates::Case;
+use crate::work::Work;
 
 /// A database with an admin in it.
 pub struct Site {
@@ -30,10 +35,16 @@ struct Servers {
 
 impl Servers {
     fn site(&self, store: &'static str) -> Site {
-        let deployment = match store {
+        self.site_of(todays_binary(), store)
+    }
+
+    /// The database is made by `binary`, since an older one refuses a newer schema.
+    fn site_of(&self, binary: PathBuf, store: &'static str) -> Site {
+        let mut deployment = match store {
             "SQLite" => Deployment::sqlite(),
             _ => Deployment::on(&self.postgres.url(), Some(self.redis.url())),
         };
+        deployment.binary = binary;
         Site { store, token: deployment.user("admin"), deployment }
     }
 }
@@ -47,14 +58,15 @@ fn chosen<const N: usize>(names: [&'static str; N]) -> Vec<&'static str> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let parts = chosen(["redirects", "creates", "ids", "million"]);
+    let parts = chosen(["redirects", "creates", "ids", "million", "cpu"]);
+    let stores = chosen(["SQLite", "Postgres"]);
     let servers = Servers { postgres: PostgresServer::started(), redis: RedisServer::started() };
     let mut cases = Vec::new();
     let mut add = |name: String, site, args: &'static [&'static str], work| {
         cases.push(Case { name, site, args, work })
     };
 
-    for store in chosen(["SQLite", "Postgres"]) {
+    for &store in &stores {
         let filled = || {
             let site = servers.site(store);
             data::import_links(&site, rates::LINKS);
@@ -92,7 +104,12 @@ async fn main() {
             }
         }
     }
-    rates::measure(&cases).await;
+    if !cases.is_empty() {
+        rates::measure(&cases).await;
+    }
+    if parts.contains(&"cpu") {
+        cpu::measure(&servers, &stores).await;
+    }
 }
 
 pub fn median(mut values: Vec<f64>) -> f64 {

@@ -6,28 +6,20 @@ use std::time::Instant;
 use nix::sys::signal::Signal;
 
 use crate::harness::{Client, sleep};
-use crate::wrk::{self, CONNECTIONS, Nginx, Run};
+use crate::work::{IDS_A_CALL, Work, assert_matches_sent};
+use crate::wrk::{self, Nginx, Run};
 use crate::{Site, data, median};
 
 pub const LINKS: u32 = 10_000;
 const ROUNDS: usize = 3;
 const SECONDS: u32 = 5;
 const WARM_UP_SECONDS: u32 = 1;
-const IDS_A_CALL: u32 = 100;
 
 pub struct Case {
     pub name: String,
     pub site: Site,
     pub args: &'static [&'static str],
     pub work: Work,
-}
-
-pub enum Work {
-    /// Keys drawn from so many links.
-    Visit(u32),
-    Unknown,
-    Create,
-    Ids(&'static str),
 }
 
 struct Measured {
@@ -80,24 +72,7 @@ pub async fn measure(cases: &[Case]) {
 /// Starts a server, loads it, checks its answers and counts, and stops it.
 async fn one_round(case: &Case, folder: &Path) -> Measured {
     let Site { deployment, token, .. } = &case.site;
-    let (script, route, class) = match case.work {
-        Work::Visit(links) => (
-            vec!["keys".into(), data::keys_file(folder, links).display().to_string()],
-            "GET /{key}",
-            "3xx",
-        ),
-        Work::Unknown => (vec!["unknown".into()], "GET /{key}", "4xx"),
-        Work::Create => (
-            post("/shorten", token, r#"{"url": "https://example.com/articles/@"}"#),
-            "POST /shorten",
-            "2xx",
-        ),
-        Work::Ids(scheme) => {
-            let body = format!(r#"{{"scheme": "{scheme}", "count": {IDS_A_CALL}}}"#);
-            (post("/api/v1/ids", token, &body), "POST /api/v1/ids", "2xx")
-        }
-    };
-    let script: Vec<_> = script.iter().map(String::as_str).collect();
+    let script = case.work.script(folder, token);
 
     let start = Instant::now();
     let mut node = deployment.start(case.args);
@@ -108,49 +83,21 @@ async fn one_round(case: &Case, folder: &Path) -> Measured {
     let idle_mb = megabytes();
     let admin = node.token(token);
     // Reports take memory of their own, so another process is asked for them.
-    let stored = async || stored(&deployment.start(&[]).token(token), &case.work).await;
+    let stored = async || case.work.stored(&deployment.start(&[]).token(token)).await;
     let before = stored().await;
 
-    let warm_up = wrk::run(&node.url, WARM_UP_SECONDS, &script);
+    let warm_up = case.work.run(&node.url, WARM_UP_SECONDS, &script);
     // The script makes its unique values from the clock's second.
     sleep(1000).await;
-    let run = wrk::run(&node.url, SECONDS, &script);
+    let run = case.work.run(&node.url, SECONDS, &script);
     let loaded_mb = megabytes();
 
-    // wrk abandons up to one request a connection at the end of a run.
-    let sent = warm_up.requests + run.requests;
-    let all_sent = sent..=sent + f64::from(2 * CONNECTIONS);
-    assert_eq!(run.refused, if class == "4xx" { run.requests } else { 0.0 }, "{}", case.name);
-    let (method, route) = route.split_once(' ').unwrap();
-    let answered = admin
-        .metric(&format!(
-            "requests_total{{method=\"{method}\",route=\"{route}\",status=\"{class}\"}}"
-        ))
-        .await;
-    assert!(all_sent.contains(&answered), "{}: {answered} answers of {class} to {sent}", case.name);
+    let runs = [warm_up, run];
+    let answered = case.work.answered(&admin).await;
+    assert_matches_sent(answered, &runs, &format!("{}, answered", case.name));
     assert!(node.end(Signal::SIGTERM).success());
     if let Some((before, after)) = before.zip(stored().await) {
-        assert!(
-            all_sent.contains(&(after - before)),
-            "{}: {} stored of {sent}",
-            case.name,
-            after - before
-        );
+        assert_matches_sent(after - before, &runs, &format!("{}, stored", case.name));
     }
     Measured { run, ready_millis, idle_mb, loaded_mb }
-}
-
-fn post(path: &str, token: &str, body: &str) -> Vec<String> {
-    ["post", path, token, body].map(String::from).into()
-}
-
-/// How many clicks or links the database holds, where the work adds one with each request.
-async fn stored(admin: &Client, work: &Work) -> Option<f64> {
-    let total = match work {
-        Work::Visit(_) => "total_clicks",
-        Work::Create => "total_links",
-        Work::Unknown | Work::Ids(_) => return None,
-    };
-    let totals = admin.get("/yourls-api.php?action=db-stats&format=json").await.is(200).json();
-    Some(totals["db-stats"][total].to_string().trim_matches('"').parse().unwrap())
 }

@@ -1,0 +1,178 @@
+//! The server's CPU time for each request, for today's binary and for an older one.
+//!
+//! Unlike a rate, it leaves out what the load generator and the databases take of the same cores.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::LazyLock;
+
+use crate::harness::process::output_of;
+use crate::harness::{Client, Node, at_once, old_binary, sleep, todays_binary, within};
+use crate::rates::LINKS;
+use crate::work::{Work, assert_matches_sent};
+use crate::{Servers, Site, data, median};
+
+const ROUNDS: usize = 5;
+const SECONDS: u32 = 4;
+const WARM_UP_SECONDS: u32 = 1;
+/// SQLite's word index takes links in stretches of this many, and leaves the rest for later.
+const WORD_INDEX_STRETCH: u32 = 4000;
+
+static TICKS_A_SECOND: LazyLock<f64> =
+    LazyLock::new(|| output_of(Command::new("getconf").arg("CLK_TCK")).parse().unwrap());
+
+pub async fn measure(servers: &Servers, stores: &[&'static str]) {
+    let mut binaries = vec![("today", todays_binary())];
+    binaries.extend(old_binary().map(|binary| ("old", binary)));
+    let mut rows = Vec::new();
+    for &store in stores {
+        let mut works = vec![("Cached redirects", Work::Visit(LINKS))];
+        if store == "SQLite" {
+            works.push(("Unknown keys", Work::Unknown));
+        }
+        works.push(("Durable creates", Work::Create));
+        for (name, work) in works {
+            let name = format!("{name}, {store}");
+            let mut subjects = Vec::new();
+            for (label, binary) in &binaries {
+                let name = format!("{name}, {label}");
+                subjects.push(Subject::start(name, servers, store, binary.clone(), work).await);
+            }
+            rows.push(row(&name, &alternate(&subjects).await));
+        }
+    }
+
+    if binaries.len() == 1 {
+        println!("\n| CPU time a request | Today, µs |\n|---|--:|");
+    } else {
+        println!("\n| CPU time a request | Today, µs | Old, µs | Today / old |\n|---|--:|--:|--:|");
+    }
+    println!("{}\n\nEach is the median of {ROUNDS} rounds (lowest to highest).", rows.join("\n"));
+}
+
+/// The µs a request in each round, for each subject. They take turns at going first, so that a
+/// machine that speeds up or slows down favours neither.
+async fn alternate(subjects: &[Subject]) -> Vec<Vec<f64>> {
+    let mut micros = vec![Vec::new(); subjects.len()];
+    let mut order: Vec<_> = (0..subjects.len()).collect();
+    for round in 1..=ROUNDS {
+        for &index in &order {
+            let figure = subjects[index].micros_a_request().await;
+            eprintln!("round {round}, {}: {figure:.2} µs", subjects[index].name);
+            micros[index].push(figure);
+        }
+        order.reverse();
+    }
+    micros
+}
+
+fn row(name: &str, micros: &[Vec<f64>]) -> String {
+    let mut cells: Vec<_> = micros.iter().map(|rounds| summary(rounds)).collect();
+    if let [today, old] = micros {
+        let ratios: Vec<_> = today.iter().zip(old).map(|(today, old)| today / old).collect();
+        cells.push(summary(&ratios));
+    }
+    format!("| {name} | {} |", cells.join(" | "))
+}
+
+fn summary(rounds: &[f64]) -> String {
+    let lowest = rounds.iter().copied().fold(f64::INFINITY, f64::min);
+    let highest = rounds.iter().copied().fold(0.0, f64::max);
+    format!("{:.2} ({lowest:.2} to {highest:.2})", median(rounds.to_vec()))
+}
+
+/// One binary's server, on a database of its own. It runs through all rounds of one kind of work.
+struct Subject {
+    name: String,
+    node: Node,
+    admin: Client,
+    site: Site,
+    work: Work,
+    script: Vec<String>,
+}
+
+impl Subject {
+    async fn start(
+        name: String,
+        servers: &Servers,
+        store: &'static str,
+        binary: PathBuf,
+        work: Work,
+    ) -> Self {
+        let site = servers.site_of(binary, store);
+        if !matches!(work, Work::Create) {
+            data::import_links(&site, LINKS);
+        }
+        let node = site.deployment.start(&[]);
+        assert_eq!(node.get("/-/ready").await.is(200).json()["status"], "ok");
+        let admin = node.token(&site.token);
+        let script = work.script(site.deployment.folder.path(), &site.token);
+        let subject = Self { name, node, admin, site, work, script };
+        subject.warm_up().await;
+        subject
+    }
+
+    async fn warm_up(&self) {
+        if let Work::Visit(links) = self.work {
+            // Random keys would leave some links out of the cache.
+            let visit = async |number: usize| {
+                let number = number.try_into().unwrap();
+                self.node.visit(&data::key(number)).await.leads_to(&data::url(number));
+            };
+            at_once(links as usize, 64, visit).await;
+        }
+        self.work.run(&self.node.url, WARM_UP_SECONDS, &self.script);
+        self.finish_background_work().await;
+    }
+
+    /// Loads the server once, and checks its answers and counts.
+    async fn micros_a_request(&self) -> f64 {
+        let memory_hits = async || self.admin.metric(r#"lookups_total{layer="memory"}"#).await;
+        let stored_before = self.work.stored(&self.admin).await;
+        let answered_before = self.work.answered(&self.admin).await;
+        let hits_before = memory_hits().await;
+
+        let cpu_before = self.cpu_seconds();
+        let run = self.work.run(&self.node.url, SECONDS, &self.script);
+        self.finish_background_work().await;
+        let cpu_seconds = self.cpu_seconds() - cpu_before;
+
+        let answered = self.work.answered(&self.admin).await - answered_before;
+        assert_matches_sent(answered, &[run], &format!("{}, answered", self.name));
+        if let Some((before, after)) = stored_before.zip(self.work.stored(&self.admin).await) {
+            assert_matches_sent(after - before, &[run], &format!("{}, stored", self.name));
+        }
+        if matches!(self.work, Work::Visit(_)) {
+            let hits = memory_hits().await - hits_before;
+            assert_matches_sent(hits, &[run], &format!("{}, from memory", self.name));
+        }
+        cpu_seconds * 1e6 / answered
+    }
+
+    /// Waits until the clicks are written and merged, and SQLite has indexed the new links' words.
+    /// That is part of the requests' cost, and must not fall into the next round.
+    async fn finish_background_work(&self) {
+        let deployment = &self.site.deployment;
+        let unindexed = format!(
+            "link_words_progress WHERE through + {WORD_INDEX_STRETCH} <= (SELECT max(id) FROM links)"
+        );
+        within(60, "the background work ends", async || {
+            // Each look costs the server a little CPU time, so they are kept few.
+            sleep(200).await;
+            self.admin.metric("clicks_waiting").await == 0.0
+                && deployment.count("click_backlog") == 0
+                && (deployment.sqlite_file().is_none() || deployment.count(&unindexed) == 0)
+        })
+        .await;
+    }
+
+    /// User and system time of all the server's threads, those that have ended too.
+    fn cpu_seconds(&self) -> f64 {
+        let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.node.pid())).unwrap();
+        // The second field is the program's name in brackets, which may hold spaces. utime and
+        // stime are fields 14 and 15.
+        let (_, from_third_field) = stat.rsplit_once(") ").unwrap();
+        let times = from_third_field.split(' ').skip(14 - 3).take(2);
+        times.map(|ticks| ticks.parse::<f64>().unwrap()).sum::<f64>() / *TICKS_A_SECOND
+    }
+}
