@@ -4,15 +4,18 @@
 
 use std::net::{IpAddr, SocketAddr, ToSocketAddrs};
 use std::path::PathBuf;
+use std::str::FromStr;
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
 use clap::{Args, ValueEnum, value_parser};
 use ipnet::IpNet;
+use strum::VariantNames;
 use tracing::level_filters::LevelFilter;
 
-use crate::id::{KeyOrder, Scheme};
-use crate::link::base::Base;
-use crate::link::target::ExtraScheme;
+use crate::ids::KeyOrder;
+use crate::model::base::Base;
+use crate::model::id::Scheme;
+use crate::model::link::target::ExtraScheme;
 use crate::redis::Redis;
 use crate::store::DatabaseUrl;
 
@@ -36,11 +39,11 @@ pub struct Settings {
     pub base_url: Option<Base>,
 
     /// Where the IDs behind generated keys come from
-    #[arg(long, value_name = "SCHEME", default_value = "snowflake", value_parser = scheme())]
+    #[arg(long, value_name = "SCHEME", default_value = "snowflake", value_parser = one_of::<Scheme>())]
     pub id_scheme: Scheme,
 
     /// Whether generated keys hide their order
-    #[arg(long, value_name = "ORDER", default_value = "scrambled", value_parser = key_order())]
+    #[arg(long, value_name = "ORDER", default_value = "scrambled", value_parser = one_of::<KeyOrder>())]
     pub key_order: KeyOrder,
 
     /// Least length of a scrambled key, 4 to 8
@@ -177,13 +180,10 @@ fn header_name(text: &str) -> Result<String, &'static str> {
     fits.then(|| text.to_ascii_lowercase()).ok_or("expected a header name like CF-IPCountry")
 }
 
-fn scheme() -> impl TypedValueParser<Value = Scheme> {
-    PossibleValuesParser::new(Scheme::ALL.map(Scheme::name)).try_map(|name| {
-        Scheme::ALL.into_iter().find(|scheme| scheme.name() == name).ok_or("unknown")
-    })
-}
-
-fn key_order() -> impl TypedValueParser<Value = KeyOrder> {
-    PossibleValuesParser::new(["scrambled", "plain"])
-        .map(|name| if name == "plain" { KeyOrder::Plain } else { KeyOrder::Scrambled })
+/// Accepts the names of an enum's variants, and lists them in the help.
+fn one_of<T>() -> impl TypedValueParser<Value = T>
+where
+    T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
+{
+    PossibleValuesParser::new(T::VARIANTS).try_map(|name| name.parse::<T>())
 }

@@ -5,6 +5,10 @@
 
 use std::borrow::Cow;
 
+use strum::{EnumMessage, IntoStaticStr};
+
+use crate::request_id::RequestId;
+
 pub type Result<T, E = Error> = std::result::Result<T, E>;
 
 #[derive(Debug, Clone, thiserror::Error)]
@@ -14,56 +18,106 @@ pub struct Error {
     pub detail: Cow<'static, str>,
     /// The input field at fault, so that a form can show the message beside it.
     pub field: Option<Cow<'static, str>>,
+    /// A value for that field which would mend it.
+    pub example: Option<Box<str>>,
     /// Seconds until another try may succeed.
     pub retry_after: Option<u64>,
 }
 
-macro_rules! codes {
-    ($($variant:ident => $status:literal, $name:literal, $title:literal;)*) => {
-        /// What went wrong. Programs rely on the names, so they never change.
-        #[derive(Debug, Clone, Copy, PartialEq, Eq)]
-        pub enum Code { $($variant),* }
-
-        impl Code {
-            pub fn status(self) -> u16 { match self { $(Self::$variant => $status),* } }
-            pub fn name(self) -> &'static str { match self { $(Self::$variant => $name),* } }
-            pub fn title(self) -> &'static str { match self { $(Self::$variant => $title),* } }
-        }
-    };
+/// What went wrong, with the title of its page. Programs rely on the names, so they never change.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, EnumMessage, IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Code {
+    #[strum(message = "The request cannot be read")]
+    MalformedRequest,
+    #[strum(message = "A value is not accepted")]
+    InvalidField,
+    #[strum(message = "This URL cannot be shortened")]
+    InvalidUrl,
+    #[strum(message = "This key cannot be used")]
+    InvalidKey,
+    #[strum(message = "This key is reserved")]
+    KeyReserved,
+    #[strum(message = "This host is blocked")]
+    HostBlocked,
+    #[strum(message = "Log in to go on")]
+    Unauthorized,
+    #[strum(message = "This is not allowed")]
+    Forbidden,
+    #[strum(message = "Wrong password")]
+    WrongPassword,
+    #[strum(message = "Nothing here")]
+    NotFound,
+    #[strum(message = "This link is not open yet")]
+    NotStarted,
+    #[strum(message = "This method is not supported")]
+    MethodNotAllowed,
+    #[strum(message = "The request took too long")]
+    RequestTimeout,
+    #[strum(message = "This key is taken")]
+    KeyTaken,
+    #[strum(message = "This cannot be done now")]
+    Conflict,
+    #[strum(message = "This link has expired")]
+    Expired,
+    #[strum(message = "This link is used up")]
+    UsedUp,
+    #[strum(message = "This link is turned off")]
+    Disabled,
+    #[strum(message = "This link is blocked")]
+    Blocked,
+    #[strum(message = "This link was deleted")]
+    Deleted,
+    #[strum(message = "The request is too large")]
+    TooLarge,
+    #[strum(message = "This content type is not supported")]
+    UnsupportedMediaType,
+    #[strum(message = "Too many requests")]
+    RateLimited,
+    #[strum(message = "Something broke")]
+    Internal,
+    #[strum(message = "Back in a moment")]
+    Unavailable,
+    #[strum(message = "The server is busy")]
+    Overloaded,
 }
 
-codes! {
-    MalformedRequest => 400, "malformed_request", "The request cannot be read";
-    InvalidField => 400, "invalid_field", "A value is not accepted";
-    InvalidUrl => 400, "invalid_url", "This URL cannot be shortened";
-    InvalidKey => 400, "invalid_key", "This key cannot be used";
-    KeyReserved => 400, "key_reserved", "This key is reserved";
-    HostBlocked => 400, "host_blocked", "This host is blocked";
-    Unauthorized => 401, "unauthorized", "Log in to go on";
-    Forbidden => 403, "forbidden", "This is not allowed";
-    WrongPassword => 403, "wrong_password", "Wrong password";
-    NotFound => 404, "not_found", "Nothing here";
-    NotStarted => 404, "not_started", "This link is not open yet";
-    MethodNotAllowed => 405, "method_not_allowed", "This method is not supported";
-    RequestTimeout => 408, "request_timeout", "The request took too long";
-    KeyTaken => 409, "key_taken", "This key is taken";
-    Conflict => 409, "conflict", "This cannot be done now";
-    Expired => 410, "expired", "This link has expired";
-    UsedUp => 410, "used_up", "This link is used up";
-    Disabled => 410, "disabled", "This link is turned off";
-    Blocked => 410, "blocked", "This link is blocked";
-    Deleted => 410, "deleted", "This link was deleted";
-    TooLarge => 413, "too_large", "The request is too large";
-    UnsupportedMediaType => 415, "unsupported_media_type", "This content type is not supported";
-    RateLimited => 429, "rate_limited", "Too many requests";
-    Internal => 500, "internal", "Something broke";
-    Unavailable => 503, "unavailable", "Back in a moment";
-    Overloaded => 503, "overloaded", "The server is busy";
+impl Code {
+    pub fn status(self) -> u16 {
+        match self {
+            Self::MalformedRequest
+            | Self::InvalidField
+            | Self::InvalidUrl
+            | Self::InvalidKey
+            | Self::KeyReserved
+            | Self::HostBlocked => 400,
+            Self::Unauthorized => 401,
+            Self::Forbidden | Self::WrongPassword => 403,
+            Self::NotFound | Self::NotStarted => 404,
+            Self::MethodNotAllowed => 405,
+            Self::RequestTimeout => 408,
+            Self::KeyTaken | Self::Conflict => 409,
+            Self::Expired | Self::UsedUp | Self::Disabled | Self::Blocked | Self::Deleted => 410,
+            Self::TooLarge => 413,
+            Self::UnsupportedMediaType => 415,
+            Self::RateLimited => 429,
+            Self::Internal => 500,
+            Self::Unavailable | Self::Overloaded => 503,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        self.into()
+    }
+
+    pub fn title(self) -> &'static str {
+        self.get_message().unwrap_or_default()
+    }
 }
 
 impl Error {
     pub fn new(code: Code, detail: impl Into<Cow<'static, str>>) -> Self {
-        Self { code, detail: detail.into(), field: None, retry_after: None }
+        Self { code, detail: detail.into(), field: None, example: None, retry_after: None }
     }
 
     pub fn invalid(field: &'static str, detail: impl Into<Cow<'static, str>>) -> Self {
@@ -87,14 +141,27 @@ impl Error {
             .retry_after(1)
     }
 
+    pub fn malformed(detail: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(Code::MalformedRequest, detail)
+    }
+
     /// A fault of ours. The cause is logged, not shown.
     pub fn internal(cause: impl std::fmt::Display) -> Self {
-        tracing::error!(%cause, "internal error");
-        Self::new(Code::Internal, "The server hit an error of its own. Its log has the cause.")
+        // Work that several requests share, such as a group commit, gets an ID of its own.
+        let id = RequestId::current().unwrap_or_else(RequestId::random);
+        tracing::error!(%id, %cause, "internal error");
+        let detail = format!(
+            "The server hit an error of its own. Its log has the cause, under the ID {id}."
+        );
+        Self::new(Code::Internal, detail)
     }
 
     pub fn at(self, field: impl Into<Cow<'static, str>>) -> Self {
         Self { field: Some(field.into()), ..self }
+    }
+
+    pub fn for_example(self, value: impl Into<Box<str>>) -> Self {
+        Self { example: Some(value.into()), ..self }
     }
 
     pub fn is_at(&self, field: &str) -> bool {

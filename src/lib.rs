@@ -3,24 +3,31 @@
 //! Its interface is the `snowlink` command and HTTP; see the README. This library only holds the
 //! program, so [`run`] is all that it exports.
 
+mod access;
 mod accounts;
 mod app;
 mod cache;
+mod caller;
 mod cli;
 mod clicks;
 mod config;
 mod error;
-mod id;
-mod link;
-mod lock;
+mod ids;
+mod limits;
+mod links;
+mod machinery;
 mod metrics;
+mod model;
+mod outage;
+mod passwords;
+mod per_thread;
 mod redis;
-mod runtime;
+mod request_id;
 mod secret;
-mod shortener;
-mod spreadsheet;
+mod site;
 mod store;
 mod transfer;
+mod visits;
 mod web;
 
 pub use cli::run;

@@ -6,7 +6,7 @@ use prometheus_client::metrics::gauge::Gauge;
 use prometheus_client::metrics::histogram::Histogram;
 use prometheus_client::registry::{Metric, Registry};
 
-type Labels<const N: usize> = [(&'static str, &'static str); N];
+type Labels<const N: usize> = [(&'static str, String); N];
 
 const LATENCY_BUCKETS: [f64; 9] = [0.0001, 0.001, 0.005, 0.025, 0.1, 0.25, 1.0, 3.0, 10.0];
 
@@ -53,7 +53,7 @@ impl Metrics {
         r.register("request_seconds", "Time to answer a request", latency.clone());
         let lookups: Family<Labels<1>, Counter> =
             add(r, "lookups", "Keys by the layer that answered");
-        let layer = |name| lookups.get_or_create_owned(&[("layer", name)]);
+        let layer = |name: &str| lookups.get_or_create_owned(&[("layer", name.into())]);
         Self {
             requests: add(r, "requests", "Requests answered"),
             latency,
@@ -71,18 +71,21 @@ impl Metrics {
         }
     }
 
-    pub fn route(&self, method: &'static str, route: &'static str) -> RouteMetrics {
-        let (method, route) = (("method", method), ("route", route));
-        let counter =
-            |class| self.requests.get_or_create_owned(&[method, route, ("status", class)]);
+    pub fn route(&self, method: &str, route: &str) -> RouteMetrics {
+        let labels = [("method", method.to_owned()), ("route", route.to_owned())];
+        let counter = |class: &str| {
+            let [method, route] = labels.clone();
+            self.requests.get_or_create_owned(&[method, route, ("status", class.into())])
+        };
         RouteMetrics {
             by_status_class: ["2xx", "3xx", "4xx", "5xx"].map(counter),
-            latency: self.latency.get_or_create_owned(&[method, route]),
+            latency: self.latency.get_or_create_owned(&labels),
         }
     }
 
-    pub fn set_pool(&self, pool: &'static str, state: &'static str, connections: usize) {
-        let gauge = self.pool_connections.get_or_create(&[("pool", pool), ("state", state)]);
+    pub fn set_pool(&self, pool: &str, state: &str, connections: usize) {
+        let labels = [("pool", pool.into()), ("state", state.into())];
+        let gauge = self.pool_connections.get_or_create(&labels);
         gauge.set(connections.try_into().unwrap_or(i64::MAX));
     }
 

@@ -6,12 +6,15 @@ use std::time::{Duration, Instant};
 
 use jiff::Timestamp;
 
-use super::Accounts;
+use super::{Accounts, RecentUser};
+use crate::access::{Actor, Permission};
 use crate::error::{Code, Error, Result};
-use crate::link::label;
-use crate::link::user::{Actor, Credential, CredentialKind, User, UserId, parse_name};
+use crate::model::account::{
+    Credential, CredentialDraft, CredentialKind, User, UserId, parse_name,
+};
+use crate::model::text;
 use crate::secret;
-use crate::store::Change;
+use crate::store::records::Change;
 
 pub const SESSION_LIFE: Duration = Duration::from_secs(30 * 86_400);
 /// How long a credential is believed without asking SQL. It is short so that logins and tokens
@@ -25,15 +28,19 @@ impl Accounts {
         secret: &str,
     ) -> Result<Option<Arc<User>>> {
         let key = (kind, secret::digest(secret));
-        if let Some((stamp, at, user)) = self.recent.get(&key)
-            && at.elapsed() < BELIEVED
-            && self.changes.is_fresh(stamp, || Change::Access)
+        if let Some(recent) = self.recent.get(&key)
+            && recent.read_at.elapsed() < BELIEVED
+            && self.changes.is_fresh(recent.stamp, || Change::Access)
         {
-            return Ok(Some(user));
+            return Ok(Some(recent.user));
         }
-        let (stamp, at) = (self.changes.stamp(), Instant::now());
+        let stamp = self.changes.stamp();
+        let read_at = Instant::now();
         let user = self.store.authenticate(kind, key.1.clone()).await?.map(Arc::new);
-        Ok(user.inspect(|user| self.recent.insert(key, (stamp, at, Arc::clone(user)))))
+        if let Some(user) = &user {
+            self.recent.insert(key, RecentUser { user: Arc::clone(user), stamp, read_at });
+        }
+        Ok(user)
     }
 
     /// The user, if the password is theirs. Wrong guesses are throttled.
@@ -54,7 +61,8 @@ impl Accounts {
 
     /// Returns the secret for the cookie.
     pub async fn start_session(&self, user: &User) -> Result<String> {
-        let (kind, expiry) = (CredentialKind::Session, Timestamp::now() + SESSION_LIFE);
+        let kind = CredentialKind::Session;
+        let expiry = Timestamp::now() + SESSION_LIFE;
         let secret = self.issue(user.id, kind, String::new(), Some(expiry)).await?;
         // A reset while the old password was being checked has not seen this session.
         let now = self.authenticate(kind, &secret).await?;
@@ -75,22 +83,22 @@ impl Accounts {
     }
 
     pub async fn tokens(&self, actor: Actor) -> Result<Vec<Credential>> {
-        actor.require_login()?;
-        self.store.credentials(actor.id, CredentialKind::Token).await
+        actor.require(Permission::ManageOwnTokens)?;
+        self.store.credentials(actor.id(), CredentialKind::Token).await
     }
 
     /// Returns the token, which cannot be shown again.
     pub async fn create_token(&self, actor: Actor, label: &str) -> Result<String> {
-        actor.require_login()?;
-        let label = label::line(label, "name", "A token's name", 64)?;
+        actor.require(Permission::ManageOwnTokens)?;
+        let label = text::line(label, "name", "A token's name", 64)?;
         let label =
             label.ok_or(Error::invalid("name", "Name the token after what will use it."))?;
-        self.issue(actor.id, CredentialKind::Token, label, None).await
+        self.issue(actor.id(), CredentialKind::Token, label, None).await
     }
 
     pub async fn revoke_token(&self, actor: Actor, id: i64) -> Result<()> {
-        actor.require_login()?;
-        let revoked = self.changes.after(self.store.revoke(actor.id, CredentialKind::Token, id));
+        actor.require(Permission::ManageOwnTokens)?;
+        let revoked = self.changes.after(self.store.revoke(actor.id(), CredentialKind::Token, id));
         revoked.await?.then_some(()).ok_or(Error::not_found("You have no such token."))
     }
 
@@ -106,11 +114,10 @@ impl Accounts {
         if self.credential(UserId::NOBODY, CredentialKind::Setup, secret).await?.is_some() {
             return Ok(());
         }
-        let detail = match self.store.has_users().await? {
-            true => "The first admin exists already, so this link is spent. Log in instead.",
-            false => {
-                "This set-up link is not valid. Use the one that the server printed at its start."
-            }
+        let detail = if self.store.has_users().await? {
+            "The first admin exists already, so this link is spent. Log in instead."
+        } else {
+            "This set-up link is not valid. Use the one that the server printed at its start."
         };
         Err(Error::new(Code::Forbidden, detail))
     }
@@ -135,9 +142,9 @@ impl Accounts {
         // The prefix lets people and secret scanners tell what a leaked token is.
         let prefix = if kind == CredentialKind::Token { "snl_" } else { "" };
         let secret = format!("{prefix}{}{}", secret::random(), secret::random());
-        let (hash, created_at) = (secret::digest(&secret), Timestamp::now());
-        let credential = Credential { id: 0, user, kind, hash, name, created_at, expires_at };
-        self.store.add_credential(credential).await?;
+        let hash = secret::digest(&secret);
+        let draft = CredentialDraft { hash, name, created_at: Timestamp::now(), expires_at };
+        self.store.add_credential(user, kind, draft).await?;
         Ok(secret)
     }
 }

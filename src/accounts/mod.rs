@@ -3,19 +3,19 @@
 //! SQL holds only hashes of passwords, sessions and tokens. Access that is taken away is gone at
 //! once on this node, and within a second on the others.
 
-mod credentials;
-mod users;
+pub mod credentials;
+mod moving;
+pub mod users;
 
 use std::sync::Arc;
 use std::time::Instant;
 
 use quick_cache::sync::Cache;
 
-pub use self::credentials::SESSION_LIFE;
-pub use self::users::NewUser;
-use crate::cache::{Changes, Stamp};
-use crate::link::user::{CredentialKind, User};
-use crate::secret::Passwords;
+use crate::cache::changes::{Changes, Stamp};
+use crate::machinery::Machinery;
+use crate::model::account::{CredentialKind, User};
+use crate::passwords::Passwords;
 use crate::store::Store;
 
 /// Credentials whose user is remembered.
@@ -25,15 +25,23 @@ pub struct Accounts {
     store: Store,
     changes: Arc<Changes>,
     passwords: Arc<Passwords>,
-    recent: Cache<(CredentialKind, String), (Stamp, Instant, Arc<User>)>,
+    /// By a credential's kind and hash.
+    recent: Cache<(CredentialKind, String), RecentUser>,
+}
+
+#[derive(Clone)]
+struct RecentUser {
+    user: Arc<User>,
+    stamp: Stamp,
+    read_at: Instant,
 }
 
 impl Accounts {
-    pub fn new(store: &Store, changes: &Arc<Changes>, passwords: &Arc<Passwords>) -> Self {
+    pub fn new(machinery: &Machinery) -> Self {
         Self {
-            store: store.clone(),
-            changes: Arc::clone(changes),
-            passwords: Arc::clone(passwords),
+            store: machinery.store.clone(),
+            changes: Arc::clone(&machinery.changes),
+            passwords: Arc::clone(&machinery.passwords),
             recent: Cache::new(REMEMBERED),
         }
     }

@@ -2,12 +2,14 @@
 
 use std::net::IpAddr;
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::Accounts;
+use crate::access::{Actor, Permission};
 use crate::error::{Code, Error, Result, quoted};
-use crate::link::user::{Actor, User, UserId, parse_name};
-use crate::store::UserChange;
+use crate::model::account::{User, UserDraft, UserId, parse_name};
+use crate::store::records::UserChange;
 
 const MIN_PASSWORD_CHARS: usize = 8;
 
@@ -23,18 +25,25 @@ impl Accounts {
     }
 
     pub async fn users(&self, actor: Actor) -> Result<Vec<User>> {
-        actor.require_admin()?;
+        actor.require(Permission::ManageUsers)?;
         self.store.users().await
     }
 
+    /// The name of each user whose links `actor` sees.
+    pub async fn owner_names(&self, actor: Actor) -> Result<HashMap<UserId, String>> {
+        let scope = actor.scope()?;
+        let owners = self.store.users().await?.into_iter().filter(|user| scope.covers(user.id));
+        Ok(owners.map(|user| (user.id, user.name)).collect())
+    }
+
     pub async fn user(&self, actor: Actor, name: &str) -> Result<User> {
-        actor.require_admin()?;
+        actor.require(Permission::ManageUsers)?;
         let user = self.store.user_by_name(parse_name(name)?).await?;
         user.ok_or_else(|| Error::not_found(format!("There is no user named {}.", quoted(name))))
     }
 
     pub async fn add_user(&self, actor: Actor, new: NewUser<'_>) -> Result<User> {
-        actor.require_admin()?;
+        actor.require(Permission::ManageUsers)?;
         self.store.add_user(self.draft(new).await?, false).await
     }
 
@@ -50,7 +59,7 @@ impl Accounts {
 
     /// Ends the user's sessions. Their API tokens go on working.
     pub async fn reset_password(&self, actor: Actor, user: UserId, password: &str) -> Result<()> {
-        actor.require_admin()?;
+        actor.require(Permission::ManageUsers)?;
         self.change(user, UserChange::Password(self.hash(password).await?)).await
     }
 
@@ -75,12 +84,12 @@ impl Accounts {
     }
 
     pub async fn set_disabled(&self, actor: Actor, user: UserId, disabled: bool) -> Result<()> {
-        actor.require_admin()?;
+        actor.require(Permission::ManageUsers)?;
         self.change(user, UserChange::Disabled(disabled)).await
     }
 
     pub async fn set_admin(&self, actor: Actor, user: UserId, admin: bool) -> Result<()> {
-        actor.require_admin()?;
+        actor.require(Permission::ManageUsers)?;
         self.change(user, UserChange::Admin(admin)).await
     }
 
@@ -88,9 +97,8 @@ impl Accounts {
         self.changes.after(self.store.change_user(user, change)).await
     }
 
-    async fn draft(&self, new: NewUser<'_>) -> Result<User> {
-        Ok(User {
-            id: UserId::NOBODY,
+    async fn draft(&self, new: NewUser<'_>) -> Result<UserDraft> {
+        Ok(UserDraft {
             name: parse_name(new.name)?,
             password_hash: self.hash(new.password).await?,
             admin: new.admin,

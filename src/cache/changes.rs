@@ -16,9 +16,10 @@ use foldhash::HashMap;
 use parking_lot::{Mutex, RwLock};
 
 use crate::error::Result;
-use crate::link::site::Site;
-use crate::runtime::Batcher;
-use crate::store::{CHANGE_WINDOW, Change, LogPlace, News, Store};
+use crate::limits::batcher::Batcher;
+use crate::model::site::Site;
+use crate::store::Store;
+use crate::store::records::{CHANGE_WINDOW, Change, ChangesSince, LogPosition};
 
 const POLL_EVERY: Duration = Duration::from_millis(200);
 
@@ -34,10 +35,10 @@ pub struct Changes {
 #[derive(Default)]
 struct View {
     saw_restore: AtomicBool,
-    /// From the loss of commits until `snowlink restored` renews the install ID.
+    /// From the loss of commits until `snowlink restored` reupdate the install ID.
     awaits_restored: AtomicBool,
     /// The install ID and the end of the log, as of the last poll.
-    polled: Mutex<(String, LogPlace)>,
+    polled: Mutex<(String, LogPosition)>,
     known: AtomicI64,
     window: RwLock<Window>,
     site: ArcSwap<Site>,
@@ -53,16 +54,18 @@ struct Window {
 
 impl Changes {
     pub async fn follow(store: &Store) -> Result<Arc<Self>> {
-        let news = store.news(None).await?;
+        let update = store.changes_since(None).await?;
         let view = Arc::new(View::default());
-        view.polled.lock().0.clone_from(&news.install_id);
-        view.learn(news);
-        let (store, polled) = (store.clone(), Arc::clone(&view));
+        view.polled.lock().0.clone_from(&update.install_id);
+        view.apply(update);
+        let store = store.clone();
+        let polled = Arc::clone(&view);
         let polls = Batcher::spawn(usize::MAX, move |callers| {
-            let (store, view) = (store.clone(), Arc::clone(&polled));
+            let store = store.clone();
+            let view = Arc::clone(&polled);
             async move {
                 let known = view.polled.lock().1;
-                view.learn(store.news(Some(known)).await?);
+                view.apply(store.changes_since(Some(known)).await?);
                 Ok(callers)
             }
         });
@@ -121,27 +124,27 @@ impl Changes {
 }
 
 impl View {
-    fn learn(&self, news: News) {
+    fn apply(&self, update: ChangesSince) {
         let (install_id, _) =
-            std::mem::replace(&mut *self.polled.lock(), (news.install_id.clone(), news.end));
-        let is_marked = news.install_id != install_id;
-        if is_marked || news.has_lost_commits {
+            std::mem::replace(&mut *self.polled.lock(), (update.install_id.clone(), update.end));
+        let is_marked_restored = update.install_id != install_id;
+        if is_marked_restored || update.has_lost_commits {
             self.saw_restore.store(true, Ordering::Release);
-            self.awaits_restored.store(!is_marked, Ordering::Release);
-            let advice = if is_marked { "" } else { "run `snowlink restored`, and then " };
+            self.awaits_restored.store(!is_marked_restored, Ordering::Release);
+            let advice = if is_marked_restored { "" } else { "run `snowlink restored`, and then " };
             tracing::error!(
                 "the database was restored or lost commits: {advice}restart every node"
             );
         }
-        if news.has_lost_commits {
+        if update.has_lost_commits {
             *self.window.write() = Window::default();
             self.known.store(0, Ordering::Release);
         }
-        if let Some(site) = news.site {
+        if let Some(site) = update.site {
             self.site.store(Arc::new(site));
         }
-        if let Some(&(last, _)) = news.changes.last() {
-            self.window.write().extend(self.known.load(Ordering::Acquire), news.changes);
+        if let Some(&(last, _)) = update.changes.last() {
+            self.window.write().extend(self.known.load(Ordering::Acquire), update.changes);
             self.known.store(last, Ordering::Release);
         }
     }
@@ -172,8 +175,8 @@ impl Window {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::link::route::Address;
-    use crate::link::site::DomainId;
+    use crate::model::link::address::Address;
+    use crate::model::site::DomainId;
 
     fn key(name: impl ToString) -> Change {
         Change::Key(Address::new(DomainId::DEFAULT, &name.to_string()))

@@ -4,10 +4,10 @@ use std::io::IsTerminal;
 
 use clap::Subcommand;
 
-use super::print;
-use crate::accounts::NewUser;
+use super::output::print;
+use crate::access::Actor;
+use crate::accounts::users::NewUser;
 use crate::app::{App, Fatal};
-use crate::link::user::Actor;
 
 #[derive(Subcommand)]
 pub enum UserCommand {
@@ -41,7 +41,8 @@ pub enum TokenCommand {
 
 impl UserCommand {
     pub async fn run(self, app: &App) -> Result<(), Fatal> {
-        let (accounts, operator) = (&app.accounts, Actor::OPERATOR);
+        let accounts = &app.accounts;
+        let operator = Actor::OPERATOR;
         match &self {
             Self::Add { name, admin } => {
                 let new = NewUser { name, password: &read_password()?, admin: *admin };
@@ -78,7 +79,7 @@ impl TokenCommand {
         if user.disabled {
             return Err(format!("{} is disabled, so a token would not work.", user.name).into());
         }
-        print(app.accounts.create_token(user.actor(), &label).await?)
+        print(app.accounts.create_token(Actor::of(&user), &label).await?)
     }
 }
 

@@ -2,12 +2,14 @@
 
 use clap::{Subcommand, value_parser};
 
-use super::print;
+use super::output::print;
+use crate::access::Actor;
 use crate::app::{App, Fatal};
+use crate::caller::Caller;
 use crate::error::quoted;
-use crate::id::{Layout, parse_tag};
-use crate::link::{Generated, label};
-use crate::shortener::{Caller, Which};
+use crate::ids::Layout;
+use crate::links::read::LinkRef;
+use crate::model::id::{GeneratedId, Scheme, SegmentTag};
 
 #[derive(Subcommand)]
 pub enum IdCommand {
@@ -33,14 +35,11 @@ impl IdCommand {
         match self {
             Self::Decode { key } => decode(app, &key).await,
             Self::Tag { tag, step, description } => {
-                let about =
-                    description.map(|text| label::line(&text, "description", "A description", 256));
-                let about = about.transpose()?.map(Option::unwrap_or_default);
-                let tag = app.store.set_segment(parse_tag(&tag)?, step, about).await?;
-                let (name, step, max_id) = (tag.tag, tag.step, tag.max_id);
+                let changed =
+                    app.ids.set_segment(Actor::OPERATOR, &tag, step, description.as_deref());
+                let SegmentTag { tag, max_id, step, description } = changed.await?;
                 print(format!(
-                    "tag: {name}\nstep: {step}\nmax_id: {max_id}\ndescription: {}",
-                    tag.description
+                    "tag: {tag}\nstep: {step}\nmax_id: {max_id}\ndescription: {description}"
                 ))
             }
         }
@@ -55,13 +54,13 @@ async fn decode(app: &App, text: &str) -> Result<(), Fatal> {
     if let Some(url) = &url {
         caller.host = url.authority().into();
     }
-    let link = match app.shortener.link(&caller, Which::Key { key, domain: None }).await {
+    let link = match app.links.get(&caller, LinkRef::Key { key, domain: None }).await {
         Err(error) if !error.is_outage() => {
             return Err(format!("No link has the key {}.", quoted(key)).into());
         }
         link => link?,
     };
-    let Some(Generated { scheme, id }) = link.generated else {
+    let Some(GeneratedId { scheme, id }) = link.generated else {
         return Err(format!(
             "{} was chosen or imported, so there is no ID behind it.",
             quoted(key)
@@ -69,14 +68,12 @@ async fn decode(app: &App, text: &str) -> Result<(), Fatal> {
         .into());
     };
     print(format!("scheme: {scheme}\nid: {id}"))?;
-    let Some(layout) =
-        [Layout::SHORT, Layout::WIDE].into_iter().find(|layout| layout.name == scheme)
-    else {
+    let Some(layout) = Layout::of(scheme) else {
         return Ok(());
     };
     let parts = layout.split(id);
     print(format!("time: {}\nworker: {}\nsequence: {}", parts.time, parts.worker, parts.sequence))?;
-    if layout == Layout::WIDE {
+    if scheme == Scheme::Snowflake64 {
         print(format!("datacenter: {}\nserver: {}", parts.worker / 32, parts.worker % 32))?;
     }
     Ok(())

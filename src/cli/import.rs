@@ -10,16 +10,20 @@ use encoding_rs::Encoding;
 use indicatif::{ProgressBar, ProgressStyle};
 use jiff::tz::TimeZone;
 
+use crate::access::Actor;
 use crate::app::{App, Fatal};
-use crate::clicks::parse_zone;
+use crate::caller::Caller;
 use crate::config::Settings;
-use crate::link::user::Actor;
-use crate::shortener::Caller;
-use crate::store::{DatabaseUrl, IfMissing};
-use crate::transfer::{
-    DateOrder, Destination, Event, Import, Input, KEY_TABLE_HEADER, Options, key_table_row,
-    parse_encoding,
-};
+use crate::error::Error;
+use crate::links::import::ImportMode;
+use crate::model::time::parse_zone;
+use crate::store::DatabaseUrl;
+use crate::store::records::IfMissing;
+use crate::transfer::import::ImportOptions;
+use crate::transfer::import::places::Destination;
+use crate::transfer::import::report::ImportEvent;
+use crate::transfer::read::{DateOrder, Input, parse_encoding};
+use crate::transfer::sheet::{KEY_TABLE_HEADER, key_table_row};
 
 const BAR: &str = "{wide_bar} {human_pos}/{human_len} rows, {eta} left";
 
@@ -75,12 +79,12 @@ impl ImportCommand {
             Some(name) => Some(app.accounts.user(Actor::OPERATOR, &name).await?.id),
             None => None,
         };
-        if let Some(sqlite) = app.store.sqlite() {
-            sqlite.tune_for_import().await;
-        }
+        app.tune_for_import().await;
         let caller = Caller::operator(app.settings.base());
-        let options = Options { owner, dry_run, destinations, date_order, zone, encoding };
-        let import = Import::prepare(&app.shortener, &caller, input, options).await?;
+        let mode = ImportMode { dry_run, is_command: true };
+        let options = ImportOptions { owner, mode, destinations, date_order, zone, encoding };
+        let import = app.transfer.prepare_import(&caller, input, options).await;
+        let import = import.map_err(with_advice)?;
 
         let bar = ProgressBar::new(import.rows()).with_style(ProgressStyle::with_template(BAR)?);
         let mut output = Output { bar, table: None, refusals: Vec::new(), failure: None };
@@ -92,7 +96,12 @@ impl ImportCommand {
         })?;
 
         eprintln!("{}", report.summary());
-        report.details().iter().for_each(|detail| eprintln!("{detail}"));
+        for note in report.details() {
+            match note.option.and_then(flag_for) {
+                Some(flag) => eprintln!("{} Use {flag}.", note.text),
+                None => eprintln!("{}", note.text),
+            }
+        }
         report.warnings().iter().for_each(|warning| eprintln!("warning: {warning}"));
         if dry_run {
             eprintln!("This was a dry run: nothing was written.");
@@ -108,6 +117,24 @@ impl ImportCommand {
                     .into())
             }
         }
+    }
+}
+
+/// The flag for an option that an error or a note names.
+fn flag_for(option: &str) -> Option<&'static str> {
+    match option {
+        "domains" => Some("--domain"),
+        "date_order" => Some("--date-order"),
+        "time_zone" => Some("--time-zone"),
+        "encoding" => Some("--encoding"),
+        _ => None,
+    }
+}
+
+fn with_advice(error: Error) -> String {
+    match (error.field.as_deref().and_then(flag_for), &error.example) {
+        (Some(flag), Some(example)) => format!("{error} For example: {flag} {example}"),
+        _ => error.to_string(),
     }
 }
 
@@ -132,14 +159,16 @@ struct Output {
 }
 
 impl Output {
-    fn show(&mut self, event: Event<'_>) {
+    fn show(&mut self, event: ImportEvent<'_>) {
         match event {
-            Event::Progress { rows } => {
+            ImportEvent::Progress { rows } => {
                 self.flush();
                 self.bar.set_position(rows);
             }
-            Event::Refused { line, reason } => self.refusals.push(format!("line {line}: {reason}")),
-            Event::Keyed { url, short_url } => match key_table_row(url, short_url) {
+            ImportEvent::Refused { line, reason } => {
+                self.refusals.push(format!("line {line}: {reason}"))
+            }
+            ImportEvent::Keyed { url, short_url } => match key_table_row(url, short_url) {
                 Ok(row) => self.table.get_or_insert_with(|| KEY_TABLE_HEADER.into()).extend(row),
                 Err(error) => self.failure = Some(io::Error::other(error)),
             },

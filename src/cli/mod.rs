@@ -5,21 +5,23 @@ mod export;
 mod ids;
 mod import;
 mod logging;
+mod output;
 mod serve;
 
-use std::io::Write;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
+use self::output::print;
+use crate::access::Actor;
 use crate::app::{App, Fatal};
+use crate::caller::Caller;
 use crate::config::{Settings, as_setting};
-use crate::secret;
-use crate::shortener::{Caller, Fields};
-use crate::store::IfMissing;
-use crate::transfer::Format;
+use crate::links::input::LinkInput;
+use crate::store::records::IfMissing;
+use crate::transfer::export::ExportFormat;
 
 /// The exit status for a command line or setting that cannot be right, as in clap.
 const USAGE: u8 = 2;
@@ -60,7 +62,7 @@ enum Command {
     Export {
         /// csv is for spreadsheets. jsonl is complete, with users, hashes and the key secret
         #[arg(long, value_name = "csv|jsonl", default_value = "csv")]
-        format: Format,
+        format: ExportFormat,
     },
     /// Copy a live SQLite database to a new file
     Backup { file: PathBuf },
@@ -159,9 +161,9 @@ impl Command {
         match self {
             Self::Shorten { url, key } => {
                 let caller = Caller::operator(app.settings.base());
-                let fields = Fields { key: key.map(Some), ..Fields::url(url) };
-                let link = app.shortener.create(&caller, fields).await?.link;
-                print(caller.base.short_url(&app.shortener.site(), &link))
+                let input = LinkInput { key: key.map(Some), ..LinkInput::url(url) };
+                let link = app.links.create(&caller, input).await?.link;
+                print(caller.base.short_url(&app.site.current(), &link))
             }
             Self::User(command) => command.run(app).await,
             Self::Token(command) => command.run(app).await,
@@ -169,7 +171,7 @@ impl Command {
             Self::Export { format } => export::export(app, format).await,
             Self::Backup { file } => export::backup(app, &file).await,
             Self::Restored => {
-                app.store.mark_restored(secret::random(), jiff::Timestamp::now()).await?;
+                app.ids.mark_restored(Actor::OPERATOR).await?;
                 eprintln!(
                     "The ID counters are moved ahead. Start the nodes now, and restart any that is still running."
                 );
@@ -177,13 +179,5 @@ impl Command {
             }
             Self::Serve | Self::Import(_) | Self::Completions { .. } => Ok(()),
         }
-    }
-}
-
-/// Unlike `println!`, does not panic when the reader of a pipe has had enough.
-fn print(line: impl std::fmt::Display) -> Result<(), Fatal> {
-    match std::io::stdout().write_all(format!("{line}\n").as_bytes()) {
-        Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
-        _ => Ok(()),
     }
 }

@@ -3,11 +3,11 @@
 use std::net::TcpListener;
 use std::sync::Arc;
 
-use super::print;
+use super::output::print;
 use crate::app::{App, Fatal};
 use crate::config::Settings;
-use crate::link::base::Base;
-use crate::store::IfMissing;
+use crate::model::base::Base;
+use crate::store::records::IfMissing;
 use crate::web;
 
 pub async fn serve(mut settings: Settings) -> Result<(), Fatal> {
@@ -23,7 +23,7 @@ pub async fn serve(mut settings: Settings) -> Result<(), Fatal> {
     let settings = &app.settings;
     let is_public = !settings.listen.ip().is_loopback()
         || settings.base_url.as_ref().is_some_and(Base::is_public);
-    if is_public && app.shortener.allows_anonymous() {
+    if is_public && app.site.allows_anonymous() {
         tracing::warn!(
             "anyone who can reach this server can make links on it; \
              use --anonymous false, or turn that off as an admin"
@@ -50,8 +50,8 @@ pub async fn serve(mut settings: Settings) -> Result<(), Fatal> {
 #[cfg(unix)]
 fn stop_signal() -> std::io::Result<impl Future<Output = ()> + Send + 'static> {
     use tokio::signal::unix::{SignalKind, signal};
-    let (mut terminate, mut interrupt) =
-        (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     Ok(async move {
         tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
         tracing::info!("stopping: finishing the requests under way");

@@ -1,17 +1,39 @@
 //! People and bots, told apart by user agent, and people's browser, system and device.
 //!
-//! `iscrawl` and `woothee` do the judging. Only what neither knows is listed here.
+//! `woothee` names browsers and the well-known crawlers. Most bots are not well known, and give
+//! themselves away by a word, or by naming no browser engine.
 
 use std::hash::BuildHasher;
 
 use quick_cache::sync::Cache;
 
-use crate::link::counts::{OTHER, UNKNOWN};
+use crate::model::clicks::{OTHER, UNKNOWN};
 
 /// Verdicts remembered, by a hash of the user agent.
 const VERDICTS: usize = 8192;
-/// `iscrawl` gives up on anything longer.
+/// Only so much of a user agent is read, so that a long one costs no more than a usual one.
 const JUDGED_BYTES: usize = 480;
+
+/// What bots call themselves, and the web or mail address that they leave for their hosts.
+const BOT_WORDS: [&str; 11] = [
+    "@", "bot", "checker", "crawl", "feed", "fetch", "http", "monitor", "preview", "ptst", "spider",
+];
+
+/// Every browser that people use names one of these.
+const ENGINES: [&str; 12] = [
+    "gecko",
+    "icab",
+    "konqueror",
+    "links",
+    "lynx",
+    "mosaic",
+    "msie",
+    "netfront",
+    "netsurf",
+    "opera",
+    "trident",
+    "webkit",
+];
 
 /// Programs that drive a real browser engine and carry none of the usual words for a bot.
 const AUTOMATED: [&str; 8] = [
@@ -78,22 +100,19 @@ impl Agents {
         let user_agent = user_agent.get(..JUDGED_BYTES).unwrap_or(user_agent);
         let hash = self.hasher.hash_one(user_agent);
         self.verdicts.get(&hash).unwrap_or_else(|| {
-            let verdict = judge(&String::from_utf8_lossy(user_agent), hash);
+            let verdict = judge(&String::from_utf8_lossy(user_agent));
             self.verdicts.insert(hash, verdict);
             verdict
         })
     }
 }
 
-fn judge(user_agent: &str, hash: u64) -> Agent {
+fn judge(user_agent: &str) -> Agent {
     let lower = user_agent.to_ascii_lowercase();
     let has = |word: &str| lower.contains(word);
-    // iscrawl reuses a verdict for text at the same address with the same length and ends. The
-    // hash at the end keeps two user agents from ever being mistaken for each other. It is decimal,
-    // because hexadecimal can spell "feed", which marks a bot.
-    let mut judged = NOT_BOTS.iter().fold(lower.clone(), |text, maker| text.replace(maker, ""));
-    judged.push_str(&format!(" {hash}"));
-    if iscrawl::is_crawler(&judged) || AUTOMATED.into_iter().any(has) {
+    let without_makers = NOT_BOTS.iter().fold(lower.clone(), |text, maker| text.replace(maker, ""));
+    let has_bot_word = BOT_WORDS.iter().any(|word| without_makers.contains(word));
+    if has_bot_word || AUTOMATED.into_iter().any(has) || !ENGINES.into_iter().any(has) {
         return Agent::Bot;
     }
 
@@ -197,11 +216,6 @@ mod tests {
                 "{user_agent}"
             );
         }
-    }
-
-    #[test]
-    fn no_hash_turns_a_person_into_a_bot() {
-        assert_ne!(judge(IPHONE, 0xfeed), Agent::Bot);
     }
 
     #[test]

@@ -5,7 +5,7 @@
 
 mod agent;
 mod origin;
-mod stats;
+pub mod stats;
 mod tally;
 mod writer;
 
@@ -15,12 +15,11 @@ use jiff::Timestamp;
 
 pub use self::agent::Agent;
 pub use self::origin::{Country, GeoIp};
-pub use self::stats::{BREAKDOWNS, Interval, Share, Stats, StatsQuery, parse_zone};
 use self::tally::Tally;
 use self::writer::Writer;
-use crate::link::counts::{QUARTER_SECONDS, UNKNOWN};
-use crate::link::route::Route;
-use crate::metrics::Metrics;
+use crate::machinery::Machinery;
+use crate::model::clicks::{ByDimension, Dimension, QUARTER_SECONDS, UNKNOWN};
+use crate::model::link::cached::CachedLink;
 use crate::store::Store;
 
 pub struct Clicks {
@@ -39,7 +38,8 @@ pub struct Click<'a> {
 }
 
 impl Clicks {
-    pub fn new(store: &Store, metrics: &Metrics) -> Self {
+    pub fn new(machinery: &Machinery) -> Self {
+        let Machinery { store, metrics, .. } = machinery;
         let tally = Arc::new(Tally::new(metrics.clicks_dropped.clone()));
         let writer = Arc::new(Writer::new(store.clone(), Arc::clone(&tally)));
         Self { store: store.clone(), agents: agent::Agents::new(), tally, writer }
@@ -59,18 +59,22 @@ impl Clicks {
         self.agents.classify(user_agent)
     }
 
-    pub fn count(&self, route: &Route, click: &Click<'_>) {
+    pub fn count(&self, link: &CachedLink, click: &Click<'_>) {
         let visitor = match click.agent {
             Agent::Bot => None,
-            Agent::Person { browser, system, device } => Some([
-                origin::referrer_host(click.referrer),
-                click.country.as_ref().map_or(UNKNOWN, Country::code).into(),
-                browser.into(),
-                system.into(),
-                device.into(),
-            ]),
+            Agent::Person { browser, system, device } => {
+                Some(ByDimension::from_fn(|dimension| match dimension {
+                    Dimension::Referrer => origin::referrer_host(click.referrer),
+                    Dimension::Country => {
+                        click.country.as_ref().map_or(UNKNOWN, Country::code).into()
+                    }
+                    Dimension::Browser => browser.into(),
+                    Dimension::System => system.into(),
+                    Dimension::Device => device.into(),
+                }))
+            }
         };
-        self.tally.add(route.link, route.owner, click.at.as_second() / QUARTER_SECONDS, visitor);
+        self.tally.add(link.id, link.owner, click.at.as_second() / QUARTER_SECONDS, visitor);
     }
 
     /// Clicks that SQL does not have yet.

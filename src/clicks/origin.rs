@@ -5,8 +5,8 @@ use std::path::Path;
 
 use compact_str::CompactString;
 
-use crate::link::counts::{DIRECT, OTHER};
-use crate::link::host;
+use crate::model::clicks::{DIRECT, OTHER};
+use crate::model::host;
 
 /// An ISO 3166 code.
 #[derive(Debug, Clone, Copy, PartialEq)]

@@ -8,33 +8,36 @@ use std::ops::Range;
 
 use compact_str::CompactString;
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, ToSpan, ZonedDateTime, civil};
+use jiff::{Timestamp, ToSpan, ZonedDateTime};
 use serde::{Deserialize, Serialize};
+use strum::{Display, VariantNames};
 
 use super::Clicks;
-use crate::error::{Error, Result, quoted};
-use crate::link::counts::{DIMENSIONS, OTHER, QUARTER_SECONDS, Selection};
-use crate::link::user::Actor;
-use crate::link::{Link, from_millis, label};
-
-pub const BREAKDOWNS: [&str; DIMENSIONS] = ["referrer", "country", "browser", "system", "device"];
+use crate::access::{Actor, ReadableLink};
+use crate::error::{Error, Result};
+use crate::model::clicks::{ByDimension, OTHER, QUARTER_SECONDS};
+use crate::model::link::{Link, label};
+use crate::model::time::from_millis;
+use crate::store::records::Selection;
 
 const MAX_POINTS: usize = 20_000;
 /// Names listed in a breakdown. The rest are summed as "other".
 const MAX_SHARES: usize = 250;
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, utoipa::ToSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Display, VariantNames)]
 #[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
 pub enum Interval {
     Hour,
     Day,
     Month,
 }
 
-/// `from` and `to` are times, or dates in `zone`. Left empty, they mean all time.
-pub struct StatsQuery<'a> {
-    pub from: &'a str,
-    pub to: &'a str,
+pub struct StatsQuery {
+    /// `None` for all time.
+    pub from: Option<Timestamp>,
+    /// Exclusive. `None` for now.
+    pub to: Option<Timestamp>,
     pub zone: TimeZone,
     /// If not given, days, or months where days would be more than `most_days`.
     pub interval: Option<Interval>,
@@ -51,7 +54,7 @@ pub struct Stats {
     /// People's clicks in an equally long range just before; `None` for all time.
     pub previous_clicks: Option<i64>,
     pub series: Vec<Point>,
-    pub breakdowns: [Vec<Share>; DIMENSIONS],
+    pub breakdowns: ByDimension<Vec<Share>>,
     /// Empty for a single link.
     pub top_links: Vec<(Link, i64)>,
 }
@@ -61,30 +64,19 @@ pub struct Point {
     pub clicks: i64,
 }
 
-#[derive(Serialize, utoipa::ToSchema)]
 pub struct Share {
     pub name: String,
     pub clicks: i64,
 }
 
-pub fn parse_zone(name: &str) -> Result<TimeZone> {
-    if name.is_empty() {
-        return Ok(TimeZone::UTC);
-    }
-    TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
-        Error::invalid("tz", format!("{} is not a time zone like Europe/Berlin.", quoted(name)))
-    })
-}
-
 impl Clicks {
-    /// The caller has already shown that `link` is theirs to see.
-    pub async fn of_link(&self, link: &Link, query: StatsQuery<'_>) -> Result<Stats> {
+    pub async fn of_link(&self, link: &ReadableLink, query: StatsQuery) -> Result<Stats> {
         self.stats(Selection::Link(link.id), link.created_at, query).await
     }
 
     /// All the links that `actor` sees, or those of them that carry `tag`.
-    pub async fn overview(&self, actor: Actor, tag: &str, query: StatsQuery<'_>) -> Result<Stats> {
-        let selection = Selection::Links { owner: actor.scope()?, tag: label::tag(tag, "tag")? };
+    pub async fn overview(&self, actor: Actor, tag: &str, query: StatsQuery) -> Result<Stats> {
+        let selection = Selection::Links { scope: actor.scope()?, tag: label::tag(tag, "tag")? };
         self.stats(selection, Timestamp::now(), query).await
     }
 
@@ -96,12 +88,10 @@ impl Clicks {
     async fn stats(
         &self,
         selection: Selection,
-        born: Timestamp,
-        query: StatsQuery<'_>,
+        created_at: Timestamp,
+        query: StatsQuery,
     ) -> Result<Stats> {
-        let zone = &query.zone;
-        let from = parse_bound(query.from, "from", zone)?;
-        let to = parse_bound(query.to, "to", zone)?;
+        let StatsQuery { from, to, ref zone, interval, most_days } = query;
         if from.zip(to).is_some_and(|(from, to)| to <= from) {
             return Err(Error::invalid("to", "The end of the range has to be after its start."));
         }
@@ -109,7 +99,7 @@ impl Clicks {
             Some(from) => quarter_of(from),
             None => {
                 let first = self.store.first_quarter(selection.clone()).await?;
-                first.unwrap_or(i64::MAX).min(quarter_of(born.max(Timestamp::UNIX_EPOCH)))
+                first.unwrap_or(i64::MAX).min(quarter_of(created_at.max(Timestamp::UNIX_EPOCH)))
             }
         };
         let end = quarter_of(to.map_or_else(Timestamp::now, |to| to - 1.nanosecond())) + 1;
@@ -118,8 +108,8 @@ impl Clicks {
             None => start.min(end - 1)..end,
         };
         let days = (quarters.end - quarters.start) * QUARTER_SECONDS / 86_400;
-        let roomy = if days <= query.most_days { Interval::Day } else { Interval::Month };
-        let interval = query.interval.unwrap_or(roomy);
+        let fitting = if days <= most_days { Interval::Day } else { Interval::Month };
+        let interval = interval.unwrap_or(fitting);
         let starts = bucket_starts(&quarters, interval, zone)?;
 
         let before = 2 * quarters.start - quarters.end..quarters.start;
@@ -146,23 +136,6 @@ impl Clicks {
             top_links,
         })
     }
-}
-
-fn parse_bound(text: &str, field: &'static str, zone: &TimeZone) -> Result<Option<Timestamp>> {
-    const YEAR_3000: i64 = 32_503_680_000;
-    if text.is_empty() {
-        return Ok(None);
-    }
-    // The "+" of an offset arrives as a space unless the caller escaped it.
-    let restored = if text.contains('T') { text.replace(' ', "+") } else { text.to_owned() };
-    let time =
-        restored.parse().or_else(|_| zone.to_timestamp(restored.parse::<civil::DateTime>()?));
-    let time =
-        time.ok().filter(|time: &Timestamp| (-86_400..YEAR_3000).contains(&time.as_second()));
-    time.map(Some).ok_or_else(|| {
-        let forms = "a date like 2026-03-21 or a time like 2026-03-21T02:00:00Z, from 1970 to 2999";
-        Error::invalid(field, format!("{field} needs {forms}, not {}.", quoted(text)))
-    })
 }
 
 fn quarter_of(time: Timestamp) -> i64 {
@@ -238,8 +211,8 @@ mod tests {
 
     /// The length in quarter hours of each bucket from `from` to `to`.
     fn lengths(zone: &str, from: &str, to: &str, interval: Interval) -> Vec<i64> {
-        let zone = parse_zone(zone).unwrap();
-        let bound = |text| quarter_of(parse_bound(text, "from", &zone).unwrap().unwrap());
+        let zone = TimeZone::get(zone).unwrap();
+        let bound = |date: &str| quarter_of(zone.to_timestamp(date.parse().unwrap()).unwrap());
         let quarters = bound(from)..bound(to);
         let timeline = quarters.clone().map(|quarter| (quarter, 1)).collect();
         let starts = bucket_starts(&quarters, interval, &zone).unwrap();

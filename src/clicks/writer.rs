@@ -13,7 +13,8 @@ use tokio::time::{Instant, sleep, sleep_until};
 use super::tally::Tally;
 use crate::error::{Error, Result};
 use crate::secret;
-use crate::store::{ClickBatch, Store};
+use crate::store::Store;
+use crate::store::records::ClickBatch;
 
 const WRITE_EVERY: Duration = Duration::from_millis(700);
 /// How long a stopping server keeps trying while SQL is down.
@@ -92,10 +93,9 @@ impl Writer {
             let text = |(shard, parcel)| Ok((shard, serde_json::to_string(&parcel)?));
             let parcels = parcels.into_iter().map(text).collect::<serde_json::Result<_>>();
             state.batches += 1;
-            let (writer, number) = (state.name.clone(), state.batches);
             state.in_doubt = Some(Arc::new(ClickBatch {
-                writer,
-                number,
+                writer: state.name.clone(),
+                number: state.batches,
                 parcels: parcels.map_err(Error::internal)?,
             }));
             self.send(&mut state).await?;

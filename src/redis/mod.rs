@@ -3,6 +3,10 @@
 //! A call either answers or gives `None`, within what is left of its request's `Budget`. A server
 //! that stops answering opens a breaker, after which calls cost nothing until it is back.
 
+pub mod budget;
+pub mod lock;
+#[cfg(test)]
+mod tests;
 mod topology;
 
 use std::sync::{Arc, Weak};
@@ -10,11 +14,12 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use redis::{ErrorKind, Pipeline, RedisResult, ServerErrorKind, Value};
-use tokio::time::{Instant, timeout};
+use tokio::time::timeout;
 
-pub use self::topology::Connection;
-use self::topology::Pool;
-use crate::runtime::{Outage, PerThread};
+use self::budget::Budget;
+use self::topology::{Connection, Pool};
+use crate::outage::Outage;
+use crate::per_thread::PerThread;
 
 const PROBE_EVERY: Duration = Duration::from_millis(500);
 const PROBE_DEADLINE: Duration = Duration::from_secs(1);
@@ -23,33 +28,6 @@ const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 /// A call that had less time than this says nothing about the server.
 const FAIR_TRY: Duration = Duration::from_millis(100);
 const SILENT: &str = "no answer in time";
-
-/// The time that one request may still spend on Redis, lock waits included.
-pub struct Budget(Duration);
-
-impl Budget {
-    /// Under the promised 250 ms, since timers fire late on a busy machine.
-    pub fn new() -> Self {
-        Self(Duration::from_millis(200))
-    }
-
-    /// For work that no request waits on, or that is nothing without Redis.
-    pub fn patient() -> Self {
-        Self(Duration::from_secs(1))
-    }
-
-    /// Sleeps, if there is time for that and for a call after it.
-    pub async fn pause(&mut self, pause: Duration) -> bool {
-        self.0 > pause * 2 && self.spend(tokio::time::sleep(pause)).await.is_some()
-    }
-
-    async fn spend<T>(&mut self, work: impl Future<Output = T>) -> Option<T> {
-        let start = Instant::now();
-        let done = tokio::time::timeout_at(start + self.0, work).await;
-        self.0 = self.0.saturating_sub(start.elapsed());
-        done.ok()
-    }
-}
 
 #[derive(Clone)]
 pub struct Redis(Arc<Shared>);
@@ -116,7 +94,7 @@ impl Redis {
     where
         Call: Future<Output = RedisResult<T>>,
     {
-        if !self.is_up() || budget.0.is_zero() {
+        if !self.is_up() || budget.left().is_zero() {
             return None;
         }
         let shared = &*self.0;
@@ -125,7 +103,7 @@ impl Redis {
             Some(connection) => connection,
             None => budget.spend(self.connect(slot)).await??,
         };
-        let had_time = budget.0 >= FAIR_TRY;
+        let had_time = budget.left() >= FAIR_TRY;
         match budget.spend(call(connection)).await {
             Some(Ok(value)) => return Some(value),
             // The server is there, or may be: the next call tries a new connection.
@@ -142,7 +120,8 @@ impl Redis {
     async fn connect(&self, slot: &Arc<Slot>) -> Option<Connection> {
         let turn = Arc::clone(&slot.connecting).lock_owned().await;
         if slot.current().is_none() && self.is_up() {
-            let (shared, slot) = (Arc::clone(&self.0), Arc::clone(slot));
+            let shared = Arc::clone(&self.0);
+            let slot = Arc::clone(slot);
             let connecting = tokio::spawn(async move {
                 // Whether that is an outage is for the probe to say, which has fresher news.
                 *slot.connection.lock() = shared.connect().await.ok();

@@ -4,23 +4,26 @@
 //! with the kind of transaction that each runs in. No call outlasts its deadline, and a write
 //! returns only after its commit is on disk.
 
+mod failure;
+mod migrate;
 mod postgres;
 mod queries;
-mod records;
+pub mod records;
 mod rows;
 mod schema;
 mod sqlite;
+mod transaction;
 
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
 
-use diesel::result::DatabaseErrorKind;
 use tokio::sync::{Notify, Semaphore};
 
-pub use self::records::*;
+use self::failure::{Failure, StoreResult};
+use self::records::{IfMissing, PoolUse};
+use self::transaction::Mode;
 use crate::error::{Error, Result};
-use crate::runtime::Outage;
+use crate::outage::Outage;
 
 /// Calls under way or waiting for a connection, past which more are turned away.
 const MAX_CALLS: usize = 1024;
@@ -28,7 +31,7 @@ const MAX_CALLS: usize = 1024;
 #[derive(Clone)]
 pub enum DatabaseUrl {
     Sqlite(PathBuf),
-    Postgres(Box<postgres::Settings>),
+    Postgres(Box<postgres::PostgresUrl>),
 }
 
 impl std::str::FromStr for DatabaseUrl {
@@ -46,13 +49,6 @@ impl std::str::FromStr for DatabaseUrl {
     }
 }
 
-/// Whether a missing SQLite file is made or reported.
-#[derive(Clone, Copy, PartialEq)]
-pub enum IfMissing {
-    Create,
-    Fail,
-}
-
 #[derive(Clone)]
 pub struct Store(Arc<Shared>);
 
@@ -68,79 +64,6 @@ struct Shared {
 enum Backend {
     Sqlite(sqlite::Sqlite),
     Postgres(postgres::Postgres),
-}
-
-/// The transaction that a query runs in.
-#[derive(Clone, Copy, PartialEq)]
-enum Mode {
-    /// None: each statement sees the latest commit.
-    Read,
-    /// One read-only snapshot.
-    Snapshot,
-    /// A snapshot that may take a while.
-    Report,
-    Write,
-    /// A write that no request waits for.
-    Bulk,
-}
-
-impl Mode {
-    fn writes(self) -> bool {
-        matches!(self, Self::Write | Self::Bulk)
-    }
-
-    fn deadline(self) -> Duration {
-        match self {
-            Self::Read | Self::Snapshot | Self::Write => Duration::from_millis(2400),
-            Self::Report | Self::Bulk => Duration::from_secs(20),
-        }
-    }
-}
-
-/// Why a query did not go through. In each case its transaction is rolled back.
-#[derive(Debug, thiserror::Error)]
-enum Failure {
-    /// The database is fine; the request broke a rule.
-    #[error(transparent)]
-    Refused(#[from] Error),
-    #[error(transparent)]
-    Query(#[from] diesel::result::Error),
-    #[error("stored JSON: {0}")]
-    Json(#[from] serde_json::Error),
-    #[error("{0}")]
-    Connection(String),
-}
-
-type Outcome<T> = Result<T, Failure>;
-
-impl Failure {
-    fn connection(cause: impl ToString) -> Self {
-        Self::Connection(cause.to_string())
-    }
-
-    fn is_disconnect(&self) -> bool {
-        use DatabaseErrorKind::{ClosedConnection, UnableToSendCommand};
-        use diesel::result::Error::DatabaseError;
-        match self {
-            Self::Query(DatabaseError(ClosedConnection | UnableToSendCommand, _)) => true,
-            Self::Query(DatabaseError(_, info)) => info.message().starts_with("terminating"),
-            failure => matches!(failure, Self::Connection(_)),
-        }
-    }
-
-    fn is_deadlock(&self) -> bool {
-        use diesel::result::Error::DatabaseError;
-        match self {
-            Self::Query(DatabaseError(DatabaseErrorKind::SerializationFailure, _)) => true,
-            Self::Query(DatabaseError(_, info)) => info.message().contains("deadlock"),
-            _ => false,
-        }
-    }
-}
-
-pub struct PoolUse {
-    pub open: usize,
-    pub idle: usize,
 }
 
 impl Store {
@@ -185,7 +108,7 @@ impl Store {
     }
 
     /// Bounds a call in number and time, and keeps database text out of its error.
-    async fn guard<T>(&self, mode: Mode, call: impl Future<Output = Outcome<T>>) -> Result<T> {
+    async fn guard<T>(&self, mode: Mode, call: impl Future<Output = StoreResult<T>>) -> Result<T> {
         let shared = &*self.0;
         let _slot = shared.calls.try_acquire().map_err(|_| Error::overloaded())?;
         let outcome = tokio::select! {
@@ -221,20 +144,6 @@ impl Store {
     }
 }
 
-/// Refuses a database that a later release has migrated: this one could damage it.
-fn migrate<Db: diesel::backend::Backend>(
-    conn: &mut impl diesel_migrations::MigrationHarness<Db>,
-    migrations: diesel_migrations::EmbeddedMigrations,
-) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
-    let known = diesel::migration::MigrationSource::<Db>::migrations(&migrations)?;
-    let applied = conn.applied_migrations()?;
-    if applied.iter().any(|version| !known.iter().any(|known| known.name().version() == *version)) {
-        return Err("it was written by a newer Snowlink or by another program".into());
-    }
-    conn.run_pending_migrations(migrations)?;
-    Ok(())
-}
-
 #[cfg(test)]
 impl Store {
     /// A real SQLite store that lasts as long as the folder.
@@ -243,7 +152,7 @@ impl Store {
         let url = DatabaseUrl::Sqlite(folder.path().join("test.db"));
         let store = Self::open(&url, IfMissing::Create).await.unwrap();
         store
-            .ensure_install(Install { id: "test".into(), key_secret: "test".into() })
+            .ensure_install(records::Install { id: "test".into(), key_secret: "test".into() })
             .await
             .unwrap();
         (store, folder)

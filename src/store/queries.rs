@@ -8,15 +8,20 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::records::*;
-use super::{Backend, Mode, Store, postgres, sqlite};
+use super::transaction::Mode;
+use super::{Backend, Store, postgres, sqlite};
+use crate::access::Scope;
 use crate::error::Result;
-use crate::link::counts::{Report, Selection};
-use crate::link::edit::Edit;
-use crate::link::listing::{Listing, Page, Ranking};
-use crate::link::route::{Address, Lookup};
-use crate::link::site::{DomainId, DomainSettings, Site};
-use crate::link::user::{Credential, CredentialKind, User, UserId};
-use crate::link::{Link, LinkId, PastTarget};
+use crate::model::account::{Credential, CredentialDraft, CredentialKind, User, UserDraft, UserId};
+use crate::model::clicks::ClickReport;
+use crate::model::id::{Counters, SegmentTag};
+use crate::model::link::address::Address;
+use crate::model::link::cached::Lookup;
+use crate::model::link::draft::{NewLink, Past};
+use crate::model::link::edit::Edit;
+use crate::model::link::{Link, LinkId, PastTarget};
+use crate::model::listing::{Listing, Page, Ranking};
+use crate::model::site::{DomainId, DomainSettings, Site};
 
 macro_rules! queries {
     ($($mode:ident $module:ident::$name:ident($($arg:ident: $type:ty),*) -> $out:ty;)*) => {
@@ -44,7 +49,7 @@ queries! {
     Write install::adopt_key_secret(secret: String) -> bool;
     Write install::mark_restored(install_id: String, now: Timestamp) -> ();
     Write install::try_write() -> ();
-    Read changes::news(known: Option<LogPlace>) -> News;
+    Read poll::changes_since(known: Option<LogPosition>) -> ChangesSince;
 
     Read lookup::look_up(addresses: Arc<[Address]>) -> Vec<Lookup>;
     Write insert::insert_links(links: Arc<[NewLink]>) -> Vec<Inserted>;
@@ -59,14 +64,14 @@ queries! {
     Write edit::edit_links(ids: Vec<LinkId>, edit: Edit) -> Vec<Link>;
     Bulk edit::edit_many_links(ids: Vec<LinkId>, edit: Edit) -> Vec<Link>;
     Write edit::use_click(id: LinkId) -> bool;
-    Report listing::list_links(listing: Listing) -> Page;
-    Report listing::ranked_links(owner: Option<UserId>, by: Ranking, start: u32, limit: u32) -> Vec<Link>;
-    Report listing::tags(owner: Option<UserId>) -> Vec<String>;
+    Report listing::list_links(scope: Scope, listing: Listing) -> Page;
+    Report listing::ranked_links(scope: Scope, by: Ranking, start: u32, limit: u32) -> Vec<Link>;
+    Report listing::tags(scope: Scope) -> Vec<String>;
     Bulk listing::index_words() -> bool;
-    Report archive::links_after(after: LinkId, owner: Option<UserId>, past: bool) -> Vec<NewLink>;
+    Report archive::links_after(after: Option<LinkId>, scope: Scope, with_past: bool) -> Vec<(Link, Past)>;
     Bulk archive::import_links(links: Arc<[NewLink]>) -> Vec<Inserted>;
 
-    Write ids::take_lease(request: LeaseRequest) -> Option<Granted>;
+    Write ids::take_lease(request: LeaseRequest) -> Option<GrantedLease>;
     Write ids::extend_lease(lease: Lease) -> bool;
     Write ids::release_lease(lease: Lease) -> bool;
     Write ids::take_segment(tag: String, at_least: i64) -> Range<i64>;
@@ -78,11 +83,11 @@ queries! {
     Read users::users() -> Vec<User>;
     Read users::has_users() -> bool;
     Read users::user_by_name(name: String) -> Option<User>;
-    Write users::add_user(user: User, only_first: bool) -> User;
+    Write users::add_user(draft: UserDraft, only_first: bool) -> User;
     Write users::change_user(id: UserId, change: UserChange) -> ();
     Read users::authenticate(kind: CredentialKind, hash: String) -> Option<User>;
     Read users::credentials(user: UserId, kind: CredentialKind) -> Vec<Credential>;
-    Write users::add_credential(credential: Credential) -> ();
+    Write users::add_credential(user: UserId, kind: CredentialKind, draft: CredentialDraft) -> ();
     Write users::revoke(user: UserId, kind: CredentialKind, id: i64) -> bool;
 
     Snapshot site::site() -> Site;
@@ -96,9 +101,9 @@ queries! {
     Bulk backlog::append_clicks(batch: Arc<ClickBatch>) -> ();
     Read backlog::has_backlog() -> bool;
     Bulk backlog::merge_backlog(shard: i64) -> Option<i64>;
-    Report reports::report(selection: Selection, quarters: Range<i64>) -> Report;
+    Report reports::report(selection: Selection, quarters: Range<i64>) -> ClickReport;
     Report reports::click_total(selection: Selection, quarters: Range<i64>) -> i64;
     Report reports::first_quarter(selection: Selection) -> Option<i64>;
     Report reports::top_links(selection: Selection, quarters: Range<i64>) -> Vec<(Link, i64)>;
-    Report reports::link_totals(owner: Option<UserId>) -> (i64, i64);
+    Report reports::link_totals(scope: Scope) -> (i64, i64);
 }

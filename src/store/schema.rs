@@ -85,6 +85,7 @@ diesel::table! {
         bots -> BigInt,
         imported_clicks -> BigInt,
         uses -> BigInt,
+        options -> Nullable<Text>,
     }
 }
 

@@ -6,12 +6,11 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::link::PastTarget;
-use crate::link::counts::Breakdown;
-use crate::link::key::Origin;
-use crate::link::rules::RedirectStatus;
-use crate::link::site::DomainSettings;
-use crate::store::Counters;
+use crate::model::clicks::Breakdown;
+use crate::model::id::Counters;
+use crate::model::link::claim::Origin;
+use crate::model::link::options::{Options, RedirectStatus, is_default};
+use crate::model::site::DomainSettings;
 
 pub const VERSION: u32 = 1;
 
@@ -115,7 +114,7 @@ pub struct LinkRecord {
     #[serde(skip_serializing_if = "is_default")]
     pub uses: Option<i64>,
     #[serde(skip_serializing_if = "is_default")]
-    pub history: Vec<PastTarget>,
+    pub history: Vec<PastTargetRecord>,
     #[serde(skip_serializing_if = "is_default")]
     pub click_history: Vec<ClickRecord>,
 }
@@ -141,6 +140,12 @@ pub struct IdRecord {
     pub value: String,
 }
 
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct PastTargetRecord {
+    pub url: String,
+    pub replaced_at: Timestamp,
+}
+
 /// The clicks of the quarter hour that holds `at`. A breakdown left out is all "unknown".
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -163,13 +168,48 @@ pub struct ClickRecord {
 }
 
 impl LinkRecord {
+    /// A record that holds `options` and nothing else.
+    pub fn with_options(options: Options) -> Self {
+        let Options {
+            redirect_status,
+            starts_at,
+            expires_at,
+            max_clicks,
+            password_hash,
+            forward_query,
+            disabled,
+            unknown: _,
+        } = options;
+        Self {
+            redirect_status,
+            starts_at,
+            expires_at,
+            max_clicks,
+            has_password: password_hash.is_some(),
+            password_hash,
+            forward_query,
+            disabled,
+            ..Self::default()
+        }
+    }
+
+    /// The options as the file has them, unchecked.
+    pub fn options(&self) -> Options {
+        Options {
+            redirect_status: self.redirect_status,
+            starts_at: self.starts_at,
+            expires_at: self.expires_at,
+            max_clicks: self.max_clicks,
+            password_hash: self.password_hash.clone(),
+            forward_query: self.forward_query,
+            disabled: self.disabled,
+            unknown: serde_json::Map::new(),
+        }
+    }
+
     /// The host of each of its keys; empty where the file names none.
     pub fn hosts(&self) -> impl Iterator<Item = &str> {
         let others = self.aliases.iter().filter_map(|alias| alias.domain.as_deref());
         std::iter::once(self.domain.as_str()).chain(others)
     }
-}
-
-fn is_default<T: Default + PartialEq>(value: &T) -> bool {
-    *value == T::default()
 }

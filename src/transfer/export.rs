@@ -5,100 +5,78 @@
 use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::Deserialize;
+use strum::{Display, EnumString, VariantNames};
 
 use super::archive::{Line, VERSION};
-use super::{record, sheet};
+use super::{Transfer, record, sheet};
+use crate::access::{Actor, Permission};
+use crate::caller::Caller;
 use crate::error::{Error, Result};
-use crate::link::base::Base;
-use crate::link::site::{Domain, DomainId, Site};
-use crate::link::user::{Actor, CredentialKind, UserId};
-use crate::link::{Link, LinkId};
-use crate::shortener::{Caller, Shortener};
-use crate::store::{NewLink, Store};
+use crate::model::account::UserId;
+use crate::model::base::Base;
+use crate::model::link::draft::Past;
+use crate::model::link::{Link, LinkId};
+use crate::model::site::{DomainId, Site};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize, utoipa::ToSchema)]
+/// Each name is also the file's extension.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, Display, EnumString, VariantNames)]
 #[serde(rename_all = "lowercase")]
-#[schema(as = ExportFormat)]
-pub enum Format {
-    #[default]
+#[strum(serialize_all = "lowercase", parse_err_ty = Error, parse_err_fn = unknown_format)]
+pub enum ExportFormat {
     Csv,
     Jsonl,
 }
 
-impl std::str::FromStr for Format {
-    type Err = Error;
-
-    fn from_str(text: &str) -> Result<Self> {
-        let format = [Self::Csv, Self::Jsonl].into_iter().find(|format| format.extension() == text);
-        format.ok_or(Error::invalid("format", "The format is csv or jsonl."))
-    }
-}
-
-impl Format {
-    pub fn extension(self) -> &'static str {
-        match self {
-            Self::Csv => "csv",
-            Self::Jsonl => "jsonl",
-        }
-    }
+fn unknown_format(_: &str) -> Error {
+    Error::invalid("format", "The format is csv or jsonl.")
 }
 
 pub struct Export {
-    store: Store,
-    site: Site,
+    transfer: Transfer,
+    actor: Actor,
     base: Base,
-    format: Format,
-    scope: Option<UserId>,
-    is_operator: bool,
+    format: ExportFormat,
+    site: Site,
     owners: HashMap<UserId, String>,
     /// What comes before the links, until it has been given out.
     head: Option<Vec<u8>>,
-    /// The last link given out; `None` once all have been.
-    after: Option<LinkId>,
-    links: u64,
+    last_link: Option<LinkId>,
+    is_finished: bool,
+    links_written: u64,
 }
 
-impl Export {
-    pub async fn begin(shortener: &Shortener, caller: &Caller, format: Format) -> Result<Self> {
-        let scope = caller.actor.scope()?;
-        let mut export = Self {
-            store: shortener.store.clone(),
-            site: Site::default(),
+impl Transfer {
+    pub async fn export(&self, caller: &Caller, format: ExportFormat) -> Result<Export> {
+        caller.actor.require(Permission::ReadLinks)?;
+        let mut export = Export {
+            transfer: self.clone(),
+            actor: caller.actor,
             base: caller.base.clone(),
             format,
-            scope,
-            is_operator: caller.actor == Actor::OPERATOR,
+            site: Site::default(),
             owners: HashMap::default(),
             head: None,
-            after: Some(LinkId(0)),
-            links: 0,
+            last_link: None,
+            is_finished: false,
+            links_written: 0,
         };
         let names = export.learn_names().await?;
         export.head = Some(match format {
-            Format::Csv => sheet::header(),
-            Format::Jsonl => json_lines(export.opening(names).await?)?,
+            ExportFormat::Csv => sheet::header(),
+            ExportFormat::Jsonl => json_lines(export.opening(names).await?)?,
         });
         Ok(export)
     }
+}
 
+impl Export {
     /// The next part of the file, or `None` at its end.
     pub async fn read(&mut self) -> Result<Option<Vec<u8>>> {
         if let Some(head) = self.head.take() {
             return Ok(Some(head));
         }
-        while let Some(after) = self.after {
-            let with_past = self.format == Format::Jsonl;
-            let links = self.store.links_after(after, self.scope, with_past).await?;
-            self.after = links.last().map(|last| last.link.id);
-            let has_strangers = links.iter().any(|new| !self.has_names_of(&new.link));
-            let names = if has_strangers { self.learn_names().await? } else { Vec::new() };
-            let part = match self.format {
-                Format::Csv => self.rows(&links)?,
-                Format::Jsonl if links.is_empty() => json_lines(self.closing().await?)?,
-                Format::Jsonl => json_lines(
-                    names.into_iter().chain(links.into_iter().map(|new| self.line(new))),
-                )?,
-            };
+        while !self.is_finished {
+            let part = self.next_stretch().await?;
             if !part.is_empty() {
                 return Ok(Some(part));
             }
@@ -106,55 +84,84 @@ impl Export {
         Ok(None)
     }
 
+    async fn next_stretch(&mut self) -> Result<Vec<u8>> {
+        let with_past = self.format == ExportFormat::Jsonl;
+        let links =
+            self.transfer.links.stretch_after(self.actor, self.last_link, with_past).await?;
+        self.last_link = links.last().map(|(link, _)| link.id);
+        self.is_finished = links.is_empty();
+        let lacks_names = links.iter().any(|(link, _)| !self.has_names_of(link));
+        let mut lines = if lacks_names { self.learn_names().await? } else { Vec::new() };
+        match self.format {
+            ExportFormat::Csv => self.rows(&links),
+            ExportFormat::Jsonl if self.is_finished => json_lines(self.closing().await?),
+            ExportFormat::Jsonl => {
+                lines.extend(links.into_iter().map(|(link, past)| self.line(link, past)));
+                json_lines(lines)
+            }
+        }
+    }
+
+    fn moves_server(&self) -> bool {
+        self.actor.may(Permission::MoveServer)
+    }
+
     fn owner(&self, id: UserId) -> &str {
         self.owners.get(&id).map_or("", String::as_str)
     }
 
-    fn rows(&self, links: &[NewLink]) -> Result<Vec<u8>> {
-        let live = links.iter().map(|new| &new.link).filter(|link| link.deleted_at.is_none());
+    fn rows(&self, links: &[(Link, Past)]) -> Result<Vec<u8>> {
+        let live = links.iter().map(|(link, _)| link).filter(|link| link.deleted_at.is_none());
         sheet::rows(live.map(|link| (link, self.owner(link.owner))), &self.base, &self.site)
     }
 
-    fn line(&mut self, new: NewLink) -> Line {
-        self.links += 1;
-        let owner = self.owner(new.link.owner).to_owned();
-        let mut record = record::of_link(new, owner, &self.site);
-        record.password_hash.take_if(|_| !self.is_operator);
+    fn line(&mut self, link: Link, past: Past) -> Line {
+        self.links_written += 1;
+        let owner = self.owner(link.owner).to_owned();
+        let mut record = record::of_link(link, past, owner, &self.site);
+        if !self.moves_server() {
+            record.password_hash = None;
+        }
         Line::Link(Box::new(record))
     }
 
     fn has_names_of(&self, link: &Link) -> bool {
         let is_named = |domain| domain == DomainId::DEFAULT || self.site.host(domain).is_some();
         (link.owner == UserId::NOBODY || self.owners.contains_key(&link.owner))
-            && link.keys.iter().all(|claim| is_named(claim.domain))
+            && link.claims.iter().all(|claim| is_named(claim.domain))
     }
 
-    /// Reads the users and domains, to which more may be added while the export runs. Returns the
-    /// operator's lines for those that are new.
+    /// Reads the users and domains, to which more may be added while the export runs. When the
+    /// whole server moves, returns a line for each that is new.
     async fn learn_names(&mut self) -> Result<Vec<Line>> {
+        let Transfer { accounts, site, .. } = &self.transfer;
+        if !self.moves_server() {
+            self.owners = accounts.owner_names(self.actor).await?;
+            self.site = site.latest().await?;
+            return Ok(Vec::new());
+        }
         let mut lines = Vec::new();
-        for user in self.store.users().await? {
-            if self.owners.insert(user.id, user.name.clone()).is_none() && self.is_operator {
-                let tokens = self.store.credentials(user.id, CredentialKind::Token).await?;
+        for user in accounts.users(self.actor).await? {
+            if self.owners.insert(user.id, user.name.clone()).is_none() {
+                let tokens = accounts.export_tokens(self.actor, user.id).await?;
                 lines.push(Line::User(record::of_user(user, tokens)));
             }
         }
-        let known = std::mem::replace(&mut self.site, self.store.site().await?);
-        let is_new = |domain: &&Domain| self.is_operator && known.host(domain.id).is_none();
-        let domains = self.site.domains().into_iter().filter(is_new);
-        lines.extend(domains.map(|domain| Line::Domain(domain.settings.clone())));
+        let known = std::mem::replace(&mut self.site, site.latest().await?);
+        let new = self.site.domains().into_iter().filter(|domain| known.host(domain.id).is_none());
+        lines.extend(new.map(|domain| Line::Domain(domain.settings.clone())));
         Ok(lines)
     }
 
     async fn opening(&self, names: Vec<Line>) -> Result<Vec<Line>> {
         let mut lines =
             vec![Line::Snowlink { version: VERSION, exported_at: Some(Timestamp::now()) }];
-        if self.is_operator {
-            let anonymous = self.site.anonymous;
-            let install = self.store.find_install().await?;
-            lines.extend(install.map(|own| Line::Server { key_secret: own.key_secret, anonymous }));
+        if self.moves_server() {
+            if let Some(key_secret) = self.transfer.ids.key_secret(self.actor).await? {
+                lines.push(Line::Server { key_secret, anonymous: self.site.anonymous });
+            }
             lines.extend(names);
-            let blocks = self.store.blocks().await?;
+            let blocks = self.transfer.site.blocks(self.actor).await?;
             lines.extend(blocks.into_iter().map(|(host, _)| Line::Block { host }));
         }
         Ok(lines)
@@ -163,10 +170,10 @@ impl Export {
     /// The counters are read last, so that they cover the ID of every link above.
     async fn closing(&self) -> Result<Vec<Line>> {
         let mut lines = Vec::new();
-        if self.is_operator {
-            lines.push(Line::Counters(self.store.counters().await?));
+        if self.moves_server() {
+            lines.push(Line::Counters(self.transfer.ids.counters(self.actor).await?));
         }
-        lines.push(Line::End { links: self.links });
+        lines.push(Line::End { links: self.links_written });
         Ok(lines)
     }
 }

@@ -1,16 +1,38 @@
 //! Moving links in and out: reading other shorteners' files, importing them, and exporting ours.
 //!
-//! Both directions stream, so a file's size does not decide the memory that they take. Secrets
-//! and the server's own settings pass only for the operator at the command line.
+//! Both directions stream, so a file's size does not decide the memory that they take. This module
+//! knows files, not SQL: it reads and writes through the other services, on its caller's behalf.
 
 mod archive;
-mod export;
-mod import;
-mod read;
+pub mod export;
+pub mod import;
+pub mod note;
+pub mod read;
 mod record;
-mod sheet;
+pub mod sheet;
 
-pub use self::export::{Export, Format};
-pub use self::import::{Destination, Event, Import, Options, Report};
-pub use self::read::{DateOrder, Input, parse_encoding};
-pub use self::sheet::{KEY_TABLE_HEADER, key_table_row};
+use std::sync::Arc;
+
+use crate::accounts::Accounts;
+use crate::ids::Ids;
+use crate::links::Links;
+use crate::site::SiteService;
+
+#[derive(Clone)]
+pub struct Transfer {
+    links: Arc<Links>,
+    accounts: Arc<Accounts>,
+    site: Arc<SiteService>,
+    ids: Arc<Ids>,
+}
+
+impl Transfer {
+    pub fn new(
+        links: Arc<Links>,
+        accounts: Arc<Accounts>,
+        site: Arc<SiteService>,
+        ids: Arc<Ids>,
+    ) -> Self {
+        Self { links, accounts, site, ids }
+    }
+}

@@ -1,11 +1,15 @@
 //! From a stored link or user to its record in an export. Nothing of it is lost but row numbers.
 
-use super::archive::{AliasRecord, ClickRecord, IdRecord, LinkRecord, TokenRecord, UserRecord};
-use crate::link::counts::{Counts, QUARTER_SECONDS};
-use crate::link::site::Site;
-use crate::link::user::{Credential, User};
-use crate::link::{UrlHash, from_millis};
-use crate::store::NewLink;
+use super::archive::{
+    AliasRecord, ClickRecord, IdRecord, LinkRecord, PastTargetRecord, TokenRecord, UserRecord,
+};
+use crate::model::account::{Credential, User};
+use crate::model::clicks::{Counts, Dimension, QUARTER_SECONDS};
+use crate::model::link::draft::Past;
+use crate::model::link::url_hash::UrlHash;
+use crate::model::link::{Link, PastTarget};
+use crate::model::site::Site;
+use crate::model::time;
 
 /// `tokens` are newest first.
 pub fn of_user(user: User, tokens: Vec<Credential>) -> UserRecord {
@@ -20,30 +24,32 @@ pub fn of_user(user: User, tokens: Vec<Credential>) -> UserRecord {
     UserRecord { name, password_hash, admin, disabled, created_at, tokens }
 }
 
-pub fn of_link(
-    NewLink { link, history, clicks }: NewLink,
-    owner: String,
-    site: &Site,
-) -> LinkRecord {
+pub fn of_link(link: Link, past: Past, owner: String, site: &Site) -> LinkRecord {
     let host = |domain| site.host(domain).unwrap_or_default().to_owned();
-    let shared = link.url_hash.as_ref().is_some_and(|hash| *hash == UrlHash::of(&link));
-    let (mut origin, mut aliases) = (None, Vec::new());
-    for claim in link.keys {
+    let shared = link
+        .url_hash
+        .as_ref()
+        .zip(link.target.as_ref())
+        .is_some_and(|(hash, target)| *hash == UrlHash::new(link.owner, link.domain, target));
+    let mut origin = None;
+    let mut aliases = Vec::new();
+    for claim in &link.claims {
         if claim.domain == link.domain && claim.key == link.key {
             origin = Some(claim.origin);
         } else {
             aliases.push(AliasRecord {
-                key: claim.key,
+                key: claim.key.to_string(),
                 domain: (claim.domain != link.domain).then(|| host(claim.domain)),
                 origin: Some(claim.origin),
                 retired: claim.retired,
             });
         }
     }
-    let (rules, totals) = (link.rules, link.totals);
+    let totals = link.totals;
     LinkRecord {
-        key: link.key,
-        url: link.url,
+        key: link.key.to_string(),
+        url: link.url().to_owned(),
+        purged: link.is_purged(),
         domain: host(link.domain),
         origin,
         aliases,
@@ -51,29 +57,33 @@ pub fn of_link(
         title: link.title.unwrap_or_default(),
         tags: link.tags,
         created_at: Some(link.created_at),
-        redirect_status: rules.redirect_status,
-        starts_at: rules.starts_at,
-        expires_at: rules.expires_at,
-        max_clicks: rules.max_clicks,
-        has_password: rules.password_hash.is_some(),
-        password_hash: rules.password_hash,
-        forward_query: rules.forward_query,
-        disabled: rules.disabled,
         deleted_at: link.deleted_at,
-        purged: link.purged,
         shared,
-        id: link.generated.map(|made| IdRecord { scheme: made.scheme, value: made.id.to_string() }),
+        id: link
+            .generated
+            .map(|made| IdRecord { scheme: made.scheme.to_string(), value: made.id.to_string() }),
         clicks: Some(totals.clicks),
         bots: Some(totals.bots),
-        uses: (totals.uses > 0 || rules.max_clicks.is_some()).then_some(totals.uses),
-        history,
-        click_history: clicks.into_iter().map(quarter).collect(),
+        uses: (totals.uses > 0 || link.options.max_clicks.is_some()).then_some(totals.uses),
+        history: past.targets.into_iter().map(of_past_target).collect(),
+        click_history: past.clicks.into_iter().map(of_quarter).collect(),
+        ..LinkRecord::with_options(link.options)
     }
 }
 
-fn quarter((quarter, counts): (i64, Counts)) -> ClickRecord {
-    let Counts { clicks, bots, breakdowns, .. } = counts;
-    let [referrers, countries, browsers, systems, devices] = breakdowns;
-    let at = from_millis(quarter * QUARTER_SECONDS * 1000);
-    ClickRecord { at, clicks, bots, referrers, countries, browsers, systems, devices }
+fn of_past_target(past: PastTarget) -> PastTargetRecord {
+    PastTargetRecord { url: past.target.to_string(), replaced_at: past.replaced_at }
+}
+
+fn of_quarter((quarter, mut counts): (i64, Counts)) -> ClickRecord {
+    ClickRecord {
+        at: time::from_millis(quarter * QUARTER_SECONDS * 1000),
+        clicks: counts.clicks,
+        bots: counts.bots,
+        referrers: counts.breakdowns.take(Dimension::Referrer),
+        countries: counts.breakdowns.take(Dimension::Country),
+        browsers: counts.breakdowns.take(Dimension::Browser),
+        systems: counts.breakdowns.take(Dimension::System),
+        devices: counts.breakdowns.take(Dimension::Device),
+    }
 }

@@ -1,14 +1,16 @@
 //! The CSV files that we write: the export, and the table of keys that an import generated.
 //!
-//! Every cell goes through `spreadsheet::text`, so none becomes a formula.
+//! Every cell goes through `text::spreadsheet_cell`, so none becomes a formula.
 
 use jiff::Timestamp;
 
 use crate::error::{Error, Result};
-use crate::link::base::Base;
-use crate::link::site::Site;
-use crate::link::{Claim, Link, key};
-use crate::spreadsheet;
+use crate::model::base::Base;
+use crate::model::link::claim::Claim;
+use crate::model::link::options::Options;
+use crate::model::link::{Link, key};
+use crate::model::site::Site;
+use crate::model::text;
 
 const COLUMNS: [&str; 19] = [
     "key",
@@ -50,26 +52,35 @@ pub fn rows<'a>(
         format!("{}/{}", site.host(claim.domain).unwrap_or_default(), key::to_path(&claim.key))
     };
     written(links.map(|(link, owner)| -> [String; COLUMNS.len()] {
-        let rules = &link.rules;
+        let Options {
+            redirect_status,
+            starts_at,
+            expires_at,
+            max_clicks,
+            password_hash,
+            forward_query,
+            disabled,
+            unknown: _,
+        } = &link.options;
         [
-            link.key.clone(),
+            link.key.to_string(),
             base.short_url(site, link),
-            link.url.clone(),
+            link.url().into(),
             link.title.clone().unwrap_or_default(),
             link.tags.join(", "),
             link.totals.clicks.to_string(),
             link.totals.bots.to_string(),
             link.created_at.to_string(),
             site.host(link.domain).unwrap_or_default().into(),
-            link.aliases().map(key::to_list).collect::<Vec<_>>().join(" "),
+            link.aliases().map(|alias| key::to_list(alias)).collect::<Vec<_>>().join(" "),
             owner.into(),
-            rules.redirect_status.code().to_string(),
-            time(rules.starts_at),
-            time(rules.expires_at),
-            rules.max_clicks.map(|most| most.to_string()).unwrap_or_default(),
-            rules.password_hash.is_some().to_string(),
-            rules.forward_query.to_string(),
-            rules.disabled.to_string(),
+            redirect_status.code().to_string(),
+            time(*starts_at),
+            time(*expires_at),
+            max_clicks.map(|most| most.to_string()).unwrap_or_default(),
+            password_hash.is_some().to_string(),
+            forward_query.to_string(),
+            disabled.to_string(),
             link.former_keys().map(with_host).collect::<Vec<_>>().join(" "),
         ]
     }))
@@ -84,7 +95,7 @@ fn written<const N: usize>(
 ) -> Result<Vec<u8>> {
     let mut writer = csv::WriterBuilder::new().buffer_capacity(512).from_writer(Vec::new());
     for row in rows {
-        let cells = row.each_ref().map(|cell| spreadsheet::text(cell.as_ref()));
+        let cells = row.each_ref().map(|cell| text::spreadsheet_cell(cell.as_ref()));
         writer.write_record(cells.iter().map(|cell| cell.as_bytes())).map_err(Error::internal)?;
     }
     writer.into_inner().map_err(Error::internal)

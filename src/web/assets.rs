@@ -3,10 +3,11 @@
 
 use std::sync::LazyLock;
 
-use actix_web::HttpResponse;
 use actix_web::http::header;
+use actix_web::web::{Data, Path, ServiceConfig};
+use actix_web::{HttpResponse, get};
 
-use super::request::Request;
+use crate::app::App;
 use crate::error::{Error, Result};
 use crate::secret;
 
@@ -45,27 +46,34 @@ pub static SCRIPT: LazyLock<Asset> = LazyLock::new(|| {
 pub static ICON: LazyLock<Asset> =
     LazyLock::new(|| Asset::new("svg", "image/svg+xml", include_str!("../../static/icon.svg")));
 
-pub async fn serve(request: &Request) -> Result<HttpResponse> {
+pub fn routes(config: &mut ServiceConfig) {
+    config.service(serve_asset).service(favicon).service(robots);
+}
+
+#[get("/-/assets/{name}")]
+async fn serve_asset(wanted: Path<String>) -> Result<HttpResponse> {
     let extension = |name: &str| name.rsplit_once('.').map(|(_, end)| end.to_owned());
     let assets = [&*STYLE, &*SCRIPT, &*ICON];
-    match assets.into_iter().find(|asset| extension(&asset.name) == extension(&request.param)) {
-        Some(asset) if asset.name == request.param => {
+    match assets.into_iter().find(|asset| extension(&asset.name) == extension(&wanted)) {
+        Some(asset) if asset.name == *wanted => {
             Ok(asset.response("public, max-age=31536000, immutable"))
         }
         // During an upgrade, a page from one node may ask another for its own version.
-        Some(asset) if request.param.starts_with("snowlink-") => Ok(asset.response("no-store")),
+        Some(asset) if wanted.starts_with("snowlink-") => Ok(asset.response("no-store")),
         _ => Err(Error::not_found("There is no such file.")),
     }
 }
 
-pub async fn favicon(_: &Request) -> Result<HttpResponse> {
-    Ok(ICON.response("public, max-age=86400"))
+#[get("/favicon.ico")]
+async fn favicon() -> HttpResponse {
+    ICON.response("public, max-age=86400")
 }
 
 /// Links stay open to crawlers, since link previews obey this file too.
-pub async fn robots(request: &Request) -> Result<HttpResponse> {
-    let root = request.root();
-    Ok(HttpResponse::Ok()
+#[get("/robots.txt")]
+async fn robots(app: Data<App>) -> HttpResponse {
+    let root = app.settings.base().path;
+    HttpResponse::Ok()
         .content_type("text/plain; charset=utf-8")
-        .body(format!("User-agent: *\nDisallow: {root}/-/\nDisallow: {root}/api/\n")))
+        .body(format!("User-agent: *\nDisallow: {root}/-/\nDisallow: {root}/api/\n"))
 }

@@ -4,25 +4,81 @@
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
 
-use actix_web::http::header;
+use actix_web::http::header::{self, AsHeaderName};
+use actix_web::web::Data;
+use actix_web::{HttpMessage, HttpRequest};
 
-use super::request::Request;
+use crate::access::Actor;
+use crate::app::App;
+use crate::caller::Caller;
 use crate::clicks::Country;
-use crate::link::base::Base;
-use crate::link::site::DomainId;
+use crate::error::{Error, Result};
+use crate::model::base::Base;
+use crate::model::link::key;
+use crate::model::site::DomainId;
 
-impl Request {
+/// Marks a HEAD request, which is routed as a GET.
+pub struct HeadRequest;
+
+pub fn is_head(request: &HttpRequest) -> bool {
+    request.extensions().contains::<HeadRequest>()
+}
+
+/// Whether `path`, below the server's sub-path and still percent-encoded, asks for a short link.
+pub fn is_key_path(path: &str) -> bool {
+    path.get(1..).is_some_and(|key| !key.is_empty() && !key::is_reserved(key))
+}
+
+/// Empty if the header is absent.
+pub fn header_bytes(request: &HttpRequest, name: impl AsHeaderName) -> &[u8] {
+    request.headers().get(name).map_or(&[], |value| value.as_bytes())
+}
+
+/// Empty if the header is absent or is not text.
+pub fn header_text(request: &HttpRequest, name: impl AsHeaderName) -> &str {
+    std::str::from_utf8(header_bytes(request, name)).unwrap_or_default()
+}
+
+/// A request, read with the server's settings.
+#[derive(Clone, Copy)]
+pub struct Client<'a> {
+    pub request: &'a HttpRequest,
+    pub app: &'a App,
+}
+
+impl<'a> Client<'a> {
+    pub fn new(request: &'a HttpRequest, app: &'a App) -> Self {
+        Self { request, app }
+    }
+
+    /// For extractors and middleware, which are not handed the app.
+    pub fn of(request: &'a HttpRequest) -> Result<Self> {
+        let app = request.app_data::<Data<App>>();
+        Ok(Self::new(request, app.ok_or_else(|| Error::internal("the app is not registered"))?))
+    }
+
+    pub fn caller(&self, actor: Actor) -> Caller {
+        Caller { actor, client: self.network(), base: self.base(), host: self.host().to_owned() }
+    }
+
+    /// The sub-path that the server is hosted under, or nothing.
+    pub fn root(&self) -> &'a str {
+        self.app.settings.base_url.as_ref().map_or("", |base| &base.path)
+    }
+
     fn peer(&self) -> IpAddr {
-        self.http.peer_addr().map_or(Ipv4Addr::UNSPECIFIED.into(), |peer| peer.ip().to_canonical())
+        self.request
+            .peer_addr()
+            .map_or(Ipv4Addr::UNSPECIFIED.into(), |peer| peer.ip().to_canonical())
     }
 
     fn trusts(&self, address: IpAddr) -> bool {
-        self.app().settings.trusted_proxies.iter().any(|network| network.contains(&address))
+        self.app.settings.trusted_proxies.iter().any(|network| network.contains(&address))
     }
 
     /// A header's values from the nearest proxy backwards; none if the peer is no proxy of ours.
-    fn forwarded<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
-        let lines = self.trusts(self.peer()).then(|| self.http.headers().get_all(name).rev());
+    fn forwarded(&self, name: &str) -> impl Iterator<Item = &'a str> {
+        let lines = self.trusts(self.peer()).then(|| self.request.headers().get_all(name).rev());
         let lines = lines.into_iter().flatten().map(|line| line.to_str().unwrap_or_default());
         lines.flat_map(|line| line.rsplit(',')).map(str::trim)
     }
@@ -41,7 +97,7 @@ impl Request {
     }
 
     /// The address as far as rate limits go: for IPv6, its /64.
-    pub fn client(&self) -> IpAddr {
+    pub fn network(&self) -> IpAddr {
         match self.address() {
             IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
             address => address,
@@ -49,29 +105,31 @@ impl Request {
     }
 
     pub fn country(&self) -> Option<Country> {
-        let app = self.app();
+        let app = self.app;
         let header = app.settings.country_header.as_deref();
         let told = header.and_then(|name| Country::parse(self.forwarded(name).next()?.as_bytes()));
         told.or_else(|| app.geoip.as_ref()?.country(self.address()))
     }
 
     /// The host, and perhaps port, that was asked for. Empty if it is not fit to be one.
-    pub fn host(&self) -> &str {
-        let host =
-            self.forwarded("x-forwarded-host").next().unwrap_or_else(|| self.header(header::HOST));
+    pub fn host(&self) -> &'a str {
+        let host = self
+            .forwarded("x-forwarded-host")
+            .next()
+            .unwrap_or_else(|| header_text(self.request, header::HOST));
         let plain = |byte: u8| byte.is_ascii_alphanumeric() || b"-._:[]".contains(&byte);
         if host.len() <= 260 && host.bytes().all(plain) { host } else { "" }
     }
 
     /// Whose keys this request is served from.
     pub fn domain(&self) -> DomainId {
-        let site = self.app().shortener.changes.peek_site();
+        let site = self.app.site.peek();
         if site.has_domains() { site.keys_of(self.host()) } else { DomainId::DEFAULT }
     }
 
     /// The base of the default domain's links: `--base-url`, or else this request's host.
     pub fn base(&self) -> Base {
-        let settings = &self.app().settings;
+        let settings = &self.app.settings;
         let host = self.host();
         if settings.base_url.is_some() || host.is_empty() {
             return settings.base();

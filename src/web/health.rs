@@ -1,39 +1,41 @@
 //! What a load balancer, an orchestrator and Prometheus ask.
 
-use actix_web::HttpResponse;
 use actix_web::http::{StatusCode, header};
+use actix_web::middleware::from_fn;
+use actix_web::web::{Data, ServiceConfig};
+use actix_web::{HttpResponse, get};
 use serde_json::json;
 
+use super::extract::token::{self, ApiUser};
 use super::reply;
-use super::request::Request;
+use crate::app::App;
 use crate::error::Result;
 
+pub fn routes(config: &mut ServiceConfig) {
+    config.service(healthy).service(ready).service(metrics);
+}
+
 /// The process is alive.
-pub async fn healthy(_: &Request) -> Result<HttpResponse> {
+#[get("/-/healthy")]
+async fn healthy() -> Result<HttpResponse> {
     reply::json(json!({"status": "ok"}))
 }
 
-/// Without SQL a node still serves its caches. Taking it out of rotation would stop those links
-/// too, on every node at once, so it is unready only if it has no cache to serve from.
-pub async fn ready(request: &Request) -> Result<HttpResponse> {
-    let app = request.app();
-    let has_redis = app.redis.as_ref().is_some_and(|redis| redis.is_up());
-    let has_cache =
-        (app.settings.memory_cache > 0 || has_redis) && !app.shortener.changes.saw_restore();
+#[get("/-/ready")]
+async fn ready(app: Data<App>) -> Result<HttpResponse> {
     let degraded = app.degraded();
-    if !app.store.can_read() && !has_cache {
+    if !app.is_ready() {
         return Ok(reply::private(StatusCode::SERVICE_UNAVAILABLE)
             .insert_header((header::RETRY_AFTER, 2))
             .json(json!({"status": "unavailable", "degraded": degraded})));
     }
-    reply::json(
-        json!({"status": if degraded.is_empty() { "ok" } else { "degraded" }, "degraded": degraded}),
-    )
+    let status = if degraded.is_empty() { "ok" } else { "degraded" };
+    reply::json(json!({"status": status, "degraded": degraded}))
 }
 
-pub async fn metrics(request: &Request) -> Result<HttpResponse> {
-    request.api_user().await?.actor.require_admin()?;
+#[get("/-/metrics", wrap = "from_fn(token::identify)")]
+async fn metrics(ApiUser(caller): ApiUser, app: Data<App>) -> Result<HttpResponse> {
     Ok(reply::private(StatusCode::OK)
         .content_type("application/openmetrics-text; version=1.0.0; charset=utf-8")
-        .body(request.app().metrics_text()?))
+        .body(app.metrics_text(caller.actor)?))
 }

@@ -2,16 +2,18 @@
 
 use std::fmt::Write;
 
-use actix_web::HttpResponse;
+use actix_web::web::Data;
+use actix_web::{HttpRequest, HttpResponse, get};
 use fast_qr::{ECL, QRBuilder, QRCode};
 use serde::Deserialize;
 
+use super::client::Client;
+use super::extract::query::QueryString;
 use super::reply;
-use super::request::Request;
+use crate::access::Actor;
+use crate::app::App;
 use crate::error::{Error, Result};
-use crate::link::key;
-use crate::link::route::Address;
-use crate::link::user::Actor;
+use crate::model::link::address::Address;
 
 /// The blank border that scanners need, in modules.
 const QUIET: usize = 4;
@@ -20,7 +22,7 @@ const PIXELS: usize = 1024;
 
 #[derive(Clone, Copy, Default, Deserialize, utoipa::ToSchema)]
 #[serde(rename_all = "lowercase")]
-pub enum Format {
+pub enum QrFormat {
     #[default]
     Svg,
     Png,
@@ -57,7 +59,8 @@ impl Qr {
     }
 
     fn svg(&self) -> String {
-        let (size, path) = (self.size(), self.path());
+        let size = self.size();
+        let path = self.path();
         format!(
             "<svg xmlns=\"http://www.w3.org/2000/svg\" viewBox=\"0 0 {size} {size}\" \
              shape-rendering=\"crispEdges\"><path fill=\"#fff\" d=\"M0 0h{size}v{size}H0z\"/>\
@@ -81,10 +84,10 @@ impl Qr {
         Ok(file)
     }
 
-    pub fn file(&self, format: Format) -> Result<HttpResponse> {
+    pub fn file(&self, format: QrFormat) -> Result<HttpResponse> {
         Ok(match format {
-            Format::Svg => reply::download("qr-code.svg", "image/svg+xml").body(self.svg()),
-            Format::Png => reply::download("qr-code.png", "image/png")
+            QrFormat::Svg => reply::download("qr-code.svg", "image/svg+xml").body(self.svg()),
+            QrFormat::Png => reply::download("qr-code.png", "image/png")
                 .body(self.png().map_err(Error::internal)?),
         })
     }
@@ -95,17 +98,21 @@ struct Download {
     key: String,
     domain: Option<String>,
     #[serde(default)]
-    format: Format,
+    format: QrFormat,
 }
 
 /// Open to all, like the link itself, so that an anonymous maker can save the code too.
-pub async fn download(request: &Request) -> Result<HttpResponse> {
-    let Download { key, domain, format } = request.query()?;
-    let (shortener, caller) = (&request.app().shortener, request.caller(Actor::ANONYMOUS));
-    let domain = shortener.domain(&caller, domain.as_deref())?;
+#[get("/-/qr")]
+pub async fn download_qr(
+    request: HttpRequest,
+    app: Data<App>,
+    QueryString(query): QueryString<Download>,
+) -> Result<HttpResponse> {
+    let caller = Client::new(&request, &app).caller(Actor::ANONYMOUS);
+    let site = app.site.current();
+    let domain = caller.domain(&site, query.domain.as_deref())?;
     let missing = || Error::not_found("No short link has this key.");
-    let key = key::to_path(&key).to_string();
-    let address = Address::new(domain, &key::from_path(&key).ok_or_else(missing)?);
-    let found = shortener.find(address).await?.ok_or_else(missing)?;
-    Qr::new(&caller.base.key_url(&shortener.site(), domain, &found.address.key))?.file(format)
+    let address = Address::typed(domain, &query.key).ok_or_else(missing)?;
+    let found = app.visits.find(address).await?.ok_or_else(missing)?;
+    Qr::new(&caller.base.key_url(&site, domain, &found.address.key))?.file(query.format)
 }

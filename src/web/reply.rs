@@ -1,45 +1,29 @@
-//! Answers: JSON, pages and errors, with their caching and security headers set in one place.
+//! Answers: JSON, pages and redirects, with their caching and security headers set in one place.
 
-use actix_web::http::{StatusCode, header};
+use actix_web::http::StatusCode;
+use actix_web::http::header::{self, HeaderValue};
 use actix_web::{HttpResponse, HttpResponseBuilder};
 use askama::Template;
 use serde::Serialize;
 
-use super::pages::{self, Frame};
-use super::request::Request;
-use super::routes::Kind;
 use crate::error::{Code, Error, Result};
 
-macro_rules! policy {
-    ($($more:literal)?) => {
-        concat!(
-            "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; ",
-            "base-uri 'none'; frame-ancestors 'none'" $(, $more)?
-        )
-    };
-}
+pub const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
 
-/// Where a page's forms may lead.
-#[derive(Clone, Copy)]
-pub enum Forms {
-    StayHere,
-    /// A browser holds a form's redirect to `form-action` too, so these pages cannot have one.
-    LeadToTarget,
-}
+/// The content security policy of every page.
+const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
+                      base-uri 'none'; frame-ancestors 'none'";
 
 /// An answer that is for this caller and this moment only.
 pub fn private(status: StatusCode) -> HttpResponseBuilder {
     let mut response = HttpResponse::build(status);
     response
-        .insert_header((header::CACHE_CONTROL, header::HeaderValue::from_static("no-store")))
-        .insert_header((
-            header::X_CONTENT_TYPE_OPTIONS,
-            header::HeaderValue::from_static("nosniff"),
-        ));
+        .insert_header((header::CACHE_CONTROL, NO_STORE))
+        .insert_header((header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff")));
     response
 }
 
-fn refusal(error: &Error) -> HttpResponseBuilder {
+pub fn refusal(error: &Error) -> HttpResponseBuilder {
     let mut response = private(StatusCode::from_u16(error.code.status()).unwrap_or_default());
     if let Some(seconds) = error.retry_after {
         response.insert_header((header::RETRY_AFTER, seconds));
@@ -64,79 +48,44 @@ pub fn download(name: &str, content_type: &'static str) -> HttpResponseBuilder {
 }
 
 pub fn page(page: &impl Template) -> Result<HttpResponse> {
-    form_page(page, None, Forms::StayHere)
+    form_page(page, None)
 }
 
 /// A page that has the status of its form's `error`, if there is one.
-pub fn form_page(
-    page: &impl Template,
-    error: Option<&Error>,
-    forms: Forms,
-) -> Result<HttpResponse> {
-    let policy = match forms {
-        Forms::StayHere => policy!("; form-action 'self'"),
-        Forms::LeadToTarget => policy!(),
-    };
+pub fn form_page(page: &impl Template, error: Option<&Error>) -> Result<HttpResponse> {
+    html(page, error, &format!("{POLICY}; form-action 'self'"))
+}
+
+/// The same for a form that leads to a link's target. A browser holds a form's redirect to
+/// `form-action` too, so this page cannot have one.
+pub fn gate_page(page: &impl Template, error: Option<&Error>) -> Result<HttpResponse> {
+    html(page, error, POLICY)
+}
+
+fn html(page: &impl Template, error: Option<&Error>, policy: &str) -> Result<HttpResponse> {
     Ok(error
         .map_or_else(|| private(StatusCode::OK), refusal)
         .insert_header(header::ContentType::html())
-        .insert_header((header::CONTENT_SECURITY_POLICY, header::HeaderValue::from_static(policy)))
-        .insert_header((header::REFERRER_POLICY, header::HeaderValue::from_static("same-origin")))
+        .insert_header((header::CONTENT_SECURITY_POLICY, policy))
+        .insert_header((header::REFERRER_POLICY, HeaderValue::from_static("same-origin")))
         .body(page.render().map_err(Error::internal)?))
 }
 
-/// On to one of our own pages.
-pub fn see_other(request: &Request, path: &str) -> HttpResponse {
-    let location = format!("{}{path}", request.root());
+/// On to one of our own pages. `root` is the server's sub-path.
+pub fn see_other(root: &str, path: &str) -> HttpResponse {
+    let location = format!("{root}{path}");
     private(StatusCode::SEE_OTHER).insert_header((header::LOCATION, location)).finish()
 }
 
-/// An error in the form of RFC 9457.
-#[derive(Serialize, utoipa::ToSchema)]
-pub struct Problem {
-    /// Always `about:blank`; tell problems apart by `code`.
-    r#type: &'static str,
-    title: &'static str,
-    status: u16,
-    /// Stable, for programs.
-    #[schema(example = "key_taken")]
-    code: &'static str,
-    /// What a person should change.
-    detail: String,
-    /// The field at fault, if it is one.
-    #[serde(skip_serializing_if = "Option::is_none")]
-    field: Option<String>,
+pub fn redirect(status: StatusCode, url: &str, cache_control: HeaderValue) -> Result<HttpResponse> {
+    let mut response = HttpResponse::new(status);
+    let headers = response.headers_mut();
+    headers.insert(header::LOCATION, HeaderValue::from_str(url).map_err(Error::internal)?);
+    headers.insert(header::CACHE_CONTROL, cache_control);
+    Ok(response)
 }
 
-impl From<&Error> for Problem {
-    fn from(Error { code, detail, field, .. }: &Error) -> Self {
-        let (title, status, detail) = (code.title(), code.status(), detail.to_string());
-        let field = field.as_deref().map(Into::into);
-        Self { r#type: "about:blank", title, status, code: code.name(), detail, field }
-    }
-}
-
-#[derive(Template)]
-#[template(path = "error.html")]
-struct ErrorPage<'a> {
-    frame: Frame<'a>,
-    error: &'a Error,
-}
-
-/// A page for a browser and a problem document for anything else.
-pub fn error(request: &Request, kind: Kind, error: &Error) -> HttpResponse {
-    if kind == Kind::Page && error.code == Code::Unauthorized {
-        return pages::account::login::detour(request);
-    }
-    if request.header(header::ACCEPT).contains("text/html") {
-        let page = ErrorPage { frame: Frame::new(request, ""), error };
-        if let Ok(response) = form_page(&page, Some(error), Forms::StayHere) {
-            return response;
-        }
-    }
-    let mut response = refusal(error);
-    if error.code == Code::Unauthorized {
-        response.insert_header((header::WWW_AUTHENTICATE, "Bearer"));
-    }
-    response.content_type("application/problem+json").json(Problem::from(error))
+/// A domain's redirect for its root or its unknown keys. It may change, and so is never a 301.
+pub fn domain_redirect(url: &str) -> Result<HttpResponse> {
+    redirect(StatusCode::FOUND, url, NO_STORE)
 }

@@ -1,165 +1,119 @@
-//! Every route, in one table.
+//! The routes as actix has them, listed for the metrics and for the `Allow` header of a 405.
 
-use actix_web::HttpResponse;
-use actix_web::dev::{Path, ResourceDef};
+use std::sync::OnceLock;
+
+use actix_web::dev::ResourceDef;
 use actix_web::http::{Method, header};
-use futures_util::future::LocalBoxFuture;
+use actix_web::introspection::{IntrospectionNode, IntrospectionTree};
+use actix_web::web::Data;
+use actix_web::{HttpRequest, HttpResponse};
 
-use super::pages::{self, account, admin, links, transfer};
-use super::request::Request;
-use super::{api, assets, health, qr, redirect, reply, yourls};
+use super::client;
+use crate::app::App;
 use crate::error::{Code, Error, Result};
-use crate::link::key;
-use crate::metrics::{Metrics, RouteMetrics};
+use crate::metrics::RouteMetrics;
 
-type Handler = for<'a> fn(&'a Request) -> LocalBoxFuture<'a, Result<HttpResponse>>;
-
-/// Who a route is for, which decides how it asks for a login.
-#[derive(Clone, Copy, PartialEq)]
-pub enum Kind {
-    Page,
-    Api,
-}
-
-pub struct Endpoint {
-    pub method: &'static str,
-    pub path: &'static str,
-    pub kind: Kind,
-    pub handler: Handler,
+pub struct Route {
+    pub method: String,
+    pub pattern: String,
     pub metrics: RouteMetrics,
-    pattern: ResourceDef,
+    matcher: ResourceDef,
 }
 
-macro_rules! endpoints {
-    ($metrics:ident; $($kind:ident $method:ident $path:literal => $handler:path,)*) => {
-        [$(Endpoint {
-            method: stringify!($method),
-            path: $path,
-            kind: Kind::$kind,
-            handler: |request| Box::pin($handler(request)),
-            metrics: $metrics.route(stringify!($method), $path),
-            pattern: ResourceDef::new($path),
-        }),*]
-    };
+impl Route {
+    fn new(app: &App, method: &str, pattern: &str) -> Self {
+        Self {
+            method: method.into(),
+            pattern: pattern.into(),
+            metrics: app.route_metrics(method, pattern),
+            matcher: ResourceDef::new(pattern),
+        }
+    }
 }
 
-fn reserved(metrics: &Metrics) -> Vec<Endpoint> {
-    Vec::from(endpoints! { metrics;
-        Api POST "/shorten" => api::links::shorten,
-        Api POST "/api/v1/ids" => api::ids::draw,
-        Api GET "/api/v1/links" => api::links::list,
-        Api POST "/api/v1/links/batch" => api::batch::create,
-        Api POST "/api/v1/links/bulk" => api::batch::edit,
-        Api GET "/api/v1/links/{key}" => api::links::show,
-        Api PATCH "/api/v1/links/{key}" => api::links::update,
-        Api DELETE "/api/v1/links/{key}" => api::links::delete,
-        Api POST "/api/v1/links/{key}/restore" => api::links::restore,
-        Api GET "/api/v1/links/{key}/history" => api::links::history,
-        Api GET "/api/v1/links/{key}/qr" => api::links::qr,
-        Api GET "/api/v1/links/{key}/stats" => api::stats::of_link,
-        Api GET "/api/v1/stats" => api::stats::overview,
-        Api GET "/api/v1/export" => api::export::export,
-        Api GET "/api/v1/openapi.json" => api::openapi::document,
-        Api GET "/yourls-api.php" => yourls::call,
-        Api POST "/yourls-api.php" => yourls::call,
-
-        Page GET "/" => pages::home::root,
-        Page POST "/" => pages::home::shorten,
-        Page GET "/-/new" => pages::home::form,
-        Page GET "/-/qr" => qr::download,
-        Page GET "/-/setup" => account::setup::form,
-        Page POST "/-/setup" => account::setup::submit,
-        Page GET "/-/login" => account::login::form,
-        Page POST "/-/login" => account::login::submit,
-        Page POST "/-/logout" => account::login::log_out,
-        Page GET "/-/account" => account::password::form,
-        Page POST "/-/account" => account::password::submit,
-        Page GET "/-/tokens" => account::tokens::list,
-        Page POST "/-/tokens" => account::tokens::submit,
-        Page GET "/-/links" => links::list::show,
-        Page POST "/-/links" => links::list::bulk,
-        Page GET "/-/links/{id}" => links::detail::show,
-        Page POST "/-/links/{id}" => links::detail::submit,
-        Page GET "/-/links/{id}/stats" => pages::stats::of_link,
-        Page GET "/-/stats" => pages::stats::overview,
-        Page GET "/-/import" => transfer::import::form,
-        Page POST "/-/import" => transfer::import::submit,
-        Page GET "/-/export" => transfer::export::show,
-        Page GET "/-/users" => admin::users::list,
-        Page POST "/-/users" => admin::users::submit,
-        Page GET "/-/domains" => admin::domains::list,
-        Page POST "/-/domains" => admin::domains::submit,
-        Page GET "/-/blocks" => admin::blocks::list,
-        Page POST "/-/blocks" => admin::blocks::submit,
-
-        Api GET "/-/healthy" => health::healthy,
-        Api GET "/-/ready" => health::ready,
-        Api GET "/-/metrics" => health::metrics,
-        Api GET "/-/assets/{name}" => assets::serve,
-        Api GET "/favicon.ico" => assets::favicon,
-        Api GET "/robots.txt" => assets::robots,
-    })
+pub struct Routes {
+    app: Data<App>,
+    reserved: OnceLock<Vec<Route>>,
+    visit: Route,
+    confirm: Route,
+    unrouted: Route,
 }
 
-pub struct Router {
-    reserved: Vec<Endpoint>,
-    visit: Endpoint,
-    confirm: Endpoint,
-    unrouted: Endpoint,
-}
-
-impl Router {
-    pub fn new(metrics: &Metrics) -> Self {
-        let [visit, confirm, unrouted] = endpoints! { metrics;
-            Api GET "/{key}" => redirect::visit,
-            Api POST "/{key}" => redirect::confirm,
-            Api OTHER "/{unrouted}" => unrouted,
-        };
-        Self { reserved: reserved(metrics), visit, confirm, unrouted }
+impl Routes {
+    pub fn new(app: Data<App>) -> Self {
+        Self {
+            reserved: OnceLock::new(),
+            visit: Route::new(&app, "GET", "/{key}"),
+            confirm: Route::new(&app, "POST", "/{key}"),
+            unrouted: Route::new(&app, "OTHER", "/{unrouted}"),
+            app,
+        }
     }
 
-    pub fn redirect(&self) -> &Endpoint {
+    /// actix shows its routes only to a request, so the first one brings them.
+    pub fn learn(&self, request: &HttpRequest) {
+        self.reserved.get_or_init(|| {
+            let mut routes = Vec::new();
+            if let Some(tree) = request.app_data::<Data<IntrospectionTree>>() {
+                self.collect(&tree.root, &mut routes);
+            }
+            routes
+        });
+    }
+
+    fn collect(&self, node: &IntrospectionNode, routes: &mut Vec<Route>) {
+        if !client::is_key_path(&node.full_path) {
+            let route = |method: &Method| Route::new(&self.app, method.as_str(), &node.full_path);
+            routes.extend(node.methods.iter().map(route));
+        }
+        for child in &node.children {
+            self.collect(child, routes);
+        }
+    }
+
+    fn reserved(&self) -> impl Iterator<Item = &Route> {
+        self.reserved.get().into_iter().flatten()
+    }
+
+    pub fn visit(&self) -> &Route {
         &self.visit
     }
 
-    /// Also tells `request` its path's variable part. HEAD is served wherever GET is.
-    pub fn find(&self, request: &mut Request) -> &Endpoint {
-        let method = if request.is_head() { "GET" } else { request.http.method().as_str() };
-        if request.asks_for_key() {
-            let for_keys = [&self.visit, &self.confirm].into_iter().find(|e| e.method == method);
-            return for_keys.unwrap_or(&self.unrouted);
-        }
-        let mut path = Path::new(request.path());
-        let mut candidates = self.reserved.iter().filter(|endpoint| endpoint.method == method);
-        let found = candidates.find(|endpoint| endpoint.pattern.capture_match_info(&mut path));
-        let param = path.iter().next().map(|(_, segment)| segment.to_owned());
-        request.param = param.as_deref().and_then(key::from_path).unwrap_or_default().into_owned();
+    /// The route that has answered `request`.
+    pub fn matched(&self, request: &HttpRequest) -> &Route {
+        let has_method = |route: &&Route| route.method == request.method().as_str();
+        let found = if client::is_key_path(request.path()) {
+            [&self.visit, &self.confirm].into_iter().find(has_method)
+        } else {
+            let pattern = request.match_pattern().unwrap_or_default();
+            self.reserved().filter(has_method).find(|route| route.pattern == pattern)
+        };
         found.unwrap_or(&self.unrouted)
     }
 
-    fn methods(&self, request: &Request) -> Vec<&'static str> {
-        let mut methods: Vec<_> = match request.asks_for_key() {
-            true => vec!["GET", "POST"],
-            false => {
-                let here = self.reserved.iter().filter(|e| e.pattern.is_match(request.path()));
-                here.map(|endpoint| endpoint.method).collect()
-            }
+    fn methods_at(&self, path: &str) -> Vec<&str> {
+        let routes: Vec<_> = if client::is_key_path(path) {
+            vec![&self.visit, &self.confirm]
+        } else {
+            self.reserved().filter(|route| route.matcher.is_match(path)).collect()
         };
-        methods.extend(methods.contains(&"GET").then_some(Method::HEAD.as_str()));
+        let mut methods: Vec<_> = routes.iter().map(|route| route.method.as_str()).collect();
+        if methods.contains(&"GET") {
+            methods.push("HEAD");
+        }
         methods
     }
 }
 
-async fn unrouted(request: &Request) -> Result<HttpResponse> {
-    let allowed = request.web.router.methods(request).join(", ");
+pub async fn unrouted(request: HttpRequest, routes: Data<Routes>) -> Result<HttpResponse> {
+    let allowed = routes.methods_at(request.path()).join(", ");
     if allowed.is_empty() {
         return Err(Error::not_found("There is no page or API route at this address."));
     }
     let hint =
         if request.path() == "/api/v1/links" { " New links go to POST /shorten." } else { "" };
-    let error =
-        Error::new(Code::MethodNotAllowed, format!("This address takes only {allowed}.{hint}"));
-    let mut response = reply::error(request, Kind::Api, &error);
+    let detail = format!("This address takes only {allowed}.{hint}");
+    let mut response = HttpResponse::from_error(Error::new(Code::MethodNotAllowed, detail));
     response.headers_mut().insert(header::ALLOW, allowed.try_into().map_err(Error::internal)?);
     Ok(response)
 }

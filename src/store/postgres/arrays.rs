@@ -6,7 +6,8 @@ use diesel::QueryResult;
 use diesel::sql_types::{Array, BigInt, Bool, Nullable, Text};
 use diesel_async::{AsyncPgConnection, RunQueryDsl};
 
-use crate::store::rows::{KeyRow, LinkRow, Number};
+use crate::store::rows::Number;
+use crate::store::rows::link::{KeyRow, LinkRow};
 use crate::store::schema::link_keys;
 
 macro_rules! insert_by_column {
@@ -56,6 +57,7 @@ pub async fn insert_link_rows(
         bots: BigInt,
         imported_clicks: BigInt,
         uses: BigInt,
+        options: Nullable<Text>,
     };
     Ok(insert.load::<Number>(conn).await?.into_iter().map(|id| id.n).collect())
 }

@@ -6,8 +6,8 @@ pub use diesel_async::RunQueryDsl;
 use diesel_async::SimpleAsyncConnection;
 
 pub use super::arrays::{insert_key_rows, insert_link_rows};
-use crate::store::Turn;
 use crate::store::rows::Number;
+use crate::store::transaction::AdvisoryLock;
 
 pub type Db = diesel::pg::Pg;
 pub type Conn = diesel_async::AsyncPgConnection;
@@ -17,14 +17,14 @@ pub const BIND: char = '$';
 /// Keeps the selected rows from being deleted until the commit.
 pub const KEEP_ROWS: &str = "FOR KEY SHARE";
 
-/// Waits until no other transaction has this turn, and keeps it until the commit.
-pub async fn take_turn(conn: &mut Conn, turn: Turn) -> QueryResult<()> {
-    conn.batch_execute(&format!("SELECT pg_advisory_xact_lock({})", turn.number())).await
+/// Waits until no other transaction has this lock, and keeps it until the commit.
+pub async fn lock(conn: &mut Conn, lock: AdvisoryLock) -> QueryResult<()> {
+    conn.batch_execute(&format!("SELECT pg_advisory_xact_lock({})", lock.number())).await
 }
 
-/// Takes this turn only if it is free, so that those who wait for it come first.
-pub async fn try_turn(conn: &mut Conn, turn: Turn) -> QueryResult<bool> {
-    let sql = format!("SELECT pg_try_advisory_xact_lock({})::int::bigint AS n", turn.number());
+/// Takes this lock only if it is free, so that those who wait for it come first.
+pub async fn try_lock(conn: &mut Conn, lock: AdvisoryLock) -> QueryResult<bool> {
+    let sql = format!("SELECT pg_try_advisory_xact_lock({})::int::bigint AS n", lock.number());
     Ok(diesel::sql_query(sql).get_result::<Number>(conn).await?.n == 1)
 }
 

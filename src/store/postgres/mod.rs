@@ -25,7 +25,10 @@ use tokio_postgres::config::SslMode;
 use tokio_postgres_rustls::MakeRustlsConnect;
 
 use self::tls::Verify;
-use super::{Failure, Mode, Outcome, PoolUse, Turn};
+use super::failure::{Failure, StoreResult};
+use super::migrate::{MigrationError, migrate};
+use super::records::PoolUse;
+use super::transaction::{AdvisoryLock, Mode};
 
 const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/postgres");
 const CONNECTIONS: usize = 8;
@@ -33,6 +36,8 @@ const CONNECTIONS: usize = 8;
 const REPORTERS: usize = 3;
 const DEADLOCK_TRIES: usize = 4;
 const START_DEADLINE: Duration = Duration::from_secs(10);
+/// How long a migration keeps trying for a table that a long query or a dump holds.
+const TABLE_PATIENCE: Duration = Duration::from_secs(3600);
 
 /// A node that freezes inside a transaction must not hold the others' locks for long, and a
 /// server set to acknowledge before the disk would break the promise of durability.
@@ -55,19 +60,21 @@ const CHECK_ENCODING: &str = "
     END IF; END $$";
 
 #[derive(Clone)]
-pub struct Settings {
+pub struct PostgresUrl {
     config: tokio_postgres::Config,
     verify: Verify,
     root_cert: Option<String>,
 }
 
-impl std::str::FromStr for Settings {
+impl std::str::FromStr for PostgresUrl {
     type Err = String;
 
     /// The driver knows only some of libpq's TLS options, so those are read here.
     fn from_str(url: &str) -> Result<Self, String> {
         let (base, query) = url.split_once('?').unwrap_or((url, ""));
-        let (mut mode, mut root_cert, mut rest) = ("prefer", None, Vec::new());
+        let mut mode = "prefer";
+        let mut root_cert = None;
+        let mut rest = Vec::new();
         for pair in query.split('&').filter(|pair| !pair.is_empty()) {
             match pair.split_once('=') {
                 Some(("sslmode", value)) => mode = value,
@@ -106,7 +113,7 @@ fn explain(error: &tokio_postgres::Error) -> String {
 }
 
 pub type Query<T> =
-    Box<dyn for<'c> Fn(&'c mut AsyncPgConnection) -> BoxFuture<'c, Outcome<T>> + Send + Sync>;
+    Box<dyn for<'c> Fn(&'c mut AsyncPgConnection) -> BoxFuture<'c, StoreResult<T>> + Send + Sync>;
 
 pub struct Postgres {
     pool: Pool<AsyncPgConnection>,
@@ -115,12 +122,12 @@ pub struct Postgres {
 }
 
 impl Postgres {
-    pub async fn open(settings: &Settings) -> Result<Self, String> {
-        let tls = tls::connector(settings.verify, settings.root_cert.as_deref())?;
-        let config = settings.config.clone();
+    pub async fn open(url: &PostgresUrl) -> Result<Self, String> {
+        let tls = tls::connector(url.verify, url.root_cert.as_deref())?;
+        let config = url.config.clone();
         let first = timeout(START_DEADLINE, connect(config.clone(), tls.clone())).await;
         let first = first.unwrap_or_else(|_| Err("no answer in time".into()));
-        migrate(first.map_err(|cause| format!("cannot connect to PostgreSQL: {cause}"))?)
+        migrate_in_turn(first.map_err(|cause| format!("cannot connect to PostgreSQL: {cause}"))?)
             .await
             .map_err(|cause| format!("cannot migrate the database: {cause}"))?;
 
@@ -139,7 +146,7 @@ impl Postgres {
 
     /// Runs in a task of its own, so that a caller who goes away cannot leave a connection in the
     /// middle of a transaction.
-    pub async fn run<T: Send + 'static>(&self, mode: Mode, query: Query<T>) -> Outcome<T> {
+    pub async fn run<T: Send + 'static>(&self, mode: Mode, query: Query<T>) -> StoreResult<T> {
         let _turn = if mode == Mode::Report { self.reporters.acquire().await.ok() } else { None };
         let pool = self.pool.clone();
         let deadline = Instant::now() + mode.deadline();
@@ -166,7 +173,7 @@ impl Postgres {
     }
 }
 
-async fn transact<T>(conn: &mut AsyncPgConnection, mode: Mode, query: &Query<T>) -> Outcome<T> {
+async fn transact<T>(conn: &mut AsyncPgConnection, mode: Mode, query: &Query<T>) -> StoreResult<T> {
     let begin = match mode {
         Mode::Read => return query(conn).await,
         Mode::Snapshot | Mode::Report => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
@@ -195,17 +202,32 @@ async fn connect(
     Ok(conn)
 }
 
-/// Nodes that start together take turns. The lock goes with the connection.
-async fn migrate(
-    mut conn: AsyncPgConnection,
-) -> Result<(), Box<dyn std::error::Error + Send + Sync>> {
+/// Nodes that start together take turns. The advisory lock goes with the connection.
+async fn migrate_in_turn(mut conn: AsyncPgConnection) -> Result<(), MigrationError> {
     conn.batch_execute(CHECK_ENCODING).await?;
-    let lock = Turn::Migration.number();
+    let lock = AdvisoryLock::Migration.number();
     conn.batch_execute(&format!("SET statement_timeout = '1h'; SELECT pg_advisory_lock({lock})"))
         .await?;
-    tokio::task::spawn_blocking(move || {
+    // While a migration waits for a table, running nodes' queries queue behind it. So it waits
+    // only briefly, lets them through, and tries again.
+    conn.batch_execute("SET lock_timeout = '500ms'").await?;
+    let give_up = Instant::now() + TABLE_PATIENCE;
+    let migration = tokio::task::spawn_blocking(move || {
         let mut conn = AsyncConnectionWrapper::<AsyncPgConnection>::from(conn);
-        super::migrate(&mut conn, MIGRATIONS)
-    })
-    .await?
+        loop {
+            match migrate(&mut conn, MIGRATIONS) {
+                Err(cause) if is_lock_timeout(&cause) && Instant::now() < give_up => {
+                    tracing::warn!("the migration waits for a table that is in use");
+                    std::thread::sleep(Duration::from_secs(2));
+                }
+                done => return done,
+            }
+        }
+    });
+    migration.await?
+}
+
+/// diesel passes on the server's message, but not its error code.
+fn is_lock_timeout(cause: &MigrationError) -> bool {
+    cause.to_string().contains("lock timeout")
 }

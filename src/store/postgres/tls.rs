@@ -67,7 +67,8 @@ impl ServerCertVerifier for Verifier {
         let cert = ParsedCertificate::try_from(end_entity)?;
         // A self-signed certificate given as its own root is usual here, and webpki refuses it.
         if !self.trusted.contains(end_entity) {
-            let (roots, all) = (&self.roots, self.algorithms.all);
+            let roots = &self.roots;
+            let all = self.algorithms.all;
             verify_server_cert_signed_by_trust_anchor(&cert, roots, intermediates, now, all)?;
         }
         if self.verify == Verify::IssuerAndHost {

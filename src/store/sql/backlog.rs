@@ -12,10 +12,11 @@ use jiff::Timestamp;
 
 use super::prelude::*;
 use super::raw::{self, Binds};
-use crate::link::LinkId;
-use crate::link::counts::{Cell, Counts, Parcel, Period, Subject, Visitor, shard_of};
-use crate::link::user::UserId;
-use crate::store::rows::{Number, period_columns, subject_number};
+use crate::model::account::UserId;
+use crate::model::clicks::{Cell, Counts, Parcel, Period, Subject, VisitorProfile, shard_of};
+use crate::model::link::LinkId;
+use crate::store::rows::Number;
+use crate::store::rows::clicks::{period_columns, subject_number};
 use crate::store::schema::{click_backlog, click_counts, click_writers};
 
 /// Parcels in memory at once, for a merge or a reader.
@@ -28,7 +29,7 @@ const MERGE_CELLS: usize = 200_000;
 const WRITER_MILLIS: i64 = 90 * 86_400_000;
 
 /// Stores a batch, unless an earlier try with an unknown outcome did.
-pub async fn append_clicks(conn: &mut Conn, batch: Arc<ClickBatch>) -> Outcome<()> {
+pub async fn append_clicks(conn: &mut Conn, batch: Arc<ClickBatch>) -> StoreResult<()> {
     let now = Timestamp::now().as_millisecond();
     let writer = click_writers::table.find(&batch.writer);
     let registered = diesel::insert_into(click_writers::table)
@@ -62,8 +63,8 @@ pub async fn append_clicks(conn: &mut Conn, batch: Arc<ClickBatch>) -> Outcome<(
 pub async fn each_waiting(
     conn: &mut Conn,
     ids: Option<&[i64]>,
-    mut see: impl FnMut(&Cell, &Visitor) + Send,
-) -> Outcome<()> {
+    mut see: impl FnMut(&Cell, &VisitorProfile) + Send,
+) -> StoreResult<()> {
     let in_order = click_backlog::table.order(click_backlog::shard);
     let mut waiting = in_order.select(click_backlog::id).into_boxed();
     if let Some(ids) = ids {
@@ -81,19 +82,21 @@ pub async fn each_waiting(
     Ok(())
 }
 
-pub async fn has_backlog(conn: &mut Conn) -> Outcome<bool> {
+pub async fn has_backlog(conn: &mut Conn) -> StoreResult<bool> {
     let any = click_backlog::table.select(click_backlog::id).limit(1);
     Ok(!any.load::<i64>(conn).await?.is_empty())
 }
 
 /// Moves the parcels of a few shards, from `shard` on, into the counts and the links' totals.
 /// Returns the shard to go on with, or `None` at the end of the backlog.
-pub async fn merge_backlog(conn: &mut Conn, mut shard: i64) -> Outcome<Option<i64>> {
-    // Edits need this turn too, and must not queue behind every node's merge.
-    if !dialect::try_turn(conn, Turn::ClickMerge).await? {
+pub async fn merge_backlog(conn: &mut Conn, mut shard: i64) -> StoreResult<Option<i64>> {
+    // Edits need this lock too, and must not queue behind every node's merge.
+    if !dialect::try_lock(conn, AdvisoryLock::ClickMerge).await? {
         return Ok(Some(shard));
     }
-    let (mut additions, mut cells, mut next) = (Additions::default(), 0, None);
+    let mut additions = Additions::default();
+    let mut cells = 0;
+    let mut next = None;
     while next.is_none() {
         let rows: Vec<(i64, i64, String)> = click_backlog::table
             .filter(click_backlog::shard.ge(shard))
@@ -111,7 +114,8 @@ pub async fn merge_backlog(conn: &mut Conn, mut shard: i64) -> Outcome<Option<i6
             for (cell, visitor) in parcel.iter() {
                 additions.at(cell.link, cell.owner, cell.quarter).record(visitor, cell.count);
             }
-            (shard, cells) = (*own_shard, cells + parcel.cells.len());
+            shard = *own_shard;
+            cells += parcel.cells.len();
             merged.push(*id);
         }
         let merged = click_backlog::table.filter(click_backlog::id.eq_any(merged));
@@ -138,11 +142,12 @@ impl Additions {
         self.counts.entry((link, owner, quarter)).or_default()
     }
 
-    async fn add_to_totals(&mut self, conn: &mut Conn) -> Outcome<()> {
+    async fn add_to_totals(&mut self, conn: &mut Conn) -> StoreResult<()> {
         let mut totals = BTreeMap::<LinkId, (i64, i64)>::new();
         for ((link, ..), counts) in &self.counts {
             let (clicks, bots) = totals.entry(*link).or_default();
-            (*clicks, *bots) = (*clicks + counts.clicks, *bots + counts.bots);
+            *clicks += counts.clicks;
+            *bots += counts.bots;
         }
         if totals.is_empty() {
             return Ok(());
@@ -163,11 +168,11 @@ impl Additions {
     }
 
     /// Adds to the quarter-hour and day rows of each link, of its owner and of everyone.
-    pub async fn store(self, conn: &mut Conn) -> Outcome<()> {
+    pub async fn store(self, conn: &mut Conn) -> StoreResult<()> {
         if self.counts.is_empty() {
             return Ok(());
         }
-        dialect::take_turn(conn, Turn::ClickMerge).await?;
+        dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
         let mut new = BTreeMap::<(Subject, i64), Counts>::new();
         for ((link, owner, quarter), counts) in self.counts {
             new.entry((Subject::Everyone, quarter)).or_default().add(&counts);
@@ -199,7 +204,7 @@ impl Additions {
 type RowKey = (i64, (i64, i64));
 
 /// Fills in those of `rows` that are stored.
-async fn read_rows(conn: &mut Conn, rows: &mut BTreeMap<RowKey, Counts>) -> Outcome<()> {
+async fn read_rows(conn: &mut Conn, rows: &mut BTreeMap<RowKey, Counts>) -> StoreResult<()> {
     #[derive(diesel::QueryableByName)]
     #[diesel(table_name = click_counts)]
     struct Stored {
@@ -224,7 +229,7 @@ async fn read_rows(conn: &mut Conn, rows: &mut BTreeMap<RowKey, Counts>) -> Outc
     Ok(())
 }
 
-async fn write_rows(conn: &mut Conn, rows: &BTreeMap<RowKey, Counts>) -> Outcome<()> {
+async fn write_rows(conn: &mut Conn, rows: &BTreeMap<RowKey, Counts>) -> StoreResult<()> {
     let mut values = Vec::new();
     for (&(subject, (span, start)), counts) in rows {
         values.push((

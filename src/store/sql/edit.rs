@@ -5,10 +5,9 @@ use jiff::Timestamp;
 
 use super::prelude::*;
 use super::{changes, insert};
-use crate::link::edit::Edit;
-use crate::link::route::Address;
-use crate::link::{Link, LinkId, key};
-use crate::store::rows::{KeyRow, LinkChanges, LinkRow};
+use crate::model::link::edit::Edit;
+use crate::model::link::{Link, LinkId, claim};
+use crate::store::rows::link::{KeyRow, LinkChanges, LinkRow};
 use crate::store::schema::{click_counts, link_history, link_keys, link_tags, links};
 
 /// The same under a longer deadline: each link takes a few round trips.
@@ -18,18 +17,17 @@ pub use edit_links as edit_many_links;
 const HISTORY: i64 = 1000;
 
 /// Makes `edit` on all of `ids` or on none, and returns the links as they now are.
-pub async fn edit_links(conn: &mut Conn, ids: Vec<LinkId>, edit: Edit) -> Outcome<Vec<Link>> {
+pub async fn edit_links(conn: &mut Conn, ids: Vec<LinkId>, edit: Edit) -> StoreResult<Vec<Link>> {
     changes::begin(conn).await?;
     // A merge of clicks would change the totals between the reads below, and outlive a purge.
-    dialect::take_turn(conn, Turn::ClickMerge).await?;
+    dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
     let mut edited = Vec::new();
     let mut changed = Vec::new();
     for old in super::links::links_by_ids(conn, ids).await? {
         let new = old.edited(&edit)?;
         if new != old {
             write(conn, &old, &new).await?;
-            let keys = new.keys.iter().map(|claim| Address::new(claim.domain, &claim.key));
-            changed.extend(keys.map(Change::Key));
+            changed.extend(new.claims.iter().map(|claim| Change::Key(claim.address())));
         }
         edited.push(new);
     }
@@ -37,18 +35,18 @@ pub async fn edit_links(conn: &mut Conn, ids: Vec<LinkId>, edit: Edit) -> Outcom
     Ok(edited)
 }
 
-async fn write(conn: &mut Conn, old: &Link, new: &Link) -> Outcome<()> {
+async fn write(conn: &mut Conn, old: &Link, new: &Link) -> StoreResult<()> {
     let id = new.id.0;
     let row = links::table.find(id);
-    diesel::update(row).set(LinkChanges::from(LinkRow::new(id, new))).execute(conn).await?;
+    diesel::update(row).set(LinkChanges::from(LinkRow::new(new.clone())?)).execute(conn).await?;
     if new.totals.uses != old.totals.uses {
         diesel::update(row).set(links::uses.eq(new.totals.uses)).execute(conn).await?;
     }
 
     let mut added = Vec::new();
-    for claim in new.keys.iter().filter(|claim| !old.keys.contains(claim)) {
-        if old.keys.iter().any(|old| old.domain == claim.domain && old.key == claim.key) {
-            diesel::update(link_keys::table.find((claim.domain.0, &claim.key)))
+    for claim in new.claims.iter().filter(|claim| !old.claims.contains(claim)) {
+        if old.claims.iter().any(|old| old.domain == claim.domain && old.key == claim.key) {
+            diesel::update(link_keys::table.find((claim.domain.0, claim.key.as_str())))
                 .set(link_keys::retired.eq(claim.retired))
                 .execute(conn)
                 .await?;
@@ -57,24 +55,23 @@ async fn write(conn: &mut Conn, old: &Link, new: &Link) -> Outcome<()> {
         }
     }
     if let Some(lost) = insert::claim_keys(conn, added).await?.first() {
-        let field = if lost.key == new.key { "key" } else { "aliases" };
-        return Err(key::taken(&lost.key).at(field).into());
+        return Err(claim::taken(&lost.key, Some(&new.key)).into());
     }
 
     if new.tags != old.tags {
         diesel::delete(link_tags::table.filter(link_tags::link_id.eq(id))).execute(conn).await?;
-        insert::add_tags(conn, vec![(id, new)]).await?;
+        insert::add_tags(conn, vec![(id, new.owner, &new.tags)]).await?;
     }
-    if new.purged {
+    if new.is_purged() {
         erase_past(conn, id).await
-    } else if new.url != old.url {
-        remember_target(conn, id, &old.url).await
+    } else if new.target != old.target {
+        remember_target(conn, id, old.url()).await
     } else {
         Ok(())
     }
 }
 
-async fn remember_target(conn: &mut Conn, id: i64, url: &str) -> Outcome<()> {
+async fn remember_target(conn: &mut Conn, id: i64, url: &str) -> StoreResult<()> {
     diesel::insert_into(link_history::table)
         .values((
             link_history::link_id.eq(id),
@@ -91,7 +88,7 @@ async fn remember_target(conn: &mut Conn, id: i64, url: &str) -> Outcome<()> {
     Ok(())
 }
 
-async fn erase_past(conn: &mut Conn, id: i64) -> Outcome<()> {
+async fn erase_past(conn: &mut Conn, id: i64) -> StoreResult<()> {
     diesel::delete(link_history::table.filter(link_history::link_id.eq(id))).execute(conn).await?;
     diesel::delete(click_counts::table.filter(click_counts::subject.eq(id))).execute(conn).await?;
     diesel::update(links::table.find(id))
@@ -102,7 +99,7 @@ async fn erase_past(conn: &mut Conn, id: i64) -> Outcome<()> {
 }
 
 /// Charges one click against a link's cap, if one is left. This one statement decides.
-pub async fn use_click(conn: &mut Conn, id: LinkId) -> Outcome<bool> {
+pub async fn use_click(conn: &mut Conn, id: LinkId) -> StoreResult<bool> {
     let has_room = links::max_clicks.is_null().or(links::uses.nullable().lt(links::max_clicks));
     let charged = diesel::update(links::table.find(id.0).filter(has_room))
         .set(links::uses.eq(links::uses + 1))

@@ -6,6 +6,7 @@ use std::ops::Range;
 use jiff::Timestamp;
 
 use super::prelude::*;
+use crate::model::id::{Counters, DailyMark, SegmentTag, WorkerMark};
 use crate::store::schema::{daily_counter, install, segments, worker_leases};
 
 const DEFAULT_STEP: i64 = 100_000;
@@ -15,8 +16,11 @@ const LEAP: i64 = 1_000_000_000;
 
 /// Picks a worker number. Uniqueness rests on the high-water mark alone, so when all numbers are
 /// held, taking one from its holder is safe. `None` if all have run too far ahead of the clock.
-pub async fn take_lease(conn: &mut Conn, request: LeaseRequest) -> Outcome<Option<Granted>> {
-    dialect::take_turn(conn, Turn::Lease).await?;
+pub async fn take_lease(
+    conn: &mut Conn,
+    request: LeaseRequest,
+) -> StoreResult<Option<GrantedLease>> {
+    dialect::lock(conn, AdvisoryLock::Lease).await?;
     let known: Vec<(i64, i64, i64)> = worker_leases::table
         .filter(worker_leases::layout.eq(request.layout))
         .select((worker_leases::worker, worker_leases::expires_at, worker_leases::high_water))
@@ -39,19 +43,24 @@ pub async fn take_lease(conn: &mut Conn, request: LeaseRequest) -> Outcome<Optio
         return Ok(None);
     };
     let LeaseRequest { layout, holder, expires_at, reach, .. } = request;
-    let lease = Lease { layout, worker, holder, expires_at, high_water: first_tick + reach };
-    put_lease(conn, layout, &lease).await?;
-    Ok(Some(Granted { lease, first_tick, floor }))
+    let lease =
+        Lease { layout: layout.into(), worker, holder, expires_at, high_water: first_tick + reach };
+    put_lease(conn, &lease).await?;
+    Ok(Some(GrantedLease { lease, first_tick, floor }))
 }
 
-async fn put_lease(conn: &mut Conn, layout: &str, lease: &Lease) -> Outcome<()> {
+async fn put_lease(conn: &mut Conn, lease: &Lease) -> StoreResult<()> {
     let state = (
         worker_leases::holder.eq(&lease.holder),
         worker_leases::expires_at.eq(lease.expires_at.as_millisecond()),
         worker_leases::high_water.eq(lease.high_water),
     );
     diesel::insert_into(worker_leases::table)
-        .values((worker_leases::layout.eq(layout), worker_leases::worker.eq(lease.worker), state))
+        .values((
+            worker_leases::layout.eq(&lease.layout),
+            worker_leases::worker.eq(lease.worker),
+            state,
+        ))
         .on_conflict((worker_leases::layout, worker_leases::worker))
         .do_update()
         .set(state)
@@ -62,19 +71,24 @@ async fn put_lease(conn: &mut Conn, layout: &str, lease: &Lease) -> Outcome<()> 
 
 /// Moves a lease's expiry and mark on. `false` if it has passed to another holder. The mark never
 /// goes down, even if an abandoned call arrives late.
-pub async fn extend_lease(conn: &mut Conn, lease: Lease) -> Outcome<bool> {
+pub async fn extend_lease(conn: &mut Conn, lease: Lease) -> StoreResult<bool> {
     rewrite_lease(conn, &lease, &lease.holder, lease.high_water).await
 }
 
 /// Frees the worker number, and gives back the ticks after the lease's mark.
-pub async fn release_lease(conn: &mut Conn, lease: Lease) -> Outcome<bool> {
+pub async fn release_lease(conn: &mut Conn, lease: Lease) -> StoreResult<bool> {
     rewrite_lease(conn, &lease, "", i64::MAX).await
 }
 
-async fn rewrite_lease(conn: &mut Conn, lease: &Lease, holder: &str, up_to: i64) -> Outcome<bool> {
-    dialect::take_turn(conn, Turn::Lease).await?;
+async fn rewrite_lease(
+    conn: &mut Conn,
+    lease: &Lease,
+    holder: &str,
+    up_to: i64,
+) -> StoreResult<bool> {
+    dialect::lock(conn, AdvisoryLock::Lease).await?;
     let held = worker_leases::table
-        .find((lease.layout, lease.worker))
+        .find((&lease.layout, lease.worker))
         .filter(worker_leases::holder.eq(&lease.holder))
         .filter(worker_leases::high_water.le(up_to));
     let updated = diesel::update(held)
@@ -89,7 +103,7 @@ async fn rewrite_lease(conn: &mut Conn, lease: &Lease, holder: &str, up_to: i64)
 }
 
 /// The next range of `tag`: as many whole steps as hold `at_least` IDs.
-pub async fn take_segment(conn: &mut Conn, tag: String, at_least: i64) -> Outcome<Range<i64>> {
+pub async fn take_segment(conn: &mut Conn, tag: String, at_least: i64) -> StoreResult<Range<i64>> {
     ensure_segment(conn, &tag).await?;
     let steps = (segments::step + (at_least - 1)) / segments::step;
     let (max_id, step): (i64, i64) = diesel::update(segments::table.find(&tag))
@@ -110,7 +124,7 @@ pub async fn set_segment(
     tag: String,
     step: Option<i64>,
     about: Option<String>,
-) -> Outcome<SegmentTag> {
+) -> StoreResult<SegmentTag> {
     ensure_segment(conn, &tag).await?;
     let (max_id, step, description) = diesel::update(segments::table.find(&tag))
         .set((
@@ -124,7 +138,7 @@ pub async fn set_segment(
     Ok(SegmentTag { tag, max_id, step, description })
 }
 
-async fn ensure_segment(conn: &mut Conn, tag: &str) -> Outcome<()> {
+async fn ensure_segment(conn: &mut Conn, tag: &str) -> StoreResult<()> {
     // The tag may be new only because a restore lost it.
     let start = segment_floor(restored_at(conn).await?);
     diesel::insert_into(segments::table)
@@ -142,7 +156,11 @@ async fn ensure_segment(conn: &mut Conn, tag: &str) -> Outcome<()> {
 }
 
 /// Reserves `size` numbers of a day's sequence. The day is `day`, or a later one already begun.
-pub async fn take_daily_block(conn: &mut Conn, day: i64, size: i64) -> Outcome<(i64, Range<i64>)> {
+pub async fn take_daily_block(
+    conn: &mut Conn,
+    day: i64,
+    size: i64,
+) -> StoreResult<(i64, Range<i64>)> {
     raise_daily(conn, DailyMark { day, reserved: 0 }).await?;
     let (day, end): (i64, i64) = diesel::update(daily_counter::table)
         .set(daily_counter::reserved.eq(daily_counter::reserved + size))
@@ -152,7 +170,7 @@ pub async fn take_daily_block(conn: &mut Conn, day: i64, size: i64) -> Outcome<(
     Ok((day, end - size..end))
 }
 
-async fn raise_daily(conn: &mut Conn, DailyMark { day, reserved }: DailyMark) -> Outcome<()> {
+async fn raise_daily(conn: &mut Conn, DailyMark { day, reserved }: DailyMark) -> StoreResult<()> {
     use diesel::BoolExpressionMethods;
     let same_day = daily_counter::day.eq(day).and(daily_counter::reserved.lt(reserved));
     diesel::update(daily_counter::table.filter(daily_counter::day.lt(day).or(same_day)))
@@ -162,7 +180,7 @@ async fn raise_daily(conn: &mut Conn, DailyMark { day, reserved }: DailyMark) ->
     Ok(())
 }
 
-async fn restored_at(conn: &mut Conn) -> Outcome<i64> {
+async fn restored_at(conn: &mut Conn) -> StoreResult<i64> {
     Ok(install::table.select(install::restored_at).get_result(conn).await?)
 }
 
@@ -174,7 +192,7 @@ fn segment_floor(restored_at: i64) -> i64 {
 }
 
 /// Moves the segment and daily counters past anything that a restore may have lost.
-pub async fn leap(conn: &mut Conn, now: Timestamp) -> Outcome<()> {
+pub async fn leap(conn: &mut Conn, now: Timestamp) -> StoreResult<()> {
     let now = now.as_millisecond();
     diesel::update(segments::table)
         .set(segments::max_id.eq(segments::max_id + segment_floor(now)))
@@ -188,23 +206,26 @@ pub async fn leap(conn: &mut Conn, now: Timestamp) -> Outcome<()> {
     raise_daily(conn, DailyMark { day: day.max(today), reserved }).await
 }
 
-pub async fn counters(conn: &mut Conn) -> Outcome<Counters> {
+pub async fn counters(conn: &mut Conn) -> StoreResult<Counters> {
     let workers = (worker_leases::layout, worker_leases::worker, worker_leases::high_water);
     let tags: Vec<(String, i64, i64, String, i64)> = segments::table.load(conn).await?;
     let segment =
         |(tag, max_id, step, description, _)| SegmentTag { tag, max_id, step, description };
+    let workers = worker_leases::table.select(workers).load(conn).await?;
+    let worker = |(scheme, worker, high_water)| WorkerMark { scheme, worker, high_water };
     let daily = daily_counter::table.select((daily_counter::day, daily_counter::reserved));
+    let (day, reserved) = daily.get_result(conn).await?;
     Ok(Counters {
         restored_at: restored_at(conn).await?,
-        workers: worker_leases::table.select(workers).load(conn).await?,
+        workers: workers.into_iter().map(worker).collect(),
         segments: tags.into_iter().map(segment).collect(),
-        daily: daily.get_result(conn).await?,
+        daily: DailyMark { day, reserved },
     })
 }
 
 /// Brings each counter up to another database's, where that is further on.
-pub async fn raise_counters(conn: &mut Conn, other: Counters) -> Outcome<()> {
-    dialect::take_turn(conn, Turn::Lease).await?;
+pub async fn raise_counters(conn: &mut Conn, other: Counters) -> StoreResult<()> {
+    dialect::lock(conn, AdvisoryLock::Lease).await?;
     let own = counters(conn).await?;
     diesel::update(install::table)
         .set(install::restored_at.eq(own.restored_at.max(other.restored_at)))
@@ -213,9 +234,11 @@ pub async fn raise_counters(conn: &mut Conn, other: Counters) -> Outcome<()> {
     for WorkerMark { scheme, worker, high_water } in other.workers {
         let same = own.workers.iter().find(|own| own.scheme == scheme && own.worker == worker);
         if same.is_none_or(|own| own.high_water < high_water) {
-            let (holder, expires_at) = (String::new(), Timestamp::UNIX_EPOCH);
-            let lease = Lease { layout: "", worker, holder, expires_at, high_water };
-            put_lease(conn, &scheme, &lease).await?;
+            // Nobody holds it, so it has expired long ago.
+            let holder = String::new();
+            let expires_at = Timestamp::UNIX_EPOCH;
+            let lease = Lease { layout: scheme, worker, holder, expires_at, high_water };
+            put_lease(conn, &lease).await?;
         }
     }
     for SegmentTag { tag, max_id, step, description } in other.segments {

@@ -9,18 +9,24 @@ use foldhash::HashSet;
 
 use super::prelude::*;
 use super::raw::{self, Binds};
-use crate::link::key::Origin;
-use crate::link::route::Address;
-use crate::link::site::DomainId;
-use crate::link::{Link, LinkId};
-use crate::store::rows::{KeyRow, LinkRow, Number};
+use crate::model::account::UserId;
+use crate::model::link::LinkId;
+use crate::model::link::address::Address;
+use crate::model::link::claim::Origin;
+use crate::model::link::draft::NewLink;
+use crate::model::site::DomainId;
+use crate::store::rows::Number;
+use crate::store::rows::link::{KeyRow, LinkRow};
 use crate::store::schema::{link_history, link_keys, link_tags, links};
 
-pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> Outcome<Vec<Inserted>> {
+pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<Vec<Inserted>> {
     let ids = dialect::new_link_ids(conn, new.len()).await?;
     let numbered = || ids.iter().copied().zip(new.iter());
 
-    let mut rows: Vec<_> = numbered().map(|(id, new)| LinkRow::new(id, &new.link)).collect();
+    let mut rows = Vec::with_capacity(new.len());
+    for (id, new) in numbered() {
+        rows.push(LinkRow::new(new.draft.clone().into_link(LinkId(id))?)?);
+    }
     rows.sort_by(|a, b| a.url_hash.cmp(&b.url_hash));
     let mut stored = HashSet::default();
     for rows in rows.chunks(CHUNK) {
@@ -30,7 +36,7 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> Outcome<Vec<I
 
     let keys = numbered()
         .filter(|(id, _)| stored.contains(id))
-        .flat_map(|(id, new)| new.link.keys.iter().map(move |claim| KeyRow::new(id, claim)));
+        .flat_map(|(id, new)| new.draft.claims.iter().map(move |claim| KeyRow::new(id, claim)));
     let lost = claim_keys(conn, keys.collect()).await?;
     let losers: Vec<i64> = lost.iter().map(|row| row.link_id).collect();
     for losers in losers.chunks(CHUNK) {
@@ -40,10 +46,11 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> Outcome<Vec<I
     }
 
     let repeated = numbered().filter(|(id, _)| !stored.contains(id));
-    let hashes = repeated.filter_map(|(_, new)| Some(new.link.url_hash.clone()?.0)).collect();
+    let hashes = repeated.filter_map(|(_, new)| Some(new.draft.url_hash.clone()?.0)).collect();
     let created: Vec<_> =
         numbered().filter(|(id, _)| stored.contains(id) && !losers.contains(id)).collect();
-    add_tags(conn, created.iter().map(|(id, new)| (*id, &new.link)).collect()).await?;
+    let tagged = created.iter().map(|(id, new)| (*id, new.draft.owner, &new.draft.tags));
+    add_tags(conn, tagged.collect()).await?;
     add_pasts(conn, &created).await?;
     let existing = super::links::links_by_hashes(conn, hashes).await?;
 
@@ -53,15 +60,15 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> Outcome<Vec<I
         } else if stored.contains(&id) {
             Inserted::Created(LinkId(id))
         } else {
-            let first = existing.iter().find(|link| link.url_hash == new.link.url_hash);
-            first.map_or(Inserted::Again, |link| Inserted::Existing(Box::new(link.clone())))
+            let first = existing.iter().find(|link| link.url_hash == new.draft.url_hash);
+            first.map_or(Inserted::Retry, |link| Inserted::Existing(Box::new(link.clone())))
         }
     };
     Ok(numbered().map(outcome).collect())
 }
 
 /// Inserts what it can of `rows`, and returns those that were taken.
-pub async fn claim_keys(conn: &mut Conn, mut rows: Vec<KeyRow>) -> Outcome<Vec<KeyRow>> {
+pub async fn claim_keys(conn: &mut Conn, mut rows: Vec<KeyRow>) -> StoreResult<Vec<KeyRow>> {
     rows.sort();
     let gone = removed_domains(conn, &rows).await?;
     let mut won = HashSet::default();
@@ -79,7 +86,7 @@ pub async fn claim_keys(conn: &mut Conn, mut rows: Vec<KeyRow>) -> Outcome<Vec<K
         let imported: Vec<(i64, Option<String>)> = link_keys::table
             .filter(link_keys::domain_id.eq_any(domains))
             .filter(link_keys::folded.eq_any(folds))
-            .filter(link_keys::origin.eq("imported"))
+            .filter(link_keys::origin.eq(<&str>::from(Origin::Imported)))
             .select((link_keys::domain_id, link_keys::folded))
             .load(conn)
             .await?;
@@ -98,12 +105,12 @@ pub async fn claim_keys(conn: &mut Conn, mut rows: Vec<KeyRow>) -> Outcome<Vec<K
 }
 
 /// The domains of `rows` that were removed a moment ago. The others stay until the commit.
-async fn removed_domains(conn: &mut Conn, rows: &[KeyRow]) -> Outcome<HashSet<i64>> {
+async fn removed_domains(conn: &mut Conn, rows: &[KeyRow]) -> StoreResult<HashSet<i64>> {
     let mut domains: HashSet<_> = rows.iter().map(|row| row.domain_id).collect();
     domains.remove(&DomainId::DEFAULT.0);
     if !domains.is_empty() {
-        let (ids, keep) = (raw::list(&domains), dialect::KEEP_ROWS);
-        let sql = format!("SELECT id AS n FROM domains WHERE id IN ({ids}) {keep}");
+        let ids = raw::list(&domains);
+        let sql = format!("SELECT id AS n FROM domains WHERE id IN ({ids}) {}", dialect::KEEP_ROWS);
         for present in Binds::default().load::<Number>(conn, sql).await? {
             domains.remove(&present.n);
         }
@@ -111,11 +118,16 @@ async fn removed_domains(conn: &mut Conn, rows: &[KeyRow]) -> Outcome<HashSet<i6
     Ok(domains)
 }
 
-pub async fn add_tags(conn: &mut Conn, tagged: Vec<(i64, &Link)>) -> Outcome<()> {
+/// Takes each link's id, owner and tags.
+pub async fn add_tags(
+    conn: &mut Conn,
+    tagged: Vec<(i64, UserId, &Vec<String>)>,
+) -> StoreResult<()> {
     let mut rows = Vec::new();
-    for (id, link) in tagged {
-        let (id, owner) = (link_tags::link_id.eq(id), link_tags::owner_id.eq(link.owner.0));
-        rows.extend(link.tags.iter().map(|tag| (link_tags::tag.eq(tag), id, owner)));
+    for (id, owner, tags) in tagged {
+        let id = link_tags::link_id.eq(id);
+        let owner = link_tags::owner_id.eq(owner.0);
+        rows.extend(tags.iter().map(|tag| (link_tags::tag.eq(tag), id, owner)));
     }
     for rows in rows.chunks(CHUNK) {
         diesel::insert_into(link_tags::table).values(rows).execute(conn).await?;
@@ -124,20 +136,20 @@ pub async fn add_tags(conn: &mut Conn, tagged: Vec<(i64, &Link)>) -> Outcome<()>
 }
 
 /// The earlier targets and clicks that come with an import.
-async fn add_pasts(conn: &mut Conn, created: &[(i64, &NewLink)]) -> Outcome<()> {
+async fn add_pasts(conn: &mut Conn, created: &[(i64, &NewLink)]) -> StoreResult<()> {
     let mut rows = Vec::new();
     let mut clicks = super::backlog::Additions::default();
     for (id, new) in created {
         // Histories are handed around newest first, and stored oldest first.
-        for past in new.history.iter().rev() {
+        for past in new.past.targets.iter().rev() {
             rows.push((
                 link_history::link_id.eq(*id),
-                link_history::url.eq(&past.url),
+                link_history::url.eq(past.target.as_str()),
                 link_history::replaced_at.eq(past.replaced_at.as_millisecond()),
             ));
         }
-        for (quarter, counts) in &new.clicks {
-            clicks.at(LinkId(*id), new.link.owner, *quarter).add(counts);
+        for (quarter, counts) in &new.past.clicks {
+            clicks.at(LinkId(*id), new.draft.owner, *quarter).add(counts);
         }
     }
     for rows in rows.chunks(CHUNK) {

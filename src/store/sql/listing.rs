@@ -5,9 +5,9 @@
 
 use super::prelude::*;
 use super::raw::Binds;
-use crate::link::listing::{Cursor, Listing, Page, Ranking, Sort};
-use crate::link::user::UserId;
-use crate::link::{Link, LinkId};
+use crate::access::Scope;
+use crate::model::link::{Link, LinkId};
+use crate::model::listing::{Cursor, Listing, Page, Ranking, Sort};
 use crate::store::rows::{Number, Pair};
 
 /// Links looked at in order before an index is asked.
@@ -16,22 +16,24 @@ const WIDEST_WINDOW: usize = 20_000;
 /// Tags offered for filtering.
 const MAX_TAGS: usize = 500;
 
-pub async fn list_links(conn: &mut Conn, listing: Listing) -> Outcome<Page> {
+pub async fn list_links(conn: &mut Conn, scope: Scope, listing: Listing) -> StoreResult<Page> {
     let limit = usize::from(listing.limit);
     let filtered = listing.tag.is_some() || listing.search != Default::default();
     let mut rows = Vec::new();
     if filtered && !listing.deleted {
-        rows = page(conn, &listing, Binds::default(), &window(&listing, WINDOW)).await?;
+        rows =
+            page(conn, scope, &listing, Binds::default(), &window(scope, &listing, WINDOW)).await?;
         // At the rate seen so far, a wider window may still fill the page.
         let wider = (2 * WINDOW * limit).checked_div(rows.len()).unwrap_or(usize::MAX);
         if rows.len() <= limit && wider <= WIDEST_WINDOW {
-            rows = page(conn, &listing, Binds::default(), &window(&listing, wider)).await?;
+            rows = page(conn, scope, &listing, Binds::default(), &window(scope, &listing, wider))
+                .await?;
         }
     }
     if rows.len() <= limit {
         let mut binds = Binds::default();
-        let source = source(conn, &listing, &mut binds).await?;
-        rows = page(conn, &listing, binds, &source).await?;
+        let source = source(conn, scope, &listing, &mut binds).await?;
+        rows = page(conn, scope, &listing, binds, &source).await?;
     }
     let more = rows.len() > limit;
     rows.truncate(limit);
@@ -41,19 +43,25 @@ pub async fn list_links(conn: &mut Conn, listing: Listing) -> Outcome<Page> {
 }
 
 /// The narrowest indexed superset of the links that pass the filters.
-async fn source(conn: &mut Conn, listing: &Listing, binds: &mut Binds) -> Outcome<String> {
+async fn source(
+    conn: &mut Conn,
+    scope: Scope,
+    listing: &Listing,
+    binds: &mut Binds,
+) -> StoreResult<String> {
     if listing.deleted {
         return Ok(joined("SELECT id AS hit FROM links WHERE deleted_at IS NOT NULL"));
     }
     if !listing.search.prefixes.is_empty() {
-        let prefixes = rarest(conn, listing).await?;
+        let prefixes = rarest(conn, scope, listing).await?;
         let (source, query) = dialect::links_with_words(&prefixes, &binds.next_placeholder());
         binds.text(query);
         return Ok(source);
     }
     Ok(match &listing.tag {
         Some(tag) => {
-            let (tag, owned) = (binds.text(tag), owned_by(listing.owner));
+            let tag = binds.text(tag);
+            let owned = owned_by(scope);
             joined(&format!("SELECT link_id AS hit FROM link_tags WHERE tag = {tag} AND {owned}"))
         }
         None => "links".into(),
@@ -66,13 +74,20 @@ fn joined(hits: &str) -> String {
 }
 
 /// A word that nearly every link has, such as "com", would make the index read them all.
-async fn rarest<'a>(conn: &mut Conn, listing: &'a Listing) -> Outcome<Vec<&'a String>> {
+async fn rarest<'a>(
+    conn: &mut Conn,
+    scope: Scope,
+    listing: &'a Listing,
+) -> StoreResult<Vec<&'a String>> {
     let prefixes = &listing.search.prefixes;
     let mut counted = Vec::new();
     for prefix in prefixes {
         let mut binds = Binds::default();
         let has_word = has_word(prefix, &mut binds);
-        let sql = format!("SELECT count(*) AS n FROM {} WHERE {has_word}", window(listing, WINDOW));
+        let sql = format!(
+            "SELECT count(*) AS n FROM {} WHERE {has_word}",
+            window(scope, listing, WINDOW)
+        );
         let count: Vec<Number> =
             if prefixes.len() > 1 { binds.load(conn, sql).await? } else { Vec::new() };
         counted.push((count.first().map_or(0, |count| count.n), prefix));
@@ -81,19 +96,21 @@ async fn rarest<'a>(conn: &mut Conn, listing: &'a Listing) -> Outcome<Vec<&'a St
     Ok(counted.into_iter().filter(|(n, _)| Some(*n) == least).map(|(_, prefix)| prefix).collect())
 }
 
-fn window(listing: &Listing, size: usize) -> String {
-    let (scope, order) = (scope(listing), order(listing.sort));
-    format!("(SELECT * FROM links WHERE {scope} ORDER BY {order} LIMIT {size}) links")
+fn window(scope: Scope, listing: &Listing, size: usize) -> String {
+    let candidates = candidates(scope, listing);
+    let order = order(listing.sort);
+    format!("(SELECT * FROM links WHERE {candidates} ORDER BY {order} LIMIT {size}) links")
 }
 
 /// One row more than a page, to tell whether another follows.
 async fn page(
     conn: &mut Conn,
+    scope: Scope,
     listing: &Listing,
     mut binds: Binds,
     source: &str,
-) -> Outcome<Vec<Pair>> {
-    let mut conditions = vec![scope(listing)];
+) -> StoreResult<Vec<Pair>> {
+    let mut conditions = vec![candidates(scope, listing)];
     conditions.extend(listing.search.prefixes.iter().map(|prefix| has_word(prefix, &mut binds)));
     for symbols in &listing.search.symbols {
         let literal = symbols.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_");
@@ -121,7 +138,8 @@ fn has_word(prefix: &str, binds: &mut Binds) -> String {
     format!("links.words LIKE {}", binds.text(format!("% {prefix}%")))
 }
 
-fn scope(listing: &Listing) -> String {
+/// The condition on state, owner and cursor, which every listed link meets.
+fn candidates(scope: Scope, listing: &Listing) -> String {
     let state = if listing.deleted {
         "deleted_at IS NOT NULL AND NOT purged"
     } else {
@@ -131,12 +149,15 @@ fn scope(listing: &Listing) -> String {
         let beyond = if listing.sort == Sort::Oldest { '>' } else { '<' };
         format!(" AND ({}, links.id) {beyond} ({value}, {id})", column(listing.sort))
     });
-    format!("{state} AND {}{after}", owned_by(listing.owner))
+    format!("{state} AND {}{after}", owned_by(scope))
 }
 
 /// SQLite uses a partial index only if the query repeats its condition.
-pub fn owned_by(owner: Option<UserId>) -> String {
-    owner.map_or_else(|| "TRUE".into(), |owner| format!("owner_id = {} AND owner_id > 0", owner.0))
+pub fn owned_by(scope: Scope) -> String {
+    match scope {
+        Scope::Everyone => "TRUE".into(),
+        Scope::Owner(owner) => format!("owner_id = {} AND owner_id > 0", owner.0),
+    }
 }
 
 fn column(sort: Sort) -> &'static str {
@@ -151,11 +172,11 @@ fn order(sort: Sort) -> String {
 /// Unlike a page, this takes longer the further on it starts.
 pub async fn ranked_links(
     conn: &mut Conn,
-    owner: Option<UserId>,
+    scope: Scope,
     by: Ranking,
     start: u32,
     limit: u32,
-) -> Outcome<Vec<Link>> {
+) -> StoreResult<Vec<Link>> {
     let order = match by {
         Ranking::MostClicks => "clicks DESC, id DESC",
         Ranking::FewestClicks => "clicks, id",
@@ -165,20 +186,20 @@ pub async fn ranked_links(
     let sql = format!(
         "SELECT id AS n FROM links WHERE deleted_at IS NULL AND {}
          ORDER BY {order} LIMIT {limit} OFFSET {start}",
-        owned_by(owner)
+        owned_by(scope)
     );
     let ids: Vec<Number> = Binds::default().load(conn, sql).await?;
     super::links::links_by_ids(conn, ids.iter().map(|id| LinkId(id.n)).collect()).await
 }
 
 /// The tags in use, in alphabetical order. Each is one jump in an index, however many links have it.
-pub async fn tags(conn: &mut Conn, owner: Option<UserId>) -> Outcome<Vec<String>> {
+pub async fn tags(conn: &mut Conn, scope: Scope) -> StoreResult<Vec<String>> {
     #[derive(diesel::QueryableByName)]
     struct Tag {
         #[diesel(sql_type = diesel::sql_types::Text)]
         tag: String,
     }
-    let owned = owned_by(owner);
+    let owned = owned_by(scope);
     let sql = format!(
         "WITH RECURSIVE used (name) AS (
              SELECT min(tag) FROM link_tags WHERE {owned} UNION ALL
@@ -191,6 +212,6 @@ pub async fn tags(conn: &mut Conn, owner: Option<UserId>) -> Outcome<Vec<String>
 }
 
 /// Brings the word index one step further. Says whether there was anything to do.
-pub async fn index_words(conn: &mut Conn) -> Outcome<bool> {
+pub async fn index_words(conn: &mut Conn) -> StoreResult<bool> {
     Ok(dialect::index_words(conn).await?)
 }

@@ -1,4 +1,4 @@
-//! From keys that visitors asked for to routes, many at a time.
+//! From keys that visitors asked for to links, many at a time.
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
@@ -7,15 +7,17 @@ use diesel::{JoinOnDsl, SelectableHelper};
 use foldhash::HashMap;
 
 use super::prelude::*;
-use crate::link::key;
-use crate::link::route::{Address, Lookup, Route};
-use crate::link::site::DomainId;
-use crate::store::rows::RouteRow;
+use crate::model::link::address::Address;
+use crate::model::link::cached::{CachedLink, Lookup};
+use crate::model::link::key;
+use crate::model::site::DomainId;
+use crate::model::text;
+use crate::store::rows::link::CachedLinkRow;
 use crate::store::schema::{link_keys, links};
 
 /// The exact key always wins. Only for a miss come its trimmings, and after them the one custom
 /// or imported key that differs by case alone.
-pub async fn look_up(conn: &mut Conn, addresses: Arc<[Address]>) -> Outcome<Vec<Lookup>> {
+pub async fn look_up(conn: &mut Conn, addresses: Arc<[Address]>) -> StoreResult<Vec<Lookup>> {
     let mut found = vec![Lookup::Missing; addresses.len()];
     let domains: BTreeSet<DomainId> = addresses.iter().map(|address| address.domain).collect();
     for domain in domains {
@@ -23,11 +25,11 @@ pub async fn look_up(conn: &mut Conn, addresses: Arc<[Address]>) -> Outcome<Vec<
         let mut asked: Vec<_> = asked.map(|(asked, found)| (asked.key.as_str(), found)).collect();
 
         let keys = asked.iter().flat_map(|(key, _)| key::trimmings(key)).collect();
-        let routes = routes(conn, domain, keys).await?;
+        let exact = by_exact_key(conn, domain, keys).await?;
         asked.retain_mut(|(asked, found)| {
-            match key::trimmings(asked).find_map(|key| routes.get_key_value(key)) {
-                Some((key, route)) if key == asked => **found = Lookup::Exact(Arc::clone(route)),
-                Some((key, _)) => **found = Lookup::Meant(Address::new(domain, key)),
+            match key::trimmings(asked).find_map(|key| exact.get_key_value(key)) {
+                Some((key, link)) if key == asked => **found = Lookup::Exact(Arc::clone(link)),
+                Some((key, _)) => **found = Lookup::Near(Address::new(domain, key)),
                 None => return true,
             }
             false
@@ -36,7 +38,7 @@ pub async fn look_up(conn: &mut Conn, addresses: Arc<[Address]>) -> Outcome<Vec<
             continue;
         }
 
-        let folds = |key| key::trimmings(key).map(key::fold).collect::<Vec<_>>();
+        let folds = |key| key::trimmings(key).map(text::fold).collect::<Vec<_>>();
         let alike: Vec<(Option<String>, String)> = link_keys::table
             .filter(link_keys::domain_id.eq(domain.0))
             .filter(
@@ -52,27 +54,28 @@ pub async fn look_up(conn: &mut Conn, addresses: Arc<[Address]>) -> Outcome<Vec<
             };
             let nearest = folds(asked).into_iter().map(matches).find(|keys| !keys.is_empty());
             if let Some([(_, key)]) = nearest.as_deref() {
-                *found = Lookup::Meant(Address::new(domain, key));
+                *found = Lookup::Near(Address::new(domain, key));
             }
         }
     }
     Ok(found)
 }
 
-async fn routes(
+async fn by_exact_key(
     conn: &mut Conn,
     domain: DomainId,
     keys: Vec<&str>,
-) -> Outcome<HashMap<String, Arc<Route>>> {
-    let rows: Vec<(String, bool, RouteRow)> = link_keys::table
+) -> StoreResult<HashMap<String, Arc<CachedLink>>> {
+    let rows: Vec<(String, bool, CachedLinkRow)> = link_keys::table
         .inner_join(links::table.on(links::id.eq(link_keys::link_id)))
         .filter(link_keys::domain_id.eq(domain.0))
         .filter(link_keys::key.eq_any(keys))
-        .select((link_keys::key, link_keys::retired, RouteRow::as_select()))
+        .select((link_keys::key, link_keys::retired, CachedLinkRow::as_select()))
         .load(conn)
         .await?;
-    Ok(rows
-        .into_iter()
-        .map(|(key, retired, row)| (key, Arc::new(row.into_route(retired))))
-        .collect())
+    let mut found = HashMap::default();
+    for (key, retired, row) in rows {
+        found.insert(key, Arc::new(row.into_cached(retired)?));
+    }
+    Ok(found)
 }

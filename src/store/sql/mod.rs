@@ -14,19 +14,9 @@ pub mod install;
 pub mod links;
 pub mod listing;
 pub mod lookup;
+pub mod poll;
+mod prelude;
 mod raw;
 pub mod reports;
 pub mod site;
 pub mod users;
-
-mod prelude {
-    pub use diesel::{ExpressionMethods, OptionalExtension, QueryDsl};
-
-    pub(super) use super::super::dialect::{self, Conn, RunQueryDsl};
-    pub(super) use crate::store::Outcome;
-    pub(super) use crate::store::records::*;
-
-    /// Rows in one statement: few enough for the widest table to stay under both stores' limits
-    /// on bound values.
-    pub const CHUNK: usize = 1000;
-}

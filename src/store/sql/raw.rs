@@ -24,7 +24,7 @@ impl Binds {
         placeholder
     }
 
-    pub async fn load<Row>(self, conn: &mut Conn, sql: String) -> Outcome<Vec<Row>>
+    pub async fn load<Row>(self, conn: &mut Conn, sql: String) -> StoreResult<Vec<Row>>
     where
         Row: QueryableByName<dialect::Db> + Send + 'static,
     {

@@ -10,12 +10,14 @@ use super::backlog::each_waiting;
 use super::listing::owned_by;
 use super::prelude::*;
 use super::raw::{self, Binds};
-use crate::link::counts::{
-    Cell, Counts, QUARTERS_A_DAY, Report, Selection, Subject, Visitor, shard_of,
+use crate::access::Scope;
+use crate::model::account::UserId;
+use crate::model::clicks::{
+    Cell, ClickReport, Counts, QUARTERS_A_DAY, Subject, VisitorProfile, shard_of,
 };
-use crate::link::user::UserId;
-use crate::link::{Link, LinkId};
-use crate::store::rows::{CountsRow, Number, Pair, subject_number};
+use crate::model::link::{Link, LinkId};
+use crate::store::rows::clicks::{CountsRow, subject_number};
+use crate::store::rows::{Number, Pair};
 
 const TOP: usize = 10;
 /// How many of the links with most clicks ever are tried for the top of a range.
@@ -24,28 +26,34 @@ const FAVOURITES: usize = 500;
 const SUBJECTS: usize = 200;
 
 /// A selection as the stored rows and the backlog know it.
-struct Scope {
-    subjects: Vec<i64>,
-    /// Whether `subjects` are links, and not the one rollup of `owner` or of everyone.
-    of_links: bool,
-    owner: Option<UserId>,
+struct Subjects {
+    numbers: Vec<i64>,
+    /// Whether `numbers` are links, and not the one rollup of `owners`.
+    are_links: bool,
+    owners: Scope,
 }
 
-impl Scope {
-    async fn of(conn: &mut Conn, selection: Selection) -> Outcome<Self> {
+impl Subjects {
+    async fn of(conn: &mut Conn, selection: Selection) -> StoreResult<Self> {
         Ok(match selection {
-            Selection::Link(link) => Self { subjects: vec![link.0], of_links: true, owner: None },
-            Selection::Links { owner, tag: None } => {
-                let subject = subject_number(owner.map_or(Subject::Everyone, Subject::Owner));
-                Self { subjects: vec![subject], of_links: false, owner }
+            Selection::Link(link) => {
+                Self { numbers: vec![link.0], are_links: true, owners: Scope::Everyone }
             }
-            Selection::Links { owner, tag: Some(tag) } => {
+            Selection::Links { scope, tag: None } => {
+                let rollup = match scope {
+                    Scope::Everyone => Subject::Everyone,
+                    Scope::Owner(owner) => Subject::Owner(owner),
+                };
+                Self { numbers: vec![subject_number(rollup)], are_links: false, owners: scope }
+            }
+            Selection::Links { scope, tag: Some(tag) } => {
                 let mut binds = Binds::default();
-                let (tag, owned) = (binds.text(tag), owned_by(owner));
+                let tag = binds.text(tag);
+                let owned = owned_by(scope);
                 let sql =
                     format!("SELECT link_id AS n FROM link_tags WHERE tag = {tag} AND {owned}");
                 let ids = binds.load::<Number>(conn, sql).await?.into_iter().map(|id| id.n);
-                Self { subjects: ids.collect(), of_links: true, owner }
+                Self { numbers: ids.collect(), are_links: true, owners: scope }
             }
         })
     }
@@ -55,13 +63,13 @@ impl Scope {
         &self,
         conn: &mut Conn,
         quarters: &Range<i64>,
-        mut see: impl FnMut(&Cell, &Visitor) + Send,
-    ) -> Outcome<()> {
-        let links: HashSet<_> = self.subjects.iter().collect();
-        each_waiting(conn, self.of_links.then_some(&self.subjects), |cell, visitor| {
+        mut see: impl FnMut(&Cell, &VisitorProfile) + Send,
+    ) -> StoreResult<()> {
+        let links: HashSet<_> = self.numbers.iter().collect();
+        each_waiting(conn, self.are_links.then_some(&self.numbers), |cell, visitor| {
             if quarters.contains(&cell.quarter)
-                && self.owner.is_none_or(|owner| owner == cell.owner)
-                && (!self.of_links || links.contains(&cell.link.0))
+                && self.owners.covers(cell.owner)
+                && (!self.are_links || links.contains(&cell.link.0))
             {
                 see(cell, visitor);
             }
@@ -95,10 +103,10 @@ pub async fn report(
     conn: &mut Conn,
     selection: Selection,
     quarters: Range<i64>,
-) -> Outcome<Report> {
-    let scope = Scope::of(conn, selection).await?;
-    let mut report = Report::default();
-    for subjects in among(&scope.subjects) {
+) -> StoreResult<ClickReport> {
+    let selected = Subjects::of(conn, selection).await?;
+    let mut report = ClickReport::default();
+    for subjects in among(&selected.numbers) {
         let sql = covering("span, start, counts", &subjects, &quarters);
         for row in Binds::default().load::<CountsRow>(conn, sql).await? {
             let mut counts: Counts = serde_json::from_str(&row.counts)?;
@@ -111,15 +119,15 @@ pub async fn report(
             report.counts.add(&counts);
         }
     }
-    let add = |cell: &Cell, visitor: &Visitor| {
+    let add = |cell: &Cell, visitor: &VisitorProfile| {
         report.counts.record(visitor, cell.count);
         *report.timeline.entry(cell.quarter).or_default() += people(cell, visitor);
     };
-    scope.each_waiting(conn, &quarters, add).await?;
+    selected.each_waiting(conn, &quarters, add).await?;
     Ok(report)
 }
 
-fn people(cell: &Cell, visitor: &Visitor) -> i64 {
+fn people(cell: &Cell, visitor: &VisitorProfile) -> i64 {
     if visitor.is_some() { cell.count } else { 0 }
 }
 
@@ -128,18 +136,18 @@ pub async fn click_total(
     conn: &mut Conn,
     selection: Selection,
     quarters: Range<i64>,
-) -> Outcome<i64> {
-    let scope = Scope::of(conn, selection).await?;
-    let mut total = sums_of(conn, &scope.subjects, &quarters).await?.values().sum();
-    scope.each_waiting(conn, &quarters, |cell, visitor| total += people(cell, visitor)).await?;
+) -> StoreResult<i64> {
+    let selected = Subjects::of(conn, selection).await?;
+    let mut total = sums_of(conn, &selected.numbers, &quarters).await?.values().sum();
+    selected.each_waiting(conn, &quarters, |cell, visitor| total += people(cell, visitor)).await?;
     Ok(total)
 }
 
 /// The quarter hour of the first click.
-pub async fn first_quarter(conn: &mut Conn, selection: Selection) -> Outcome<Option<i64>> {
-    let scope = Scope::of(conn, selection).await?;
+pub async fn first_quarter(conn: &mut Conn, selection: Selection) -> StoreResult<Option<i64>> {
+    let selected = Subjects::of(conn, selection).await?;
     let mut first = i64::MAX;
-    for subjects in scope.subjects.chunks(SUBJECTS) {
+    for subjects in selected.numbers.chunks(SUBJECTS) {
         let sql = format!(
             "WITH wanted (id) AS (VALUES {}) SELECT coalesce(min(
                  (SELECT min(start) FROM click_counts WHERE subject = id AND span = 1)), {first}) AS n
@@ -149,7 +157,7 @@ pub async fn first_quarter(conn: &mut Conn, selection: Selection) -> Outcome<Opt
         first =
             Binds::default().load::<Number>(conn, sql).await?.iter().fold(first, |a, b| a.min(b.n));
     }
-    scope.each_waiting(conn, &(0..i64::MAX), |cell, _| first = first.min(cell.quarter)).await?;
+    selected.each_waiting(conn, &(0..i64::MAX), |cell, _| first = first.min(cell.quarter)).await?;
     Ok((first < i64::MAX).then_some(first))
 }
 
@@ -158,19 +166,20 @@ pub async fn top_links(
     conn: &mut Conn,
     selection: Selection,
     quarters: Range<i64>,
-) -> Outcome<Vec<(Link, i64)>> {
+) -> StoreResult<Vec<(Link, i64)>> {
     if matches!(selection, Selection::Link(_)) {
         return Ok(Vec::new());
     }
-    let scope = Scope::of(conn, selection).await?;
-    let mut candidates = match scope.of_links {
-        true => scope.subjects.clone(),
-        false => leaders(conn, scope.owner, &quarters).await?,
+    let selected = Subjects::of(conn, selection).await?;
+    let mut candidates = if selected.are_links {
+        selected.numbers.clone()
+    } else {
+        leaders(conn, selected.owners, &quarters).await?
     };
     let mut waiting =
         Unmerged { wanted: candidates.iter().copied().collect(), ..Default::default() };
-    let add = |cell: &Cell, visitor: &Visitor| waiting.add(cell.link, people(cell, visitor));
-    scope.each_waiting(conn, &quarters, add).await?;
+    let add = |cell: &Cell, visitor: &VisitorProfile| waiting.add(cell.link, people(cell, visitor));
+    selected.each_waiting(conn, &quarters, add).await?;
     waiting.thin();
     candidates.extend(waiting.clicks.keys().filter(|id| !waiting.wanted.contains(id)));
 
@@ -181,7 +190,7 @@ pub async fn top_links(
     let top = best(&totals, TOP);
     let links = super::links::links_by_ids(conn, top.iter().map(|(id, _)| LinkId(*id)).collect());
     let ranked = links.await?.into_iter().zip(top).map(|(link, (_, clicks))| (link, clicks));
-    Ok(ranked.filter(|(link, _)| !link.purged).collect())
+    Ok(ranked.filter(|(link, _)| !link.is_purged()).collect())
 }
 
 /// The backlog's clicks on the `wanted` links and on those that have most, in bounded memory.
@@ -211,12 +220,8 @@ impl Unmerged {
 
 /// No link has more clicks in a range than it has ever had. So if the tenth best of the
 /// favourites beats the least favourite's whole total, no other link needs to be looked at.
-async fn leaders(
-    conn: &mut Conn,
-    owner: Option<UserId>,
-    quarters: &Range<i64>,
-) -> Outcome<Vec<i64>> {
-    let owned = owned_by(owner);
+async fn leaders(conn: &mut Conn, scope: Scope, quarters: &Range<i64>) -> StoreResult<Vec<i64>> {
+    let owned = owned_by(scope);
     let sql = format!(
         "SELECT id, clicks AS n FROM links WHERE {owned} AND clicks > 0
          ORDER BY clicks DESC, id DESC LIMIT {FAVOURITES}"
@@ -229,9 +234,9 @@ async fn leaders(
         return Ok(leaders.into_iter().map(|(id, _)| id).collect());
     }
     // `subject > 0` is the condition of the index by time.
-    let condition = match owner {
-        None => "subject > 0".into(),
-        Some(UserId(owner)) => {
+    let condition = match scope {
+        Scope::Everyone => "subject > 0".into(),
+        Scope::Owner(UserId(owner)) => {
             format!("subject > 0 AND (SELECT owner_id FROM links WHERE id = subject) = {owner}")
         }
     };
@@ -251,7 +256,7 @@ async fn sums_of(
     conn: &mut Conn,
     subjects: &[i64],
     quarters: &Range<i64>,
-) -> Outcome<HashMap<i64, i64>> {
+) -> StoreResult<HashMap<i64, i64>> {
     let mut sums = HashMap::default();
     for subjects in among(subjects) {
         let rows: Vec<Pair> = Binds::default().load(conn, summing(&subjects, quarters)).await?;
@@ -269,16 +274,16 @@ fn best(counts: &HashMap<i64, i64>, most: usize) -> Vec<(i64, i64)> {
 }
 
 /// How many live links there are, and all their clicks.
-pub async fn link_totals(conn: &mut Conn, owner: Option<UserId>) -> Outcome<(i64, i64)> {
+pub async fn link_totals(conn: &mut Conn, scope: Scope) -> StoreResult<(i64, i64)> {
     let sql = format!(
         "SELECT count(*) AS id, CAST(coalesce(sum(clicks), 0) AS BIGINT) AS n FROM links
          WHERE deleted_at IS NULL AND {}",
-        owned_by(owner)
+        owned_by(scope)
     );
     let totals: Vec<Pair> = Binds::default().load(conn, sql).await?;
     let (links, mut clicks) = totals.first().map_or((0, 0), |totals| (totals.id, totals.n));
-    let scope = Scope::of(conn, Selection::Links { owner, tag: None }).await?;
-    scope
+    let selected = Subjects::of(conn, Selection::Links { scope, tag: None }).await?;
+    selected
         .each_waiting(conn, &(0..i64::MAX), |cell, visitor| clicks += people(cell, visitor))
         .await?;
     Ok((links, clicks))

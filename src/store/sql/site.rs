@@ -5,15 +5,16 @@ use jiff::Timestamp;
 use super::changes;
 use super::prelude::*;
 use crate::error::{Code, Error};
-use crate::link::site::{Domain, DomainId, DomainSettings, Site};
-use crate::link::{from_millis, host};
+use crate::model::host;
+use crate::model::site::{Domain, DomainId, DomainSettings, Site};
+use crate::model::time::from_millis;
 use crate::store::schema::{blocks, domains, install, link_keys};
 
 // Every node holds both lists in memory.
 const MAX_DOMAINS: usize = 1000;
 const MAX_BLOCKS: i64 = 10_000;
 
-pub async fn site(conn: &mut Conn) -> Outcome<Site> {
+pub async fn site(conn: &mut Conn) -> StoreResult<Site> {
     type Row = (i64, String, bool, Option<String>, Option<String>);
     let domain = |(id, host, shares_keys, root_url, not_found_url): Row| Domain {
         id: DomainId(id),
@@ -26,17 +27,17 @@ pub async fn site(conn: &mut Conn) -> Outcome<Site> {
     ))
 }
 
-fn conflict<T>(detail: String) -> Outcome<T> {
+fn conflict<T>(detail: String) -> StoreResult<T> {
     Err(Error::new(Code::Conflict, detail).at("host").into())
 }
 
-pub async fn set_anonymous(conn: &mut Conn, allowed: bool) -> Outcome<()> {
+pub async fn set_anonymous(conn: &mut Conn, allowed: bool) -> StoreResult<()> {
     changes::begin(conn).await?;
     diesel::update(install::table).set(install::anonymous.eq(allowed)).execute(conn).await?;
     changes::record(conn, &[Change::Site]).await
 }
 
-pub async fn add_domain(conn: &mut Conn, new: DomainSettings) -> Outcome<()> {
+pub async fn add_domain(conn: &mut Conn, new: DomainSettings) -> StoreResult<()> {
     changes::begin(conn).await?;
     let site = site(conn).await?;
     if site.domain(&new.host).is_some() {
@@ -58,7 +59,7 @@ pub async fn add_domain(conn: &mut Conn, new: DomainSettings) -> Outcome<()> {
 }
 
 /// Changes the two redirects. The host, and whose keys it serves, are fixed.
-pub async fn update_domain(conn: &mut Conn, id: DomainId, new: DomainSettings) -> Outcome<()> {
+pub async fn update_domain(conn: &mut Conn, id: DomainId, new: DomainSettings) -> StoreResult<()> {
     changes::begin(conn).await?;
     diesel::update(domains::table.find(id.0))
         .set((domains::root_url.eq(new.root_url), domains::not_found_url.eq(new.not_found_url)))
@@ -68,7 +69,7 @@ pub async fn update_domain(conn: &mut Conn, id: DomainId, new: DomainSettings) -
 }
 
 /// A domain that has issued keys stays: without it they would lead to the default domain's links.
-pub async fn remove_domain(conn: &mut Conn, id: DomainId) -> Outcome<()> {
+pub async fn remove_domain(conn: &mut Conn, id: DomainId) -> StoreResult<()> {
     changes::begin(conn).await?;
     // The delete comes first, because it waits for creates that are under way.
     diesel::delete(domains::table.find(id.0)).execute(conn).await?;
@@ -79,12 +80,12 @@ pub async fn remove_domain(conn: &mut Conn, id: DomainId) -> Outcome<()> {
     changes::record(conn, &[Change::Site]).await
 }
 
-pub async fn blocks(conn: &mut Conn) -> Outcome<Vec<(String, Timestamp)>> {
+pub async fn blocks(conn: &mut Conn) -> StoreResult<Vec<(String, Timestamp)>> {
     let rows: Vec<(String, i64)> = blocks::table.order(blocks::host).load(conn).await?;
     Ok(rows.into_iter().map(|(host, since)| (host, from_millis(since))).collect())
 }
 
-pub async fn set_block(conn: &mut Conn, host: String, blocked: bool) -> Outcome<()> {
+pub async fn set_block(conn: &mut Conn, host: String, blocked: bool) -> StoreResult<()> {
     changes::begin(conn).await?;
     if !blocked {
         diesel::delete(blocks::table.find(host)).execute(conn).await?;

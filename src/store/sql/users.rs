@@ -1,34 +1,34 @@
 //! Users and their credentials. Whatever takes access away is written to the change log.
 
-use diesel::{BoolExpressionMethods, JoinOnDsl};
+use diesel::{BoolExpressionMethods, JoinOnDsl, SelectableHelper};
 use jiff::Timestamp;
 
 use super::changes;
 use super::prelude::*;
 use crate::error::{Code, Error, quoted};
-use crate::link::user::{Credential, CredentialKind, User, UserId};
-use crate::store::rows::{CredentialRow, UserRow, kind_name};
+use crate::model::account::{Credential, CredentialDraft, CredentialKind, User, UserDraft, UserId};
+use crate::store::rows::account::{CredentialRow, UserRow};
 use crate::store::schema::{credentials, users};
 
 /// Of each kind, for one user. Old sessions make room; tokens have to be revoked.
 const MAX_CREDENTIALS: usize = 100;
 
-pub async fn users(conn: &mut Conn) -> Outcome<Vec<User>> {
+pub async fn users(conn: &mut Conn) -> StoreResult<Vec<User>> {
     let rows: Vec<UserRow> = users::table.order(users::name).load(conn).await?;
     Ok(rows.into_iter().map(User::from).collect())
 }
 
-pub async fn has_users(conn: &mut Conn) -> Outcome<bool> {
+pub async fn has_users(conn: &mut Conn) -> StoreResult<bool> {
     Ok(!users::table.select(users::id).limit(1).load::<i64>(conn).await?.is_empty())
 }
 
-pub async fn user_by_name(conn: &mut Conn, name: String) -> Outcome<Option<User>> {
+pub async fn user_by_name(conn: &mut Conn, name: String) -> StoreResult<Option<User>> {
     let row = users::table.filter(users::name.eq(name)).get_result::<UserRow>(conn).await;
     Ok(row.optional()?.map(User::from))
 }
 
 /// The first user also ends every set-up link.
-pub async fn add_user(conn: &mut Conn, user: User, only_first: bool) -> Outcome<User> {
+pub async fn add_user(conn: &mut Conn, user: UserDraft, only_first: bool) -> StoreResult<User> {
     changes::begin(conn).await?;
     if only_first && has_users(conn).await? {
         return Err(Error::new(Code::Conflict, "The first admin exists already. Log in.").into());
@@ -42,18 +42,19 @@ pub async fn add_user(conn: &mut Conn, user: User, only_first: bool) -> Outcome<
             users::created_at.eq(user.created_at.as_millisecond()),
         ))
         .on_conflict_do_nothing()
-        .returning(users::id);
-    let Some(id) = added.get_result::<i64>(conn).await.optional()? else {
+        .returning(users::all_columns);
+    let Some(row) = added.get_result::<UserRow>(conn).await.optional()? else {
         let detail = format!("There is a user named {} already.", quoted(&user.name));
         return Err(Error::new(Code::Conflict, detail).at("name").into());
     };
-    let setups = credentials::table.filter(credentials::kind.eq(kind_name(CredentialKind::Setup)));
+    let setups =
+        credentials::table.filter(credentials::kind.eq(<&str>::from(CredentialKind::Setup)));
     diesel::delete(setups).execute(conn).await?;
-    Ok(User { id: UserId(id), ..user })
+    Ok(row.into())
 }
 
 /// A new password, or being disabled, ends the user's sessions. The last admin cannot be lost.
-pub async fn change_user(conn: &mut Conn, id: UserId, change: UserChange) -> Outcome<()> {
+pub async fn change_user(conn: &mut Conn, id: UserId, change: UserChange) -> StoreResult<()> {
     changes::begin(conn).await?;
     let admins = users::table.filter(users::admin.and(users::disabled.eq(false))).select(users::id);
     let is_last_admin = admins.limit(2).load::<i64>(conn).await? == [id.0];
@@ -70,7 +71,7 @@ pub async fn change_user(conn: &mut Conn, id: UserId, change: UserChange) -> Out
     if matches!(change, UserChange::Password(_) | UserChange::Disabled(true)) {
         let sessions = credentials::table
             .filter(credentials::user_id.eq(id.0))
-            .filter(credentials::kind.eq(kind_name(CredentialKind::Session)));
+            .filter(credentials::kind.eq(<&str>::from(CredentialKind::Session)));
         diesel::delete(sessions).execute(conn).await?;
     }
     changes::record(conn, &[Change::Access]).await
@@ -81,12 +82,12 @@ pub async fn authenticate(
     conn: &mut Conn,
     kind: CredentialKind,
     hash: String,
-) -> Outcome<Option<User>> {
+) -> StoreResult<Option<User>> {
     let now = Timestamp::now().as_millisecond();
     let user = credentials::table
         .inner_join(users::table.on(users::id.eq(credentials::user_id)))
         .filter(credentials::hash.eq(hash))
-        .filter(credentials::kind.eq(kind_name(kind)))
+        .filter(credentials::kind.eq(<&str>::from(kind)))
         .filter(credentials::expires_at.is_null().or(credentials::expires_at.gt(now)))
         .filter(users::disabled.eq(false))
         .select(users::all_columns);
@@ -98,37 +99,43 @@ pub async fn credentials(
     conn: &mut Conn,
     user: UserId,
     kind: CredentialKind,
-) -> Outcome<Vec<Credential>> {
+) -> StoreResult<Vec<Credential>> {
     let rows: Vec<CredentialRow> = credentials::table
         .filter(credentials::user_id.eq(user.0))
-        .filter(credentials::kind.eq(kind_name(kind)))
+        .filter(credentials::kind.eq(<&str>::from(kind)))
         .order(credentials::id.desc())
+        .select(CredentialRow::as_select())
         .load(conn)
         .await?;
-    Ok(rows.into_iter().map(|row| row.into_credential(kind)).collect())
+    Ok(rows.into_iter().map(Credential::from).collect())
 }
 
 /// Does nothing if the hash is stored already, so that an import can be run again.
-pub async fn add_credential(conn: &mut Conn, new: Credential) -> Outcome<()> {
+pub async fn add_credential(
+    conn: &mut Conn,
+    user: UserId,
+    kind: CredentialKind,
+    new: CredentialDraft,
+) -> StoreResult<()> {
     changes::begin(conn).await?;
-    let held = credentials(conn, new.user, new.kind).await?;
+    let held = credentials(conn, user, kind).await?;
     if held.iter().any(|held| held.hash == new.hash) {
         return Ok(());
     }
-    if new.kind == CredentialKind::Token && held.len() >= MAX_CREDENTIALS {
+    if kind == CredentialKind::Token && held.len() >= MAX_CREDENTIALS {
         let detail = format!("A user has {MAX_CREDENTIALS} tokens at most. Revoke one first.");
         return Err(Error::new(Code::Conflict, detail).at("name").into());
     }
     let crowded: Vec<_> = held.iter().skip(MAX_CREDENTIALS - 1).map(|old| old.id).collect();
     let expired = credentials::expires_at.lt(new.created_at.as_millisecond());
     let stale = credentials::table
-        .filter(credentials::user_id.eq(new.user.0))
+        .filter(credentials::user_id.eq(user.0))
         .filter(credentials::id.eq_any(crowded).or(expired));
     diesel::delete(stale).execute(conn).await?;
     diesel::insert_into(credentials::table)
         .values((
-            credentials::user_id.eq(new.user.0),
-            credentials::kind.eq(kind_name(new.kind)),
+            credentials::user_id.eq(user.0),
+            credentials::kind.eq(<&str>::from(kind)),
             credentials::hash.eq(new.hash),
             credentials::name.eq(new.name),
             credentials::created_at.eq(new.created_at.as_millisecond()),
@@ -141,12 +148,17 @@ pub async fn add_credential(conn: &mut Conn, new: Credential) -> Outcome<()> {
 }
 
 /// Says whether `user` had such a credential.
-pub async fn revoke(conn: &mut Conn, user: UserId, kind: CredentialKind, id: i64) -> Outcome<bool> {
+pub async fn revoke(
+    conn: &mut Conn,
+    user: UserId,
+    kind: CredentialKind,
+    id: i64,
+) -> StoreResult<bool> {
     changes::begin(conn).await?;
     let credential = credentials::table
         .find(id)
         .filter(credentials::user_id.eq(user.0))
-        .filter(credentials::kind.eq(kind_name(kind)));
+        .filter(credentials::kind.eq(<&str>::from(kind)));
     let revoked = diesel::delete(credential).execute(conn).await? == 1;
     changes::record(conn, &[Change::Access]).await?;
     Ok(revoked)

@@ -6,8 +6,9 @@ use diesel::QueryResult;
 use diesel::query_builder::{AstPass, QueryFragment, QueryId};
 use diesel::query_dsl::methods::{ExecuteDsl, LoadQuery};
 
-use crate::store::rows::{KeyRow, LinkRow};
+use crate::store::rows::link::{KeyRow, LinkRow};
 use crate::store::schema::{link_keys, links};
+use crate::store::transaction::AdvisoryLock;
 
 pub type Db = diesel::sqlite::Sqlite;
 pub type Conn = diesel::SqliteConnection;
@@ -44,11 +45,11 @@ pub const BIND: char = '?';
 pub const KEEP_ROWS: &str = "";
 
 /// SQLite has one writer at a time anyway.
-pub async fn take_turn(_: &mut Conn, _: crate::store::Turn) -> QueryResult<()> {
+pub async fn lock(_: &mut Conn, _: AdvisoryLock) -> QueryResult<()> {
     Ok(())
 }
 
-pub async fn try_turn(_: &mut Conn, _: crate::store::Turn) -> QueryResult<bool> {
+pub async fn try_lock(_: &mut Conn, _: AdvisoryLock) -> QueryResult<bool> {
     Ok(true)
 }
 

@@ -16,7 +16,10 @@ use diesel_migrations::{EmbeddedMigrations, embed_migrations};
 use futures_util::FutureExt;
 
 use self::pool::{Pool, Query};
-use super::{Failure, IfMissing, Mode, Outcome, PoolUse};
+use super::failure::{Failure, StoreResult};
+use super::migrate::migrate;
+use super::records::{IfMissing, PoolUse};
+use super::transaction::Mode;
 
 const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/sqlite");
 const READERS: usize = 4;
@@ -63,9 +66,11 @@ impl Sqlite {
         // Another process may be switching the file to WAL or migrating it; SQLite fails one of
         // the two at once rather than have it wait.
         let give_up = Instant::now() + Duration::from_secs(5);
-        let raced = |cause: String| cause.contains("locked") || cause.contains("already exists");
-        let migrate = |conn: &mut _| super::migrate(conn, MIGRATIONS).map_err(Failure::connection);
-        while let Err(cause) = sqlite.writer.run(Box::new(migrate)).await {
+        let raced = |cause: String| {
+            ["locked", "already exists", "duplicate column"].iter().any(|sign| cause.contains(sign))
+        };
+        let attempt = |conn: &mut _| migrate(conn, MIGRATIONS).map_err(Failure::connection);
+        while let Err(cause) = sqlite.writer.run(Box::new(attempt)).await {
             if !raced(cause.to_string()) || Instant::now() > give_up {
                 return Err(format!("cannot open {shown}: {cause}"));
             }
@@ -75,7 +80,11 @@ impl Sqlite {
         Ok(sqlite)
     }
 
-    pub(super) async fn run<T: Send + 'static>(&self, mode: Mode, query: Query<T>) -> Outcome<T> {
+    pub(super) async fn run<T: Send + 'static>(
+        &self,
+        mode: Mode,
+        query: Query<T>,
+    ) -> StoreResult<T> {
         let (pool, query): (_, Query<T>) = match mode {
             Mode::Read => (&self.readers, query),
             Mode::Snapshot => (&self.readers, Box::new(|conn| conn.transaction(query))),
@@ -145,6 +154,6 @@ fn create_private(path: &Path) -> std::io::Result<()> {
 }
 
 /// Runs one of the `sql` functions, whose every `await` is ready at once on this store.
-pub(super) fn finish<T>(query: impl Future<Output = Outcome<T>>) -> Outcome<T> {
+pub(super) fn finish<T>(query: impl Future<Output = StoreResult<T>>) -> StoreResult<T> {
     query.now_or_never().unwrap_or_else(|| Err(Failure::connection("a query waited")))
 }

@@ -11,7 +11,8 @@ use diesel::{Connection, SqliteConnection};
 use parking_lot::Mutex;
 use tokio::sync::{Semaphore, oneshot};
 
-use crate::store::{Failure, Outcome, PoolUse};
+use crate::store::failure::{Failure, StoreResult};
+use crate::store::records::PoolUse;
 
 /// `busy_timeout` stays under a write's deadline, so that a locked file is reported as such. A
 /// create rewrites a whole page in each of two indexes, so a new file gets small pages.
@@ -24,7 +25,7 @@ const SETUP: &str = "
 
 const GONE: &str = "the database file is gone";
 
-pub type Query<T> = Box<dyn FnOnce(&mut SqliteConnection) -> Outcome<T> + Send>;
+pub type Query<T> = Box<dyn FnOnce(&mut SqliteConnection) -> StoreResult<T> + Send>;
 type Job = Box<dyn FnOnce() + Send>;
 
 pub struct Pool {
@@ -46,7 +47,7 @@ struct Worker {
 }
 
 impl Worker {
-    fn start() -> Outcome<Self> {
+    fn start() -> StoreResult<Self> {
         let (thread, jobs) = mpsc::channel::<Job>();
         let builder = std::thread::Builder::new().name("sqlite".into());
         builder.spawn(|| jobs.into_iter().for_each(|job| job())).map_err(Failure::connection)?;
@@ -58,16 +59,17 @@ impl Pool {
     /// `setup` holds more pragmas for each connection.
     pub fn new(path: &Path, size: usize, setup: &'static str) -> Arc<Self> {
         let turns = Arc::new(Semaphore::new(size));
-        let (idle, file) = Default::default();
-        Arc::new(Self { path: path.into(), setup, size, turns, idle, file })
+        let idle = Mutex::default();
+        Arc::new(Self { path: path.into(), setup, size, turns, idle, file: OnceLock::new() })
     }
 
     /// Once `query` has begun it runs to its end, even if the caller stops waiting.
-    pub async fn run<T: Send + 'static>(self: &Arc<Self>, query: Query<T>) -> Outcome<T> {
+    pub async fn run<T: Send + 'static>(self: &Arc<Self>, query: Query<T>) -> StoreResult<T> {
         let turn = Arc::clone(&self.turns).acquire_owned().await.map_err(Failure::connection)?;
         let idle = self.idle.lock().pop();
         let mut worker = idle.map_or_else(Worker::start, Ok)?;
-        let (pool, thread) = (Arc::clone(self), worker.thread.clone());
+        let pool = Arc::clone(self);
+        let thread = worker.thread.clone();
         let (reply, answer) = oneshot::channel();
         let job = move || {
             let conn = worker.conn.take().map_or_else(|| pool.connect(), Ok);
@@ -84,7 +86,7 @@ impl Pool {
         answer.await.map_err(Failure::connection)?
     }
 
-    fn connect(&self) -> Outcome<SqliteConnection> {
+    fn connect(&self) -> StoreResult<SqliteConnection> {
         // SQLite would quietly start an empty database in the place of one that was moved away.
         if !self.path.exists() {
             return Err(Failure::connection(GONE));
@@ -97,12 +99,12 @@ impl Pool {
     }
 
     /// A connection outlives its file's name, and would go on committing where nobody looks.
-    pub fn check_file(&self) -> Outcome<()> {
+    pub fn check_file(&self) -> StoreResult<()> {
         let file = file_number(&self.path).map_err(|_| Failure::connection(GONE))?;
-        match *self.file.get_or_init(|| file) == file {
-            true => Ok(()),
-            false => Err(Failure::connection("the database file was replaced; restart this node")),
+        if *self.file.get_or_init(|| file) != file {
+            return Err(Failure::connection("the database file was replaced; restart this node"));
         }
+        Ok(())
     }
 
     /// Waits for the queries under way, and closes the connections.

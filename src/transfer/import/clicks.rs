@@ -1,12 +1,12 @@
 //! Checking the clicks that a file brings.
 //!
-//! What is stored keeps the rules of `link::counts`, and no sum of it can overflow.
+//! What is stored keeps the rules of `model::clicks`, and no sum of it can overflow.
 
 use jiff::{SignedDuration, Timestamp};
 
 use crate::error::{Error, Result, quoted};
-use crate::link::Totals;
-use crate::link::counts::{Counts, QUARTER_SECONDS, UNKNOWN};
+use crate::model::clicks::{ByDimension, Counts, Dimension, QUARTER_SECONDS, UNKNOWN};
+use crate::model::link::Totals;
 use crate::transfer::archive::{ClickRecord, LinkRecord};
 
 /// For one link. Ninety million links with this many still add up within 63 bits.
@@ -22,7 +22,8 @@ pub fn of(record: LinkRecord) -> Result<(Totals, Vec<(i64, Counts)>)> {
     let sum = |part: fn(&Counts) -> i64| {
         quarters.iter().fold(0i64, |sum, (_, counts)| sum.saturating_add(part(counts)))
     };
-    let (dated_clicks, dated_bots) = (sum(|counts| counts.clicks), sum(|counts| counts.bots));
+    let dated_clicks = sum(|counts| counts.clicks);
+    let dated_bots = sum(|counts| counts.bots);
     let clicks = total(record.clicks, dated_clicks, "clicks")?;
     let bots = total(record.bots, dated_bots, "bots")?;
     let uses = record.uses.or(record.max_clicks.map(|_| clicks));
@@ -54,8 +55,14 @@ fn quarter(record: ClickRecord) -> Result<(i64, Counts)> {
     {
         return refuse("are before 2000 or in the future");
     }
-    let mut breakdowns = [referrers, countries, browsers, systems, devices];
-    for breakdown in &mut breakdowns {
+    let mut breakdowns = ByDimension::default();
+    for (dimension, mut breakdown) in [
+        (Dimension::Referrer, referrers),
+        (Dimension::Country, countries),
+        (Dimension::Browser, browsers),
+        (Dimension::System, systems),
+        (Dimension::Device, devices),
+    ] {
         let is_unfit = |name: &str| {
             !(1..=MAX_NAME_BYTES).contains(&name.len()) || name.contains(char::is_control)
         };
@@ -65,6 +72,7 @@ fn quarter(record: ClickRecord) -> Result<(i64, Counts)> {
         if breakdown.is_empty() && clicks > 0 {
             breakdown.insert(UNKNOWN.into(), clicks);
         }
+        breakdowns[dimension] = breakdown;
     }
     let counts = Counts { clicks, bots, breakdowns, ..Counts::default() };
     if !counts.adds_up() {

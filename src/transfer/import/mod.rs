@@ -4,13 +4,10 @@
 //! import may be stopped anywhere and run again. A dry run makes the same decisions, and writes
 //! nothing at all.
 
-mod batch;
 mod clicks;
 mod draft;
-mod lookalikes;
-mod pace;
-mod places;
-mod report;
+pub mod places;
+pub mod report;
 mod run;
 mod server;
 mod survey;
@@ -18,25 +15,25 @@ mod survey;
 use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
 
-use self::batch::Batch;
 use self::draft::Drafter;
-use self::pace::Pace;
-pub use self::places::Destination;
-use self::places::Places;
-pub use self::report::{Event, Report};
-use self::run::Run;
+use self::places::{Destination, Places};
+use self::report::{ImportEvent, ImportReport};
+use self::run::{Pass, Run};
 use self::server::Server;
 use self::survey::Survey;
-use super::read::{Calendar, DateOrder, Input, Reader};
+use super::Transfer;
+use super::read::{DateOrder, DateParser, Input, Reader};
+use crate::access::Permission;
+use crate::caller::Caller;
 use crate::error::{Error, Result};
-use crate::link::user::{Actor, UserId};
-use crate::shortener::{Caller, Shortener};
+use crate::links::import::ImportMode;
+use crate::model::account::UserId;
 
 #[derive(Clone, Default)]
-pub struct Options {
+pub struct ImportOptions {
     /// For links whose file names no owner. Anyone but the operator imports for themselves.
     pub owner: Option<UserId>,
-    pub dry_run: bool,
+    pub mode: ImportMode,
     pub destinations: Vec<Destination>,
     pub date_order: Option<DateOrder>,
     /// For times without a zone; UTC if absent.
@@ -45,81 +42,81 @@ pub struct Options {
 }
 
 pub struct Import<'a> {
-    shortener: &'a Shortener,
+    transfer: &'a Transfer,
     caller: &'a Caller,
     input: Input,
-    options: Options,
+    options: ImportOptions,
     survey: Survey,
     places: Places,
 }
 
-impl<'a> Import<'a> {
+impl Transfer {
     /// Reads the whole file once, and refuses it if it leaves a question open.
-    pub async fn prepare(
-        shortener: &'a Shortener,
+    pub async fn prepare_import<'a>(
+        &'a self,
         caller: &'a Caller,
         input: Input,
-        mut options: Options,
-    ) -> Result<Self> {
-        caller.actor.require_login()?;
-        let is_operator = caller.actor == Actor::OPERATOR;
-        if !is_operator {
-            options.owner = Some(caller.actor.id);
-        }
-        let (file, encoding) = (input.clone(), options.encoding);
-        let dates = Calendar::new(options.date_order, options.zone.clone());
-        let survey = move || Survey::of(Reader::open(&file, encoding, dates)?, is_operator);
+        options: ImportOptions,
+    ) -> Result<Import<'a>> {
+        caller.actor.require(Permission::ImportLinks)?;
+        let moves_server = caller.actor.may(Permission::MoveServer);
+        let file = input.clone();
+        let dates = DateParser::new(options.date_order, options.zone.clone());
+        let survey =
+            move || Survey::of(Reader::open(&file, options.encoding, dates)?, moves_server);
         let survey = tokio::task::spawn_blocking(survey).await.map_err(Error::internal)??;
-        let places = Places::plan(&shortener.site(), caller, &survey, &options.destinations)?;
-        Ok(Self { shortener, caller, input, options, survey, places })
+        let places = Places::plan(&self.site.current(), caller, &survey, &options.destinations)?;
+        Ok(Import { transfer: self, caller, input, options, survey, places })
     }
+}
 
+impl Import<'_> {
     pub fn rows(&self) -> u64 {
         self.survey.rows
     }
 
     /// Tells `observe` of each row. An error means that the import stopped part-way.
-    pub async fn run(mut self, observe: impl FnMut(Event<'_>)) -> Result<Report> {
-        let (shortener, caller, dry_run) = (self.shortener, self.caller, self.options.dry_run);
-        let mut report = Report::new(&self.survey, dry_run);
-        let mut server = Server::open(shortener, caller, dry_run).await?;
-        let refusals = server.restore(&mut self.survey.server, &mut report).await?;
-        self.places.settle(&mut server, &mut report).await?;
+    pub async fn run(self, observe: impl FnMut(ImportEvent<'_>)) -> Result<ImportReport> {
+        let Self { transfer, caller, input, options, mut survey, mut places } = self;
+        let dry_run = options.mode.dry_run;
+        let mut report = ImportReport::new(&survey, dry_run);
+        let mut server = Server::open(transfer, caller.actor, dry_run).await?;
+        let refusals = server.restore(&mut survey.server, &mut report).await?;
+        places.settle(&mut server, &mut report).await?;
 
-        let survey = &self.survey;
         let mut run = Run {
             drafter: Drafter {
-                shortener,
+                links: &transfer.links,
                 caller,
-                places: &self.places,
+                places: &places,
                 server: &server,
-                owner: self.options.owner,
+                owner: options.owner,
                 source: survey.source,
                 is_trusted: survey.is_trusted,
             },
-            batch: Batch::new(shortener, caller, dry_run, survey.rows),
-            pace: Pace::new(&shortener.store, caller.actor),
+            importer: transfer.links.importer(caller.actor, options.mode, survey.rows)?,
+            site: &transfer.site,
             report,
             observe,
         };
-        refusals.into_iter().for_each(|(line, reason)| run.batch.push(line, Err(reason)));
+        for (line, reason) in refusals {
+            run.importer.push(line, Err(reason));
+        }
         // Keys are generated last, so that none takes the place of one further down the file.
-        for (keyless, rows) in [(false, survey.rows - survey.keyless), (true, survey.keyless)] {
+        let passes = [(Pass::Keyed, survey.rows - survey.keyless), (Pass::Keyless, survey.keyless)];
+        for (pass, rows) in passes {
             if rows > 0 {
-                let (input, encoding) = (self.input.clone(), self.options.encoding);
+                let input = input.clone();
                 let dates = survey.dates.clone();
-                run.pass(move || Reader::open(&input, encoding, dates), keyless).await?;
+                run.pass(pass, move || Reader::open(&input, options.encoding, dates)).await?;
             }
         }
         if let Some(line) = survey.cut_short_at {
             let detail = "The export lacks its last line, so it was cut short. Export it again.";
-            run.batch.push(line, Err(Error::invalid("file", detail)));
+            run.importer.push(line, Err(Error::invalid("file", detail)));
         }
         run.settle().await?;
-        if caller.actor == Actor::OPERATOR && !dry_run {
-            // A server does this by itself. If it fails here, searches are slower until it has.
-            while run.pace.write(shortener.store.index_words()).await.unwrap_or(false) {}
-        }
+        run.importer.finish().await;
         Ok(run.report)
     }
 }

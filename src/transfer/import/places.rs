@@ -6,14 +6,14 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::HashMap;
 
-use super::report::{Placement, Report};
+use super::report::{ImportReport, Placement};
 use super::server::Server;
 use super::survey::Survey;
+use crate::access::Permission;
+use crate::caller::Caller;
 use crate::error::{Error, Result, quoted};
-use crate::link::host;
-use crate::link::site::{DomainId, DomainSettings, Site};
-use crate::link::user::Actor;
-use crate::shortener::Caller;
+use crate::model::host;
+use crate::model::site::{DomainId, DomainSettings, Site};
 use crate::transfer::archive::Line;
 use crate::transfer::read::Source;
 
@@ -95,12 +95,13 @@ impl Places {
                 Some(Place::New) | None if host.is_empty() || is_own(&host) => Some(Place::Default),
                 Some(Place::Domain(to)) if !is_domain(to) && is_own(to) => Some(Place::Default),
                 Some(Place::Domain(to)) if !is_domain(to) => return Err(not_a_domain(to)),
-                Some(Place::New) if caller.actor != Actor::OPERATOR => {
+                Some(Place::New) if !caller.actor.may(Permission::MoveServer) => {
                     return Err(not_a_domain(&host));
                 }
                 to => to.cloned(),
             };
-            let (is_unknown, to) = (to.is_none(), to.unwrap_or(Place::Default));
+            let is_unknown = to.is_none();
+            let to = to.unwrap_or(Place::Default);
             let name = host::name(&host).to_owned();
             let fresh = Planned { host, spellings: Vec::new(), to, is_unknown };
             planned.entry(name).or_insert(fresh).spellings.push(spelling.clone());
@@ -119,39 +120,45 @@ impl Places {
         let has_default = survey.source == Source::Snowlink
             && survey.hosts.get("").is_some_and(|keys| *keys > survey.keyless)
             && planned.get("").is_some_and(|bare| bare.to == Place::Default);
-        if let ([host], true) = (&unknown[..], has_default) {
+        if has_default && let [host] = unknown[..] {
             let detail = format!(
                 "This file has links on the default domain and on {host}, which is not a domain \
-                 of this server. Add it as one, or say where it goes (--domain {host}=default)."
+                 of this server. Add it as one, or say where it goes."
             );
-            return Err(Error::invalid("domains", detail));
+            return Err(Error::invalid("domains", detail).for_example(format!("{host}=default")));
         }
         if let [first, _, ..] = unknown[..] {
             let more = if unknown.len() > SHOWN { " and more" } else { "" };
             let detail = format!(
                 "This file has links on {} hosts that are not domains of this server: {}{more}. \
-                 Add them as domains, or say where each goes (--domain {first}=default).",
+                 Add them as domains, or say where each goes.",
                 unknown.len(),
                 unknown[..unknown.len().min(SHOWN)].join(", "),
             );
-            return Err(Error::invalid("domains", detail));
+            return Err(Error::invalid("domains", detail).for_example(format!("{first}=default")));
         }
         Ok(Self { planned: planned.into_values().collect(), by_spelling: HashMap::default() })
     }
 
     /// Registers the new domains, and finds the row number of each.
-    pub async fn settle(&mut self, server: &mut Server<'_>, report: &mut Report) -> Result<()> {
+    pub async fn settle(
+        &mut self,
+        server: &mut Server<'_>,
+        report: &mut ImportReport,
+    ) -> Result<()> {
         for Planned { host, spellings, to, is_unknown } in self.planned.drain(..) {
             let name = match to {
                 Place::Default => None,
                 Place::Domain(name) => Some(name),
                 Place::New => {
-                    let (host, shares_keys) = (host.clone(), false);
-                    let new =
-                        DomainSettings { host, shares_keys, root_url: None, not_found_url: None };
-                    let name = new.host.clone();
+                    let new = DomainSettings {
+                        host: host.clone(),
+                        shares_keys: false,
+                        root_url: None,
+                        not_found_url: None,
+                    };
                     server.add_domain(new, report).await?;
-                    Some(name)
+                    Some(host.clone())
                 }
             };
             let id = name.as_deref().map_or(Some(DomainId::DEFAULT), |name| server.domain(name));

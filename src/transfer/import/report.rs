@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use super::survey::Survey;
 use crate::error::{Error, quoted};
-use crate::link::Link;
+use crate::model::link::draft::LinkDraft;
+use crate::transfer::note::Note;
 use crate::transfer::read::Source;
 
 /// Column names or keys in one note.
 const SHOWN: usize = 12;
 const SAMPLE: usize = 8;
 
-pub enum Event<'a> {
+pub enum ImportEvent<'a> {
     Progress {
         rows: u64,
     },
@@ -26,7 +27,7 @@ pub enum Event<'a> {
     },
 }
 
-pub struct Report {
+pub struct ImportReport {
     source: Source,
     dry_run: bool,
     pub created: u64,
@@ -42,16 +43,22 @@ pub struct Report {
     /// Whether tokens were left out because their user was here already.
     pub(super) kept_tokens: bool,
     pub(super) placements: Vec<Placement>,
-    notes: Vec<String>,
-    /// The first keys of the links that lost their password, and how many there are.
-    turned_off: (Vec<String>, usize),
-    /// The first line that each applies to, and how many in all.
-    row_notes: BTreeMap<&'static str, (u64, u64)>,
+    notes: Vec<Note>,
+    /// How many links lost their password, and the first keys among them.
+    turned_off: usize,
+    turned_off_keys: Vec<String>,
+    row_notes: BTreeMap<Note, NotedRows>,
+}
+
+/// The rows that one note applies to.
+struct NotedRows {
+    first_line: u64,
+    count: u64,
 }
 
 pub struct Sample {
     pub line: u64,
-    pub link: Link,
+    pub link: LinkDraft,
     /// Why it does not go in, if it does not.
     pub left_out: Option<&'static str>,
 }
@@ -64,7 +71,7 @@ pub(super) struct Placement {
     pub is_unknown: bool,
 }
 
-impl Report {
+impl ImportReport {
     pub(super) fn new(survey: &Survey, dry_run: bool) -> Self {
         let mut report = Self {
             source: survey.source,
@@ -80,11 +87,14 @@ impl Report {
             kept_tokens: false,
             placements: Vec::new(),
             notes: Vec::new(),
-            turned_off: Default::default(),
+            turned_off: 0,
+            turned_off_keys: Vec::new(),
             row_notes: BTreeMap::new(),
         };
         if survey.dates.assumed_utc {
-            report.note("Times without a zone were read as UTC. If they are not, name their time zone (--time-zone).");
+            let text =
+                "Times without a zone were read as UTC. If they are not, name their time zone.";
+            report.notes.push(Note::about("time_zone", text));
         }
         if let Some(total) = survey.stated_total.filter(|total| *total > survey.rows) {
             let rows = survey.rows;
@@ -107,22 +117,22 @@ impl Report {
         report
     }
 
-    pub(super) fn note(&mut self, note: impl Into<String>) {
-        self.notes.push(note.into());
+    pub(super) fn note(&mut self, text: impl Into<String>) {
+        self.notes.push(Note::new(text.into()));
     }
 
-    pub(super) fn note_row(&mut self, note: &'static str, line: u64) {
-        self.row_notes.entry(note).or_insert((line, 0)).1 += 1;
+    pub(super) fn note_row(&mut self, note: Note, line: u64) {
+        self.row_notes.entry(note).or_insert(NotedRows { first_line: line, count: 0 }).count += 1;
     }
 
-    pub(super) fn note_lost_password(&mut self, link: &Link) {
-        let (keys, count) = &mut self.turned_off;
-        let name = if link.key.is_empty() { &link.url } else { &link.key };
-        keys.extend((*count < SHOWN).then(|| quoted(name)));
-        *count += 1;
+    pub(super) fn note_lost_password(&mut self, link: &LinkDraft) {
+        if self.turned_off < SHOWN {
+            self.turned_off_keys.push(quoted(link.key.as_deref().unwrap_or(link.url())));
+        }
+        self.turned_off += 1;
     }
 
-    pub(super) fn offer_sample(&mut self, line: u64, link: &Link) {
+    pub(super) fn offer_sample(&mut self, line: u64, link: &LinkDraft) {
         if self.sample.len() < SAMPLE {
             self.sample.push(Sample { line, link: link.clone(), left_out: None });
             self.sample.sort_by_key(|row| row.line);
@@ -160,20 +170,20 @@ impl Report {
                 "Dub exports no passwords. A link that had one is open until you set it again.";
             warnings.push(open.into());
         }
-        if let (keys, count @ 1..) = &self.turned_off {
+        if let count @ 1.. = self.turned_off {
             let more =
-                if *count > SHOWN { format!(" and {} more", count - SHOWN) } else { String::new() };
+                if count > SHOWN { format!(" and {} more", count - SHOWN) } else { String::new() };
             warnings.push(format!(
                 "Links whose password is not in the file come in turned off: {}{more}. Give each a \
                  new password, then turn it on.",
-                keys.join(", ")
+                self.turned_off_keys.join(", ")
             ));
         }
         warnings
     }
 
     /// Where the links go and what else is worth knowing, a sentence or two each.
-    pub fn details(&self) -> Vec<String> {
+    pub fn details(&self) -> Vec<Note> {
         let mut details = Vec::new();
         for Placement { host, domain, is_unknown } in &self.placements {
             let from = if host.is_empty() { "without a host".into() } else { format!("on {host}") };
@@ -194,11 +204,15 @@ impl Report {
         if self.kept_tokens {
             details.push("Users who are here already keep their own API tokens.".into());
         }
+        let mut details: Vec<_> = details.into_iter().map(Note::new).collect();
         details.extend(self.notes.iter().cloned());
-        details.extend(self.row_notes.iter().map(|(note, (line, rows))| match rows {
-            1 => format!("Line {line}: {note}"),
-            _ => format!("Line {line} and {} more: {note}", rows - 1),
-        }));
+        for (Note { text, option }, NotedRows { first_line, count }) in &self.row_notes {
+            let text = match count {
+                1 => format!("Line {first_line}: {text}"),
+                _ => format!("Line {first_line} and {} more: {text}", count - 1),
+            };
+            details.push(Note { text: text.into(), option: *option });
+        }
         details
     }
 }

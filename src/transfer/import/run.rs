@@ -4,11 +4,11 @@
 
 use tokio::sync::mpsc::{self, Sender};
 
-use super::batch::{Batch, Keyed, Outcome};
 use super::draft::Drafter;
-use super::pace::Pace;
-use super::report::{Event, Report};
+use super::report::{ImportEvent, ImportReport};
 use crate::error::{Code, Error, Result};
+use crate::links::import::{AssignedKey, Importer, RowOutcome};
+use crate::site::SiteService;
 use crate::transfer::archive::Line;
 use crate::transfer::read::{Entry, Reader};
 
@@ -17,28 +17,44 @@ use crate::transfer::read::{Entry, Reader};
 const CHUNK: usize = 250;
 const CHUNKS_AHEAD: usize = 16;
 
+/// Which of a file's rows a pass imports.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Pass {
+    /// Those with a key, and those that cannot be read.
+    Keyed,
+    Keyless,
+}
+
+impl Pass {
+    fn of(entry: &Entry) -> Self {
+        match &entry.record {
+            Ok(Line::Link(link)) if link.key.is_empty() => Self::Keyless,
+            _ => Self::Keyed,
+        }
+    }
+}
+
 pub struct Run<'a, F> {
     pub drafter: Drafter<'a>,
-    pub batch: Batch<'a>,
-    pub pace: Pace,
-    pub report: Report,
+    pub importer: Importer<'a>,
+    pub site: &'a SiteService,
+    pub report: ImportReport,
     pub observe: F,
 }
 
-impl<F: FnMut(Event<'_>)> Run<'_, F> {
-    /// Imports either the `keyless` rows or all the others.
+impl<F: FnMut(ImportEvent<'_>)> Run<'_, F> {
     pub async fn pass(
         &mut self,
+        pass: Pass,
         open: impl FnOnce() -> Result<Reader> + Send + 'static,
-        keyless: bool,
     ) -> Result<()> {
         let (sender, mut chunks) = mpsc::channel(CHUNKS_AHEAD);
-        let reading = tokio::task::spawn_blocking(move || read(open()?, keyless, &sender));
+        let reading = tokio::task::spawn_blocking(move || read(open()?, pass, &sender));
         let mut weight = 0;
         while let Some(chunk) = chunks.recv().await {
             weight += chunk.iter().map(weight_of).sum::<usize>();
             chunk.into_iter().for_each(|entry| self.draft(entry));
-            if weight >= self.pace.batch_weight() {
+            if weight >= self.importer.batch_weight() {
                 weight = 0;
                 self.settle().await?;
             }
@@ -54,9 +70,9 @@ impl<F: FnMut(Event<'_>)> Run<'_, F> {
             Ok(Line::Link(link)) => {
                 let loses_password = self.drafter.loses_password(&link);
                 self.drafter.draft(*link, &mut notes).inspect(|new| {
-                    self.report.offer_sample(line, &new.link);
+                    self.report.offer_sample(line, &new.draft);
                     if loses_password {
-                        self.report.note_lost_password(&new.link);
+                        self.report.note_lost_password(&new.draft);
                     }
                 })
             }
@@ -64,49 +80,51 @@ impl<F: FnMut(Event<'_>)> Run<'_, F> {
             Err(unreadable) => Err(unreadable),
         };
         notes.into_iter().for_each(|note| self.report.note_row(note, line));
-        self.batch.push(line, draft);
+        self.importer.push(line, draft);
     }
 
     pub async fn settle(&mut self) -> Result<()> {
-        for (line, outcome) in self.batch.settle(&mut self.pace).await? {
+        for (line, outcome) in self.importer.settle().await? {
             match outcome {
-                Outcome::Created(keyed) => {
+                RowOutcome::Created(assigned) => {
                     self.report.created += 1;
-                    self.tell(keyed);
+                    self.report_key(assigned);
                 }
-                Outcome::Present(keyed) => {
+                RowOutcome::Present(assigned) => {
                     self.report.present += 1;
                     self.report.mark_sample(line, "Already here");
-                    self.tell(keyed);
+                    self.report_key(assigned);
                 }
-                Outcome::Refused(reason) => {
+                RowOutcome::Refused(reason) => {
                     self.report.refused += 1;
                     // A row that was refused for anything else is not in the sample.
                     if reason.code == Code::KeyTaken {
                         self.report.mark_sample(line, "Refused");
                     }
-                    (self.observe)(Event::Refused { line, reason: &reason });
+                    (self.observe)(ImportEvent::Refused { line, reason: &reason });
                 }
             }
         }
-        (self.observe)(Event::Progress { rows: self.report.rows() });
+        (self.observe)(ImportEvent::Progress { rows: self.report.rows() });
         Ok(())
     }
 
-    fn tell(&mut self, keyed: Option<Keyed>) {
-        let Some(Keyed { url, domain, key }) = keyed else { return };
+    fn report_key(&mut self, assigned: Option<AssignedKey>) {
+        let Some(AssignedKey { url, domain, key }) = assigned else { return };
         self.report.keyless += 1;
-        let (base, site) = (&self.drafter.caller.base, self.drafter.shortener.site());
-        let short_url = key.map(|key| base.key_url(&site, domain, &key)).unwrap_or_default();
-        (self.observe)(Event::Keyed { url: &url, short_url: &short_url });
+        let base = &self.drafter.caller.base;
+        let short_url = key.map(|key| base.key_url(&self.site.peek(), domain, &key));
+        let short_url = short_url.unwrap_or_default();
+        (self.observe)(ImportEvent::Keyed { url: &url, short_url: &short_url });
     }
 }
 
 /// Ends with the file, or when nobody receives any more.
-fn read(mut reader: Reader, keyless: bool, sender: &Sender<Vec<Entry>>) -> Result<()> {
-    let (mut chunk, mut weight) = (Vec::new(), 0);
+fn read(mut reader: Reader, pass: Pass, sender: &Sender<Vec<Entry>>) -> Result<()> {
+    let mut chunk = Vec::new();
+    let mut weight = 0;
     while let Some(entry) = reader.read()? {
-        if matches!(&entry.record, Ok(Line::Link(link)) if link.key.is_empty()) == keyless {
+        if Pass::of(&entry) == pass {
             weight += weight_of(&entry);
             chunk.push(entry);
         }

@@ -5,21 +5,23 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::report::Report;
+use super::report::ImportReport;
+use crate::access::{Actor, Permission};
 use crate::error::{Error, Result, quoted};
-use crate::link::site::{DomainId, DomainSettings};
-use crate::link::target::Target;
-use crate::link::user::{Actor, Credential, CredentialKind, User, UserId, parse_name};
-use crate::link::{host, label};
-use crate::shortener::{Caller, Shortener};
-use crate::store::Counters;
+use crate::model::account::{CredentialDraft, UserDraft, UserId, parse_name};
+use crate::model::id::Counters;
+use crate::model::link::target::Target;
+use crate::model::site::{DomainId, DomainSettings};
+use crate::model::{host, text};
+use crate::transfer::Transfer;
 use crate::transfer::archive::{Line, UserRecord};
 
 /// Far below where a counter would overflow, and far above where one gets by use.
 const MAX_COUNTER: i64 = 1 << 60;
 
 pub struct Server<'a> {
-    shortener: &'a Shortener,
+    transfer: &'a Transfer,
+    actor: Actor,
     dry_run: bool,
     has_links: bool,
     users: HashMap<String, UserId>,
@@ -28,19 +30,27 @@ pub struct Server<'a> {
 }
 
 impl<'a> Server<'a> {
-    pub async fn open(shortener: &'a Shortener, caller: &Caller, dry_run: bool) -> Result<Self> {
-        let (mut users, mut blocks) = (HashMap::default(), HashSet::default());
-        if caller.actor == Actor::OPERATOR {
-            users.extend(
-                shortener.store.users().await?.into_iter().map(|user| (user.name, user.id)),
-            );
-            blocks.extend(shortener.store.blocks().await?.into_iter().map(|(host, _)| host));
-        }
-        let has_links = shortener.store.has_links().await?;
-        let site = shortener.site();
+    pub async fn open(transfer: &'a Transfer, actor: Actor, dry_run: bool) -> Result<Self> {
+        let site = transfer.site.current();
         let domains = site.domains().into_iter();
         let domains = domains.map(|known| (host::name(&known.settings.host).into(), known.keys()));
-        Ok(Self { shortener, dry_run, has_links, users, domains: domains.collect(), blocks })
+        let mut server = Self {
+            transfer,
+            actor,
+            dry_run,
+            has_links: true,
+            users: HashMap::default(),
+            domains: domains.collect(),
+            blocks: HashSet::default(),
+        };
+        if actor.may(Permission::MoveServer) {
+            let users = transfer.accounts.users(actor).await?;
+            server.users.extend(users.into_iter().map(|user| (user.name, user.id)));
+            let blocks = transfer.site.blocks(actor).await?;
+            server.blocks.extend(blocks.into_iter().map(|(host, _)| host));
+            server.has_links = transfer.links.has_any(actor).await?;
+        }
+        Ok(server)
     }
 
     pub fn user(&self, name: &str) -> Option<UserId> {
@@ -55,7 +65,7 @@ impl<'a> Server<'a> {
     pub async fn restore(
         &mut self,
         lines: &mut Vec<(u64, Line)>,
-        report: &mut Report,
+        report: &mut ImportReport,
     ) -> Result<Vec<(u64, Error)>> {
         let mut refusals = Vec::new();
         for (number, line) in lines.drain(..) {
@@ -78,11 +88,16 @@ impl<'a> Server<'a> {
         Ok(refusals)
     }
 
-    async fn adopt(&self, secret: String, anonymous: bool, report: &mut Report) -> Result<()> {
-        let store = &self.shortener.store;
+    async fn adopt(
+        &self,
+        secret: String,
+        anonymous: bool,
+        report: &mut ImportReport,
+    ) -> Result<()> {
+        let Transfer { ids, site, .. } = self.transfer;
         let secret = required(&secret, "The key secret")?;
         if self.has_links {
-            if store.find_install().await?.is_some_and(|install| install.key_secret != secret) {
+            if ids.key_secret(self.actor).await?.is_some_and(|own| own != secret) {
                 report.note("This database has links already, so it keeps its own key secret.");
             }
             return Ok(());
@@ -92,14 +107,14 @@ impl<'a> Server<'a> {
         );
         // A server that has an admin is never opened to anonymous links by a file.
         let may_set = !anonymous || self.users.is_empty();
-        if !self.dry_run && store.adopt_key_secret(secret).await? && may_set {
-            self.shortener.set_anonymous(Actor::OPERATOR, anonymous).await?;
+        if !self.dry_run && ids.adopt_key_secret(self.actor, secret).await? && may_set {
+            site.set_anonymous(self.actor, anonymous).await?;
         }
         Ok(())
     }
 
-    async fn add_user(&mut self, record: UserRecord, report: &mut Report) -> Result<()> {
-        let store = &self.shortener.store;
+    async fn add_user(&mut self, record: UserRecord, report: &mut ImportReport) -> Result<()> {
+        let accounts = &self.transfer.accounts;
         let name = parse_name(&record.name)?;
         let id = match self.users.get(&name) {
             // The file may have been imported before, and its tokens revoked since.
@@ -109,67 +124,73 @@ impl<'a> Server<'a> {
             }
             Some(id) => *id,
             None => {
-                let user = User {
-                    id: UserId(below_zero(self.users.len())),
+                let draft = UserDraft {
                     name: name.clone(),
                     password_hash: required(&record.password_hash, "A password hash")?,
                     admin: record.admin,
                     disabled: record.disabled,
                     created_at: record.created_at,
                 };
-                let user = if self.dry_run { user } else { store.add_user(user, false).await? };
+                let id = if self.dry_run {
+                    UserId(below_zero(self.users.len()))
+                } else {
+                    accounts.import_user(self.actor, draft).await?.id
+                };
                 report.users += 1;
-                self.users.insert(name, user.id);
-                user.id
+                self.users.insert(name, id);
+                id
             }
         };
         for token in record.tokens {
-            let credential = Credential {
-                id: 0,
-                user: id,
-                kind: CredentialKind::Token,
+            let credential = CredentialDraft {
                 hash: required(&token.hash, "A token's hash")?,
                 name: required(&token.name, "A token's name")?,
                 created_at: token.created_at,
                 expires_at: token.expires_at,
             };
             if !self.dry_run {
-                store.add_credential(credential).await?;
+                accounts.import_token(self.actor, id, credential).await?;
             }
         }
         Ok(())
     }
 
-    pub async fn add_domain(&mut self, typed: DomainSettings, report: &mut Report) -> Result<()> {
+    pub async fn add_domain(
+        &mut self,
+        typed: DomainSettings,
+        report: &mut ImportReport,
+    ) -> Result<()> {
         let host = host::parse(&typed.host, "host")?;
         if self.domain(&host).is_some() {
             return Ok(());
         }
-        let checked = |url: Option<String>| url.map(|url| former_target(&url)).transpose();
+        let checked = |url: Option<String>| {
+            url.map(|url| Target::parse_exported(&url).map(|target| target.to_string())).transpose()
+        };
         let settings = DomainSettings {
             host: host.clone(),
             shares_keys: typed.shares_keys,
             root_url: checked(typed.root_url)?,
             not_found_url: checked(typed.not_found_url)?,
         };
-        let id = match (self.dry_run, settings.shares_keys) {
-            (true, true) => DomainId::DEFAULT,
-            (true, false) => DomainId(below_zero(self.domains.len())),
-            (false, _) => {
-                self.shortener.changes.after(self.shortener.store.add_domain(settings)).await?;
-                self.shortener.site().keys_of(&host)
-            }
+        let id = if !self.dry_run {
+            self.transfer.site.import_domain(self.actor, settings).await?;
+            self.transfer.site.peek().keys_of(&host)
+        } else if settings.shares_keys {
+            DomainId::DEFAULT
+        } else {
+            DomainId(below_zero(self.domains.len()))
         };
         report.domains += 1;
         self.domains.insert(host::name(&host).into(), id);
         Ok(())
     }
 
-    async fn add_block(&mut self, typed: &str, report: &mut Report) -> Result<()> {
-        let host = host::name(&host::parse(typed, "host")?).to_owned();
+    async fn add_block(&mut self, typed: &str, report: &mut ImportReport) -> Result<()> {
+        let host = host::parse_name(typed)?;
         if self.blocks.insert(host.clone()) {
             if !self.dry_run {
-                self.shortener.store.set_block(host, true).await?;
+                self.transfer.site.import_block(self.actor, &host).await?;
             }
             report.blocks += 1;
         }
@@ -184,13 +205,17 @@ impl<'a> Server<'a> {
         }
         for segment in &counters.segments {
             required(&segment.tag, "A segment's tag")?;
-            label::line(&segment.description, "file", "A segment's description", 1024)?;
+            text::line(&segment.description, "file", "A segment's description", 1024)?;
             numbers.extend([segment.max_id, segment.step.saturating_sub(1)]);
         }
         if let Some(wrong) = numbers.iter().find(|number| !(0..MAX_COUNTER).contains(number)) {
             return Err(Error::invalid("file", format!("An ID counter cannot be {wrong}.")));
         }
-        if self.dry_run { Ok(()) } else { self.shortener.store.raise_counters(counters).await }
+        if self.dry_run {
+            Ok(())
+        } else {
+            self.transfer.ids.raise_counters(self.actor, counters).await
+        }
     }
 }
 
@@ -198,15 +223,7 @@ fn below_zero(taken: usize) -> i64 {
     -1 - i64::try_from(taken).unwrap_or_default()
 }
 
-pub fn required(text: &str, what: &str) -> Result<String> {
-    label::line(text, "file", what, 1024)?
-        .ok_or_else(|| Error::invalid("file", format!("{what} cannot be {}.", quoted(text))))
-}
-
-/// A target that a Snowlink server accepted once. Its blocks and allowed schemes may have changed
-/// since, and the link has to move all the same.
-pub fn former_target(text: &str) -> Result<String> {
-    let scheme = text.split_once(':').and_then(|(scheme, _)| scheme.parse().ok());
-    let target = Target::parse(text, &[]).or_else(|_| Target::parse(text, scheme.as_slice()));
-    target.map(Target::into_string)
+pub fn required(value: &str, what: &str) -> Result<String> {
+    text::line(value, "file", what, 1024)?
+        .ok_or_else(|| Error::invalid("file", format!("{what} cannot be {}.", quoted(value))))
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use crate::error::{Error, Result};
 use crate::transfer::archive::Line;
-use crate::transfer::read::{Calendar, Reader, Source};
+use crate::transfer::read::{DateParser, Reader, Source};
 
 /// Twice the domains that a server can have.
 const MAX_HOSTS: usize = 2000;
@@ -17,7 +17,7 @@ pub struct Survey {
     pub keyless: u64,
     /// How many keys each host has, as the file spells it. Empty stands for no host.
     pub hosts: BTreeMap<String, u64>,
-    pub dates: Calendar,
+    pub dates: DateParser,
     /// Our own export in the operator's hands: its secrets and settings are taken as they are.
     pub is_trusted: bool,
     /// The lines of a trusted export that are not links.
@@ -30,11 +30,17 @@ pub struct Survey {
 }
 
 impl Survey {
-    pub fn of(mut reader: Reader, is_operator: bool) -> Result<Self> {
-        let is_trusted = is_operator && reader.is_archive();
-        let (mut hosts, mut server) = (BTreeMap::<String, u64>::new(), Vec::new());
-        let (mut rows, mut keyless, mut last_line, mut source) = (0, 0, 0, None);
-        let (mut awaits_end, mut ended_with, mut has_skipped_server) = (false, None, false);
+    pub fn of(mut reader: Reader, moves_server: bool) -> Result<Self> {
+        let is_trusted = moves_server && reader.is_archive();
+        let mut source = None;
+        let mut rows = 0;
+        let mut keyless = 0;
+        let mut hosts = BTreeMap::<String, u64>::new();
+        let mut server = Vec::new();
+        let mut has_skipped_server = false;
+        let mut awaits_end = false;
+        let mut ended_with = None;
+        let mut last_line = 0;
         while let Some(entry) = reader.read()? {
             last_line = entry.line;
             match entry.record {
@@ -45,7 +51,10 @@ impl Survey {
                     link.hosts().for_each(|host| *hosts.entry(host.into()).or_default() += 1);
                 }
                 Ok(Line::Snowlink { exported_at, .. }) => awaits_end = exported_at.is_some(),
-                Ok(Line::End { links }) => (awaits_end, ended_with) = (false, Some(links)),
+                Ok(Line::End { links }) => {
+                    awaits_end = false;
+                    ended_with = Some(links);
+                }
                 Ok(line) if is_trusted => server.push((entry.line, line)),
                 Ok(_) => has_skipped_server = true,
                 Err(_) => rows += 1,

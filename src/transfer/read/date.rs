@@ -35,7 +35,7 @@ impl std::str::FromStr for DateOrder {
 
 /// Reads one file's dates, and remembers what they show of their order.
 #[derive(Clone)]
-pub struct Calendar {
+pub struct DateParser {
     order: Option<DateOrder>,
     zone: Option<TimeZone>,
     seen_day_first: bool,
@@ -46,7 +46,7 @@ pub struct Calendar {
     pub assumed_utc: bool,
 }
 
-impl Calendar {
+impl DateParser {
     pub fn new(order: Option<DateOrder>, zone: Option<TimeZone>) -> Self {
         let (seen_day_first, seen_month_first) = (false, false);
         Self { order, zone, seen_day_first, seen_month_first, doubtful: None, assumed_utc: false }
@@ -62,10 +62,10 @@ impl Calendar {
                 let others = if mixed { "use both orders" } else { "do not settle it" };
                 let detail = format!(
                     "The date {} in line {line} is ambiguous: day or month may come first, and the \
-                     file's other dates {others}. Give the date order (--date-order dmy or mdy).",
+                     file's other dates {others}. Give the date order.",
                     quoted(text)
                 );
-                return Err(Error::invalid("date_order", detail));
+                return Err(Error::invalid("date_order", detail).for_example("dmy or mdy"));
             }
         };
         Ok(Self { order, ..self })
@@ -211,7 +211,7 @@ fn parse_offset(signed: &str) -> Option<Offset> {
 mod tests {
     use super::*;
 
-    fn read(calendar: &mut Calendar, text: &str) -> Option<String> {
+    fn read(calendar: &mut DateParser, text: &str) -> Option<String> {
         calendar.read(text, 7).map(|time| time.to_string())
     }
 
@@ -238,20 +238,20 @@ mod tests {
             "45619.627778",
         ];
         for text in spellings {
-            let read = read(&mut Calendar::new(None, None), text);
+            let read = read(&mut DateParser::new(None, None), text);
             assert_eq!(read.as_deref(), Some("2024-11-23T15:04:00Z"), "{text}");
         }
         for text in ["soon", "31/02/2024", "2024-11-23 25:00", "2024-11-23 10:00 XST", "12", "1:"] {
-            assert_eq!(read(&mut Calendar::new(None, None), text), None, "{text}");
+            assert_eq!(read(&mut DateParser::new(None, None), text), None, "{text}");
         }
     }
 
     #[test]
     fn one_clear_date_settles_the_order_of_the_rest() {
-        let mut calendar = Calendar::new(None, None);
+        let mut calendar = DateParser::new(None, None);
         read(&mut calendar, "03/04/2025");
         let error = calendar.clone().settled().err().unwrap();
-        assert!(error.detail.contains("line 7") && error.detail.contains("--date-order"));
+        assert!(error.detail.contains("line 7") && error.is_at("date_order"));
 
         read(&mut calendar, "03/14/2025");
         let mut settled = calendar.clone().settled().unwrap();
@@ -263,7 +263,7 @@ mod tests {
 
     #[test]
     fn the_given_zone_is_only_for_times_without_one() {
-        let mut calendar = Calendar::new(None, TimeZone::get("Europe/Berlin").ok());
+        let mut calendar = DateParser::new(None, TimeZone::get("Europe/Berlin").ok());
         assert_eq!(read(&mut calendar, "2025-07-01 12:00").unwrap(), "2025-07-01T10:00:00Z");
         assert_eq!(read(&mut calendar, "2025-07-01 12:00Z").unwrap(), "2025-07-01T12:00:00Z");
     }

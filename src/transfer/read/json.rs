@@ -8,9 +8,9 @@ use std::io::{Bytes, Read};
 
 use serde_json::Value;
 
+use super::cells::{Cells, unreadable};
 use super::columns::Columns;
 use super::text::{self, MAX_ROW_BYTES, Text};
-use super::{Cells, unreadable};
 use crate::error::{Result, without_position};
 
 const LIST_NAMES: [&str; 5] = ["data", "links", "urls", "items", "results"];

@@ -3,6 +3,7 @@
 //! Each row comes out once, in order and with its line: as a record, or as the reason why not.
 //! Only a fault of the whole file is an error.
 
+mod cells;
 mod columns;
 mod date;
 mod json;
@@ -14,20 +15,20 @@ mod table;
 mod tests;
 mod text;
 
-use std::borrow::Cow;
-
 use encoding_rs::Encoding;
 
+use self::cells::{Cells, unreadable};
 pub use self::columns::Source;
 use self::columns::{Columns, Field};
-pub use self::date::{Calendar, DateOrder};
+pub use self::date::{DateOrder, DateParser};
 use self::json::Json;
 use self::row::Row;
 use self::table::Table;
 pub use self::text::{Input, parse_encoding};
 use self::text::{LEGACY_TEXT, Lines, MAX_ROW_BYTES};
 use super::archive::{Line, VERSION};
-use crate::error::{Code, Error, Result};
+use super::note::Note;
+use crate::error::{Error, Result};
 
 /// One link with years of busy click history is one line.
 const MAX_ARCHIVE_LINE: usize = 256 * 1024 * 1024;
@@ -36,38 +37,27 @@ pub struct Entry {
     pub line: u64,
     pub record: Result<Line>,
     /// What was changed or assumed to read it.
-    pub notes: Vec<&'static str>,
+    pub notes: Vec<Note>,
     /// Roughly the text that it holds.
     pub bytes: usize,
 }
 
-/// One row of a table, or one item of JSON laid out like one.
-struct Cells {
-    line: u64,
-    legacy: bool,
-    cells: Result<Vec<String>>,
-}
-
 pub struct Reader {
-    format: Format,
-    pub dates: Calendar,
+    format: FileFormat,
+    pub dates: DateParser,
 }
 
-enum Format {
+enum FileFormat {
     Archive(Lines),
     Json(Json),
     Table(Table),
-}
-
-fn unreadable(detail: impl Into<Cow<'static, str>>) -> Error {
-    Error::new(Code::InvalidField, detail).at("file")
 }
 
 impl Reader {
     pub fn open(
         input: &Input,
         encoding: Option<&'static Encoding>,
-        dates: Calendar,
+        dates: DateParser,
     ) -> Result<Self> {
         let lines = |limit| Ok::<_, Error>(Lines::new(input.text(encoding)?, limit));
         let mut head = lines(MAX_ROW_BYTES)?;
@@ -86,22 +76,22 @@ impl Reader {
                      Import it with the release that wrote it, or a later one."
                 )));
             }
-            Format::Archive(lines(MAX_ARCHIVE_LINE)?)
+            FileFormat::Archive(lines(MAX_ARCHIVE_LINE)?)
         } else if first.starts_with('{')
             || first.strip_prefix('[').map(str::trim_start).is_some_and(opens_array)
         {
-            Format::Json(Json::new(input.text(encoding)?))
+            FileFormat::Json(Json::new(input.text(encoding)?))
         } else {
-            Format::Table(Table::open(lines(MAX_ROW_BYTES)?)?)
+            FileFormat::Table(Table::open(lines(MAX_ROW_BYTES)?)?)
         };
         Ok(Self { format, dates })
     }
 
     pub fn read(&mut self) -> Result<Option<Entry>> {
         let (cells, columns) = match &mut self.format {
-            Format::Archive(lines) => return archived(lines),
-            Format::Json(json) => (json.read()?, &json.columns),
-            Format::Table(table) => (table.read()?, &table.columns),
+            FileFormat::Archive(lines) => return archived(lines),
+            FileFormat::Json(json) => (json.read()?, &json.columns),
+            FileFormat::Table(table) => (table.read()?, &table.columns),
         };
         let Some(Cells { line, legacy, cells }) = cells else { return Ok(None) };
         let mut notes = if legacy { vec![LEGACY_TEXT] } else { Vec::new() };
@@ -117,9 +107,9 @@ impl Reader {
 
     fn columns(&self) -> Option<&Columns> {
         match &self.format {
-            Format::Archive(_) => None,
-            Format::Json(json) => Some(&json.columns),
-            Format::Table(table) => Some(&table.columns),
+            FileFormat::Archive(_) => None,
+            FileFormat::Json(json) => Some(&json.columns),
+            FileFormat::Table(table) => Some(&table.columns),
         }
     }
 
@@ -140,7 +130,7 @@ impl Reader {
 
     /// How many links a paged API said there are.
     pub fn stated_total(&self) -> Option<u64> {
-        if let Format::Json(json) = &self.format { json.total } else { None }
+        if let FileFormat::Json(json) = &self.format { json.total } else { None }
     }
 }
 
@@ -149,9 +139,12 @@ fn archived(lines: &mut Lines) -> Result<Option<Entry>> {
         if line.is_filler() {
             continue;
         }
-        let record = serde_json::from_str(&line.text).map_err(|cause| match line.cut {
-            true => unreadable(format!("This line is over {MAX_ARCHIVE_LINE} bytes long.")),
-            false => unreadable(format!("This line cannot be read: {}.", json::problem(&cause))),
+        let record = serde_json::from_str(&line.text).map_err(|cause| {
+            if line.cut {
+                unreadable(format!("This line is over {MAX_ARCHIVE_LINE} bytes long."))
+            } else {
+                unreadable(format!("This line cannot be read: {}.", json::problem(&cause)))
+            }
         });
         let notes = if line.legacy { vec![LEGACY_TEXT] } else { Vec::new() };
         return Ok(Some(Entry { line: line.number, record, notes, bytes: line.text.len() }));

@@ -6,12 +6,16 @@
 use jiff::Timestamp;
 use percent_encoding::percent_decode_str;
 
+use super::cells::unreadable;
 use super::columns::{Columns, Field, Source};
-use super::date::Calendar;
-use super::{number, unreadable};
+use super::date::DateParser;
+use super::number;
 use crate::error::{Error, Result, quoted};
-use crate::link::{key, label};
+use crate::model::link::label;
+use crate::model::link::options::Options;
+use crate::model::text;
 use crate::transfer::archive::{AliasRecord, LinkRecord};
+use crate::transfer::note::Note;
 
 const SHORTENED_TITLE: &str = "Titles that were too long were shortened.";
 /// What databases and people write for "no value".
@@ -24,10 +28,11 @@ pub struct Row<'a> {
 }
 
 impl Row<'_> {
-    pub fn link(&self, dates: &mut Calendar, notes: &mut Vec<&'static str>) -> Result<LinkRecord> {
-        let mut time = |field| self.time(field, dates);
-        let (created_at, starts_at, expires_at) =
-            (time(Field::Created), time(Field::Starts), time(Field::Expires));
+    pub fn link(&self, dates: &mut DateParser, notes: &mut Vec<Note>) -> Result<LinkRecord> {
+        // Every date is read before any fault counts, since each may settle the file's date order.
+        let created_at = self.time(Field::Created, dates);
+        let starts_at = self.time(Field::Starts, dates);
+        let expires_at = self.time(Field::Expires, dates);
         let status = self.value(Field::Status).to_lowercase();
         let is_off = ["disabled", "inactive", "banned", "blocked", "paused"].contains(&&*status);
         let redirect_status = self.count(Field::RedirectStatus)?.map(TryInto::try_into);
@@ -37,19 +42,22 @@ impl Row<'_> {
             title: self.title(notes),
             tags: self.tags(),
             created_at: created_at?,
-            starts_at: starts_at?,
-            expires_at: expires_at?,
-            redirect_status: redirect_status.transpose()?.unwrap_or_default(),
-            max_clicks: self.count(Field::MaxClicks)?.filter(|most| *most > 0),
             // The column may hold the password itself, or a hash of another kind.
             has_password: self.flag(Field::Password).unwrap_or(true),
-            forward_query: self.flag(Field::ForwardQuery)?,
-            disabled: self.flag(Field::Disabled)? || is_off,
             deleted_at: (status == "deleted").then(Timestamp::now),
-            clicks: self.count(Field::Clicks)?,
-            bots: self.count(Field::Bots)?,
-            ..LinkRecord::default()
+            ..LinkRecord::with_options(Options {
+                starts_at: starts_at?,
+                expires_at: expires_at?,
+                redirect_status: redirect_status.transpose()?.unwrap_or_default(),
+                max_clicks: self.count(Field::MaxClicks)?.filter(|most| *most > 0),
+                password_hash: None,
+                forward_query: self.flag(Field::ForwardQuery)?,
+                disabled: self.flag(Field::Disabled)? || is_off,
+                unknown: serde_json::Map::new(),
+            })
         };
+        link.clicks = self.count(Field::Clicks)?;
+        link.bots = self.count(Field::Bots)?;
         if link.url.is_empty() {
             return Err(unreadable("This row has no URL."));
         }
@@ -144,12 +152,12 @@ impl Row<'_> {
     }
 
     /// Other shorteners copy titles from pages, line breaks and all. No link is lost over one.
-    fn title(&self, notes: &mut Vec<&'static str>) -> String {
-        let title = key::nfc(self.words(Field::Title));
+    fn title(&self, notes: &mut Vec<Note>) -> String {
+        let title = text::nfc(self.words(Field::Title));
         let mut title = title.replace(|c: char| c.is_control() || c == '\u{a0}', " ");
         if let Some((end, _)) = title.char_indices().nth(label::MAX_TITLE_CHARS) {
             title.truncate(end);
-            notes.push(SHORTENED_TITLE);
+            notes.push(Note::new(SHORTENED_TITLE));
         }
         title
     }
@@ -164,7 +172,7 @@ impl Row<'_> {
         tags.map(|tag| tag.replace(char::is_control, " ")).collect()
     }
 
-    fn time(&self, field: Field, dates: &mut Calendar) -> Result<Option<Timestamp>> {
+    fn time(&self, field: Field, dates: &mut DateParser) -> Result<Option<Timestamp>> {
         let text = self.value(field);
         if text.is_empty() || text.starts_with("0000-00-00") || number::count(text) == Some(0) {
             return Ok(None);

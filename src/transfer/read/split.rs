@@ -3,8 +3,8 @@
 //! The `csv` crate lets one stray quote swallow the rest of a file, and takes `a, "b,c"` for three
 //! cells. Here a stray quote costs one row, and space around a quoted cell is ignored.
 
+use super::cells::unreadable;
 use super::text::{Lines, MAX_ROW_BYTES, TextLine};
-use super::unreadable;
 use crate::error::Result;
 
 /// How far a quoted cell is followed.
@@ -103,7 +103,7 @@ mod tests {
     }
 
     proptest! {
-        #![proptest_config(crate::link::seeded())]
+        #![proptest_config(crate::model::seeded())]
 
         #[test]
         fn what_a_csv_writer_wrote_is_read_back(

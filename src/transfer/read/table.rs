@@ -1,10 +1,11 @@
 //! Finding the table in a text file: its separator, its header, and the rows below that.
 
+use super::cells::{Cells, unreadable};
 use super::columns::{Columns, Field, Source};
+use super::split;
 use super::text::{Lines, MAX_ROW_BYTES, TextLine};
-use super::{Cells, split, unreadable};
 use crate::error::{Result, quoted};
-use crate::link::target::Target;
+use crate::model::link::target::Target;
 
 /// Lines with text among which the header is looked for.
 const SAMPLE: usize = 50;
@@ -51,9 +52,10 @@ impl Table {
             if line.is_filler() || is_bare || is_list && line.text.starts_with('#') {
                 continue;
             }
-            let cells = match line.cut {
-                true => Err(unreadable(format!("This row is over {MAX_ROW_BYTES} bytes long."))),
-                false => split::row(&line, &mut self.lines, self.separator)?,
+            let cells = if line.cut {
+                Err(unreadable(format!("This row is over {MAX_ROW_BYTES} bytes long.")))
+            } else {
+                split::row(&line, &mut self.lines, self.separator)?
             };
             if !cells.as_ref().is_ok_and(|cells| self.holds_no_link(cells)) {
                 let cells = cells.and_then(|cells| self.fitted(cells));
@@ -83,9 +85,10 @@ impl Table {
         if !is_short && !is_long {
             return Ok(cells);
         }
-        let cause = match is_long {
-            true => format!("Put quotes around a cell that holds {:?}.", self.separator),
-            false => "It may be cut short.".into(),
+        let cause = if is_long {
+            format!("Put quotes around a cell that holds {:?}.", self.separator)
+        } else {
+            "It may be cut short.".into()
         };
         let found = cells.len();
         Err(unreadable(format!(

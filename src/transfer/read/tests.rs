@@ -9,7 +9,7 @@ type Rows = Vec<(u64, Result<LinkRecord>)>;
 
 fn read(text: impl AsRef<[u8]>) -> Result<Rows> {
     let input = Input::Bytes(text.as_ref().into());
-    let mut reader = Reader::open(&input, None, Calendar::new(None, None))?;
+    let mut reader = Reader::open(&input, None, DateParser::new(None, None))?;
     let mut rows = Vec::new();
     while let Some(entry) = reader.read()? {
         match entry.record {
@@ -127,14 +127,22 @@ fn a_file_that_cannot_be_understood_is_refused_with_the_cause() {
 }
 
 proptest! {
-    #![proptest_config(crate::link::seeded())]
+    #![proptest_config(crate::model::seeded())]
 
     #[test]
-    fn whatever_a_file_holds_its_rows_come_in_order(
-        head in "(url,key,date,clicks\n|\\[|\\{\"data\":\\[|)",
-        body in "([\\[\\]{}\",;:/\n\r\\\\ +é0-9.-]|url|https://a.test|pm){0,40}",
+    fn a_good_row_is_read_whatever_follows_it_and_rows_come_in_order(
+        first in prop::sample::select(&[
+            "url,key,date,clicks\nhttps://first.test,k,,1\n",
+            r#"[{"url":"https://first.test"},"#,
+            r#"{"data":[{"url":"https://first.test"},"#,
+        ][..]),
+        rest in "([\\[\\]{}\",;:/\n\r\\\\ +é0-9.-]|url|https://a.test|pm){0,40}",
     ) {
-        let lines: Vec<_> = read(head + &body).into_iter().flatten().map(|row| row.0).collect();
-        prop_assert!(lines.is_sorted());
+        let input = Input::Bytes([first, &rest].concat().as_bytes().into());
+        let mut reader = Reader::open(&input, None, DateParser::new(None, None)).unwrap();
+        let entries: Vec<_> = std::iter::from_fn(|| reader.read().ok()?).collect();
+        let Ok(Line::Link(link)) = &entries[0].record else { panic!("the first row was refused") };
+        prop_assert_eq!(&link.url, "https://first.test");
+        prop_assert!(entries.is_sorted_by_key(|entry| entry.line));
     }
 }

@@ -10,14 +10,18 @@ use std::sync::Arc;
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::unreadable;
+use super::cells::unreadable;
 use crate::error::{Error, Result, quoted};
+use crate::transfer::note::Note;
 
 /// Room for the longest target several times over.
 pub const MAX_ROW_BYTES: usize = 256 * 1024;
 
-pub const LEGACY_TEXT: &str = "Text that is not UTF-8 was read as Windows-1252. If letters look \
-                               wrong, name the file's encoding (--encoding).";
+pub const LEGACY_TEXT: Note = Note::about(
+    "encoding",
+    "Text that is not UTF-8 was read as Windows-1252. If letters look wrong, name the file's \
+     encoding.",
+);
 
 const NOT_TEXT: [(&[u8], &str); 7] = [
     (b"PK\x03\x04", "a spreadsheet or a ZIP archive. Save it as CSV, or unpack it"),

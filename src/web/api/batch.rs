@@ -2,20 +2,24 @@
 
 use std::cell::RefCell;
 
-use actix_web::HttpResponse;
+use actix_web::web::Data;
+use actix_web::{HttpResponse, post};
 use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::wire::{LinkJson, LinkList};
+use super::wire::{LinkFields, LinkJson, LinkList};
+use crate::app::App;
 use crate::error::{Error, Result};
-use crate::link::edit::{Edit, Patch};
-use crate::link::label;
-use crate::shortener::{Fields, MAX_BULK, Shortened};
-use crate::web::body::{self, from_json};
-use crate::web::reply::{self, Problem};
-use crate::web::request::Request;
+use crate::links::MAX_BULK;
+use crate::links::create::Shortened;
+use crate::model::link::edit::BulkAction;
+use crate::web::extract::json::{self, JsonBody};
+use crate::web::extract::query::NoQuery;
+use crate::web::extract::token::ApiUser;
+use crate::web::problem::Problem;
+use crate::web::reply;
 
 const BATCH_LIMIT: usize = 8 << 20;
 /// Creates under way at once: enough to share commits, too few to crowd out other callers.
@@ -24,7 +28,7 @@ const AT_ONCE: usize = 50;
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct Batch {
-    #[schema(value_type = Vec<Fields>, max_items = 1000)]
+    #[schema(value_type = Vec<LinkFields>, max_items = 1000)]
     links: Vec<Box<RawValue>>,
 }
 
@@ -44,70 +48,47 @@ enum BatchResult<'a> {
 /// Shorten up to 1,000 URLs
 ///
 /// Each succeeds or fails on its own.
-#[utoipa::path(post, path = "/api/v1/links/batch", operation_id = "create_links", request_body = Batch,
-    responses((status = 200, description = "A link or a problem for each", body = BatchResults)))]
-pub async fn create(request: &Request) -> Result<HttpResponse> {
-    let caller = request.api_user().await?;
-    let Batch { links } = request.only_json(BATCH_LIMIT).await?;
+#[utoipa::path(tag = "batch", request_body = Batch, responses(
+    (status = 200, description = "A link or a problem for each", body = BatchResults),
+))]
+#[post("/links/batch")]
+pub async fn create_links(
+    ApiUser(caller): ApiUser,
+    app: Data<App>,
+    _: NoQuery,
+    JsonBody(batch): JsonBody<Batch, BATCH_LIMIT>,
+) -> Result<HttpResponse> {
+    let links = batch.links;
     if links.len() > MAX_BULK {
         let detail = format!("A batch has {MAX_BULK} links at most; this one has {}.", links.len());
         return Err(Error::invalid("links", detail));
     }
-    let shortener = &request.app().shortener;
     // After one outage, the rest would each sit out a deadline for nothing.
     let outage = RefCell::new(None::<Error>);
-    let create = async |json: Box<RawValue>| {
-        let fields = from_json(json.get().as_bytes())?;
-        outage.borrow().clone().map_or(Ok(()), Err)?;
-        let made = shortener.create(&caller, fields).await;
-        made.inspect_err(|error| {
-            drop(error.is_outage().then(|| outage.replace(Some(error.clone()))))
-        })
+    let create = async |text: Box<RawValue>| {
+        let input = json::parse_object::<LinkFields>(text.get().as_bytes())?.into_input()?;
+        if let Some(outage) = outage.borrow().clone() {
+            return Err(outage);
+        }
+        let made = app.links.create(&caller, input).await;
+        if let Err(error) = &made
+            && error.is_outage()
+        {
+            outage.replace(Some(error.clone()));
+        }
+        made
     };
     let made: Vec<Result<Shortened>> =
         stream::iter(links).map(&create).buffered(AT_ONCE).collect().await;
     if let Some(outage) = outage.take().filter(|_| made.iter().all(Result::is_err)) {
         return Err(outage);
     }
-    let site = shortener.site();
+    let site = app.site.current();
     let results = made.iter().map(|made| match made {
         Ok(made) => BatchResult::Link(LinkJson::new(&made.link, &caller.base, &site)),
         Err(error) => BatchResult::Problem(error.into()),
     });
     reply::json(BatchResults { results: results.collect() })
-}
-
-/// What can be done to many links at once, here and in the dashboard.
-#[derive(Clone, Copy, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum BulkAction {
-    Tag,
-    Untag,
-    Disable,
-    Enable,
-    Delete,
-    Restore,
-}
-
-impl BulkAction {
-    pub fn edit(self, tags: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Edit> {
-        let tags = || match label::tags(tags)? {
-            tags if tags.is_empty() => {
-                Err(Error::invalid("tags", "Say which tag to add or remove."))
-            }
-            tags => Ok(tags),
-        };
-        let disabled =
-            |off| Edit::Patch(Box::new(Patch { disabled: Some(off), ..Patch::default() }));
-        Ok(match self {
-            Self::Tag => Edit::AddTags(tags()?),
-            Self::Untag => Edit::RemoveTags(tags()?),
-            Self::Disable => disabled(true),
-            Self::Enable => disabled(false),
-            Self::Delete => Edit::Delete,
-            Self::Restore => Edit::Restore,
-        })
-    }
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -125,13 +106,17 @@ struct BulkEdit {
 /// Tag, disable or delete many links
 ///
 /// All of them are changed, or none.
-#[utoipa::path(post, path = "/api/v1/links/bulk", operation_id = "edit_links", request_body = BulkEdit,
-    responses((status = 200, description = "The links as they now are", body = LinkList)))]
-pub async fn edit(request: &Request) -> Result<HttpResponse> {
-    let caller = request.api_user().await?;
-    let BulkEdit { keys, domain, action, tags } = request.only_json(body::LIMIT).await?;
-    let shortener = &request.app().shortener;
-    let ids = shortener.ids_of(&caller, &keys, domain.as_deref()).await?;
-    let links = shortener.edit_many(caller.actor, ids, action.edit(tags)?).await?;
-    reply::json(LinkList::new(&links, None, &caller.base, &shortener.site()))
+#[utoipa::path(tag = "batch", request_body = BulkEdit, responses(
+    (status = 200, description = "The links as they now are", body = LinkList),
+))]
+#[post("/links/bulk")]
+pub async fn edit_links(
+    ApiUser(caller): ApiUser,
+    app: Data<App>,
+    _: NoQuery,
+    JsonBody(bulk): JsonBody<BulkEdit>,
+) -> Result<HttpResponse> {
+    let links = app.links.editable_by_keys(&caller, &bulk.keys, bulk.domain.as_deref()).await?;
+    let links = app.links.edit_many(links, bulk.action.edit(bulk.tags)?).await?;
+    reply::json(LinkList::new(&links, None, &caller.base, &app.site.current()))
 }

@@ -1,13 +1,17 @@
 //! Unique IDs as a service to other programs.
 
-use actix_web::HttpResponse;
+use actix_web::web::Data;
+use actix_web::{HttpResponse, post};
 use serde::{Deserialize, Serialize, Serializer};
 use utoipa::ToSchema;
 
+use crate::app::App;
 use crate::error::Result;
-use crate::id::Scheme;
-use crate::web::request::Request;
-use crate::web::{body, reply};
+use crate::model::id::Scheme;
+use crate::web::extract::json::JsonBody;
+use crate::web::extract::query::NoQuery;
+use crate::web::extract::token::ApiUser;
+use crate::web::reply;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -36,14 +40,18 @@ fn as_strings<S: Serializer>(ids: &[i64], serializer: S) -> Result<S::Ok, S::Err
 /// Draw unique IDs
 ///
 /// For admins only.
-#[utoipa::path(post, path = "/api/v1/ids", operation_id = "draw_ids", request_body = IdRequest,
-    responses((status = 200, description = "IDs that are never issued again", body = IdList)))]
-pub async fn draw(request: &Request) -> Result<HttpResponse> {
-    let caller = request.api_user().await?;
-    let IdRequest { scheme, tag, count } = request.only_json(body::LIMIT).await?;
-    let (scheme, tag) =
-        (scheme.unwrap_or(Scheme::Snowflake64), tag.as_deref().unwrap_or("default"));
-    let ids =
-        request.app().shortener.draw_ids(caller.actor, scheme, tag, count.unwrap_or(1)).await?;
+#[utoipa::path(tag = "ids", request_body = IdRequest, responses(
+    (status = 200, description = "IDs that are never issued again", body = IdList),
+))]
+#[post("/ids")]
+pub async fn draw_ids(
+    ApiUser(caller): ApiUser,
+    app: Data<App>,
+    _: NoQuery,
+    JsonBody(wanted): JsonBody<IdRequest>,
+) -> Result<HttpResponse> {
+    let scheme = wanted.scheme.unwrap_or(Scheme::Snowflake64);
+    let tag = wanted.tag.as_deref().unwrap_or("default");
+    let ids = app.ids.draw(caller.actor, scheme, tag, wanted.count.unwrap_or(1)).await?;
     reply::json(IdList { ids })
 }

@@ -1,27 +1,73 @@
 //! Making, reading and changing one link, and listing them.
 
-use actix_web::HttpResponse;
 use actix_web::http::StatusCode;
+use actix_web::middleware::from_fn;
+use actix_web::web::{Data, Path};
+use actix_web::{HttpResponse, delete, get, patch, post};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::wire::{LinkJson, LinkList};
+use super::wire::{LinkFields, LinkJson, LinkList};
+use crate::app::App;
+use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
-use crate::link::Link;
-use crate::link::edit::Edit;
-use crate::shortener::{Caller, Fields, Filter, Which};
-use crate::web::qr::{Format, Qr};
-use crate::web::request::Request;
-use crate::web::{body, reply};
+use crate::links::read::{LinkRef, ListFilter};
+use crate::model::link::Link;
+use crate::model::link::edit::Edit;
+use crate::model::listing::Sort;
+use crate::web::extract::json::JsonBody;
+use crate::web::extract::query::{NoQuery, QueryString};
+use crate::web::extract::token::{self, ApiCaller, ApiUser};
+use crate::web::qr::{Qr, QrFormat};
+use crate::web::reply;
 
-/// The path's part of a link's address, for the OpenAPI document.
-#[derive(IntoParams)]
+/// The query of a list, here and in the dashboard.
+#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
+#[serde(default, deny_unknown_fields)]
+#[into_params(parameter_in = Query)]
+pub struct ListQuery {
+    /// Words that each have to start a word of the key, an alias, the target or the title.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub q: String,
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub tag: String,
+    #[param(inline)]
+    pub sort: Option<Sort>,
+    /// List the deleted links that can be restored, in place of the live ones.
+    pub deleted: Option<bool>,
+    /// 50 if absent.
+    #[param(minimum = 1, maximum = 1000)]
+    pub limit: Option<u16>,
+    /// The `next_cursor` of the page before.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub cursor: String,
+}
+
+impl ListQuery {
+    pub fn filter(&self) -> ListFilter<'_> {
+        ListFilter {
+            search: &self.q,
+            tag: &self.tag,
+            deleted: self.deleted.unwrap_or_default(),
+            sort: self.sort.unwrap_or_default(),
+            cursor: &self.cursor,
+            limit: self.limit,
+        }
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
-#[expect(dead_code, reason = "the router reads the value")]
 pub struct KeyPath {
     /// Any of the link's keys, as one percent-encoded segment.
     key: String,
+}
+
+impl KeyPath {
+    pub fn on<'a>(&'a self, domain: &'a Option<String>) -> LinkRef<'a> {
+        LinkRef::Key { key: &self.key, domain: domain.as_deref() }
+    }
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -47,7 +93,7 @@ struct Deletion {
 struct QrQuery {
     domain: Option<String>,
     #[param(inline)]
-    format: Option<Format>,
+    format: Option<QrFormat>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -63,125 +109,151 @@ struct EarlierTarget {
     replaced_at: Timestamp,
 }
 
-pub fn which<'a>(request: &'a Request, domain: &'a Option<String>) -> Which<'a> {
-    Which::Key { key: &request.param, domain: domain.as_deref() }
-}
-
-fn answer(
-    request: &Request,
-    caller: &Caller,
-    status: StatusCode,
-    link: &Link,
-) -> Result<HttpResponse> {
-    let site = request.app().shortener.changes.peek_site();
-    Ok(reply::private(status).json(LinkJson::new(link, &caller.base, &site)))
+fn answer(app: &App, caller: &Caller, status: StatusCode, link: &Link) -> Result<HttpResponse> {
+    Ok(reply::private(status).json(LinkJson::new(link, &caller.base, &app.site.peek())))
 }
 
 /// Shorten a URL
 ///
 /// Without a key or options, the same URL from the same owner gives the same link again.
-#[utoipa::path(post, path = "/shorten", security((), ("token" = [])), request_body = Fields, responses(
+#[utoipa::path(tag = "links", security((), ("token" = [])), request_body = LinkFields, responses(
     (status = 201, description = "A new link", body = LinkJson),
     (status = 200, description = "The link that this URL already had", body = LinkJson),
 ))]
-pub async fn shorten(request: &Request) -> Result<HttpResponse> {
-    let caller = request.api_caller().await?;
-    let fields = request.only_json(body::LIMIT).await?;
-    let made = request.app().shortener.create(&caller, fields).await?;
-    answer(
-        request,
-        &caller,
-        if made.is_new { StatusCode::CREATED } else { StatusCode::OK },
-        &made.link,
-    )
+#[post("/shorten", wrap = "from_fn(token::identify)")]
+pub async fn shorten(
+    ApiCaller(caller): ApiCaller,
+    app: Data<App>,
+    _: NoQuery,
+    JsonBody(fields): JsonBody<LinkFields>,
+) -> Result<HttpResponse> {
+    let made = app.links.create(&caller, fields.into_input()?).await?;
+    let status = if made.is_new { StatusCode::CREATED } else { StatusCode::OK };
+    answer(&app, &caller, status, &made.link)
 }
 
 /// List and search your links
-#[utoipa::path(get, path = "/api/v1/links", operation_id = "list_links", params(Filter), responses(
+#[utoipa::path(tag = "links", params(ListQuery), responses(
     (status = 200, description = "One page. An admin sees everyone's links.", body = LinkList),
 ))]
-pub async fn list(request: &Request) -> Result<HttpResponse> {
-    let caller = request.api_user().await?;
-    let shortener = &request.app().shortener;
-    let page = shortener.list(&caller, &request.query()?).await?;
+#[get("/links")]
+pub async fn list_links(
+    ApiUser(caller): ApiUser,
+    app: Data<App>,
+    QueryString(query): QueryString<ListQuery>,
+) -> Result<HttpResponse> {
+    let page = app.links.list(&caller, query.filter()).await?;
     let next = page.next.map(|cursor| cursor.to_string());
-    reply::json(LinkList::new(&page.links, next, &caller.base, &shortener.site()))
+    reply::json(LinkList::new(&page.links, next, &caller.base, &app.site.current()))
 }
 
 /// Read a link
-#[utoipa::path(get, path = "/api/v1/links/{key}", operation_id = "get_link", params(KeyPath, OnDomain), responses(
+#[utoipa::path(tag = "links", params(KeyPath, OnDomain), responses(
     (status = 200, description = "The link", body = LinkJson),
 ))]
-pub async fn show(request: &Request) -> Result<HttpResponse> {
-    let caller = request.api_user().await?;
-    let OnDomain { domain } = request.query()?;
-    let link = request.app().shortener.link(&caller, which(request, &domain)).await?;
+#[get("/links/{key}")]
+pub async fn get_link(
+    ApiUser(caller): ApiUser,
+    app: Data<App>,
+    path: Path<KeyPath>,
+    QueryString(query): QueryString<OnDomain>,
+) -> Result<HttpResponse> {
+    let link = app.links.get(&caller, path.on(&query.domain)).await?;
     if link.deleted_at.is_some() {
-        let way_back =
-            if link.purged { "It was purged too" } else { "POST to its /restore to undo that" };
+        let way_back = if link.is_purged() {
+            "It was purged too"
+        } else {
+            "POST to its /restore to undo that"
+        };
         return Err(Error::new(Code::Deleted, format!("This link is deleted. {way_back}.")));
     }
-    answer(request, &caller, StatusCode::OK, &link)
+    answer(&app, &caller, StatusCode::OK, &link)
 }
 
 /// Change a link
-#[utoipa::path(patch, path = "/api/v1/links/{key}", operation_id = "update_link", params(KeyPath, OnDomain),
-    request_body = Fields, responses((status = 200, description = "The link as it now is", body = LinkJson)))]
-pub async fn update(request: &Request) -> Result<HttpResponse> {
-    let caller = request.api_user().await?;
-    let OnDomain { domain } = request.query()?;
-    let fields = request.json(body::LIMIT).await?;
-    let link = request.app().shortener.update(&caller, which(request, &domain), fields).await?;
-    answer(request, &caller, StatusCode::OK, &link)
+#[utoipa::path(tag = "links", params(KeyPath, OnDomain), request_body = LinkFields, responses(
+    (status = 200, description = "The link as it now is", body = LinkJson),
+))]
+#[patch("/links/{key}")]
+pub async fn update_link(
+    ApiUser(caller): ApiUser,
+    app: Data<App>,
+    path: Path<KeyPath>,
+    QueryString(query): QueryString<OnDomain>,
+    JsonBody(fields): JsonBody<LinkFields>,
+) -> Result<HttpResponse> {
+    let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
+    let link = app.links.update(&caller, &link, fields.into_input()?).await?;
+    answer(&app, &caller, StatusCode::OK, &link)
 }
 
 /// Delete a link
 ///
 /// Its keys answer 410 from then on, and never go to another link.
-#[utoipa::path(delete, path = "/api/v1/links/{key}", operation_id = "delete_link", params(KeyPath, Deletion),
-    responses((status = 204, description = "Deleted")))]
-pub async fn delete(request: &Request) -> Result<HttpResponse> {
-    let caller = request.api_user().await?;
-    let Deletion { domain, purge } = request.query()?;
-    let edit = if purge == Some(true) { Edit::Purge } else { Edit::Delete };
-    request.app().shortener.edit(&caller, which(request, &domain), edit).await?;
+#[utoipa::path(tag = "links", params(KeyPath, Deletion), responses(
+    (status = 204, description = "Deleted"),
+))]
+#[delete("/links/{key}")]
+pub async fn delete_link(
+    ApiUser(caller): ApiUser,
+    app: Data<App>,
+    path: Path<KeyPath>,
+    QueryString(query): QueryString<Deletion>,
+) -> Result<HttpResponse> {
+    let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
+    let edit = if query.purge == Some(true) { Edit::Purge } else { Edit::Delete };
+    app.links.edit(&link, edit).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
 /// Undo a delete
-#[utoipa::path(post, path = "/api/v1/links/{key}/restore", operation_id = "restore_link", params(KeyPath, OnDomain),
-    responses((status = 200, description = "The link, live again", body = LinkJson)))]
-pub async fn restore(request: &Request) -> Result<HttpResponse> {
-    let caller = request.api_user().await?;
-    let OnDomain { domain } = request.query()?;
-    let link =
-        request.app().shortener.edit(&caller, which(request, &domain), Edit::Restore).await?;
-    answer(request, &caller, StatusCode::OK, &link)
+#[utoipa::path(tag = "links", params(KeyPath, OnDomain), responses(
+    (status = 200, description = "The link, live again", body = LinkJson),
+))]
+#[post("/links/{key}/restore")]
+pub async fn restore_link(
+    ApiUser(caller): ApiUser,
+    app: Data<App>,
+    path: Path<KeyPath>,
+    QueryString(query): QueryString<OnDomain>,
+) -> Result<HttpResponse> {
+    let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
+    let link = app.links.edit(&link, Edit::Restore).await?;
+    answer(&app, &caller, StatusCode::OK, &link)
 }
 
 /// List a link's earlier targets
-#[utoipa::path(get, path = "/api/v1/links/{key}/history", operation_id = "link_history", params(KeyPath, OnDomain),
-    responses((status = 200, description = "The last 1,000 at most", body = History)))]
-pub async fn history(request: &Request) -> Result<HttpResponse> {
-    let caller = request.api_user().await?;
-    let OnDomain { domain } = request.query()?;
-    let shortener = &request.app().shortener;
-    let history =
-        shortener.history(&shortener.link(&caller, which(request, &domain)).await?).await?;
-    let earlier = history
-        .into_iter()
-        .map(|past| EarlierTarget { url: past.url, replaced_at: past.replaced_at });
+#[utoipa::path(tag = "links", params(KeyPath, OnDomain), responses(
+    (status = 200, description = "The last 1,000 at most", body = History),
+))]
+#[get("/links/{key}/history")]
+pub async fn link_history(
+    ApiUser(caller): ApiUser,
+    app: Data<App>,
+    path: Path<KeyPath>,
+    QueryString(query): QueryString<OnDomain>,
+) -> Result<HttpResponse> {
+    let link = app.links.get(&caller, path.on(&query.domain)).await?;
+    let earlier =
+        app.links.history(&link).await?.into_iter().map(|past| EarlierTarget {
+            url: past.target.to_string(),
+            replaced_at: past.replaced_at,
+        });
     reply::json(History { history: earlier.collect() })
 }
 
 /// Get a link's QR code
-#[utoipa::path(get, path = "/api/v1/links/{key}/qr", operation_id = "link_qr", params(KeyPath, QrQuery), responses(
+#[utoipa::path(tag = "links", params(KeyPath, QrQuery), responses(
     (status = 200, description = "SVG, or PNG if asked for", content(("image/svg+xml"), ("image/png"))),
 ))]
-pub async fn qr(request: &Request) -> Result<HttpResponse> {
-    let caller = request.api_user().await?;
-    let QrQuery { domain, format } = request.query()?;
-    let shortener = &request.app().shortener;
-    let link = shortener.link(&caller, which(request, &domain)).await?;
-    Qr::new(&caller.base.short_url(&shortener.site(), &link))?.file(format.unwrap_or_default())
+#[get("/links/{key}/qr")]
+pub async fn link_qr(
+    ApiUser(caller): ApiUser,
+    app: Data<App>,
+    path: Path<KeyPath>,
+    QueryString(query): QueryString<QrQuery>,
+) -> Result<HttpResponse> {
+    let link = app.links.get(&caller, path.on(&query.domain)).await?;
+    let short_url = caller.base.short_url(&app.site.current(), &link);
+    Qr::new(&short_url)?.file(query.format.unwrap_or_default())
 }

@@ -1,9 +1,38 @@
 //! The JSON API. Its shapes are a promise to programs: fields are added, never changed.
+//!
+//! A handler's attributes declare its route and its OpenAPI entry, and `routes` registers both.
 
-pub mod batch;
+mod batch;
 pub mod export;
-pub mod ids;
+mod ids;
 pub mod links;
 pub mod openapi;
-pub mod stats;
+mod stats;
 mod wire;
+
+use actix_web::middleware::from_fn;
+use utoipa_actix_web::scope;
+use utoipa_actix_web::service_config::ServiceConfig;
+
+use super::extract::token;
+
+pub fn routes(config: &mut ServiceConfig) {
+    config.service(links::shorten).service(
+        scope("/api/v1")
+            .service(links::list_links)
+            .service(batch::create_links)
+            .service(batch::edit_links)
+            .service(links::get_link)
+            .service(links::update_link)
+            .service(links::delete_link)
+            .service(links::restore_link)
+            .service(links::link_history)
+            .service(links::link_qr)
+            .service(stats::link_stats)
+            .service(stats::overview)
+            .service(export::export)
+            .service(ids::draw_ids)
+            .map(|scope| scope.service(openapi::openapi_json))
+            .wrap(from_fn(token::identify)),
+    );
+}

@@ -1,39 +1,40 @@
 //! The OpenAPI document, generated from the handlers and their types.
 
-use actix_web::HttpResponse;
-use utoipa::OpenApi;
+use actix_web::web::Data;
+use actix_web::{HttpRequest, HttpResponse, get};
+use strum::VariantNames;
 use utoipa::openapi::path::Operation;
+use utoipa::openapi::schema::{ObjectBuilder, Schema, Type};
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityScheme};
-use utoipa::openapi::{Content, Ref, ResponseBuilder, Server};
+use utoipa::openapi::{Content, OpenApi, Ref, RefOr, ResponseBuilder, Server};
+use utoipa::{OpenApi as _, PartialSchema, ToSchema};
 
-use super::{batch, export, ids, links, stats};
+use crate::app::App;
+use crate::clicks::stats::Interval;
 use crate::error::Result;
-use crate::web::reply::{self, Problem};
-use crate::web::request::Request;
+use crate::model::id::Scheme;
+use crate::model::link::edit::BulkAction;
+use crate::model::listing::Sort;
+use crate::transfer::export::ExportFormat;
+use crate::web::client::Client;
+use crate::web::problem::Problem;
+use crate::web::reply;
 
-#[derive(OpenApi)]
-#[openapi(
-    info(title = "Snowlink"),
-    security(("token" = [])),
-    components(schemas(Problem)),
-    paths(
-        links::shorten,
-        links::list,
-        links::show,
-        links::update,
-        links::delete,
-        links::restore,
-        links::history,
-        links::qr,
-        batch::create,
-        batch::edit,
-        stats::of_link,
-        stats::overview,
-        export::export,
-        ids::draw,
-    )
-)]
-struct Api;
+/// Describes enums of the layers below, which know nothing of OpenAPI, by their variants' names.
+macro_rules! schema_of_names {
+    ($($name:ty),*) => {$(
+        impl PartialSchema for $name {
+            fn schema() -> RefOr<Schema> {
+                let names = Self::VARIANTS.iter().copied();
+                ObjectBuilder::new().schema_type(Type::String).enum_values(Some(names)).into()
+            }
+        }
+
+        impl ToSchema for $name {}
+    )*};
+}
+
+schema_of_names!(BulkAction, ExportFormat, Interval, Scheme, Sort);
 
 const PROBLEMS: [(&str, &str); 6] = [
     ("400", "Bad input"),
@@ -51,11 +52,26 @@ const BODY_PROBLEMS: [(&str, &str); 5] = [
     ("429", "Too many anonymous links; see Retry-After"),
 ];
 
-pub async fn document(request: &Request) -> Result<HttpResponse> {
-    let mut api = Api::openapi();
-    api.servers = Some(vec![Server::new(request.base().url())]);
+/// The document before any route is registered.
+pub fn outline() -> OpenApi {
+    #[derive(utoipa::OpenApi)]
+    #[openapi(info(title = "Snowlink"), security(("token" = [])), components(schemas(Problem)))]
+    struct Outline;
+
+    let mut api = Outline::openapi();
     let bearer = SecurityScheme::Http(Http::new(HttpAuthScheme::Bearer));
     api.components.get_or_insert_default().add_security_scheme("token", bearer);
+    api
+}
+
+#[get("/openapi.json")]
+pub async fn openapi_json(
+    request: HttpRequest,
+    app: Data<App>,
+    registered: Data<OpenApi>,
+) -> Result<HttpResponse> {
+    let mut api = OpenApi::clone(&registered);
+    api.servers = Some(vec![Server::new(Client::new(&request, &app).base().url())]);
     for item in api.paths.paths.values_mut() {
         let operations = [&mut item.get, &mut item.post, &mut item.patch, &mut item.delete];
         operations.into_iter().flatten().for_each(add_problems);

@@ -1,16 +1,23 @@
 //! Click reports as JSON or CSV.
 
-use actix_web::HttpResponse;
-use jiff::ZonedDateTime;
+use actix_web::web::{Data, Path};
+use actix_web::{HttpResponse, get};
+use jiff::tz::TimeZone;
+use jiff::{Timestamp, civil};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::links::{KeyPath, which};
-use crate::clicks::{Interval, Share, Stats, StatsQuery, parse_zone};
-use crate::error::{Error, Result};
-use crate::shortener::Caller;
-use crate::web::request::Request;
-use crate::web::{reply, stats_csv};
+use super::links::KeyPath;
+use crate::app::App;
+use crate::caller::Caller;
+use crate::clicks::stats::{Interval, Share, Stats, StatsQuery};
+use crate::error::{Error, Result, quoted};
+use crate::model::clicks::Dimension;
+use crate::model::time::parse_zone;
+use crate::web::extract::query::QueryString;
+use crate::web::extract::token::ApiUser;
+use crate::web::reply;
+use crate::web::stats_csv::{self, local_time};
 
 /// Ten years of days. Beyond that, the default interval is months.
 const MOST_DAYS: i64 = 3660;
@@ -29,7 +36,7 @@ struct Range {
     #[param(inline)]
     interval: Option<Interval>,
     #[param(inline)]
-    format: Option<Format>,
+    format: Option<StatsFormat>,
     /// For one link: its domain.
     domain: Option<String>,
     /// For the overview: only the links with this tag.
@@ -38,16 +45,35 @@ struct Range {
 
 #[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
-enum Format {
+enum StatsFormat {
     Json,
     Csv,
 }
 
 impl Range {
-    fn query(&self) -> Result<StatsQuery<'_>> {
-        let (zone, interval) = (parse_zone(&self.tz)?, self.interval);
-        Ok(StatsQuery { from: &self.from, to: &self.to, zone, interval, most_days: MOST_DAYS })
+    fn query(&self) -> Result<StatsQuery> {
+        let zone = parse_zone(&self.tz)?;
+        let from = parse_bound(&self.from, "from", &zone)?;
+        let to = parse_bound(&self.to, "to", &zone)?;
+        Ok(StatsQuery { from, to, zone, interval: self.interval, most_days: MOST_DAYS })
     }
+}
+
+fn parse_bound(text: &str, field: &'static str, zone: &TimeZone) -> Result<Option<Timestamp>> {
+    const YEAR_3000: i64 = 32_503_680_000;
+    if text.is_empty() {
+        return Ok(None);
+    }
+    // The "+" of an offset arrives as a space unless the caller escaped it.
+    let restored = if text.contains('T') { text.replace(' ', "+") } else { text.to_owned() };
+    let time =
+        restored.parse().or_else(|_| zone.to_timestamp(restored.parse::<civil::DateTime>()?));
+    let time =
+        time.ok().filter(|time: &Timestamp| (-86_400..YEAR_3000).contains(&time.as_second()));
+    time.map(Some).ok_or_else(|| {
+        let forms = "a date like 2026-03-21 or a time like 2026-03-21T02:00:00Z, from 1970 to 2999";
+        Error::invalid(field, format!("{field} needs {forms}, not {}.", quoted(text)))
+    })
 }
 
 /// `series` and each breakdown add up to `clicks`.
@@ -69,11 +95,11 @@ struct StatsJson {
     /// Null in an overview.
     imported_clicks: Option<i64>,
     series: Vec<PointJson>,
-    referrers: Vec<Share>,
-    countries: Vec<Share>,
-    browsers: Vec<Share>,
-    systems: Vec<Share>,
-    devices: Vec<Share>,
+    referrers: Vec<ShareJson>,
+    countries: Vec<ShareJson>,
+    browsers: Vec<ShareJson>,
+    systems: Vec<ShareJson>,
+    devices: Vec<ShareJson>,
     /// The overview's ten best. Empty for one link.
     top_links: Vec<TopLink>,
 }
@@ -87,39 +113,39 @@ struct PointJson {
 }
 
 #[derive(Serialize, ToSchema)]
+#[schema(as = Share)]
+struct ShareJson {
+    name: String,
+    clicks: i64,
+}
+
+#[derive(Serialize, ToSchema)]
 struct TopLink {
     key: String,
     short_url: String,
     clicks: i64,
 }
 
-/// RFC 3339, with the offset of the zone that was asked for.
-pub fn local_time(time: &ZonedDateTime) -> String {
-    match time.offset().is_zero() {
-        true => time.timestamp().to_string(),
-        false => time.timestamp().display_with_offset(time.offset()).to_string(),
-    }
-}
-
 fn answer(
-    request: &Request,
+    app: &App,
     caller: &Caller,
     range: &Range,
     stats: Stats,
     imported: Option<i64>,
 ) -> Result<HttpResponse> {
-    if range.format == Some(Format::Csv) {
+    if range.format == Some(StatsFormat::Csv) {
         return stats_csv::download(&stats, imported.unwrap_or(0));
     }
-    let site = request.app().shortener.site();
-    let [referrers, countries, browsers, systems, devices] = stats.breakdowns;
+    let site = app.site.current();
+    let share = |Share { name, clicks }| ShareJson { name, clicks };
+    let mut shares = stats.breakdowns.map(|shares| shares.into_iter().map(share).collect());
     let series = stats
         .series
         .iter()
         .map(|point| PointJson { start: local_time(&point.start), clicks: point.clicks });
     let top_links = stats.top_links.into_iter().map(|(link, clicks)| TopLink {
         short_url: caller.base.short_url(&site, &link),
-        key: link.key,
+        key: link.key.to_string(),
         clicks,
     });
     reply::json(StatsJson {
@@ -131,41 +157,48 @@ fn answer(
         previous_clicks: stats.previous_clicks,
         imported_clicks: imported,
         series: series.collect(),
-        referrers,
-        countries,
-        browsers,
-        systems,
-        devices,
+        referrers: shares.take(Dimension::Referrer),
+        countries: shares.take(Dimension::Country),
+        browsers: shares.take(Dimension::Browser),
+        systems: shares.take(Dimension::System),
+        devices: shares.take(Dimension::Device),
         top_links: top_links.collect(),
     })
 }
 
 /// Report on a link's clicks
-#[utoipa::path(get, path = "/api/v1/links/{key}/stats", operation_id = "link_stats", params(KeyPath, Range), responses(
+#[utoipa::path(tag = "stats", params(KeyPath, Range), responses(
     (status = 200, description = "The report", content((StatsJson = "application/json"), (String = "text/csv"))),
 ))]
-pub async fn of_link(request: &Request) -> Result<HttpResponse> {
-    let caller = request.api_user().await?;
-    let range: Range = request.query()?;
+#[get("/links/{key}/stats")]
+pub async fn link_stats(
+    ApiUser(caller): ApiUser,
+    app: Data<App>,
+    path: Path<KeyPath>,
+    QueryString(range): QueryString<Range>,
+) -> Result<HttpResponse> {
     if range.tag.is_some() {
         return Err(Error::invalid("tag", "tag is for the overview at /api/v1/stats."));
     }
-    let link = request.app().shortener.link(&caller, which(request, &range.domain)).await?;
-    let stats = request.app().clicks.of_link(&link, range.query()?).await?;
-    answer(request, &caller, &range, stats, Some(link.totals.imported))
+    let link = app.links.get(&caller, path.on(&range.domain)).await?;
+    let stats = app.clicks.of_link(&link, range.query()?).await?;
+    answer(&app, &caller, &range, stats, Some(link.totals.imported))
 }
 
 /// Report on all your links, or on one tag
-#[utoipa::path(get, path = "/api/v1/stats", params(Range), responses(
+#[utoipa::path(tag = "stats", params(Range), responses(
     (status = 200, description = "The report", content((StatsJson = "application/json"), (String = "text/csv"))),
 ))]
-pub async fn overview(request: &Request) -> Result<HttpResponse> {
-    let caller = request.api_user().await?;
-    let range: Range = request.query()?;
+#[get("/stats")]
+pub async fn overview(
+    ApiUser(caller): ApiUser,
+    app: Data<App>,
+    QueryString(range): QueryString<Range>,
+) -> Result<HttpResponse> {
     if range.domain.is_some() {
         return Err(Error::invalid("domain", "The overview covers all domains. Leave domain out."));
     }
     let tag = range.tag.as_deref().unwrap_or_default();
-    let stats = request.app().clicks.overview(caller.actor, tag, range.query()?).await?;
-    answer(request, &caller, &range, stats, None)
+    let stats = app.clicks.overview(caller.actor, tag, range.query()?).await?;
+    answer(&app, &caller, &range, stats, None)
 }

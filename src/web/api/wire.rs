@@ -1,12 +1,118 @@
-//! A link as the API shows it.
+//! A link as the API takes and shows it.
 
 use jiff::Timestamp;
-use serde::Serialize;
+use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
-use crate::link::Link;
-use crate::link::base::Base;
-use crate::link::site::Site;
+use crate::error::{Error, Result, quoted};
+use crate::links::input::LinkInput;
+use crate::model::base::Base;
+use crate::model::link::Link;
+use crate::model::link::key::Key;
+use crate::model::link::options::{Options, OptionsPatch, RedirectStatus};
+use crate::model::site::Site;
+
+/// Absent, null or a value.
+type Given<T> = Option<Option<T>>;
+
+/// The fields that a caller can set. In an edit, null clears a field and an absent one is kept.
+#[derive(Default, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields, expecting = "an object with a link's fields")]
+pub struct LinkFields {
+    /// Where the link leads. Required for a new link. Without a scheme, https is assumed.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<String>, max_length = 32768, example = "https://example.com/page")]
+    url: Given<String>,
+    /// Letters, digits, emoji and `-_.~/`. On a rename, the old key stays as an alias.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<String>, min_length = 1, max_length = 128)]
+    key: Given<String>,
+    /// A registered host; null for the default domain. Absent: the domain of this request.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<String>)]
+    domain: Given<String>,
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<String>, max_length = 512)]
+    title: Given<String>,
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<Vec<String>>, max_items = 32)]
+    tags: Given<Vec<String>>,
+    /// More keys for the same link. One that is removed answers 410 and is never reissued.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<Vec<String>>, max_items = 50)]
+    aliases: Given<Vec<String>>,
+    /// 301 (the default), 302, 307 or 308.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<i64>, minimum = 301, maximum = 308)]
+    redirect_status: Given<i64>,
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<String>, format = DateTime)]
+    starts_at: Given<String>,
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<String>, format = DateTime)]
+    expires_at: Given<String>,
+    /// How many people are let through in all.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<i64>, minimum = 1)]
+    max_clicks: Given<i64>,
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<String>, write_only, min_length = 1, max_length = 1024)]
+    password: Given<String>,
+    /// Whether a visit's query string is added to the target.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<bool>)]
+    forward_query: Given<bool>,
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<bool>)]
+    disabled: Given<bool>,
+}
+
+fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(value: D) -> Result<Given<T>, D::Error> {
+    Option::deserialize(value).map(Some)
+}
+
+/// Checks a value if there is one, and keeps absent and null apart.
+fn checked<T, U>(given: Given<T>, check: impl FnOnce(T) -> Result<U>) -> Result<Given<U>> {
+    given.map(|value| value.map(check).transpose()).transpose()
+}
+
+fn or_default<T: Default>(given: Given<T>) -> Option<T> {
+    given.map(Option::unwrap_or_default)
+}
+
+fn parse_time(text: &str, field: &'static str) -> Result<Timestamp> {
+    let time = text.parse::<Timestamp>().ok().filter(|time| time.as_second() >= 0);
+    time.ok_or_else(|| {
+        let wanted = "a time from 1970 on with its zone, like 2027-03-04T10:20:30Z";
+        Error::invalid(field, format!("{field} needs {wanted}, not {}.", quoted(text)))
+    })
+}
+
+impl LinkFields {
+    pub fn into_input(self) -> Result<LinkInput> {
+        Ok(LinkInput {
+            url: or_default(self.url),
+            key: self.key,
+            domain: or_default(self.domain),
+            title: or_default(self.title),
+            tags: or_default(self.tags),
+            aliases: or_default(self.aliases),
+            password: self.password,
+            options: OptionsPatch {
+                redirect_status: or_default(checked(
+                    self.redirect_status,
+                    RedirectStatus::try_from,
+                )?),
+                starts_at: checked(self.starts_at, |time| parse_time(&time, "starts_at"))?,
+                expires_at: checked(self.expires_at, |time| parse_time(&time, "expires_at"))?,
+                max_clicks: self.max_clicks,
+                password_hash: None,
+                forward_query: or_default(self.forward_query),
+                disabled: or_default(self.disabled),
+            },
+        })
+    }
+}
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Link)]
@@ -42,23 +148,32 @@ pub struct LinkJson<'a> {
 
 impl<'a> LinkJson<'a> {
     pub fn new(link: &'a Link, base: &Base, site: &'a Site) -> Self {
-        let rules = &link.rules;
+        let Options {
+            redirect_status,
+            starts_at,
+            expires_at,
+            max_clicks,
+            ref password_hash,
+            forward_query,
+            disabled,
+            unknown: _,
+        } = link.options;
         Self {
             key: &link.key,
             short_url: base.short_url(site, link),
-            url: &link.url,
+            url: link.url(),
             domain: site.host(link.domain),
             title: link.title.as_deref(),
             tags: link.tags.iter().map(String::as_str).collect(),
-            aliases: link.aliases().collect(),
+            aliases: link.aliases().map(Key::as_str).collect(),
             former_urls: base.former_urls(site, link),
-            redirect_status: rules.redirect_status.code(),
-            starts_at: rules.starts_at,
-            expires_at: rules.expires_at,
-            max_clicks: rules.max_clicks,
-            has_password: rules.password_hash.is_some(),
-            forward_query: rules.forward_query,
-            disabled: rules.disabled,
+            redirect_status: redirect_status.code(),
+            starts_at,
+            expires_at,
+            max_clicks,
+            has_password: password_hash.is_some(),
+            forward_query,
+            disabled,
             created_at: link.created_at,
             deleted_at: link.deleted_at,
             clicks: link.totals.clicks,

@@ -2,7 +2,7 @@
 //! while its text keeps its size.
 
 use super::frame::grouped;
-use crate::clicks::{Interval, Stats};
+use crate::clicks::stats::{Interval, Stats};
 
 const X_LABELS: usize = 4;
 

@@ -1,65 +1,69 @@
 //! What every page has around its own content, and how pages write times and numbers.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use percent_encoding::percent_decode_str;
+use strum::EnumMessage;
 
-use super::session;
-use crate::clicks::parse_zone;
-use crate::link::user::User;
+use super::notice::Notice;
+use crate::access::{Actor, Permission};
+use crate::model::account::User;
 use crate::web::assets;
-use crate::web::request::Request;
+use crate::web::extract::session::Viewer;
 
-/// What `?done=` may announce. The text is ours, so a crafted link cannot put words on a page.
-const NOTICES: [(&str, &str); 17] = [
-    ("welcome", "You are the admin of this server. Welcome."),
-    ("saved", "Saved."),
-    ("added", "Added."),
-    ("removed", "Removed."),
-    ("all-tag", "The selected links have the tag."),
-    ("all-untag", "The tag is removed from the selected links."),
-    ("all-disable", "The selected links are disabled."),
-    ("all-enable", "The selected links are enabled."),
-    ("all-delete", "The selected links are deleted. You can restore them under Deleted."),
-    ("all-restore", "The selected links are restored."),
-    ("deleted", "Deleted. Visitors now see that the link is gone; you can restore it."),
-    ("restored", "Restored. The link works again."),
-    ("purged", "Purged. Only the key is left, and it stays taken."),
-    ("reverted", "The link leads to its earlier target again."),
-    ("revoked", "The token is revoked."),
-    ("password", "The password is changed, and other sessions are ended."),
-    ("logged-out", "You are logged out."),
-];
-
-pub struct Frame<'a> {
+pub struct Frame {
     /// The sub-path that every address on the page starts with.
-    pub root: &'a str,
-    pub user: Option<&'a User>,
+    pub root: String,
+    pub user: Option<Arc<User>>,
+    actor: Actor,
+    /// Empty without a login.
     pub csrf: String,
     pub zone: TimeZone,
-    /// The entry of the navigation that the page belongs to. Empty for a visitor's pages, which
-    /// have no navigation and set no cookie.
+    /// The entry of the navigation that the page belongs to, if any.
     pub section: &'static str,
     pub notice: Option<&'static str>,
 }
 
-impl<'a> Frame<'a> {
-    pub fn new(request: &'a Request, section: &'static str) -> Self {
-        let done =
-            request.http.query_string().split('&').find_map(|pair| pair.strip_prefix("done="));
-        let notice = NOTICES.iter().find(|(name, _)| Some(*name) == done && !section.is_empty());
+impl Frame {
+    pub fn new(viewer: &Viewer, section: &'static str) -> Self {
+        let notice =
+            Notice::in_query(viewer.request.query_string()).filter(|_| !section.is_empty());
         Self {
-            root: request.root(),
-            user: request.viewer.get().map(|user| &**user),
-            csrf: session::csrf_token(request),
-            zone: viewers_zone(request),
+            root: viewer.caller.base.path.clone(),
+            user: viewer.session.as_ref().map(|session| Arc::clone(&session.user)),
+            actor: viewer.actor(),
+            csrf: viewer.csrf_token().unwrap_or_default(),
+            zone: viewer.zone(),
             section,
-            notice: notice.map(|(_, text)| *text),
+            notice: notice.and_then(|notice| notice.get_message()),
         }
     }
 
-    pub fn is_admin(&self) -> bool {
-        self.user.is_some_and(|user| user.admin)
+    /// For the pages of someone who follows a link, which have no navigation and set no cookie.
+    pub fn for_visitor(root: &str) -> Self {
+        Self {
+            root: root.into(),
+            user: None,
+            actor: Actor::ANONYMOUS,
+            csrf: String::new(),
+            zone: TimeZone::UTC,
+            section: "",
+            notice: None,
+        }
+    }
+
+    pub fn manages_users(&self) -> bool {
+        self.actor.may(Permission::ManageUsers)
+    }
+
+    pub fn manages_site(&self) -> bool {
+        self.actor.may(Permission::ManageSite)
+    }
+
+    pub fn sees_all_links(&self) -> bool {
+        self.actor.may(Permission::ReachAllLinks)
     }
 
     /// The style sheet, the script and the icon.
@@ -89,12 +93,6 @@ impl<'a> Frame<'a> {
         let rest = short_url.split_once("://").map_or(short_url, |(_, rest)| rest);
         percent_decode_str(rest).decode_utf8_lossy().into_owned()
     }
-}
-
-/// The zone that the page's script reported.
-pub fn viewers_zone(request: &Request) -> TimeZone {
-    let cookie = request.http.cookie("snowlink_zone");
-    cookie.and_then(|zone| parse_zone(zone.value()).ok()).unwrap_or(TimeZone::UTC)
 }
 
 /// 1234567 as 1,234,567.

@@ -1,44 +1,40 @@
 //! The server-rendered pages. Each works without JavaScript, and a template's struct stands
 //! beside its handler.
 
-pub mod account;
-pub mod admin;
+mod account;
+mod admin;
 mod chart;
-mod frame;
-pub mod home;
+pub mod error;
+pub mod frame;
+mod home;
 mod link_form;
-pub mod links;
-pub mod session;
-pub mod stats;
-pub mod transfer;
+mod link_view;
+mod links;
+mod notice;
+mod stats;
+mod transfer;
 
-use actix_web::HttpResponse;
-use askama::Template;
+use actix_web::middleware::from_fn;
+use actix_web::web::{self, ServiceConfig};
 
-pub use self::frame::Frame;
-use super::body::Form;
-use super::reply::{self, Forms};
-use crate::error::{Code, Error, Result};
+use super::extract::session;
 
-/// A page with a form on it, under the status of that form's error.
-pub fn with_form(page: &impl Template, form: &Form) -> Result<HttpResponse> {
-    reply::form_page(page, form.error.as_ref(), Forms::StayHere)
-}
-
-/// `form` with an error that its user can mend there. Any other gets the error page.
-pub fn retry(form: Form, error: Error) -> Result<Form> {
-    let is_about_access =
-        matches!(error.code, Code::Unauthorized | Code::Forbidden | Code::NotFound);
-    if is_about_access && error.field.is_none() { Err(error) } else { Ok(form.failed(error)) }
-}
-
-/// The row that a form's button is about.
-pub fn row_id(form: &Form) -> Result<i64> {
-    form.get("id")
-        .parse()
-        .map_err(|_| Error::not_found("The form does not say which entry is meant."))
-}
-
-pub fn unknown_action() -> Error {
-    Error::new(Code::MalformedRequest, "The form asks for an action that does not exist.")
+pub fn routes(config: &mut ServiceConfig) {
+    config.service(home::show_root).service(home::shorten).service(
+        web::scope("/-")
+            .wrap(from_fn(session::identify))
+            .service(home::show_form)
+            .service((account::setup::show_setup, account::setup::set_up))
+            .service((account::login::show_login, account::login::log_in, account::login::log_out))
+            .service((account::password::show_account, account::password::change_password))
+            .service((account::tokens::list_tokens, account::tokens::change_tokens))
+            .service((links::list::list_links, links::list::edit_links))
+            .service((links::detail::show_link, links::detail::change_link))
+            .service((stats::link_stats, stats::overview))
+            .service((transfer::import::show_import, transfer::import::submit_import))
+            .service(transfer::export::show_export)
+            .service((admin::users::list_users, admin::users::change_users))
+            .service((admin::domains::list_domains, admin::domains::change_domains))
+            .service((admin::blocks::list_blocks, admin::blocks::change_blocks)),
+    );
 }

@@ -1,20 +1,25 @@
 //! The report on one link, and the overview of many.
 
-use actix_web::HttpResponse;
+use actix_web::web::{Data, Path};
+use actix_web::{HttpResponse, get};
 use askama::Template;
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, ToSpan, civil};
+use serde::Deserialize;
 
 use super::chart::{Chart, percent};
-use super::links::{self, Shown};
-use super::{Frame, with_form};
-use crate::clicks::{Interval, Share, Stats, StatsQuery};
+use super::frame::Frame;
+use super::link_view::LinkView;
+use crate::access::ReadableLink;
+use crate::app::App;
+use crate::clicks::stats::{Interval, Share, Stats, StatsQuery};
 use crate::error::{Error, Result};
-use crate::link::Link;
-use crate::shortener::Caller;
-use crate::web::body::Form;
-use crate::web::request::Request;
-use crate::web::stats_csv;
+use crate::links::read::LinkRef;
+use crate::model::clicks::Dimension;
+use crate::model::link::{Link, LinkId};
+use crate::web::extract::query::QueryString;
+use crate::web::extract::session::PageUser;
+use crate::web::{reply, stats_csv};
 
 const RANGES: [(&str, &str); 6] = [
     ("24h", "24 hours"),
@@ -24,36 +29,38 @@ const RANGES: [(&str, &str); 6] = [
     ("12m", "12 months"),
     ("all", "All time"),
 ];
-const HEADINGS: [&str; 5] = ["Referrers", "Countries", "Browsers", "Systems", "Devices"];
 /// More bars than this are too thin to point at.
 const MOST_DAYS: i64 = 130;
 
 #[derive(Template)]
 #[template(path = "stats.html")]
-struct StatsPage<'a> {
-    frame: Frame<'a>,
-    form: Form,
+struct StatsPage {
+    frame: Frame,
+    form: RangeForm,
+    error: Option<Error>,
     /// `None` for the overview.
-    shown: Option<Shown>,
+    view: Option<LinkView>,
     tags: Vec<String>,
     chart: Chart,
-    top_links: Vec<(Shown, i64)>,
+    top_links: Vec<(LinkView, i64)>,
     stats: Stats,
     knows_countries: bool,
 }
 
-impl StatsPage<'_> {
-    /// The preset in use; empty for chosen dates.
-    fn range(&self) -> &str {
-        range_name(&self.form)
-    }
-
+impl StatsPage {
     fn breakdowns(&self) -> impl Iterator<Item = (&'static str, &Vec<Share>)> {
-        HEADINGS.into_iter().zip(&self.stats.breakdowns)
+        let heading = |dimension| match dimension {
+            Dimension::Referrer => "Referrers",
+            Dimension::Country => "Countries",
+            Dimension::Browser => "Browsers",
+            Dimension::System => "Systems",
+            Dimension::Device => "Devices",
+        };
+        self.stats.breakdowns.iter().map(move |(dimension, shares)| (heading(dimension), shares))
     }
 
-    fn is_range(&self, name: &str) -> bool {
-        self.range() == name
+    fn is_preset(&self, name: &str) -> bool {
+        self.form.preset() == name
     }
 
     fn share(&self, clicks: &i64) -> f64 {
@@ -71,97 +78,124 @@ impl StatsPage<'_> {
     }
 }
 
-pub async fn of_link(request: &Request) -> Result<HttpResponse> {
-    let caller = request.page_user().await?;
-    let link = request.app().shortener.link(&caller, links::which(request)?).await?;
-    render(request, &caller, Some(link)).await
+#[get("/links/{id}/stats")]
+pub async fn link_stats(
+    user: PageUser,
+    app: Data<App>,
+    id: Path<LinkId>,
+    QueryString(form): QueryString<RangeForm>,
+) -> Result<HttpResponse> {
+    let link = app.links.get(&user.caller, LinkRef::Id(*id)).await?;
+    render(&app, &user, form, Some(&link)).await
 }
 
-pub async fn overview(request: &Request) -> Result<HttpResponse> {
-    render(request, &request.page_user().await?, None).await
+#[get("/stats")]
+pub async fn overview(
+    user: PageUser,
+    app: Data<App>,
+    QueryString(form): QueryString<RangeForm>,
+) -> Result<HttpResponse> {
+    render(&app, &user, form, None).await
 }
 
-async fn render(request: &Request, caller: &Caller, link: Option<Link>) -> Result<HttpResponse> {
-    let app = request.app();
-    let frame = Frame::new(request, if link.is_some() { "links" } else { "stats" });
-    let mut form = request.query_form()?;
-    let (from, to, interval) = match bounds(&form, &frame.zone) {
-        Ok(bounds) => bounds,
-        Err(error) => {
-            form = form.failed(error);
-            bounds(&Form::default(), &frame.zone)?
-        }
+async fn render(
+    app: &App,
+    user: &PageUser,
+    form: RangeForm,
+    link: Option<&ReadableLink>,
+) -> Result<HttpResponse> {
+    let frame = Frame::new(user, if link.is_some() { "links" } else { "stats" });
+    let (query, error) = match form.query(&frame.zone) {
+        Ok(query) => (query, None),
+        Err(error) => (RangeForm::default().query(&frame.zone)?, Some(error)),
     };
-    let query = StatsQuery {
-        from: &from,
-        to: &to,
-        zone: frame.zone.clone(),
-        interval,
-        most_days: MOST_DAYS,
-    };
-    let (mut stats, tags) = match &link {
+    let (mut stats, tags) = match link {
         Some(link) => (app.clicks.of_link(link, query).await?, Vec::new()),
         None => tokio::try_join!(
-            app.clicks.overview(caller.actor, form.get("tag"), query),
-            app.shortener.tags(caller.actor)
+            app.clicks.overview(user.actor(), &form.tag, query),
+            app.links.tags(user.actor())
         )?,
     };
-    if form.get("format") == "csv" {
+    if form.format == "csv" {
         return stats_csv::download(&stats, link.map_or(0, |link| link.totals.imported));
     }
-    let site = app.shortener.site();
-    let show = |link| Shown::new(link, caller, &site);
+    let site = app.site.current();
+    let view = |link| LinkView::new(link, &user.caller, &site);
     let page = StatsPage {
         frame,
         form,
-        shown: link.map(show),
+        error,
+        view: link.map(|link| view(Link::clone(link))),
         tags,
         chart: Chart::new(&stats),
-        top_links: stats.top_links.drain(..).map(|(link, clicks)| (show(link), clicks)).collect(),
+        top_links: stats.top_links.drain(..).map(|(link, clicks)| (view(link), clicks)).collect(),
         stats,
         knows_countries: app.geoip.is_some() || app.settings.country_header.is_some(),
     };
-    with_form(&page, &page.form)
+    reply::form_page(&page, page.error.as_ref())
 }
 
-fn range_name(form: &Form) -> &str {
-    match form.get("range") {
-        _ if form.has("from") || form.has("to") => "",
-        range if RANGES.iter().any(|(name, _)| *name == range) => range,
-        _ => "30d",
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct RangeForm {
+    range: String,
+    from: String,
+    /// Unlike in the API, this last day is included.
+    to: String,
+    tag: String,
+    format: String,
+}
+
+impl RangeForm {
+    /// The preset in use; empty for chosen dates.
+    fn preset(&self) -> &str {
+        match self.range.as_str() {
+            _ if !self.from.is_empty() || !self.to.is_empty() => "",
+            range if RANGES.iter().any(|(name, _)| *name == range) => range,
+            _ => "30d",
+        }
+    }
+
+    fn query(&self, zone: &TimeZone) -> Result<StatsQuery> {
+        let now = Timestamp::now().to_zoned_datetime(zone.clone());
+        let today = now.date();
+        let start_of = |day: civil::Date| zone.to_timestamp(day.into()).map_err(Error::internal);
+        let query = |from, to, interval| StatsQuery {
+            from,
+            to,
+            zone: zone.clone(),
+            interval,
+            most_days: MOST_DAYS,
+        };
+        let since = |start, interval| query(Some(start), None, Some(interval));
+        Ok(match self.preset() {
+            "24h" => {
+                let start = now.timestamp() - 23.hours() - i64::from(now.minute()).minutes();
+                since(start, Interval::Hour)
+            }
+            "7d" => since(start_of(today - 6.days())?, Interval::Day),
+            "30d" => since(start_of(today - 29.days())?, Interval::Day),
+            "90d" => since(start_of(today - 89.days())?, Interval::Day),
+            "12m" => since(start_of(today.first_of_month() - 11.months())?, Interval::Month),
+            "all" => query(None, None, None),
+            _ => {
+                let first = parse_day(&self.from, "from")?;
+                let last = parse_day(&self.to, "to")?.unwrap_or(today);
+                if first.is_some_and(|first| last < first) {
+                    return Err(Error::invalid("to", "The last day is before the first."));
+                }
+                let is_short = first.is_some_and(|first| last <= first + 1.day());
+                let from = first.map(start_of).transpose()?;
+                query(from, Some(start_of(last + 1.day())?), is_short.then_some(Interval::Hour))
+            }
+        })
     }
 }
 
-/// The form's range as `from`, `to` and an interval. On the page, the last date is included.
-fn bounds(form: &Form, zone: &TimeZone) -> Result<(String, String, Option<Interval>)> {
-    let now = Timestamp::now().to_zoned_datetime(zone.clone());
-    let today = now.date();
-    let since = |date: civil::Date, interval| Ok((date.to_string(), String::new(), Some(interval)));
-    match range_name(form) {
-        "24h" => {
-            let start = now.timestamp() - 23.hours() - i64::from(now.minute()).minutes();
-            Ok((start.to_string(), String::new(), Some(Interval::Hour)))
-        }
-        "7d" => since(today - 6.days(), Interval::Day),
-        "30d" => since(today - 29.days(), Interval::Day),
-        "90d" => since(today - 89.days(), Interval::Day),
-        "12m" => since(today.first_of_month() - 11.months(), Interval::Month),
-        "all" => Ok((String::new(), String::new(), None)),
-        _ => {
-            let date = |name| match form.get(name) {
-                "" => Ok(None),
-                text => match text.parse::<civil::Date>() {
-                    Ok(date) if (1970..2999).contains(&date.year()) => Ok(Some(date)),
-                    _ => Err(Error::invalid(name, "Enter a date like 2026-03-21.")),
-                },
-            };
-            let (from, last) = (date("from")?, date("to")?.unwrap_or(today));
-            if from.is_some_and(|from| last < from) {
-                return Err(Error::invalid("to", "The last day is before the first."));
-            }
-            let is_short = from.is_some_and(|from| last <= from + 1.day());
-            let from = from.map(|from| from.to_string()).unwrap_or_default();
-            Ok((from, (last + 1.day()).to_string(), is_short.then_some(Interval::Hour)))
-        }
+fn parse_day(text: &str, field: &'static str) -> Result<Option<civil::Date>> {
+    match text.parse::<civil::Date>() {
+        _ if text.is_empty() => Ok(None),
+        Ok(day) if (1970..2999).contains(&day.year()) => Ok(Some(day)),
+        _ => Err(Error::invalid(field, "Enter a date like 2026-03-21.")),
     }
 }

@@ -2,27 +2,30 @@
 
 use jiff::Timestamp;
 
-use super::Params;
 use super::answer::{Answer, Fields, Value};
+use super::params::Params;
+use crate::app::App;
+use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
-use crate::link::listing::Ranking;
-use crate::link::target::Target;
-use crate::link::{Link, key};
-use crate::shortener::{self, Caller, Shortened, Which};
-use crate::web::request::Request;
+use crate::links::create::Shortened;
+use crate::links::input::LinkInput;
+use crate::links::read::LinkRef;
+use crate::model::link::Link;
+use crate::model::link::target::Target;
+use crate::model::listing::Ranking;
 
 /// The release of YOURLS whose answers these follow. Clients compare it with ones they know.
 const VERSION: &str = "1.10.0";
 const DEFAULT_LIMIT: u32 = 10;
 
 struct Call<'a> {
-    request: &'a Request,
+    app: &'a App,
     caller: &'a Caller,
     params: &'a Params,
 }
 
-pub async fn run(request: &Request, caller: &Caller, params: &Params) -> Result<Answer> {
-    let call = Call { request, caller, params };
+pub async fn run(app: &App, caller: &Caller, params: &Params) -> Result<Answer> {
+    let call = Call { app, caller, params };
     match params.get("action") {
         "shorturl" => call.shorten().await,
         "expand" => call.expand().await,
@@ -44,24 +47,31 @@ impl Call<'_> {
     async fn shorten(&self) -> Result<Answer> {
         let given = |name| Some(self.params.get(name).trim()).filter(|text| !text.is_empty());
         let url = self.params.get("url");
-        let fields = shortener::Fields {
+        let input = LinkInput {
             key: given("keyword").map(|key| Some(key.into())),
             // Clients pass on a page's title as they find it.
-            title: given("title").map(|title| Some(title.replace(char::is_control, " "))),
-            ..shortener::Fields::url(url)
+            title: given("title").map(|title| title.replace(char::is_control, " ")),
+            ..LinkInput::url(url)
         };
-        let created = self.request.app().shortener.create(self.caller, fields).await;
+        let created = self.app.links.create(self.caller, input).await;
         let Shortened { link, is_new } = match created {
             Err(error) if error.code == Code::InvalidUrl && self.is_short_link(url) => {
-                let (message, none) = (format!("Error: {error}"), Fields::default());
-                return Ok(Answer::failure(400, "error:noloop", &message, none, &message));
+                let message = format!("Error: {error}");
+                return Ok(Answer::failure(
+                    400,
+                    "error:noloop",
+                    &message,
+                    Fields::default(),
+                    &message,
+                ));
             }
             created => created?,
         };
-        let (short_url, title) = (self.short_url(&link), title(&link));
+        let short_url = self.short_url(&link);
+        let title = title(&link);
         let stored = Fields::default()
             .text("keyword", &link.key)
-            .text("url", &link.url)
+            .text("url", link.url())
             .text("title", title)
             .text("date", time(link.created_at))
             .text("ip", "");
@@ -69,36 +79,36 @@ impl Call<'_> {
         let fields = fields.text("title", title).text("shorturl", &short_url);
         if !is_new {
             let message =
-                format!("{} already exists in database (short URL: {short_url})", link.url);
+                format!("{} already exists in database (short URL: {short_url})", link.url());
             return Ok(Answer::failure(400, "error:url", &message, fields, &short_url));
         }
-        let message = format!("{} added to database", link.url);
+        let message = format!("{} added to database", link.url());
         Ok(Answer::success(fields.text("status", "success").text("message", message), short_url))
     }
 
     fn is_short_link(&self, url: &str) -> bool {
-        let (site, Caller { base, host, .. }) = (self.request.app().shortener.site(), self.caller);
-        Target::parse(url, &[]).is_ok_and(|target| base.is_short_link(&site, host, target.url()))
+        let site = self.app.site.peek();
+        Target::parse(url, &[]).is_ok_and(|target| self.caller.is_short_link(&site, &target))
     }
 
     async fn expand(&self) -> Result<Answer> {
         let (key, domain) = self.address()?;
-        let shortener = &self.request.app().shortener;
-        let domain = shortener.domain(self.caller, domain.as_deref())?;
-        let link = shortener.expand(self.caller.actor, domain, &key).await?;
+        let site = self.app.site.current();
+        let domain = self.caller.domain(&site, domain.as_deref())?;
+        let link = self.app.links.expand(self.caller.actor, domain, &key).await?;
         let fields = Fields::default()
             .text("keyword", &key)
-            .text("shorturl", self.caller.base.key_url(&shortener.site(), domain, &key))
+            .text("shorturl", self.caller.base.key_url(&site, domain, &key))
             .text("longurl", &link.url)
-            .text("title", title(&link))
+            .text("title", link.title.unwrap_or_default())
             .text("message", "success");
         Ok(Answer::success(fields, link.url))
     }
 
     async fn link_stats(&self) -> Result<Answer> {
         let (key, domain) = self.address()?;
-        let which = Which::Key { key: &key, domain: domain.as_deref() };
-        let link = self.request.app().shortener.link(self.caller, which).await?;
+        let wanted = LinkRef::Key { key: &key, domain: domain.as_deref() };
+        let link = self.app.links.get(self.caller, wanted).await?;
         if link.deleted_at.is_some() {
             return Err(Error::not_found("This link was deleted."));
         }
@@ -120,9 +130,9 @@ impl Call<'_> {
                 text.parse().map_err(|_| Error::invalid(name, format!("{name} is a whole number.")))
             }
         };
-        let (start, limit) = (number("start", 0)?, number("limit", DEFAULT_LIMIT)?);
-        let links =
-            self.request.app().shortener.ranked(self.caller.actor, ranking, start, limit).await?;
+        let start = number("start", 0)?;
+        let limit = number("limit", DEFAULT_LIMIT)?;
+        let links = self.app.links.ranked(self.caller.actor, ranking, start, limit).await?;
         let mut fields = Fields::default();
         if !links.is_empty() {
             let add =
@@ -134,7 +144,7 @@ impl Call<'_> {
     }
 
     async fn totals(&self, name: &'static str, fields: Fields) -> Result<Answer> {
-        let (links, clicks) = self.request.app().clicks.totals(self.caller.actor).await?;
+        let (links, clicks) = self.app.clicks.totals(self.caller.actor).await?;
         let totals = Fields::default().with("total_links", Value::Number(links));
         let totals = totals.with("total_clicks", Value::Number(clicks));
         let fields = fields.with(name, Value::Fields(totals)).text("message", "success");
@@ -144,26 +154,24 @@ impl Call<'_> {
     /// The key in `shorturl`, and its domain if it is a whole URL.
     fn address(&self) -> Result<(String, Option<String>)> {
         let text = self.params.get("shorturl").trim();
-        let Some(url) = url::Url::parse(text).ok().filter(url::Url::has_host) else {
+        if !url::Url::parse(text).is_ok_and(|url| url.has_host()) {
             return Ok((text.into(), None));
-        };
-        let site = self.request.app().shortener.site();
-        let is_ours = self.caller.base.is_short_link(&site, &self.caller.host, &url);
-        let key = self.caller.base.strip(url.path()).filter(|_| is_ours).and_then(key::from_path);
-        let key = key.ok_or(Error::not_found("That is not a short URL of this server."))?;
-        let domain = site.host(site.keys_of(url.authority())).unwrap_or_default();
-        Ok((key.into(), Some(domain.into())))
+        }
+        let site = self.app.site.peek();
+        let address = self.caller.address_in(&site, text);
+        let address = address.ok_or(Error::not_found("That is not a short URL of this server."))?;
+        Ok((address.key.into(), Some(site.host(address.domain).unwrap_or_default().into())))
     }
 
     fn short_url(&self, link: &Link) -> String {
-        self.caller.base.short_url(&self.request.app().shortener.site(), link)
+        self.caller.base.short_url(&self.app.site.peek(), link)
     }
 
     /// No address is ever stored, so `ip` is empty.
     fn listed(&self, link: &Link) -> Value {
         let fields = Fields::default()
             .text("shorturl", self.short_url(link))
-            .text("url", &link.url)
+            .text("url", link.url())
             .text("title", title(link))
             .text("timestamp", time(link.created_at))
             .text("ip", "");

@@ -10,14 +10,14 @@ use crate::error::{Code, Error, Result};
 use crate::web::reply;
 
 #[derive(Clone, Copy, Default)]
-pub enum Format {
+pub enum AnswerFormat {
     #[default]
     Xml,
     Json,
     Simple,
 }
 
-impl Format {
+impl AnswerFormat {
     pub fn parse(text: &str) -> Result<Self> {
         match text {
             "" | "xml" => Ok(Self::Xml),
@@ -92,7 +92,7 @@ impl Answer {
         Self { status, retry_after: None, fields, simple: simple.into() }
     }
 
-    pub fn render(self, format: Format) -> Result<HttpResponse> {
+    pub fn render(self, format: AnswerFormat) -> Result<HttpResponse> {
         let mut response = reply::private(StatusCode::from_u16(self.status).unwrap_or_default());
         if let Some(seconds) = self.retry_after {
             response.insert_header((header::RETRY_AFTER, seconds));
@@ -102,9 +102,11 @@ impl Answer {
             response.force_close();
         }
         Ok(match format {
-            Format::Json => response.json(self.fields),
-            Format::Simple => response.content_type("text/plain; charset=utf-8").body(self.simple),
-            Format::Xml => {
+            AnswerFormat::Json => response.json(self.fields),
+            AnswerFormat::Simple => {
+                response.content_type("text/plain; charset=utf-8").body(self.simple)
+            }
+            AnswerFormat::Xml => {
                 let mut xml = String::from("<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n");
                 Fields::default().with("root", Value::Fields(self.fields)).write_xml(&mut xml);
                 response.content_type("application/xml; charset=utf-8").body(xml)

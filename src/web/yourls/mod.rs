@@ -5,71 +5,52 @@
 
 mod actions;
 mod answer;
+mod params;
 
-use actix_web::HttpResponse;
-use actix_web::http::Method;
+use actix_web::web::{Data, Payload};
+use actix_web::{HttpRequest, HttpResponse, route};
 
-use self::answer::{Answer, Format};
-use super::body::{self, Form};
-use super::request::Request;
+use self::answer::{Answer, AnswerFormat};
+use self::params::Params;
+use super::client::Client;
+use super::extract::token;
+use crate::access::Actor;
+use crate::app::App;
 use crate::error::{Code, Error, Result};
-use crate::shortener::Caller;
 
-/// As in PHP, a value in the body wins over one in the query string.
-#[derive(Default)]
-struct Params {
-    query: Form,
-    body: Form,
-}
-
-impl Params {
-    async fn read(&mut self, request: &Request) -> Result<()> {
-        self.query = request.query_form()?;
-        if request.http.method() == Method::POST {
-            // PHP's curl, which the YOURLS samples use, posts an array as multipart.
-            self.body = match request.is_multipart() {
-                true => request.multipart(body::LIMIT).await?.0,
-                false => request.plain_form().await?,
-            };
-        }
-        Ok(())
-    }
-
-    /// Empty if it was not sent.
-    fn get(&self, name: &str) -> &str {
-        if self.body.has(name) { self.body.get(name) } else { self.query.get(name) }
-    }
-}
-
-pub async fn call(request: &Request) -> Result<HttpResponse> {
+#[route("/yourls-api.php", method = "GET", method = "POST")]
+pub async fn call(request: HttpRequest, app: Data<App>, payload: Payload) -> Result<HttpResponse> {
+    let client = Client::new(&request, &app);
     let mut params = Params::default();
-    let read = params.read(request).await;
-    let format = Format::parse(params.get("format"));
+    // Even a request that cannot be read is answered in the format that its query asks for.
+    let read = params.read(&request, payload.into_inner()).await;
+    let format = AnswerFormat::parse(params.get("format"));
     let answer = async {
         read?;
-        let caller = authenticate(request, &params).await?;
+        let caller = client.caller(authenticate(client, &params).await?);
         format.clone()?;
-        actions::run(request, &caller, &params).await
+        actions::run(&app, &caller, &params).await
     };
     answer.await.unwrap_or_else(Answer::from).render(format.unwrap_or_default())
 }
 
-async fn authenticate(request: &Request, params: &Params) -> Result<Caller> {
+async fn authenticate(client: Client<'_>, params: &Params) -> Result<Actor> {
     let forbidden = |detail| Err(Error::new(Code::Forbidden, detail));
     match (params.get("signature").trim(), params.get("username")) {
-        ("", "") => match request.api_user().await {
-            Err(error) if !error.is_outage() => forbidden("Send an API token as signature."),
-            caller => caller,
+        ("", "") => match token::bearer(client.app, client.request).await {
+            Ok(Some(actor)) => Ok(actor),
+            Err(error) if error.is_outage() => Err(error),
+            Ok(None) | Err(_) => forbidden("Send an API token as signature."),
         },
         ("", name) => {
-            let (accounts, password) = (&request.app().accounts, params.get("password"));
-            let user = accounts.check_password(name, password, request.client()).await?;
-            Ok(request.caller(user.actor()))
+            let password = params.get("password");
+            let user = client.app.accounts.check_password(name, password, client.network()).await?;
+            Ok(Actor::of(&user))
         }
         _ if !params.get("timestamp").is_empty() => forbidden(
             "Timed signatures cannot be checked, since tokens are stored as hashes. Send the \
              token itself as signature, without timestamp.",
         ),
-        (token, _) => request.token_caller(token).await,
+        (signature, _) => token::holder(client.app, signature).await,
     }
 }

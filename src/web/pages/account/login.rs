@@ -1,39 +1,44 @@
 //! Logging in and out.
 
-use actix_web::HttpResponse;
-use actix_web::http::Method;
+use actix_web::web::Data;
+use actix_web::{HttpResponse, get, post};
 use askama::Template;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
+use serde::Deserialize;
 
+use crate::app::App;
 use crate::error::Result;
-use crate::web::body::Form;
-use crate::web::pages::{Frame, retry, session, with_form};
+use crate::web::extract::form::{Form, GuestForm, NoFields};
+use crate::web::extract::form_state::FormState;
+use crate::web::extract::query::QueryString;
+use crate::web::extract::session::{PageUser, Viewer};
+use crate::web::pages::frame::Frame;
+use crate::web::pages::notice::Notice;
 use crate::web::reply;
-use crate::web::request::Request;
 
 #[derive(Template)]
 #[template(path = "account/login.html")]
-struct LoginPage<'a> {
-    frame: Frame<'a>,
-    form: Form,
+struct LoginPage {
+    frame: Frame,
+    form: FormState,
     has_users: bool,
 }
 
-/// To the login form, and from there back to the page that was asked for.
-pub fn detour(request: &Request) -> HttpResponse {
-    let mut next = request.path().to_owned();
-    if request.http.method() == Method::GET && !request.http.query_string().is_empty() {
-        next = format!("{next}?{}", request.http.query_string());
-    }
-    reply::see_other(
-        request,
-        &format!("/-/login?next={}", utf8_percent_encode(&next, NON_ALPHANUMERIC)),
-    )
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct LoginQuery {
+    next: String,
+}
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct LoginForm {
+    name: String,
+    password: String,
+    next: String,
 }
 
 /// Only a page of ours, so that a crafted login link leads neither elsewhere nor to a short link.
-fn next_page(form: &Form) -> &str {
-    let next = form.get("next");
+fn next_page(next: &str) -> &str {
     let path = next.split('?').next().unwrap_or_default();
     let is_ours = path.starts_with("/-/")
         && path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-".contains(&byte))
@@ -41,34 +46,40 @@ fn next_page(form: &Form) -> &str {
     if is_ours && path != "/-/logout" { next } else { "/-/links" }
 }
 
-pub async fn form(request: &Request) -> Result<HttpResponse> {
-    let form = Form::default().with("next", request.query_form()?.get("next"));
-    if request.page_caller().await?.actor.require_login().is_ok() {
-        return Ok(reply::see_other(request, next_page(&form)));
+#[get("/login")]
+pub async fn show_login(
+    viewer: Viewer,
+    app: Data<App>,
+    QueryString(query): QueryString<LoginQuery>,
+) -> Result<HttpResponse> {
+    if viewer.session.is_some() {
+        return Ok(viewer.go_to(next_page(&query.next)));
     }
-    render(request, form).await
+    render(&app, &viewer, FormState::default().with("next", query.next)).await
 }
 
-pub async fn submit(request: &Request) -> Result<HttpResponse> {
-    let form = request.form().await?;
-    let accounts = &request.app().accounts;
-    match accounts.check_password(form.get("name"), form.get("password"), request.client()).await {
-        Ok(user) => session::start(request, &user, next_page(&form)).await,
+#[post("/login")]
+pub async fn log_in(
+    viewer: Viewer,
+    app: Data<App>,
+    form: GuestForm<LoginForm>,
+) -> Result<HttpResponse> {
+    let LoginForm { name, password, next } = &form.input;
+    match app.accounts.check_password(name, password, viewer.caller.client).await {
+        Ok(user) => viewer.log_in(&app, &user, next_page(next)).await,
         Err(error) if error.is_outage() => Err(error),
-        Err(error) => render(request, retry(form, error)?).await,
+        Err(error) => render(&app, &viewer, form.state.retry(error)?).await,
     }
 }
 
-pub async fn log_out(request: &Request) -> Result<HttpResponse> {
-    let caller = request.page_user().await?;
-    request.form().await?;
-    let secret = session::secret(request).unwrap_or_default();
-    request.app().accounts.end_session(caller.actor.id, &secret).await?;
-    session::forget(request, "/-/login?done=logged-out")
+#[post("/logout")]
+pub async fn log_out(user: PageUser, app: Data<App>, _: Form<NoFields>) -> Result<HttpResponse> {
+    app.accounts.end_session(user.actor().id(), &user.session.secret).await?;
+    user.forget_cookie(&Notice::LoggedOut.on("/-/login"))
 }
 
-async fn render(request: &Request, form: Form) -> Result<HttpResponse> {
-    let has_users = request.app().accounts.has_users().await?;
-    let page = LoginPage { frame: Frame::new(request, "login"), form, has_users };
-    with_form(&page, &page.form)
+async fn render(app: &App, viewer: &Viewer, form: FormState) -> Result<HttpResponse> {
+    let has_users = app.accounts.has_users().await?;
+    let page = LoginPage { frame: Frame::new(viewer, "login"), form, has_users };
+    reply::form_page(&page, page.form.error.as_ref())
 }

@@ -1,37 +1,53 @@
 //! A user changes their own password.
 
-use actix_web::HttpResponse;
+use actix_web::web::Data;
+use actix_web::{HttpResponse, get, post};
 use askama::Template;
+use serde::Deserialize;
 
+use crate::app::App;
 use crate::error::Result;
-use crate::web::body::Form;
-use crate::web::pages::{Frame, retry, session, with_form};
-use crate::web::request::Request;
+use crate::web::extract::form::Form;
+use crate::web::extract::form_state::FormState;
+use crate::web::extract::session::PageUser;
+use crate::web::pages::frame::Frame;
+use crate::web::pages::notice::Notice;
+use crate::web::reply;
 
 #[derive(Template)]
 #[template(path = "account/password.html")]
-struct PasswordPage<'a> {
-    frame: Frame<'a>,
-    form: Form,
+struct PasswordPage {
+    frame: Frame,
+    form: FormState,
 }
 
-pub async fn form(request: &Request) -> Result<HttpResponse> {
-    request.page_user().await?;
-    render(request, Form::default())
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct PasswordForm {
+    current: String,
+    password: String,
 }
 
-pub async fn submit(request: &Request) -> Result<HttpResponse> {
-    let caller = request.page_user().await?;
-    let form = request.form().await?;
-    let name = request.viewer.get().map_or("", |user| &user.name);
-    let (old, new) = (form.get("current"), form.get("password"));
-    match request.app().accounts.change_password(name, old, new, caller.client).await {
-        Ok(user) => session::start(request, &user, "/-/account?done=password").await,
-        Err(error) => render(request, retry(form, error)?),
+#[get("/account")]
+pub async fn show_account(user: PageUser) -> Result<HttpResponse> {
+    render(&user, FormState::default())
+}
+
+#[post("/account")]
+pub async fn change_password(
+    user: PageUser,
+    app: Data<App>,
+    form: Form<PasswordForm>,
+) -> Result<HttpResponse> {
+    let PasswordForm { current, password } = &form.input;
+    let name = &user.session.user.name;
+    match app.accounts.change_password(name, current, password, user.caller.client).await {
+        Ok(changed) => user.log_in(&app, &changed, &Notice::Password.on("/-/account")).await,
+        Err(error) => render(&user, form.state.retry(error)?),
     }
 }
 
-fn render(request: &Request, form: Form) -> Result<HttpResponse> {
-    let page = PasswordPage { frame: Frame::new(request, "account"), form };
-    with_form(&page, &page.form)
+fn render(user: &PageUser, form: FormState) -> Result<HttpResponse> {
+    let page = PasswordPage { frame: Frame::new(user, "account"), form };
+    reply::form_page(&page, page.form.error.as_ref())
 }

@@ -1,49 +1,73 @@
 //! Making the first admin, by the link that the server printed.
 
-use actix_web::HttpResponse;
+use actix_web::web::Data;
+use actix_web::{HttpResponse, get, post};
 use askama::Template;
+use serde::Deserialize;
 
+use crate::access::Actor;
+use crate::app::App;
 use crate::error::Result;
-use crate::web::body::Form;
-use crate::web::pages::{Frame, retry, session, with_form};
-use crate::web::request::Request;
+use crate::web::extract::form::GuestForm;
+use crate::web::extract::form_state::FormState;
+use crate::web::extract::query::QueryString;
+use crate::web::extract::session::Viewer;
+use crate::web::pages::frame::Frame;
+use crate::web::pages::notice::Notice;
+use crate::web::reply;
 
 #[derive(Template)]
 #[template(path = "account/setup.html")]
-struct SetupPage<'a> {
-    frame: Frame<'a>,
-    form: Form,
+struct SetupPage {
+    frame: Frame,
+    form: FormState,
     /// What `--anonymous` fixes the choice to.
     fixed: Option<bool>,
 }
 
-pub async fn form(request: &Request) -> Result<HttpResponse> {
-    let form = Form::default().with("token", request.query_form()?.get("token"));
-    request.app().accounts.check_invitation(form.get("token")).await?;
-    render(request, form)
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Invitation {
+    token: String,
 }
 
-pub async fn submit(request: &Request) -> Result<HttpResponse> {
-    let form = request.form().await?;
-    let app = request.app();
-    match app
-        .accounts
-        .add_first_admin(form.get("token"), form.get("name"), form.get("password"))
-        .await
-    {
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct SetupForm {
+    token: String,
+    name: String,
+    password: String,
+    anonymous: String,
+}
+
+#[get("/setup")]
+pub async fn show_setup(
+    viewer: Viewer,
+    app: Data<App>,
+    QueryString(invitation): QueryString<Invitation>,
+) -> Result<HttpResponse> {
+    app.accounts.check_invitation(&invitation.token).await?;
+    render(&app, &viewer, FormState::default().with("token", invitation.token))
+}
+
+#[post("/setup")]
+pub async fn set_up(
+    viewer: Viewer,
+    app: Data<App>,
+    form: GuestForm<SetupForm>,
+) -> Result<HttpResponse> {
+    let SetupForm { token, name, password, anonymous } = &form.input;
+    match app.accounts.add_first_admin(token, name, password).await {
         Ok(admin) => {
-            app.shortener.set_anonymous(admin.actor(), form.get("anonymous") == "true").await?;
-            session::start(request, &admin, "/-/links?done=welcome").await
+            app.site.set_anonymous(Actor::of(&admin), anonymous == "true").await?;
+            viewer.log_in(&app, &admin, &Notice::Welcome.on("/-/links")).await
         }
-        Err(error) => render(request, retry(form, error)?),
+        Err(error) => render(&app, &viewer, form.state.retry(error)?),
     }
 }
 
-fn render(request: &Request, form: Form) -> Result<HttpResponse> {
-    let page = SetupPage {
-        frame: Frame::new(request, "login"),
-        form,
-        fixed: request.app().settings.anonymous,
-    };
-    with_form(&page, &page.form)
+fn render(app: &App, viewer: &Viewer, form: FormState) -> Result<HttpResponse> {
+    let page =
+        SetupPage { frame: Frame::new(viewer, "login"), form, fixed: app.settings.anonymous };
+    reply::form_page(&page, page.form.error.as_ref())
 }

@@ -1,61 +1,76 @@
 //! A user's API tokens.
 
-use actix_web::HttpResponse;
+use actix_web::web::Data;
+use actix_web::{HttpResponse, get, post};
 use askama::Template;
+use serde::Deserialize;
 
+use crate::app::App;
 use crate::error::Result;
-use crate::link::user::Credential;
-use crate::shortener::Caller;
-use crate::web::body::Form;
-use crate::web::pages::{Frame, retry, row_id, unknown_action, with_form};
+use crate::model::account::Credential;
+use crate::web::extract::form::{Form, Row};
+use crate::web::extract::form_state::FormState;
+use crate::web::extract::session::PageUser;
+use crate::web::pages::frame::Frame;
+use crate::web::pages::notice::Notice;
 use crate::web::reply;
-use crate::web::request::Request;
 
 #[derive(Template)]
 #[template(path = "account/tokens.html")]
-struct TokensPage<'a> {
-    frame: Frame<'a>,
-    form: Form,
+struct TokensPage {
+    frame: Frame,
+    form: FormState,
     tokens: Vec<Credential>,
     /// Shown this once.
     new_token: Option<String>,
     base_url: String,
 }
 
-pub async fn list(request: &Request) -> Result<HttpResponse> {
-    render(request, &request.page_user().await?, Form::default(), None).await
+#[derive(Deserialize)]
+#[serde(tag = "action", rename_all = "lowercase")]
+enum TokenAction {
+    Add {
+        #[serde(default)]
+        name: String,
+    },
+    Revoke(Row),
 }
 
-pub async fn submit(request: &Request) -> Result<HttpResponse> {
-    let caller = request.page_user().await?;
-    let form = request.form().await?;
-    let accounts = &request.app().accounts;
-    match form.get("action") {
-        "add" => match accounts.create_token(caller.actor, form.get("name")).await {
-            Ok(token) => render(request, &caller, Form::default(), Some(token)).await,
-            Err(error) => render(request, &caller, retry(form, error)?, None).await,
+#[get("/tokens")]
+pub async fn list_tokens(user: PageUser, app: Data<App>) -> Result<HttpResponse> {
+    render(&app, &user, FormState::default(), None).await
+}
+
+#[post("/tokens")]
+pub async fn change_tokens(
+    user: PageUser,
+    app: Data<App>,
+    form: Form<TokenAction>,
+) -> Result<HttpResponse> {
+    match form.input {
+        TokenAction::Add { name } => match app.accounts.create_token(user.actor(), &name).await {
+            Ok(token) => render(&app, &user, FormState::default(), Some(token)).await,
+            Err(error) => render(&app, &user, form.state.retry(error)?, None).await,
         },
-        "revoke" => {
-            accounts.revoke_token(caller.actor, row_id(&form)?).await?;
-            Ok(reply::see_other(request, "/-/tokens?done=revoked"))
+        TokenAction::Revoke(row) => {
+            app.accounts.revoke_token(user.actor(), row.id()?).await?;
+            Ok(user.go_to(&Notice::Revoked.on("/-/tokens")))
         }
-        _ => Err(unknown_action()),
     }
 }
 
 async fn render(
-    request: &Request,
-    caller: &Caller,
-    form: Form,
+    app: &App,
+    user: &PageUser,
+    form: FormState,
     new_token: Option<String>,
 ) -> Result<HttpResponse> {
-    let tokens = request.app().accounts.tokens(caller.actor).await?;
     let page = TokensPage {
-        frame: Frame::new(request, "tokens"),
+        frame: Frame::new(user, "tokens"),
         form,
-        tokens,
+        tokens: app.accounts.tokens(user.actor()).await?,
         new_token,
-        base_url: caller.base.url(),
+        base_url: user.caller.base.url(),
     };
-    with_form(&page, &page.form)
+    reply::form_page(&page, page.form.error.as_ref())
 }

@@ -1,58 +1,82 @@
 //! Against abuse: the block list, and the switch for anonymous links.
 
-use actix_web::HttpResponse;
+use actix_web::web::Data;
+use actix_web::{HttpResponse, get, post};
 use askama::Template;
 use jiff::Timestamp;
+use serde::Deserialize;
 
-use super::retry_row;
+use crate::app::App;
 use crate::error::Result;
-use crate::link::user::Actor;
-use crate::web::body::Form;
-use crate::web::pages::{Frame, unknown_action, with_form};
+use crate::web::extract::form::Form;
+use crate::web::extract::form_state::FormState;
+use crate::web::extract::session::PageUser;
+use crate::web::pages::frame::Frame;
+use crate::web::pages::notice::Notice;
 use crate::web::reply;
-use crate::web::request::Request;
 
 #[derive(Template)]
 #[template(path = "admin/blocks.html")]
-struct BlocksPage<'a> {
-    frame: Frame<'a>,
-    form: Form,
+struct BlocksPage {
+    frame: Frame,
+    form: FormState,
     blocks: Vec<(String, Timestamp)>,
     anonymous: bool,
     /// Whether `--anonymous` overrides the switch.
     is_fixed: bool,
 }
 
-pub async fn list(request: &Request) -> Result<HttpResponse> {
-    render(request, request.page_user().await?.actor, Form::default()).await
+#[derive(Deserialize)]
+#[serde(tag = "action", rename_all = "lowercase")]
+enum BlockAction {
+    Add(Block),
+    Remove(Block),
+    /// Allow anonymous links.
+    Open,
+    Close,
 }
 
-pub async fn submit(request: &Request) -> Result<HttpResponse> {
-    let actor = request.page_user().await?.actor;
-    let form = request.form().await?;
-    let shortener = &request.app().shortener;
-    let changed = match form.get("action") {
-        "add" => shortener.set_block(actor, form.get("host"), true).await.map(|()| "added"),
-        "remove" => shortener.set_block(actor, form.get("host"), false).await.map(|()| "removed"),
-        action @ ("open" | "close") => {
-            shortener.set_anonymous(actor, action == "open").await.map(|()| "saved")
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct Block {
+    host: String,
+}
+
+#[get("/blocks")]
+pub async fn list_blocks(user: PageUser, app: Data<App>) -> Result<HttpResponse> {
+    render(&app, &user, FormState::default()).await
+}
+
+#[post("/blocks")]
+pub async fn change_blocks(
+    user: PageUser,
+    app: Data<App>,
+    form: Form<BlockAction>,
+) -> Result<HttpResponse> {
+    let actor = user.actor();
+    let site = &app.site;
+    let (changed, notice) = match &form.input {
+        BlockAction::Add(block) => (site.set_block(actor, &block.host, true).await, Notice::Added),
+        BlockAction::Remove(block) => {
+            (site.set_block(actor, &block.host, false).await, Notice::Removed)
         }
-        _ => Err(unknown_action()),
+        BlockAction::Open => (site.set_anonymous(actor, true).await, Notice::Saved),
+        BlockAction::Close => (site.set_anonymous(actor, false).await, Notice::Saved),
     };
-    match changed {
-        Ok(done) => Ok(reply::see_other(request, &format!("/-/blocks?done={done}"))),
-        Err(error) => render(request, actor, retry_row(form, error)?).await,
+    match (changed, form.input) {
+        (Ok(()), _) => Ok(user.go_to(&notice.on("/-/blocks"))),
+        (Err(error), BlockAction::Add(_)) => render(&app, &user, form.state.retry(error)?).await,
+        (Err(error), _) => render(&app, &user, FormState::retry_row(error)?).await,
     }
 }
 
-async fn render(request: &Request, actor: Actor, form: Form) -> Result<HttpResponse> {
-    let shortener = &request.app().shortener;
+async fn render(app: &App, user: &PageUser, form: FormState) -> Result<HttpResponse> {
     let page = BlocksPage {
-        frame: Frame::new(request, "blocks"),
+        frame: Frame::new(user, "blocks"),
         form,
-        blocks: shortener.blocks(actor).await?,
-        anonymous: shortener.allows_anonymous(),
-        is_fixed: shortener.policy.anonymous.is_some(),
+        blocks: app.site.blocks(user.actor()).await?,
+        anonymous: app.site.allows_anonymous(),
+        is_fixed: app.settings.anonymous.is_some(),
     };
-    with_form(&page, &page.form)
+    reply::form_page(&page, page.form.error.as_ref())
 }

@@ -1,63 +1,98 @@
 //! Adding, disabling and resetting users.
 
-use actix_web::HttpResponse;
+use actix_web::web::Data;
+use actix_web::{HttpResponse, get, post};
 use askama::Template;
+use serde::Deserialize;
 
-use super::retry_row;
-use crate::accounts::NewUser;
+use crate::access::Actor;
+use crate::accounts::Accounts;
+use crate::accounts::users::NewUser;
+use crate::app::App;
 use crate::error::Result;
-use crate::link::user::{Actor, User, UserId};
-use crate::web::body::Form;
-use crate::web::pages::{Frame, row_id, unknown_action, with_form};
+use crate::model::account::{User, UserId};
+use crate::web::extract::form::{Form, Row};
+use crate::web::extract::form_state::FormState;
+use crate::web::extract::session::PageUser;
+use crate::web::pages::frame::Frame;
+use crate::web::pages::notice::Notice;
 use crate::web::reply;
-use crate::web::request::Request;
 
 #[derive(Template)]
 #[template(path = "admin/users.html")]
-struct UsersPage<'a> {
-    frame: Frame<'a>,
-    form: Form,
+struct UsersPage {
+    frame: Frame,
+    form: FormState,
     users: Vec<User>,
 }
 
-pub async fn list(request: &Request) -> Result<HttpResponse> {
-    render(request, request.page_user().await?.actor, Form::default()).await
+#[derive(Deserialize)]
+#[serde(tag = "action", rename_all = "lowercase")]
+enum UserAction {
+    Add(NewUserForm),
+    Reset {
+        #[serde(flatten)]
+        row: Row,
+        #[serde(default)]
+        password: String,
+    },
+    Disable(Row),
+    Enable(Row),
+    Promote(Row),
+    Demote(Row),
 }
 
-pub async fn submit(request: &Request) -> Result<HttpResponse> {
-    let actor = request.page_user().await?.actor;
-    let form = request.form().await?;
-    let accounts = &request.app().accounts;
-    let user = || row_id(&form).map(UserId);
-    let changed = match form.get("action") {
-        "add" => {
-            let new = NewUser {
-                name: form.get("name"),
-                password: form.get("password"),
-                admin: form.has("admin"),
-            };
-            accounts.add_user(actor, new).await.map(drop)
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct NewUserForm {
+    name: String,
+    password: String,
+    /// A checkbox: empty unless it is ticked.
+    admin: String,
+}
+
+#[get("/users")]
+pub async fn list_users(user: PageUser, app: Data<App>) -> Result<HttpResponse> {
+    render(&app, &user, FormState::default()).await
+}
+
+#[post("/users")]
+pub async fn change_users(
+    user: PageUser,
+    app: Data<App>,
+    form: Form<UserAction>,
+) -> Result<HttpResponse> {
+    let changed = apply(&app.accounts, user.actor(), &form.input).await;
+    match (changed, form.input) {
+        // An admin who steps down may not see this page any more.
+        (Ok(()), UserAction::Demote(row)) if UserId(row.id()?) == user.actor().id() => {
+            Ok(user.go_to(&Notice::Saved.on("/-/links")))
         }
-        "reset" => accounts.reset_password(actor, user()?, form.get("password")).await,
-        action @ ("disable" | "enable") => {
-            accounts.set_disabled(actor, user()?, action == "disable").await
-        }
-        action @ ("promote" | "demote") => {
-            accounts.set_admin(actor, user()?, action == "promote").await
-        }
-        _ => Err(unknown_action()),
-    };
-    match changed {
-        Ok(()) if form.get("action") == "demote" && user()? == actor.id => {
-            Ok(reply::see_other(request, "/-/links?done=saved"))
-        }
-        Ok(()) => Ok(reply::see_other(request, "/-/users?done=saved")),
-        Err(error) => render(request, actor, retry_row(form, error)?).await,
+        (Ok(()), _) => Ok(user.go_to(&Notice::Saved.on("/-/users"))),
+        (Err(error), UserAction::Add(_)) => render(&app, &user, form.state.retry(error)?).await,
+        (Err(error), _) => render(&app, &user, FormState::retry_row(error)?).await,
     }
 }
 
-async fn render(request: &Request, actor: Actor, form: Form) -> Result<HttpResponse> {
-    let users = request.app().accounts.users(actor).await?;
-    let page = UsersPage { frame: Frame::new(request, "users"), form, users };
-    with_form(&page, &page.form)
+async fn apply(accounts: &Accounts, actor: Actor, action: &UserAction) -> Result<()> {
+    let user = |row: &Row| row.id().map(UserId);
+    match action {
+        UserAction::Add(NewUserForm { name, password, admin }) => {
+            accounts.add_user(actor, NewUser { name, password, admin: !admin.is_empty() }).await?;
+            Ok(())
+        }
+        UserAction::Reset { row, password } => {
+            accounts.reset_password(actor, user(row)?, password).await
+        }
+        UserAction::Disable(row) => accounts.set_disabled(actor, user(row)?, true).await,
+        UserAction::Enable(row) => accounts.set_disabled(actor, user(row)?, false).await,
+        UserAction::Promote(row) => accounts.set_admin(actor, user(row)?, true).await,
+        UserAction::Demote(row) => accounts.set_admin(actor, user(row)?, false).await,
+    }
+}
+
+async fn render(app: &App, user: &PageUser, form: FormState) -> Result<HttpResponse> {
+    let users = app.accounts.users(user.actor()).await?;
+    let page = UsersPage { frame: Frame::new(user, "users"), form, users };
+    reply::form_page(&page, page.form.error.as_ref())
 }

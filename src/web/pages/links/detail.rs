@@ -1,87 +1,126 @@
 //! One link's page: its settings, QR code and earlier targets.
 
-use actix_web::HttpResponse;
+use actix_web::web::{Data, Path};
+use actix_web::{HttpResponse, get, post};
 use askama::Template;
+use serde::Deserialize;
 
-use super::{Shown, which};
+use crate::access::{EditableLink, ReadableLink};
+use crate::app::App;
+use crate::caller::Caller;
 use crate::error::Result;
-use crate::link::edit::Edit;
-use crate::link::{Link, PastTarget};
-use crate::shortener::{Caller, Fields};
-use crate::web::body::Form;
-use crate::web::pages::frame::viewers_zone;
-use crate::web::pages::{Frame, link_form, retry, unknown_action, with_form};
+use crate::links::input::LinkInput;
+use crate::links::read::LinkRef;
+use crate::model::link::edit::Edit;
+use crate::model::link::{Link, LinkId, PastTarget};
+use crate::web::extract::form::Form;
+use crate::web::extract::form_state::FormState;
+use crate::web::extract::session::PageUser;
+use crate::web::pages::frame::Frame;
+use crate::web::pages::link_form::{self, LinkForm, OptionFields};
+use crate::web::pages::link_view::LinkView;
+use crate::web::pages::notice::Notice;
 use crate::web::qr::Qr;
 use crate::web::reply;
-use crate::web::request::Request;
 
 /// Earlier targets on the page; the API has them all.
 const SHOWN_HISTORY: usize = 20;
 
 #[derive(Template)]
 #[template(path = "links/detail.html")]
-struct DetailPage<'a> {
-    frame: Frame<'a>,
-    form: Form,
-    shown: Shown,
+struct DetailPage {
+    frame: Frame,
+    values: LinkForm,
+    form: FormState,
+    view: LinkView,
     qr: Option<Qr>,
     domains: Vec<(String, String)>,
     former_urls: Vec<String>,
     history: Vec<PastTarget>,
 }
 
-pub async fn show(request: &Request) -> Result<HttpResponse> {
-    let caller = request.page_user().await?;
-    let link = request.app().shortener.link(&caller, which(request)?).await?;
-    let form = untouched(request, &link);
-    render(request, &caller, link, form).await
+#[derive(Deserialize)]
+#[serde(tag = "action", rename_all = "lowercase")]
+enum LinkAction {
+    Save(Box<LinkForm>),
+    Revert {
+        #[serde(default)]
+        url: String,
+    },
+    Delete,
+    Restore,
+    Purge,
 }
 
-fn untouched(request: &Request, link: &Link) -> Form {
-    link_form::filled(link, &request.app().shortener.site(), &viewers_zone(request))
+#[get("/links/{id}")]
+pub async fn show_link(user: PageUser, app: Data<App>, id: Path<LinkId>) -> Result<HttpResponse> {
+    let link = app.links.get(&user.caller, LinkRef::Id(*id)).await?;
+    render(&app, &user, &link, None, FormState::default()).await
 }
 
-pub async fn submit(request: &Request) -> Result<HttpResponse> {
-    let caller = request.page_user().await?;
-    let form = request.form().await?;
-    let (shortener, which) = (&request.app().shortener, which(request)?);
-    let link = shortener.link(&caller, which).await?;
-
-    let (done, edited) = match form.get("action") {
-        "save" => match link_form::changes(&form) {
-            Ok(fields) => ("saved", shortener.update(&caller, which, fields).await),
-            Err(error) => ("saved", Err(error)),
-        },
-        "revert" => {
-            ("reverted", shortener.update(&caller, which, Fields::url(form.get("url"))).await)
-        }
-        "delete" => ("deleted", shortener.edit(&caller, which, Edit::Delete).await),
-        "restore" => ("restored", shortener.edit(&caller, which, Edit::Restore).await),
-        "purge" => ("purged", shortener.edit(&caller, which, Edit::Purge).await),
-        _ => return Err(unknown_action()),
-    };
-    match edited {
-        Ok(link) => Ok(reply::see_other(request, &format!("/-/links/{}?done={done}", link.id))),
+#[post("/links/{id}")]
+pub async fn change_link(
+    user: PageUser,
+    app: Data<App>,
+    id: Path<LinkId>,
+    form: Form<LinkAction>,
+) -> Result<HttpResponse> {
+    let link = app.links.get_editable(&user.caller, LinkRef::Id(*id)).await?;
+    match apply(&app, &user.caller, &link, &form.input).await {
+        Ok(notice) => Ok(user.go_to(&notice.on(&format!("/-/links/{}", link.id)))),
         Err(error) => {
-            let typed = if done == "saved" { form } else { untouched(request, &link) };
-            render(request, &caller, link, retry(typed, error)?).await
+            let typed = match form.input {
+                LinkAction::Save(typed) => Some(*typed),
+                _ => None,
+            };
+            render(&app, &user, &link, typed, form.state.retry(error)?).await
         }
     }
 }
 
-async fn render(
-    request: &Request,
+async fn apply(
+    app: &App,
     caller: &Caller,
-    link: Link,
-    form: Form,
+    link: &EditableLink,
+    action: &LinkAction,
+) -> Result<Notice> {
+    let links = &app.links;
+    let (edited, notice) = match action {
+        LinkAction::Save(typed) => {
+            (links.update(caller, link, typed.changes()?).await, Notice::Saved)
+        }
+        LinkAction::Revert { url } => {
+            (links.update(caller, link, LinkInput::url(url)).await, Notice::Reverted)
+        }
+        LinkAction::Delete => (links.edit(link, Edit::Delete).await, Notice::Deleted),
+        LinkAction::Restore => (links.edit(link, Edit::Restore).await, Notice::Restored),
+        LinkAction::Purge => (links.edit(link, Edit::Purge).await, Notice::Purged),
+    };
+    edited.map(|_| notice)
+}
+
+/// Without `typed` values, the form shows the link as it is.
+async fn render(
+    app: &App,
+    user: &PageUser,
+    link: &ReadableLink,
+    typed: Option<LinkForm>,
+    form: FormState,
 ) -> Result<HttpResponse> {
-    let shortener = &request.app().shortener;
-    let (site, frame) = (shortener.site(), Frame::new(request, "links"));
-    let mut history = shortener.history(&link).await?;
+    let caller = &user.caller;
+    let site = app.site.current();
+    let mut history = app.links.history(link).await?;
     history.truncate(SHOWN_HISTORY);
-    let former_urls = caller.base.former_urls(&site, &link);
-    let shown = Shown::new(link, caller, &site);
-    let (qr, domains) = (Qr::new(&shown.short_url).ok(), link_form::domain_choices(&site, caller));
-    let page = DetailPage { frame, form, shown, qr, domains, former_urls, history };
-    with_form(&page, &page.form)
+    let view = LinkView::new(Link::clone(link), caller, &site);
+    let page = DetailPage {
+        frame: Frame::new(user, "links"),
+        values: typed.map_or_else(|| LinkForm::of(link, &site, &user.zone()), Ok)?,
+        form,
+        qr: Qr::new(&view.short_url).ok(),
+        view,
+        domains: link_form::domain_choices(&site, caller),
+        former_urls: caller.base.former_urls(&site, link),
+        history,
+    };
+    reply::form_page(&page, page.form.error.as_ref())
 }

@@ -1,46 +1,48 @@
 //! The list of links, with search and bulk actions.
 
-use actix_web::HttpResponse;
+use actix_web::web::Data;
+use actix_web::{HttpResponse, get, post};
 use askama::Template;
+use foldhash::HashMap;
 use serde::Deserialize;
-use serde::de::value::StrDeserializer;
 
-use super::Shown;
+use crate::app::App;
 use crate::error::{Error, Result};
-use crate::link::LinkId;
-use crate::link::listing::Sort;
-use crate::link::user::{User, UserId};
-use crate::shortener::{Caller, Filter};
-use crate::web::api::batch::BulkAction;
-use crate::web::body::Form;
-use crate::web::pages::{Frame, retry, unknown_action, with_form};
+use crate::model::account::UserId;
+use crate::model::link::LinkId;
+use crate::model::link::edit::BulkAction;
+use crate::model::listing::Sort;
+use crate::web::api::links::ListQuery;
+use crate::web::extract::form::Form;
+use crate::web::extract::form_state::FormState;
+use crate::web::extract::query::QueryString;
+use crate::web::extract::session::PageUser;
+use crate::web::pages::frame::Frame;
+use crate::web::pages::link_view::LinkView;
+use crate::web::pages::notice::Notice;
 use crate::web::reply;
-use crate::web::request::Request;
 
 #[derive(Template)]
 #[template(path = "links/list.html")]
-struct ListPage<'a> {
-    frame: Frame<'a>,
-    form: Form,
-    filter: Filter,
-    links: Vec<Shown>,
+struct ListPage {
+    frame: Frame,
+    form: FormState,
+    filter: ListQuery,
+    links: Vec<LinkView>,
     tags: Vec<String>,
-    /// For admins, who see everyone's links.
-    users: Vec<User>,
+    /// For those who see everyone's links.
+    owners: HashMap<UserId, String>,
     /// The query strings of this page, the first and the next.
     here: String,
     first: Option<String>,
     next: Option<String>,
 }
 
-impl ListPage<'_> {
-    fn sorts(&self) -> [(&'static str, &'static str, bool); 3] {
-        [
-            (Sort::Newest, "newest", "Newest"),
-            (Sort::Oldest, "oldest", "Oldest"),
-            (Sort::Clicks, "clicks", "By clicks"),
-        ]
-        .map(|(sort, value, label)| (value, label, sort == self.filter.sort.unwrap_or_default()))
+impl ListPage {
+    /// Each order, its label, and whether it is the chosen one.
+    fn sorts(&self) -> [(Sort, &'static str, bool); 3] {
+        [(Sort::Newest, "Newest"), (Sort::Oldest, "Oldest"), (Sort::Clicks, "By clicks")]
+            .map(|(sort, label)| (sort, label, sort == self.filter.sort.unwrap_or_default()))
     }
 
     fn shows_deleted(&self) -> bool {
@@ -52,64 +54,94 @@ impl ListPage<'_> {
     }
 
     fn owner(&self, id: &UserId) -> &str {
-        self.users.iter().find(|user| user.id == *id).map_or("anonymous", |user| &user.name)
+        self.owners.get(id).map_or("anonymous", String::as_str)
     }
 }
 
-fn query_string(filter: &Filter) -> Result<String> {
+fn query_string(filter: &ListQuery) -> Result<String> {
     serde_html_form::to_string(filter).map_err(Error::internal)
 }
 
-pub async fn show(request: &Request) -> Result<HttpResponse> {
-    render(request, &request.page_user().await?, Form::default()).await
+#[derive(Deserialize)]
+struct BulkForm {
+    action: BulkAction,
+    #[serde(default, rename = "id")]
+    ids: Vec<String>,
+    #[serde(default)]
+    tags: String,
 }
 
-pub async fn bulk(request: &Request) -> Result<HttpResponse> {
-    let caller = request.page_user().await?;
-    let form = request.form().await?;
-    let action = BulkAction::deserialize(StrDeserializer::<serde::de::value::Error>::new(
-        form.get("action"),
-    ));
-    let ids = form.all("id").filter_map(|id| id.parse().ok()).map(LinkId).collect();
-    let edited = match action.map_err(|_| unknown_action())?.edit(form.get("tags").split(',')) {
-        Ok(edit) => request.app().shortener.edit_many(caller.actor, ids, edit).await,
-        Err(error) => Err(error),
-    };
-    match edited {
-        Ok(_) => {
-            let here = query_string(&request.query()?)?;
-            Ok(reply::see_other(
-                request,
-                format!("/-/links?done=all-{}&{here}", form.get("action")).trim_end_matches('&'),
-            ))
-        }
-        Err(error) => render(request, &caller, retry(form, error)?).await,
+#[get("/links")]
+pub async fn list_links(
+    user: PageUser,
+    app: Data<App>,
+    QueryString(filter): QueryString<ListQuery>,
+) -> Result<HttpResponse> {
+    render(&app, &user, filter, FormState::default()).await
+}
+
+#[post("/links")]
+pub async fn edit_links(
+    user: PageUser,
+    app: Data<App>,
+    QueryString(filter): QueryString<ListQuery>,
+    form: Form<BulkForm>,
+) -> Result<HttpResponse> {
+    if let Err(error) = apply(&app, &user, &form.input).await {
+        return render(&app, &user, filter, form.state.retry(error)?).await;
     }
+    let notice = match form.input.action {
+        BulkAction::Tag => Notice::AllTag,
+        BulkAction::Untag => Notice::AllUntag,
+        BulkAction::Disable => Notice::AllDisable,
+        BulkAction::Enable => Notice::AllEnable,
+        BulkAction::Delete => Notice::AllDelete,
+        BulkAction::Restore => Notice::AllRestore,
+    };
+    let same_list = format!("{}&{}", notice.on("/-/links"), query_string(&filter)?);
+    Ok(user.go_to(same_list.trim_end_matches('&')))
 }
 
-async fn render(request: &Request, caller: &Caller, form: Form) -> Result<HttpResponse> {
-    let app = request.app();
-    let filter: Filter = request.query()?;
-    let users = async {
-        if caller.actor.admin { app.accounts.users(caller.actor).await } else { Ok(Vec::new()) }
+async fn apply(app: &App, user: &PageUser, form: &BulkForm) -> Result<()> {
+    let edit = form.action.edit(form.tags.split(','))?;
+    let ids = form.ids.iter().filter_map(|id| id.parse().ok()).map(LinkId).collect();
+    let links = app.links.editable_by_ids(user.actor(), ids).await?;
+    app.links.edit_many(links, edit).await?;
+    Ok(())
+}
+
+async fn render(
+    app: &App,
+    user: &PageUser,
+    filter: ListQuery,
+    form: FormState,
+) -> Result<HttpResponse> {
+    let caller = &user.caller;
+    let frame = Frame::new(user, "links");
+    let owners = async {
+        if frame.sees_all_links() {
+            app.accounts.owner_names(caller.actor).await
+        } else {
+            Ok(HashMap::default())
+        }
     };
-    let (found, tags, users) = tokio::try_join!(
-        app.shortener.list(caller, &filter),
-        app.shortener.tags(caller.actor),
-        users
+    let (found, tags, owners) = tokio::try_join!(
+        app.links.list(caller, filter.filter()),
+        app.links.tags(caller.actor),
+        owners
     )?;
-    let site = app.shortener.site();
-    let at = |cursor: String| query_string(&Filter { cursor, ..filter.clone() });
+    let site = app.site.current();
+    let at = |cursor: String| query_string(&ListQuery { cursor, ..filter.clone() });
     let page = ListPage {
-        frame: Frame::new(request, "links"),
+        frame,
         form,
-        links: found.links.into_iter().map(|link| Shown::new(link, caller, &site)).collect(),
+        links: found.links.into_iter().map(|link| LinkView::new(link, caller, &site)).collect(),
         tags,
-        users,
+        owners,
         here: query_string(&filter)?,
         first: (!filter.cursor.is_empty()).then(|| at(String::new())).transpose()?,
         next: found.next.map(|cursor| at(cursor.to_string())).transpose()?,
         filter,
     };
-    with_form(&page, &page.form)
+    reply::form_page(&page, page.form.error.as_ref())
 }

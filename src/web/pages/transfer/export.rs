@@ -1,23 +1,38 @@
 //! The choice of an export's format, and its download.
 
-use actix_web::HttpResponse;
+use actix_web::web::Data;
+use actix_web::{HttpResponse, get};
 use askama::Template;
+use serde::Deserialize;
 
+use crate::app::App;
 use crate::error::Result;
-use crate::web::pages::Frame;
-use crate::web::request::Request;
-use crate::web::{api, reply};
+use crate::transfer::export::ExportFormat;
+use crate::web::api::export;
+use crate::web::extract::query::QueryString;
+use crate::web::extract::session::PageUser;
+use crate::web::pages::frame::Frame;
+use crate::web::reply;
 
 #[derive(Template)]
 #[template(path = "transfer/export.html")]
-struct ExportPage<'a> {
-    frame: Frame<'a>,
+struct ExportPage {
+    frame: Frame,
 }
 
-pub async fn show(request: &Request) -> Result<HttpResponse> {
-    let caller = request.page_user().await?;
-    if request.query_form()?.has("format") {
-        return api::export::download(request, &caller).await;
+#[derive(Deserialize)]
+struct Choice {
+    format: Option<ExportFormat>,
+}
+
+#[get("/export")]
+pub async fn show_export(
+    user: PageUser,
+    app: Data<App>,
+    QueryString(choice): QueryString<Choice>,
+) -> Result<HttpResponse> {
+    match choice.format {
+        Some(format) => export::download(&app, &user.request, &user.caller, format).await,
+        None => reply::page(&ExportPage { frame: Frame::new(&user, "export") }),
     }
-    reply::page(&ExportPage { frame: Frame::new(request, "export") })
 }

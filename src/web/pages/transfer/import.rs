@@ -5,23 +5,31 @@
 
 use std::sync::Arc;
 
-use actix_web::HttpResponse;
+use actix_web::web::{Data, Payload};
+use actix_web::{HttpRequest, HttpResponse, get, post};
 use askama::Template;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
+use serde::Deserialize;
 use tokio::sync::Semaphore;
 
-use crate::clicks::parse_zone;
+use crate::app::App;
+use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
-use crate::link::Link;
-use crate::shortener::Caller;
-use crate::transfer::{
-    Event, Import, Input, KEY_TABLE_HEADER, Options, Report, key_table_row, parse_encoding,
-};
-use crate::web::body::{self, Form};
-use crate::web::pages::{Frame, retry, unknown_action, with_form};
+use crate::links::import::ImportMode;
+use crate::model::link::draft::LinkDraft;
+use crate::model::link::key::Key;
+use crate::model::time::parse_zone;
+use crate::transfer::import::ImportOptions;
+use crate::transfer::import::report::{ImportEvent, ImportReport};
+use crate::transfer::read::{Input, parse_encoding};
+use crate::transfer::sheet::{KEY_TABLE_HEADER, key_table_row};
+use crate::web::extract::form_state::FormState;
+use crate::web::extract::query::QueryString;
+use crate::web::extract::session::PageUser;
+use crate::web::extract::{body, form};
+use crate::web::pages::frame::Frame;
 use crate::web::reply;
-use crate::web::request::Request;
 
 const MAX_MIB: usize = 8;
 const MAX_BYTES: usize = MAX_MIB << 20;
@@ -34,22 +42,22 @@ static UPLOADS: Semaphore = Semaphore::const_new(3);
 
 #[derive(Template)]
 #[template(path = "transfer/import.html")]
-struct ImportPage<'a> {
-    frame: Frame<'a>,
+struct ImportPage {
+    frame: Frame,
     /// Has `carried` and `name` once there is a file to go on with.
-    form: Form,
+    form: FormState,
     outcome: Option<Outcome>,
 }
 
 struct Outcome {
-    report: Report,
+    report: ImportReport,
     is_done: bool,
     refusals: Vec<(u64, String)>,
     /// Long and short URLs.
     keyed: Vec<(String, String)>,
 }
 
-impl ImportPage<'_> {
+impl ImportPage {
     fn has_options(&self) -> bool {
         OPTIONS.iter().any(|name| self.form.has(name) || self.form.error_at(name).is_some())
     }
@@ -58,56 +66,89 @@ impl ImportPage<'_> {
         self.frame.number(&count.cast_signed())
     }
 
-    fn keys(&self, link: &Link) -> String {
-        let keys: Vec<_> = std::iter::once(link.key.as_str()).chain(link.aliases()).collect();
+    fn keys(&self, link: &LinkDraft) -> String {
+        let keys: Vec<_> = link.key.iter().chain(link.aliases()).map(Key::as_str).collect();
         keys.join(", ")
     }
 }
 
-pub async fn form(request: &Request) -> Result<HttpResponse> {
-    request.page_user().await?;
-    render(request, Form::default(), None)
+#[derive(Deserialize)]
+struct ImportQuery {
+    /// Present when the form carries its file back.
+    carried: Option<String>,
 }
 
-pub async fn submit(request: &Request) -> Result<HttpResponse> {
-    let caller = request.page_user().await?;
-    let _turn = UPLOADS.try_acquire().map_err(|_| Error::overloaded())?;
-    let (form, file) = match receive(request).await {
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct ImportForm {
+    action: ImportAction,
+    domains: String,
+    date_order: String,
+    time_zone: String,
+    encoding: String,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum ImportAction {
+    #[default]
+    #[serde(alias = "")]
+    Preview,
+    Import,
+    /// Download the short URLs. Once the links are in, a dry run finds the key of each.
+    Table,
+}
+
+#[get("/import")]
+pub async fn show_import(user: PageUser) -> Result<HttpResponse> {
+    render(&user, FormState::default(), None)
+}
+
+/// The body is read only once there is room for it.
+#[post("/import")]
+pub async fn submit_import(
+    user: PageUser,
+    app: Data<App>,
+    QueryString(query): QueryString<ImportQuery>,
+    payload: Payload,
+) -> Result<HttpResponse> {
+    let _room = UPLOADS.try_acquire().map_err(|_| Error::overloaded())?;
+    let (form, file) = match receive(&user.request, &query, payload).await {
         Ok(received) => received,
-        Err(error) => return render(request, retry(Form::default(), error)?, None),
+        Err(error) => return render(&user, FormState::default().retry(error)?, None),
     };
-    match step(request, &caller, &form, file).await {
-        Ok(Step::Page(outcome)) => render(request, form, Some(*outcome)),
+    match step(&app, &user.caller, &form, file).await {
+        Ok(Step::Page(outcome)) => render(&user, form, Some(*outcome)),
         Ok(Step::Table(table)) => {
             Ok(reply::download("short-urls.csv", "text/csv; charset=utf-8").body(table))
         }
         Err(error) if error.is_at("file") => {
-            render(request, form.with("carried", "").failed(error), None)
+            render(&user, form.with("carried", "").failed(error), None)
         }
         Err(error) if error.is_outage() => {
             let detail = format!("{error} Some links may be in already; none is added twice.");
-            render(request, form.failed(Error { detail: detail.into(), ..error }), None)
+            render(&user, form.failed(Error { detail: detail.into(), ..error }), None)
         }
-        Err(error) => {
-            let error = Error { detail: without_flag(&error.detail).into(), ..error };
-            render(request, retry(form, error)?, None)
-        }
+        Err(error) => render(&user, form.retry(with_example(error))?, None),
     }
 }
 
-/// A message closes by naming its command-line option in brackets. Here that is a field.
-fn without_flag(message: &str) -> String {
-    match message.rsplit_once(" (--").filter(|_| message.ends_with(").")) {
-        Some((advice, option)) => match option.strip_prefix("domain ") {
-            Some(example) => format!("{advice} (as in {example}"),
-            None => format!("{advice}."),
-        },
-        None => message.into(),
+fn with_example(error: Error) -> Error {
+    match &error.example {
+        // The date order is a menu, with nothing to type.
+        Some(example) if !error.is_at("date_order") => {
+            Error { detail: format!("{error} For example: {example}").into(), ..error }
+        }
+        _ => error,
     }
 }
 
 /// The form, now with the file in it, and the file.
-async fn receive(request: &Request) -> Result<(Form, Arc<[u8]>)> {
+async fn receive(
+    request: &HttpRequest,
+    query: &ImportQuery,
+    payload: Payload,
+) -> Result<(FormState, Arc<[u8]>)> {
     let too_large = || {
         let detail = format!(
             "An upload has {MAX_MIB} MiB at most. Split the file, or import it with \
@@ -116,14 +157,10 @@ async fn receive(request: &Request) -> Result<(Form, Arc<[u8]>)> {
         Error::new(Code::TooLarge, detail).at("file")
     };
     // Base64 takes a third more.
-    let room = if request.query_form()?.has("carried") { MAX_BYTES / 3 * 4 } else { MAX_BYTES };
-    let received = match request.is_multipart() {
-        true => request.multipart(room + body::LIMIT).await,
-        false => request.plain_form().await.map(|form| (form, None)),
-    };
+    let room = if query.carried.is_some() { MAX_BYTES / 3 * 4 } else { MAX_BYTES };
+    let received = form::read_with_upload(request, payload.into_inner(), room + body::LIMIT).await;
     let (form, upload) =
         received.map_err(|error| if error.code == Code::TooLarge { too_large() } else { error })?;
-    request.check_origin(form.get("csrf"))?;
     let (form, file) = match upload {
         Some(upload) => {
             let carried = URL_SAFE_NO_PAD.encode(&upload.bytes);
@@ -143,28 +180,28 @@ enum Step {
     Table(Vec<u8>),
 }
 
-async fn step(request: &Request, caller: &Caller, form: &Form, file: Arc<[u8]>) -> Result<Step> {
-    // Once the links are in, a dry run finds the key of each.
-    let (dry_run, wants_table) = match form.get("action") {
-        "" | "preview" => (true, false),
-        "import" => (false, false),
-        "table" => (true, true),
-        _ => return Err(unknown_action()),
-    };
-    let options = Options { dry_run, ..options(form)? };
-    let import = Import::prepare(&request.app().shortener, caller, Input::Bytes(file), options);
-    let (mut refusals, mut keyed, mut rows) = (Vec::new(), Vec::new(), Vec::new());
-    let observe = |event: Event<'_>| match event {
-        Event::Keyed { url, short_url } if wants_table => rows.push(key_table_row(url, short_url)),
-        Event::Keyed { url, short_url } if keyed.len() < SHOWN && !dry_run => {
+async fn step(app: &App, caller: &Caller, form: &FormState, file: Arc<[u8]>) -> Result<Step> {
+    let form: ImportForm = form.to_typed()?;
+    let wants_table = form.action == ImportAction::Table;
+    let options = form.options()?;
+    let dry_run = options.mode.dry_run;
+    let import = app.transfer.prepare_import(caller, Input::Bytes(file), options).await?;
+    let mut refusals = Vec::new();
+    let mut keyed = Vec::new();
+    let mut rows = Vec::new();
+    let observe = |event: ImportEvent<'_>| match event {
+        ImportEvent::Keyed { url, short_url } if wants_table => {
+            rows.push(key_table_row(url, short_url))
+        }
+        ImportEvent::Keyed { url, short_url } if keyed.len() < SHOWN && !dry_run => {
             keyed.push((url.to_owned(), short_url.to_owned()));
         }
-        Event::Refused { line, reason } if refusals.len() < SHOWN => {
+        ImportEvent::Refused { line, reason } if refusals.len() < SHOWN => {
             refusals.push((line, reason.to_string()));
         }
         _ => {}
     };
-    let report = import.await?.run(observe).await?;
+    let report = import.run(observe).await?;
     if wants_table {
         let rows = std::iter::once(Ok(KEY_TABLE_HEADER.to_vec())).chain(rows);
         return Ok(Step::Table(rows.collect::<Result<Vec<_>>>()?.concat()));
@@ -172,19 +209,26 @@ async fn step(request: &Request, caller: &Caller, form: &Form, file: Arc<[u8]>) 
     Ok(Step::Page(Box::new(Outcome { report, is_done: !dry_run, refusals, keyed })))
 }
 
-fn options(form: &Form) -> Result<Options> {
-    let given = |name| Some(form.get(name).trim()).filter(|text| !text.is_empty());
-    let destinations = form.get("domains").split([',', ' ']).filter(|part| !part.is_empty());
-    Ok(Options {
-        destinations: destinations.map(str::parse).collect::<Result<_>>()?,
-        date_order: given("date_order").map(str::parse).transpose()?,
-        zone: given("time_zone").map(parse_zone).transpose().map_err(|e| e.at("time_zone"))?,
-        encoding: given("encoding").map(parse_encoding).transpose()?,
-        ..Options::default()
-    })
+impl ImportForm {
+    fn options(&self) -> Result<ImportOptions> {
+        let destinations = self.domains.split([',', ' ']).filter(|part| !part.is_empty());
+        let zone = given(&self.time_zone).map(parse_zone).transpose();
+        Ok(ImportOptions {
+            owner: None,
+            mode: ImportMode { dry_run: self.action != ImportAction::Import, is_command: false },
+            destinations: destinations.map(str::parse).collect::<Result<_>>()?,
+            date_order: given(&self.date_order).map(str::parse).transpose()?,
+            zone: zone.map_err(|error| error.at("time_zone"))?,
+            encoding: given(&self.encoding).map(parse_encoding).transpose()?,
+        })
+    }
 }
 
-fn render(request: &Request, form: Form, outcome: Option<Outcome>) -> Result<HttpResponse> {
-    let page = ImportPage { frame: Frame::new(request, "import"), form, outcome };
-    with_form(&page, &page.form)
+fn given(text: &str) -> Option<&str> {
+    Some(text.trim()).filter(|text| !text.is_empty())
+}
+
+fn render(user: &PageUser, form: FormState, outcome: Option<Outcome>) -> Result<HttpResponse> {
+    let page = ImportPage { frame: Frame::new(user, "import"), form, outcome };
+    reply::form_page(&page, page.form.error.as_ref())
 }

@@ -1,0 +1,200 @@
+//! Who may do what. It is decided here and nowhere else.
+//!
+//! A service asks in one of three ways: for a `Permission`, for the `Scope` of links that an actor
+//! sees, or for proof that one link is theirs to read or to edit.
+
+use std::ops::Deref;
+
+use crate::error::{Code, Error, Result};
+use crate::model::account::{User, UserId};
+use crate::model::link::Link;
+
+/// Each role may do all that those before it may.
+#[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
+enum Role {
+    Anonymous,
+    User,
+    Admin,
+    /// Whoever runs the command line, and so holds the database anyway.
+    Operator,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub enum Permission {
+    /// Make links while anonymous use is off, and without its rate limit.
+    CreateLinksFreely,
+    ReadLinks,
+    EditLinks,
+    ImportLinks,
+    ManageOwnTokens,
+    /// Reach links whoever owns them.
+    ReachAllLinks,
+    /// Take a key such as `PROMO.` whose visitors now get to another owner's `promo`.
+    TakeLookalikeKeys,
+    ManageUsers,
+    /// Change domains, blocks and anonymous use.
+    ManageSite,
+    DrawIds,
+    ReadMetrics,
+    /// Export and import more than links: owners, hashes, domains, counters and the key secret.
+    MoveServer,
+    /// Change segment tags, and mark the database as restored.
+    MaintainIds,
+}
+
+impl Permission {
+    fn least_role(self) -> Role {
+        match self {
+            Self::CreateLinksFreely
+            | Self::ReadLinks
+            | Self::EditLinks
+            | Self::ImportLinks
+            | Self::ManageOwnTokens => Role::User,
+            Self::ReachAllLinks
+            | Self::TakeLookalikeKeys
+            | Self::ManageUsers
+            | Self::ManageSite
+            | Self::DrawIds
+            | Self::ReadMetrics => Role::Admin,
+            Self::MoveServer | Self::MaintainIds => Role::Operator,
+        }
+    }
+}
+
+/// Whose links a list, a report or an export covers.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Scope {
+    Everyone,
+    Owner(UserId),
+}
+
+impl Scope {
+    pub fn covers(self, owner: UserId) -> bool {
+        self == Self::Everyone || self == Self::Owner(owner)
+    }
+}
+
+/// On whose behalf a service is called.
+#[derive(Debug, Clone, Copy)]
+pub struct Actor {
+    id: UserId,
+    role: Role,
+}
+
+impl Actor {
+    pub const ANONYMOUS: Self = Self { id: UserId::NOBODY, role: Role::Anonymous };
+    pub const OPERATOR: Self = Self { id: UserId::NOBODY, role: Role::Operator };
+
+    pub fn of(user: &User) -> Self {
+        Self { id: user.id, role: if user.admin { Role::Admin } else { Role::User } }
+    }
+
+    /// The owner of what this actor makes.
+    pub fn id(self) -> UserId {
+        self.id
+    }
+
+    pub fn may(self, permission: Permission) -> bool {
+        self.role >= permission.least_role()
+    }
+
+    pub fn require(self, permission: Permission) -> Result<()> {
+        if self.may(permission) {
+            return Ok(());
+        }
+        Err(match (self.role, permission.least_role()) {
+            (_, Role::Operator) => {
+                Error::new(Code::Forbidden, "Only the command line can do this.")
+            }
+            (Role::Anonymous, Role::Admin) => {
+                Error::new(Code::Unauthorized, "This needs an admin's login or API token.")
+            }
+            (Role::Anonymous, _) => Error::new(
+                Code::Unauthorized,
+                "This needs a login, or an API token in “Authorization: Bearer …”.",
+            ),
+            _ => Error::new(Code::Forbidden, "Only an admin can do this."),
+        })
+    }
+
+    /// The links that this actor sees.
+    pub fn scope(self) -> Result<Scope> {
+        self.require(Permission::ReadLinks)?;
+        Ok(if self.may(Permission::ReachAllLinks) {
+            Scope::Everyone
+        } else {
+            Scope::Owner(self.id)
+        })
+    }
+
+    /// Whether this actor sees the links of `owner`.
+    pub fn sees_links_of(self, owner: UserId) -> bool {
+        self.scope().is_ok_and(|scope| scope.covers(owner))
+    }
+
+    /// `None` for a link that the actor is not to know of. Answer as if it did not exist.
+    pub fn readable(self, link: Link) -> Option<ReadableLink> {
+        self.sees_links_of(link.owner).then_some(ReadableLink(link))
+    }
+
+    pub fn editable(self, link: ReadableLink) -> Result<EditableLink> {
+        self.require(Permission::EditLinks)?;
+        Ok(EditableLink(link))
+    }
+
+    /// Who gets an imported link that its file, or an option, would give to `named`.
+    pub fn owner_of_import(self, named: Option<UserId>) -> UserId {
+        named.filter(|_| self.may(Permission::MoveServer)).unwrap_or(self.id)
+    }
+}
+
+/// A link, with proof that its reader may see it, its history and its clicks.
+#[derive(Debug)]
+pub struct ReadableLink(Link);
+
+/// A link, with proof that its reader may also change it.
+#[derive(Debug)]
+pub struct EditableLink(ReadableLink);
+
+impl Deref for ReadableLink {
+    type Target = Link;
+
+    fn deref(&self) -> &Link {
+        &self.0
+    }
+}
+
+impl Deref for EditableLink {
+    type Target = ReadableLink;
+
+    fn deref(&self) -> &ReadableLink {
+        &self.0
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const USER: Actor = Actor { id: UserId(1), role: Role::User };
+    const ADMIN: Actor = Actor { id: UserId(2), role: Role::Admin };
+
+    #[test]
+    fn a_user_sees_their_own_links_an_admin_all_and_a_stranger_none() {
+        let owners = [UserId::NOBODY, UserId(1), UserId(2)];
+        let seen = |actor: Actor| owners.map(|owner| actor.sees_links_of(owner));
+        assert_eq!(seen(Actor::ANONYMOUS), [false, false, false]);
+        assert_eq!(seen(USER), [false, true, false]);
+        assert_eq!(seen(ADMIN), [true, true, true]);
+        assert_eq!(seen(Actor::OPERATOR), [true, true, true]);
+    }
+
+    #[test]
+    fn only_the_operator_imports_for_others() {
+        let named = Some(UserId(9));
+        assert_eq!(USER.owner_of_import(named), UserId(1));
+        assert_eq!(ADMIN.owner_of_import(named), UserId(2));
+        assert_eq!(Actor::OPERATOR.owner_of_import(named), UserId(9));
+        assert_eq!(Actor::OPERATOR.owner_of_import(None), UserId::NOBODY);
+    }
+}

@@ -1,0 +1,215 @@
+//! Finding a key's link: process memory, then Redis, then SQL, filling on the way back.
+//!
+//! Nothing from memory or Redis is used unless `changes` says that it is fresh. That a key does
+//! not exist is only ever learnt from SQL.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use foldhash::HashMap;
+use quick_cache::sync::Cache;
+use redis::{AsyncCommands, Pipeline};
+
+use super::changes::{Changes, Stamp};
+use crate::error::Result;
+use crate::limits::batcher::Batcher;
+use crate::metrics::Metrics;
+use crate::model::link::Link;
+use crate::model::link::address::Address;
+use crate::model::link::cached::{CachedLink, FORMAT, Lookup};
+use crate::redis::budget::Budget;
+use crate::redis::{Redis, lifetime};
+use crate::store::Store;
+use crate::store::records::Change;
+
+const REDIS_DAYS: u64 = 5;
+/// How long "no such key", or a near match, is believed.
+const MISS_LIFE: Duration = Duration::from_secs(1);
+/// Apart from the links, so that a flood of unknown keys cannot push real ones out.
+const MISSES: usize = 4096;
+const LOOKUPS_A_BATCH: usize = 256;
+/// What the cache's tables and the allocator take for each entry.
+const ENTRY_OVERHEAD: usize = 150;
+
+pub struct LinkCache {
+    memory: Option<Memory>,
+    redis: Option<Redis>,
+    loads: Batcher<Address, (Stamp, Lookup)>,
+    changes: Arc<Changes>,
+    metrics: Arc<Metrics>,
+}
+
+struct Memory {
+    links: Cache<Address, (Stamp, Arc<CachedLink>), ByteWeigher, foldhash::fast::RandomState>,
+    misses: Cache<Address, (Stamp, Instant, Lookup)>,
+}
+
+#[derive(Clone)]
+struct ByteWeigher;
+
+impl quick_cache::Weighter<Address, (Stamp, Arc<CachedLink>)> for ByteWeigher {
+    fn weight(&self, address: &Address, (_, link): &(Stamp, Arc<CachedLink>)) -> u64 {
+        (ENTRY_OVERHEAD + address.key.len() + link.bytes()) as u64
+    }
+}
+
+impl LinkCache {
+    pub fn new(
+        memory_bytes: u64,
+        redis: Option<Redis>,
+        store: &Store,
+        changes: &Arc<Changes>,
+        metrics: &Arc<Metrics>,
+    ) -> Self {
+        let memory = (memory_bytes > 0).then(|| {
+            let entries = usize::try_from(memory_bytes / 300).unwrap_or(usize::MAX);
+            let links = Cache::with(
+                entries,
+                memory_bytes,
+                ByteWeigher,
+                Default::default(),
+                Default::default(),
+            );
+            Memory { links, misses: Cache::new(MISSES) }
+        });
+        let loader = Arc::new(Loader {
+            store: store.clone(),
+            redis: redis.clone(),
+            changes: Arc::clone(changes),
+            metrics: Arc::clone(metrics),
+        });
+        let loads = Batcher::spawn(LOOKUPS_A_BATCH, move |asked| Arc::clone(&loader).load(asked));
+        Self { memory, redis, loads, changes: Arc::clone(changes), metrics: Arc::clone(metrics) }
+    }
+
+    /// The link, if memory has it. This is all that most redirects need.
+    pub fn remembered(&self, address: &Address) -> Option<Arc<CachedLink>> {
+        let (stamp, link) = self.memory.as_ref()?.links.get(address)?;
+        self.is_fresh(stamp, address).then(|| {
+            self.metrics.memory_hits.inc();
+            link
+        })
+    }
+
+    pub async fn find(&self, address: &Address, budget: &mut Budget) -> Result<Lookup> {
+        if let Some(link) = self.remembered(address) {
+            return Ok(Lookup::Exact(link));
+        }
+        if let Some((stamp, at, miss)) = self.memory.as_ref().and_then(|m| m.misses.get(address))
+            && at.elapsed() < MISS_LIFE
+            && self.is_fresh(stamp, address)
+        {
+            self.metrics.memory_hits.inc();
+            return Ok(miss);
+        }
+        let asked_at = Instant::now();
+        let (stamp, found) = match self.in_redis(address, budget).await {
+            Some((stamp, link)) => (stamp, Lookup::Exact(link)),
+            None => self.loads.submit(address.clone()).await?,
+        };
+        match (&self.memory, &found) {
+            (Some(memory), Lookup::Exact(link)) => {
+                memory.links.insert(address.clone(), (stamp, Arc::clone(link)));
+            }
+            (Some(memory), miss) => {
+                memory.misses.insert(address.clone(), (stamp, asked_at, miss.clone()));
+            }
+            (None, _) => {}
+        }
+        Ok(found)
+    }
+
+    async fn in_redis(
+        &self,
+        address: &Address,
+        budget: &mut Budget,
+    ) -> Option<(Stamp, Arc<CachedLink>)> {
+        let redis = self.redis.as_ref()?;
+        let key = redis_key(redis, address);
+        let stored: Option<Vec<u8>> =
+            redis.call(budget, async |mut conn| conn.get(key).await).await?;
+        let (stamp, link) = serde_json::from_slice(&stored?).ok()?;
+        self.is_fresh(stamp, address).then(|| {
+            self.metrics.redis_hits.inc();
+            (stamp, link)
+        })
+    }
+
+    /// Makes a link inserted after `stamp` resolve here at once. Returns the commands that put
+    /// it into Redis.
+    pub fn prime(&self, link: &Link, stamp: Stamp) -> Pipeline {
+        let mut writes = Pipeline::new();
+        for claim in &link.claims {
+            let address = claim.address();
+            if let Some(memory) = &self.memory {
+                memory.misses.remove(&address);
+            }
+            if let Some(redis) = &self.redis {
+                put(redis, &mut writes, &address, stamp, &CachedLink::of(link));
+            }
+        }
+        writes
+    }
+
+    /// Sends what `prime` returned, where no lock's release takes it along.
+    pub fn write_behind(&self, writes: Pipeline) {
+        if let Some(redis) = &self.redis {
+            redis.write_behind(writes);
+        }
+    }
+
+    pub fn memory_bytes(&self) -> u64 {
+        self.memory.as_ref().map_or(0, |memory| memory.links.weight())
+    }
+
+    fn is_fresh(&self, stamp: Stamp, address: &Address) -> bool {
+        self.changes.is_fresh(stamp, || Change::Key(address.clone()))
+    }
+}
+
+struct Loader {
+    store: Store,
+    redis: Option<Redis>,
+    changes: Arc<Changes>,
+    metrics: Arc<Metrics>,
+}
+
+impl Loader {
+    /// One query for all concurrent misses, in which each key is asked for once.
+    async fn load(self: Arc<Self>, asked: Vec<Address>) -> Result<Vec<(Stamp, Lookup)>> {
+        let mut places = HashMap::default();
+        let mut distinct = Vec::new();
+        let place = |address: Address| {
+            *places.entry(address).or_insert_with_key(|address| {
+                distinct.push(address.clone());
+                distinct.len() - 1
+            })
+        };
+        let asked: Vec<usize> = asked.into_iter().map(place).collect();
+        let distinct: Arc<[Address]> = distinct.into();
+        self.metrics.sql_lookups.inc_by(distinct.len() as u64);
+
+        let stamp = self.changes.stamp();
+        let found = self.store.look_up(Arc::clone(&distinct)).await?;
+        if let Some(redis) = &self.redis {
+            let mut writes = Pipeline::new();
+            for (address, found) in distinct.iter().zip(&found) {
+                if let Lookup::Exact(link) = found {
+                    put(redis, &mut writes, address, stamp, link);
+                }
+            }
+            redis.write_behind(writes);
+        }
+        Ok(asked.into_iter().map(|place| (stamp, found[place].clone())).collect())
+    }
+}
+
+fn redis_key(redis: &Redis, address: &Address) -> String {
+    redis.key(format_args!("v{FORMAT}:key:{}:{}", address.domain.0, address.key))
+}
+
+fn put(redis: &Redis, writes: &mut Pipeline, address: &Address, stamp: Stamp, link: &CachedLink) {
+    if let Ok(value) = serde_json::to_vec(&(stamp, link)) {
+        writes.set_ex(redis_key(redis, address), value, lifetime(REDIS_DAYS));
+    }
+}

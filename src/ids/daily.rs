@@ -1,0 +1,111 @@
+//! Daily IDs: decimal `YYDDD` and a 12-digit sequence that restarts each UTC day, counted in Redis.
+//!
+//! Left to itself Redis would repeat numbers after a flush, restart or failover. So its script
+//! counts only inside a block reserved in SQL, and a block is offered to it exactly once.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use redis::Script;
+use tokio::sync::Mutex;
+
+use crate::error::{Error, Result};
+use crate::redis::Redis;
+use crate::redis::budget::Budget;
+use crate::store::Store;
+
+const SEQUENCE: i64 = 1_000_000_000_000;
+/// IDs that one server gives from a block. A day has room for a million blocks, over all servers.
+const BLOCK: i64 = 1_000_000;
+
+static SCRIPT: LazyLock<Script> = LazyLock::new(|| Script::new(include_str!("daily.lua")));
+
+pub struct Daily {
+    store: Store,
+    servers: Vec<Redis>,
+    turn: AtomicUsize,
+    /// Callers who find the same block used up would otherwise each reserve another.
+    reserving: Mutex<()>,
+}
+
+/// The identity of the server that it is for, a day since 1970, a first number and an end.
+type Block = (String, i64, i64, i64);
+
+impl Daily {
+    pub fn new(store: Store, servers: Vec<Redis>) -> Self {
+        Self { store, servers, turn: AtomicUsize::new(0), reserving: Mutex::new(()) }
+    }
+
+    pub fn servers(&self) -> &[Redis] {
+        &self.servers
+    }
+
+    /// `None` if no server answers. Each is tried twice, as the first try may only find that an
+    /// old connection has closed.
+    pub async fn draw(&self, count: i64, budget: &mut Budget) -> Result<Option<Vec<i64>>> {
+        let skip = self.turn.fetch_add(1, Ordering::Relaxed) % self.servers.len().max(1);
+        for (place, server) in
+            (0..).zip(&self.servers).cycle().skip(skip).take(self.servers.len() * 2)
+        {
+            if let Some((day, first)) = self.draw_from(server, place, count, budget).await? {
+                let prefix = prefix(day)?;
+                return Ok(Some((0..count).map(|n| prefix + first + n * self.stride()).collect()));
+            }
+        }
+        Ok(None)
+    }
+
+    fn stride(&self) -> i64 {
+        self.servers.len().try_into().unwrap_or(1)
+    }
+
+    /// Server `place`, counted from 0, gives the numbers `place + 1`, `place + 1 + stride`, …
+    async fn draw_from(
+        &self,
+        server: &Redis,
+        place: i64,
+        count: i64,
+        budget: &mut Budget,
+    ) -> Result<Option<(i64, i64)>> {
+        let mut answer = self.ask(server, count, None, budget).await;
+        if let Some((_, -1, _)) = answer {
+            let _reserving = self.reserving.lock().await;
+            answer = self.ask(server, count, None, budget).await;
+            if let Some((today, -1, identity)) = answer {
+                let stride = self.stride();
+                let (day, block) = self.store.take_daily_block(today, BLOCK * stride).await?;
+                if block.end >= SEQUENCE {
+                    return Err(
+                        Error::unavailable("Today's daily IDs are used up.").retry_after(3600)
+                    );
+                }
+                let first = block.start + 1 + (place - block.start).rem_euclid(stride);
+                let offer = (identity, day, first, block.end + 1);
+                answer = self.ask(server, count, Some(offer), budget).await;
+            }
+        }
+        let drawn = answer.map(|(day, first, _)| (day, first)).filter(|(_, first)| *first >= 0);
+        Ok(drawn.inspect(|_| server.took_write()))
+    }
+
+    async fn ask(
+        &self,
+        server: &Redis,
+        count: i64,
+        offer: Option<Block>,
+        budget: &mut Budget,
+    ) -> Option<(i64, i64, String)> {
+        let mut call = SCRIPT.key(server.key(format_args!("daily")));
+        call.arg(count).arg(self.stride()).arg(offer);
+        server.call(budget, async |mut conn| call.invoke_async(&mut conn).await).await
+    }
+}
+
+/// `YYDDD` followed by twelve zeros.
+fn prefix(day: i64) -> Result<i64> {
+    let start = Timestamp::from_second(day.saturating_mul(86_400)).map_err(Error::internal)?;
+    let date = TimeZone::UTC.to_datetime(start).date();
+    Ok((i64::from(date.year() % 100) * 1000 + i64::from(date.day_of_year())) * SEQUENCE)
+}

@@ -1,0 +1,103 @@
+//! Making a link. However many ask at once, a plain URL gets one link and one key.
+
+use super::Links;
+use super::input::LinkInput;
+use super::key_policy;
+use crate::access::{Actor, Permission};
+use crate::cache::changes::Stamp;
+use crate::caller::Caller;
+use crate::error::{Code, Error, Result};
+use crate::model::link::address::Address;
+use crate::model::link::draft::LinkDraft;
+use crate::model::link::{Link, claim};
+use crate::redis::budget::Budget;
+use crate::store::records::Inserted;
+
+/// A generated key clashes only with a custom or imported one, or after a change of scheme.
+const KEY_DRAWS: u32 = 14;
+
+#[derive(Debug)]
+pub struct Shortened {
+    pub link: Link,
+    /// `false` if the URL had this link already.
+    pub is_new: bool,
+}
+
+impl Links {
+    pub fn may_create(&self, actor: Actor) -> bool {
+        actor.may(Permission::CreateLinksFreely) || self.site.allows_anonymous()
+    }
+
+    pub async fn create(&self, caller: &Caller, mut input: LinkInput) -> Result<Shortened> {
+        self.admit(caller)?;
+        // A missing URL is refused like an empty one.
+        input.url.get_or_insert_default();
+        let patch = self.check(caller, input).await?;
+        let usual_domain = caller.domain(&self.site.peek(), None)?;
+        let draft = LinkDraft::new(caller.actor.id(), usual_domain, patch)?;
+
+        let mut budget = Budget::new();
+        let lock = match (&self.locks, &draft.url_hash) {
+            (Some(locks), Some(hash)) => Some(locks.acquire(hash, &mut budget).await),
+            _ => None,
+        };
+        // The remembered link may have been edited since, so its row has the last word.
+        if let Some(key) = lock.as_ref().and_then(|lock| lock.known_key.as_ref())
+            && let Some(known) = self.store.link_by_key(Address::new(draft.domain, key)).await?
+            && known.url_hash == draft.url_hash
+            && known.target == draft.target
+        {
+            return Ok(Shortened { link: known, is_new: false });
+        }
+
+        let (shortened, stamp) = self.insert(draft, &mut budget).await?;
+        let writes = self.cache.prime(&shortened.link, stamp);
+        match lock {
+            Some(lock) => lock.finish(&shortened.link.key, writes),
+            None => self.cache.write_behind(writes),
+        }
+        Ok(shortened)
+    }
+
+    fn admit(&self, caller: &Caller) -> Result<()> {
+        if !self.may_create(caller.actor) {
+            let detail =
+                "Making links here needs a login, or an API token in “Authorization: Bearer …”.";
+            return Err(Error::new(Code::Unauthorized, detail));
+        }
+        if caller.actor.may(Permission::CreateLinksFreely) {
+            return Ok(());
+        }
+        self.anonymous_rate.take(caller.client)
+    }
+
+    /// Also gives the stamp from before the link was stored.
+    async fn insert(
+        &self,
+        mut wanted: LinkDraft,
+        budget: &mut Budget,
+    ) -> Result<(Shortened, Stamp)> {
+        for clashes in 0..KEY_DRAWS {
+            let mut draft = wanted.clone();
+            self.ensure_key(&mut draft, clashes, budget).await?;
+            let stamp = self.changes.stamp();
+            match self.inserts.submit(draft.clone().into()).await? {
+                Inserted::Created(id) => {
+                    return Ok((Shortened { link: draft.into_link(id)?, is_new: true }, stamp));
+                }
+                Inserted::Existing(first) if first.target == draft.target => {
+                    return Ok((Shortened { link: *first, is_new: false }, stamp));
+                }
+                // Two URLs have the same hash, so this link is stored without one.
+                Inserted::Existing(_) => wanted.url_hash = None,
+                Inserted::KeyTaken(taken) => {
+                    if wanted.claims.iter().any(|chosen| chosen.address() == taken) {
+                        return Err(claim::taken(&taken.key, wanted.key.as_ref()));
+                    }
+                }
+                Inserted::Retry => {}
+            }
+        }
+        Err(key_policy::no_free_key())
+    }
+}

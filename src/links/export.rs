@@ -1,0 +1,25 @@
+//! Reading all of a caller's links, a stretch at a time.
+
+use super::Links;
+use crate::access::{Actor, Permission};
+use crate::error::Result;
+use crate::model::link::draft::Past;
+use crate::model::link::{Link, LinkId};
+
+impl Links {
+    /// The next links by row number, deleted ones included. Their past is empty unless asked for.
+    pub async fn stretch_after(
+        &self,
+        actor: Actor,
+        after: Option<LinkId>,
+        with_past: bool,
+    ) -> Result<Vec<(Link, Past)>> {
+        self.store.links_after(after, actor.scope()?, with_past).await
+    }
+
+    /// Whether the database has any link at all.
+    pub async fn has_any(&self, actor: Actor) -> Result<bool> {
+        actor.require(Permission::MoveServer)?;
+        self.store.has_links().await
+    }
+}

@@ -1,0 +1,81 @@
+//! A link's fields as a form, a call or a command gives them, and their check against this server.
+
+use super::{Links, key_policy};
+use crate::caller::Caller;
+use crate::error::{Code, Error, Result};
+use crate::model::link::edit::Patch;
+use crate::model::link::key::Key;
+use crate::model::link::label;
+use crate::model::link::options::OptionsPatch;
+use crate::model::link::target::{self, Target};
+
+/// `None` keeps what a link has. An empty text or list clears it.
+#[derive(Debug, Default)]
+pub struct LinkInput {
+    pub url: Option<String>,
+    /// `Some(None)` asks for a generated key, which only a new link can get.
+    pub key: Option<Option<String>>,
+    /// A registered host, or empty for the default domain.
+    pub domain: Option<String>,
+    pub title: Option<String>,
+    pub tags: Option<Vec<String>>,
+    pub aliases: Option<Vec<String>>,
+    /// `Some(None)` removes the password. Its hash becomes the patch's `password_hash`.
+    pub password: Option<Option<String>>,
+    pub options: OptionsPatch,
+}
+
+impl LinkInput {
+    pub fn url(url: impl Into<String>) -> Self {
+        Self { url: Some(url.into()), ..Self::default() }
+    }
+}
+
+impl Links {
+    pub(super) async fn check(&self, caller: &Caller, input: LinkInput) -> Result<Patch> {
+        let LinkInput { url, key, domain, title, tags, aliases, password, options } = input;
+        let named_domain = |name: String| caller.domain(&self.site.peek(), Some(&name));
+        let mut patch = Patch {
+            target: url.map(|url| self.check_target(caller, &url)).transpose()?,
+            domain: domain.map(named_domain).transpose()?,
+            title: title.map(|title| label::title(&title)).transpose()?,
+            tags: tags.map(label::tags).transpose()?,
+            key: key.flatten().map(|key| key_policy::chosen(&caller.base, &key)).transpose()?,
+            aliases: aliases.map(|aliases| check_aliases(caller, &aliases)).transpose()?,
+            options,
+        };
+        // Hashing comes last, since it is by far the dearest step.
+        patch.options.password_hash = match password {
+            Some(Some(password)) => Some(Some(Box::pin(self.hash(password)).await?)),
+            Some(None) => Some(None),
+            None => None,
+        };
+        Ok(patch)
+    }
+
+    /// A target that this server may link to.
+    pub fn check_target(&self, caller: &Caller, text: &str) -> Result<Target> {
+        let target = self.site.parse_target(text)?;
+        let site = self.site.peek();
+        if caller.is_short_link(&site, &target) {
+            return target::refuse("That is a short link of this server already.");
+        }
+        if let Some(host) = site.block_on(&target) {
+            let detail = format!("Links to {host} are blocked on this server.");
+            return Err(Error::new(Code::HostBlocked, detail).at("url"));
+        }
+        Ok(target)
+    }
+
+    async fn hash(&self, password: String) -> Result<String> {
+        if password.is_empty() {
+            return Err(Error::invalid("password", "The password is empty. Send null for none."));
+        }
+        self.passwords.hash(password).await
+    }
+}
+
+fn check_aliases(caller: &Caller, aliases: &[String]) -> Result<Vec<Key>> {
+    let keys = aliases.iter().map(|alias| key_policy::chosen(&caller.base, alias));
+    keys.collect::<Result<_>>().map_err(|error| error.at("aliases"))
+}

@@ -1,0 +1,97 @@
+//! Which keys a link may take, whether it is created, edited, moved or imported.
+//!
+//! Spelling is for `Key`, and the unique indexes decide what is taken. What is left is here: the
+//! server's sub-path, other owners' look-alikes, and keys for links that come without one.
+
+use foldhash::HashSet;
+
+use super::Links;
+use crate::access::{Actor, Permission};
+use crate::error::{Code, Error, Result, quoted};
+use crate::model::base::Base;
+use crate::model::link::address::Address;
+use crate::model::link::cached::Lookup;
+use crate::model::link::draft::LinkDraft;
+use crate::model::link::key::{self, Key};
+use crate::redis::budget::Budget;
+
+/// Keys in one query.
+const LOOKUP: usize = 256;
+
+/// A key that a user asks for. Behind a proxy that strips the sub-path `/go`, the key `go/x` would
+/// arrive looking like `x`, so it is refused.
+pub fn chosen(base: &Base, text: &str) -> Result<Key> {
+    if !base.path.is_empty() && base.strip(&format!("/{}", key::to_path(text))).is_some() {
+        let detail =
+            format!("{} repeats the server's own sub-path. Pick another key.", quoted(text));
+        return Err(Error::new(Code::KeyReserved, detail).at("key"));
+    }
+    Key::parse(text)
+}
+
+/// A key from another shortener's file, which may give the whole path of a printed link. Under
+/// the sub-path `/go`, the path `go/x` is served by the key `x`.
+pub fn printed(base: &Base, text: &str) -> Result<Key> {
+    let sub_path = base.path.strip_prefix('/');
+    let below = sub_path.and_then(|sub_path| text.strip_prefix(sub_path)?.strip_prefix('/'));
+    Key::parse(below.unwrap_or(text))
+}
+
+pub(super) fn no_free_key() -> Error {
+    Error::unavailable("No free key was found this time. Try again.")
+}
+
+impl Links {
+    /// Generates a key if `draft` has none. `clashes` is how often one was taken before.
+    pub(super) async fn ensure_key(
+        &self,
+        draft: &mut LinkDraft,
+        clashes: u32,
+        budget: &mut Budget,
+    ) -> Result<()> {
+        if draft.key.is_none() {
+            let (key, generated) = self.ids.next_key(clashes, budget).await?;
+            draft.set_generated_key(key, generated);
+        }
+        Ok(())
+    }
+
+    /// Those of `wanted` that `actor` may not take, because their visitors now get to someone
+    /// else's link: `promo.`, `PROMO` and `promo+` all lead to `promo`.
+    ///
+    /// A create need not ask. A custom key cannot end in such a mark, and the unique index
+    /// refuses one that differs only by case.
+    pub(super) async fn lookalikes(
+        &self,
+        actor: Actor,
+        wanted: &[Address],
+    ) -> Result<HashSet<Address>> {
+        let mut refused = HashSet::default();
+        if actor.may(Permission::TakeLookalikeKeys) {
+            return Ok(refused);
+        }
+        // Each is a wanted key, and a spelling by which its visitors may get somewhere.
+        let mut questions = Vec::new();
+        for address in wanted {
+            questions.push((address, address.clone()));
+            questions.extend(address.previewed().map(|previewed| (address, previewed)));
+        }
+        // A near match names a key that exists, so there are two rounds at most.
+        while !questions.is_empty() {
+            for some in std::mem::take(&mut questions).chunks(LOOKUP) {
+                let spellings = some.iter().map(|(_, spelling)| spelling.clone()).collect();
+                let lookups = self.store.look_up(spellings).await?;
+                for (&(address, _), lookup) in some.iter().zip(lookups) {
+                    match lookup {
+                        Lookup::Exact(link) if !actor.sees_links_of(link.owner) => {
+                            refused.insert(address.clone());
+                        }
+                        Lookup::Near(near) => questions.push((address, near)),
+                        Lookup::Exact(_) | Lookup::Missing => {}
+                    }
+                }
+            }
+        }
+        Ok(refused)
+    }
+}

@@ -1,0 +1,72 @@
+//! Making, finding and changing links, for pages, API, command line and imports alike.
+//!
+//! Every link that is written, by whatever way, is written through this service.
+
+pub mod create;
+mod edit;
+mod export;
+pub mod import;
+pub mod input;
+pub mod key_policy;
+pub mod read;
+mod yourls;
+
+use std::sync::Arc;
+
+use crate::cache::changes::Changes;
+use crate::cache::links::LinkCache;
+use crate::ids::Ids;
+use crate::limits::batcher::Batcher;
+use crate::limits::throttle::Throttle;
+use crate::machinery::Machinery;
+use crate::model::link::draft::NewLink;
+use crate::passwords::Passwords;
+use crate::redis::lock::UrlLocks;
+use crate::site::SiteService;
+use crate::store::Store;
+use crate::store::records::Inserted;
+
+/// Links in one batch or bulk edit.
+pub const MAX_BULK: usize = 1000;
+/// Creates that share one commit at most.
+const GROUP: usize = 500;
+
+pub struct Links {
+    store: Store,
+    changes: Arc<Changes>,
+    cache: Arc<LinkCache>,
+    locks: Option<UrlLocks>,
+    passwords: Arc<Passwords>,
+    ids: Arc<Ids>,
+    site: Arc<SiteService>,
+    /// The group commit: concurrent inserts share one transaction, and so one disk sync.
+    inserts: Batcher<NewLink, Inserted>,
+    anonymous_rate: Throttle,
+}
+
+impl Links {
+    pub fn new(
+        machinery: &Machinery,
+        ids: Arc<Ids>,
+        site: Arc<SiteService>,
+        anonymous_a_minute: u32,
+    ) -> Self {
+        let store = machinery.store.clone();
+        let inserts = Batcher::spawn(GROUP, move |links: Vec<NewLink>| {
+            let store = store.clone();
+            async move { store.insert_links(links.into()).await }
+        });
+        let lock_in = |redis| UrlLocks::new(redis, Arc::clone(&machinery.metrics));
+        Self {
+            store: machinery.store.clone(),
+            changes: Arc::clone(&machinery.changes),
+            cache: Arc::clone(&machinery.cache),
+            locks: machinery.redis.clone().map(lock_in),
+            passwords: Arc::clone(&machinery.passwords),
+            ids,
+            site,
+            inserts,
+            anonymous_rate: Throttle::per_minute(anonymous_a_minute, "new links from your address"),
+        }
+    }
+}

@@ -1,0 +1,82 @@
+//! Finding and listing links. One that the caller may not see is "not found", exactly like one
+//! that does not exist.
+
+use super::Links;
+use crate::access::{Actor, Permission, ReadableLink};
+use crate::caller::Caller;
+use crate::error::{Error, Result};
+use crate::model::link::address::Address;
+use crate::model::link::{LinkId, PastTarget, label};
+use crate::model::listing::{Cursor, Listing, Page, Sort};
+use crate::model::search::Search;
+
+const DEFAULT_PAGE: u16 = 50;
+const MAX_PAGE: u16 = 1000;
+
+/// How a caller names a link.
+#[derive(Debug, Clone, Copy)]
+pub enum LinkRef<'a> {
+    Id(LinkId),
+    Key { key: &'a str, domain: Option<&'a str> },
+}
+
+/// What a caller asks of a list. An empty text asks for nothing.
+pub struct ListFilter<'a> {
+    pub search: &'a str,
+    pub tag: &'a str,
+    pub deleted: bool,
+    pub sort: Sort,
+    pub cursor: &'a str,
+    pub limit: Option<u16>,
+}
+
+impl Links {
+    /// Deleted links included.
+    pub async fn get(&self, caller: &Caller, wanted: LinkRef<'_>) -> Result<ReadableLink> {
+        caller.actor.require(Permission::ReadLinks)?;
+        let link = match wanted {
+            LinkRef::Id(id) => self.store.link_by_id(id).await?,
+            LinkRef::Key { key, domain } => {
+                let domain = caller.domain(&self.site.peek(), domain)?;
+                let address = Address::typed(domain, key).ok_or_else(no_such_link)?;
+                self.store.link_by_key(address).await?
+            }
+        };
+        link.and_then(|link| caller.actor.readable(link)).ok_or_else(no_such_link)
+    }
+
+    /// Earlier targets, newest first.
+    pub async fn history(&self, link: &ReadableLink) -> Result<Vec<PastTarget>> {
+        self.store.history(link.id).await
+    }
+
+    pub async fn list(&self, caller: &Caller, filter: ListFilter<'_>) -> Result<Page> {
+        let scope = caller.actor.scope()?;
+        let limit = filter.limit.unwrap_or(DEFAULT_PAGE);
+        if !(1..=MAX_PAGE).contains(&limit) {
+            return Err(Error::invalid("limit", format!("limit is from 1 to {MAX_PAGE}.")));
+        }
+        // Someone who searches for a short URL means its key.
+        let short_url = caller.address_in(&self.site.peek(), filter.search);
+        let search = short_url.as_ref().map_or(filter.search, |address| &address.key);
+        let cursor = Some(filter.cursor).filter(|cursor| !cursor.is_empty());
+        let listing = Listing {
+            search: Search::parse(search),
+            tag: label::tag(filter.tag, "tag")?,
+            deleted: filter.deleted,
+            sort: filter.sort,
+            after: cursor.map(Cursor::parse).transpose()?,
+            limit,
+        };
+        self.store.list_links(scope, listing).await
+    }
+
+    /// The tags on the links that `actor` sees.
+    pub async fn tags(&self, actor: Actor) -> Result<Vec<String>> {
+        self.store.tags(actor.scope()?).await
+    }
+}
+
+pub(super) fn no_such_link() -> Error {
+    Error::not_found("You have no such link. Check the key, its case and its domain.")
+}

@@ -1,0 +1,30 @@
+//! The parts that the services share: the database, the caches and the password hasher.
+
+use std::sync::Arc;
+
+use crate::cache::changes::Changes;
+use crate::cache::links::LinkCache;
+use crate::error::Result;
+use crate::metrics::Metrics;
+use crate::passwords::Passwords;
+use crate::redis::Redis;
+use crate::store::Store;
+
+pub struct Machinery {
+    pub store: Store,
+    pub redis: Option<Redis>,
+    pub changes: Arc<Changes>,
+    pub cache: Arc<LinkCache>,
+    pub passwords: Arc<Passwords>,
+    pub metrics: Arc<Metrics>,
+}
+
+impl Machinery {
+    pub async fn start(store: Store, redis: Option<Redis>, cache_bytes: u64) -> Result<Self> {
+        let metrics = Arc::new(Metrics::new());
+        let changes = Changes::follow(&store).await?;
+        let cache =
+            Arc::new(LinkCache::new(cache_bytes, redis.clone(), &store, &changes, &metrics));
+        Ok(Self { store, redis, changes, cache, passwords: Arc::new(Passwords::new()), metrics })
+    }
+}

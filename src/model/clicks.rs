@@ -1,0 +1,287 @@
+//! Click counts as they are batched and stored. The serialised shapes here are storage formats.
+//!
+//! In any `Counts`, each breakdown adds up to `clicks`: a name may fold into "other", but its
+//! count is never lost.
+
+use std::collections::BTreeMap;
+use std::ops::{Index, IndexMut};
+
+use compact_str::CompactString;
+use serde::{Deserialize, Serialize};
+use strum::{EnumCount, IntoStaticStr, VariantArray};
+
+use super::account::UserId;
+use super::link::LinkId;
+use super::link::options::MAX_CLICKS;
+
+/// Every time zone in use is a whole number of quarter hours from UTC.
+pub const QUARTER_SECONDS: i64 = 900;
+pub const QUARTERS_A_DAY: i64 = 96;
+
+pub const OTHER: &str = "other";
+pub const UNKNOWN: &str = "unknown";
+pub const DIRECT: &str = "direct";
+
+/// What clicks are broken down by. The order is stored.
+#[derive(Debug, Clone, Copy, PartialEq, EnumCount, IntoStaticStr, VariantArray)]
+#[strum(serialize_all = "lowercase")]
+pub enum Dimension {
+    Referrer,
+    Country,
+    Browser,
+    System,
+    Device,
+}
+
+/// One value for each dimension.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct ByDimension<T>([T; Dimension::COUNT]);
+
+impl<T> ByDimension<T> {
+    pub fn from_fn(mut value: impl FnMut(Dimension) -> T) -> Self {
+        Self(std::array::from_fn(|index| value(Dimension::VARIANTS[index])))
+    }
+
+    pub fn map<U>(self, convert: impl FnMut(T) -> U) -> ByDimension<U> {
+        ByDimension(self.0.map(convert))
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Dimension, &T)> {
+        Dimension::VARIANTS.iter().copied().zip(&self.0)
+    }
+
+    pub fn take(&mut self, dimension: Dimension) -> T
+    where
+        T: Default,
+    {
+        std::mem::take(&mut self[dimension])
+    }
+}
+
+impl<T> Index<Dimension> for ByDimension<T> {
+    type Output = T;
+
+    fn index(&self, dimension: Dimension) -> &T {
+        &self.0[dimension as usize]
+    }
+}
+
+impl<T> IndexMut<Dimension> for ByDimension<T> {
+    fn index_mut(&mut self, dimension: Dimension) -> &mut T {
+        &mut self.0[dimension as usize]
+    }
+}
+
+/// Clicks by name.
+pub type Breakdown = BTreeMap<CompactString, i64>;
+
+/// All that is kept of whoever clicked. `None` is a bot, of which nothing is kept.
+pub type VisitorProfile = Option<ByDimension<CompactString>>;
+
+/// `count` clicks on one link in one quarter hour by visitors who look alike.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(from = "(LinkId, UserId, i64, usize, i64)", into = "(LinkId, UserId, i64, usize, i64)")]
+pub struct Cell {
+    pub link: LinkId,
+    pub owner: UserId,
+    /// Quarter hours since 1970.
+    pub quarter: i64,
+    /// An index into the parcel's `visitors`.
+    pub visitor: usize,
+    pub count: i64,
+}
+
+impl From<(LinkId, UserId, i64, usize, i64)> for Cell {
+    fn from((link, owner, quarter, visitor, count): (LinkId, UserId, i64, usize, i64)) -> Self {
+        Self { link, owner, quarter, visitor, count }
+    }
+}
+
+impl From<Cell> for (LinkId, UserId, i64, usize, i64) {
+    fn from(cell: Cell) -> Self {
+        (cell.link, cell.owner, cell.quarter, cell.visitor, cell.count)
+    }
+}
+
+/// Clicks on the links of one shard, safe in SQL but not yet merged into the counts.
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+pub struct Parcel {
+    pub visitors: Vec<VisitorProfile>,
+    pub cells: Vec<Cell>,
+}
+
+impl Parcel {
+    pub fn iter(&self) -> impl Iterator<Item = (&Cell, &VisitorProfile)> {
+        self.cells.iter().filter_map(|cell| Some((cell, self.visitors.get(cell.visitor)?)))
+    }
+}
+
+/// Neighbouring links share a shard, so that merging one touches few pages and is over quickly.
+pub fn shard_of(link: LinkId) -> i64 {
+    link.0 / 1024
+}
+
+/// What a stored row counts the clicks of.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Subject {
+    Link(LinkId),
+    Owner(UserId),
+    Everyone,
+}
+
+impl Subject {
+    /// Distinct names kept for one day. Real clicks fill only the referrers' room, but a file may
+    /// bring any names.
+    fn room(self, dimension: Dimension) -> usize {
+        match (self, dimension) {
+            (Self::Link(_), Dimension::Referrer) => 100,
+            _ => 300,
+        }
+    }
+}
+
+/// The time that a stored row covers, by its first quarter hour.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub enum Period {
+    Quarter(i64),
+    /// A day in UTC.
+    Day(i64),
+}
+
+impl Period {
+    pub fn day_of(quarter: i64) -> Self {
+        Self::Day(quarter - quarter.rem_euclid(QUARTERS_A_DAY))
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Counts {
+    pub clicks: i64,
+    pub bots: i64,
+    pub breakdowns: ByDimension<Breakdown>,
+    /// A day's clicks by quarter hour, so that a chart in any zone needs only the days' rows.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub quarters: BTreeMap<i64, i64>,
+}
+
+impl Counts {
+    pub fn record(&mut self, visitor: &VisitorProfile, count: i64) {
+        let Some(names) = visitor else {
+            self.bots += count;
+            return;
+        };
+        self.clicks += count;
+        for (dimension, name) in names.iter() {
+            bump(&mut self.breakdowns[dimension], name, count);
+        }
+    }
+
+    /// Adds all but `quarters`, which only make sense within their own day.
+    pub fn add(&mut self, other: &Self) {
+        self.clicks += other.clicks;
+        self.bots += other.bots;
+        for (dimension, breakdown) in other.breakdowns.iter() {
+            for (name, &count) in breakdown {
+                bump(&mut self.breakdowns[dimension], name, count);
+            }
+        }
+    }
+
+    /// Adds one quarter's `new` clicks to this day. Names that the day has no room for are folded
+    /// in `new` too, which is then fit to be added to the quarter's own row.
+    pub fn add_to_day(&mut self, subject: Subject, quarter: i64, new: &mut Self) {
+        for &dimension in Dimension::VARIANTS {
+            let names = &mut new.breakdowns[dimension];
+            fold_newcomers(names, &self.breakdowns[dimension], subject.room(dimension));
+        }
+        self.add(new);
+        if new.clicks > 0 {
+            *self.quarters.entry(quarter.rem_euclid(QUARTERS_A_DAY)).or_default() += new.clicks;
+        }
+    }
+
+    /// Whether counts from a file keep the rule of this module.
+    pub fn adds_up(&self) -> bool {
+        let sane = |count: &i64| (0..=MAX_CLICKS).contains(count);
+        let total = |breakdown: &Breakdown| {
+            breakdown.values().try_fold(0i64, |sum, n| sum.checked_add(*n).filter(|_| sane(n)))
+        };
+        sane(&self.clicks)
+            && sane(&self.bots)
+            && self.breakdowns.iter().all(|(_, breakdown)| total(breakdown) == Some(self.clicks))
+    }
+}
+
+/// Keeps the commonest of `names` that are not `known`, until there are `room` in all.
+fn fold_newcomers(names: &mut Breakdown, known: &Breakdown, room: usize) {
+    if known.len() + names.len() <= room {
+        return;
+    }
+    let lasting = |name: &str| name == OTHER || name == DIRECT;
+    let room = room.saturating_sub(known.keys().filter(|name| !lasting(name)).count());
+    let mut newcomers: Vec<_> = names
+        .iter()
+        .filter(|(name, _)| !lasting(name) && !known.contains_key(*name))
+        .map(|(name, &count)| (std::cmp::Reverse(count), name.clone()))
+        .collect();
+    newcomers.sort();
+    for (count, name) in newcomers.into_iter().skip(room) {
+        names.remove(&name);
+        bump(names, OTHER, count.0);
+    }
+}
+
+fn bump(breakdown: &mut Breakdown, name: &str, count: i64) {
+    match breakdown.get_mut(name) {
+        Some(sum) => *sum += count,
+        None => {
+            breakdown.insert(name.into(), count);
+        }
+    }
+}
+
+/// The clicks of a selection over a range of quarter hours.
+#[derive(Debug, Default)]
+pub struct ClickReport {
+    pub counts: Counts,
+    /// People's clicks by quarter hour since 1970.
+    pub timeline: BTreeMap<i64, i64>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn person(referrer: &str) -> VisitorProfile {
+        Some(ByDimension([referrer, "NP", "Firefox", "Linux", "desktop"].map(CompactString::from)))
+    }
+
+    #[test]
+    fn referrers_past_the_cap_fold_and_keep_their_count() {
+        let mut day = Counts::default();
+        for quarter in 0..3 {
+            let mut new = Counts::default();
+            new.record(&person("popular.example"), 50);
+            (0..80).for_each(|n| new.record(&person(&format!("{quarter}-{n}.example")), 1));
+            day.add_to_day(Subject::Link(LinkId(1)), quarter, &mut new);
+            assert!(new.adds_up());
+        }
+        assert!(day.adds_up());
+        assert_eq!(day.clicks, 390);
+        assert_eq!(day.breakdowns[Dimension::Referrer].len(), 101);
+        assert_eq!(day.breakdowns[Dimension::Referrer]["popular.example"], 150);
+        assert_eq!(day.breakdowns[Dimension::Referrer][OTHER], 141);
+        assert_eq!(day.quarters.values().sum::<i64>(), 390);
+    }
+
+    #[test]
+    fn no_dimension_grows_without_bound() {
+        let mut day = Counts::default();
+        let mut new = Counts::default();
+        (0..5000)
+            .for_each(|n| new.record(&Some(ByDimension::from_fn(|_| n.to_string().into())), 1));
+        day.add_to_day(Subject::Everyone, 0, &mut new);
+        assert!(day.adds_up() && day.clicks == 5000);
+        assert_eq!(day.breakdowns.map(|names| names.len()), ByDimension::from_fn(|_| 301));
+    }
+}

@@ -1,0 +1,77 @@
+//! What a redirect needs to know of a link, and so what the caches hold.
+
+use std::sync::{Arc, LazyLock};
+
+use serde::{Deserialize, Serialize};
+
+use super::address::Address;
+use super::options::Options;
+use super::target::Target;
+use super::{Link, LinkId};
+use crate::model::account::UserId;
+
+/// Part of the Redis key of a serialised `CachedLink`, so that nodes of two releases never read
+/// each other's values. Raise it when the shape changes; a new option is no such change.
+pub const FORMAT: u32 = 2;
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+pub struct CachedLink {
+    pub id: LinkId,
+    pub owner: UserId,
+    /// `None` for a tombstone.
+    pub target: Option<Target>,
+    /// Most links have none, which keeps their cache entries small.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    options: Option<Box<Options>>,
+}
+
+impl CachedLink {
+    pub fn new(id: LinkId, owner: UserId, target: Option<Target>, options: Options) -> Self {
+        let options = (options != Options::default()).then(|| Box::new(options));
+        Self { id, owner, target, options }
+    }
+
+    pub fn of(link: &Link) -> Self {
+        let target = link.target.clone().filter(|_| link.deleted_at.is_none());
+        Self::new(link.id, link.owner, target, link.options.clone())
+    }
+
+    pub fn options(&self) -> &Options {
+        static NONE: LazyLock<Options> = LazyLock::new(Options::default);
+        self.options.as_deref().unwrap_or_else(|| &NONE)
+    }
+
+    /// Roughly the heap that it takes.
+    pub fn bytes(&self) -> usize {
+        let target = self.target.as_ref().map_or(0, |target| target.as_str().len());
+        let options = self.options.as_ref().map_or(0, |options| {
+            size_of::<Options>() + options.password_hash.as_ref().map_or(0, String::len)
+        });
+        size_of::<Self>() + target + options
+    }
+}
+
+/// What SQL says of a key that was asked for.
+#[derive(Debug, Clone)]
+pub enum Lookup {
+    Exact(Arc<CachedLink>),
+    /// There is no such key, but this one differs only by case or trailing punctuation.
+    Near(Address),
+    Missing,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_format_number_stands_for_this_shape() {
+        let target = Target::parse("https://example.com/", &[]).ok();
+        let options = Options { disabled: true, ..Options::default() };
+        let shape = serde_json::json!({
+            "id": 1, "owner": 2, "target": "https://example.com/", "options": options,
+        });
+        let link = CachedLink::new(LinkId(1), UserId(2), target, options);
+        assert_eq!((FORMAT, serde_json::to_value(link).unwrap()), (2, shape));
+    }
+}

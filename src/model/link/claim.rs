@@ -1,0 +1,94 @@
+//! The keys that a link holds. None is ever given up, so that none can go to another link.
+
+use serde::{Deserialize, Serialize};
+use strum::{EnumString, IntoStaticStr};
+
+use super::address::Address;
+use super::key::Key;
+use crate::error::{Code, Error, Result, quoted};
+use crate::model::site::DomainId;
+
+pub const MAX_ALIASES: usize = 50;
+/// Retired keys count too, since every edit has to name them all in the change log.
+pub const MAX_KEYS: usize = 500;
+
+/// One key on one domain.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Claim {
+    pub domain: DomainId,
+    pub key: Key,
+    pub origin: Origin,
+    /// A removed alias: it answers 410.
+    pub retired: bool,
+}
+
+/// The names are stored, and are part of the export format.
+#[derive(
+    Debug,
+    Clone,
+    Copy,
+    PartialEq,
+    Eq,
+    PartialOrd,
+    Ord,
+    Serialize,
+    Deserialize,
+    EnumString,
+    IntoStaticStr,
+)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum Origin {
+    Generated,
+    Custom,
+    Imported,
+}
+
+impl Claim {
+    pub fn new(domain: DomainId, key: Key, origin: Origin) -> Self {
+        Self { domain, key, origin, retired: false }
+    }
+
+    pub fn address(&self) -> Address {
+        Address::new(self.domain, &self.key)
+    }
+}
+
+/// The keys among `claims` that work on `domain`.
+pub fn live_keys(claims: &[Claim], domain: DomainId) -> impl Iterator<Item = &Key> {
+    let is_live = move |claim: &&Claim| claim.domain == domain && !claim.retired;
+    claims.iter().filter(is_live).map(|claim| &claim.key)
+}
+
+/// Makes sure that `claims` has `key` on `domain`, and stays sorted. A key that it has on any
+/// domain is not judged again, since an imported one need not meet the rules for custom keys.
+pub fn hold(claims: &mut Vec<Claim>, domain: DomainId, key: &Key) -> Result<()> {
+    if claims.iter().any(|claim| claim.domain == domain && claim.key == *key) {
+        return Ok(());
+    }
+    let origin = match claims.iter().find(|claim| claim.key == *key) {
+        Some(elsewhere) => elsewhere.origin,
+        None => key.check_custom().map(|()| Origin::Custom)?,
+    };
+    if claims.len() >= MAX_KEYS {
+        let detail = format!("A link can hold {MAX_KEYS} keys in its life, past ones included.");
+        return Err(Error::invalid("key", detail));
+    }
+    claims.push(Claim::new(domain, key.clone(), origin));
+    claims.sort();
+    Ok(())
+}
+
+pub fn too_many_aliases() -> Error {
+    Error::invalid("aliases", format!("A link has {MAX_ALIASES} aliases at most."))
+}
+
+/// The error for `taken`, which was wanted as a link's `shown` key or else as an alias.
+pub fn taken(taken: &str, shown: Option<&Key>) -> Error {
+    let detail = format!(
+        "The key {} is taken, or differs only by case from one that is. Pick another.",
+        quoted(taken)
+    );
+    let is_shown = shown.is_some_and(|shown| shown.as_str() == taken);
+    Error::new(Code::KeyTaken, detail).at(if is_shown { "key" } else { "aliases" })
+}

@@ -1,0 +1,248 @@
+//! Changes to a link, as a pure step from the old link to the new one.
+//!
+//! No edit takes a key away from a link: a renamed key lives on as an alias, and a removed alias
+//! stays as a tombstone.
+
+use jiff::Timestamp;
+use serde::Deserialize;
+use strum::VariantNames;
+
+use super::claim::{self, MAX_ALIASES};
+use super::key::Key;
+use super::options::{Options, OptionsPatch};
+use super::target::Target;
+use super::{Link, Totals, label};
+use crate::error::{Code, Error, Result};
+use crate::model::site::DomainId;
+
+#[derive(Debug, Clone)]
+pub enum Edit {
+    Patch(Box<Patch>),
+    AddTags(Vec<String>),
+    RemoveTags(Vec<String>),
+    Delete,
+    Restore,
+    Purge,
+}
+
+/// A new value for each field, or `None` to keep the one it has.
+#[derive(Debug, Clone, Default)]
+pub struct Patch {
+    pub target: Option<Target>,
+    pub domain: Option<DomainId>,
+    pub key: Option<Key>,
+    pub aliases: Option<Vec<Key>>,
+    pub title: Option<Option<String>>,
+    pub tags: Option<Vec<String>>,
+    pub options: OptionsPatch,
+}
+
+/// What can be done to many links at once.
+#[derive(Debug, Clone, Copy, Deserialize, VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum BulkAction {
+    Tag,
+    Untag,
+    Disable,
+    Enable,
+    Delete,
+    Restore,
+}
+
+impl BulkAction {
+    /// `tags` matter only for `Tag` and `Untag`.
+    pub fn edit(self, tags: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Edit> {
+        Ok(match self {
+            Self::Tag => Edit::AddTags(at_least_one(label::tags(tags)?)?),
+            Self::Untag => Edit::RemoveTags(at_least_one(label::tags(tags)?)?),
+            Self::Disable => set_disabled(true),
+            Self::Enable => set_disabled(false),
+            Self::Delete => Edit::Delete,
+            Self::Restore => Edit::Restore,
+        })
+    }
+}
+
+fn at_least_one(tags: Vec<String>) -> Result<Vec<String>> {
+    if tags.is_empty() {
+        return Err(Error::invalid("tags", "Say which tag to add or remove."));
+    }
+    Ok(tags)
+}
+
+fn set_disabled(disabled: bool) -> Edit {
+    let options = OptionsPatch { disabled: Some(disabled), ..OptionsPatch::default() };
+    Edit::Patch(Box::new(Patch { options, ..Patch::default() }))
+}
+
+impl Link {
+    pub fn edited(&self, edit: &Edit) -> Result<Self> {
+        let mut link = self.clone();
+        match edit {
+            Edit::Delete => link.delete(),
+            Edit::Purge => link.purge(),
+            _ if self.is_purged() => {
+                let detail = "This link was purged. Nothing is left of it but its key.";
+                return Err(Error::new(Code::Deleted, detail));
+            }
+            Edit::Restore => link.deleted_at = None,
+            _ if self.deleted_at.is_some() => {
+                return Err(Error::new(Code::Deleted, "This link is deleted. Restore it first."));
+            }
+            Edit::Patch(patch) => link.apply(Patch::clone(patch))?,
+            Edit::AddTags(tags) => link.tags = label::tags(self.tags.iter().chain(tags))?,
+            Edit::RemoveTags(tags) => link.tags.retain(|tag| !tags.contains(tag)),
+        }
+        if link != *self {
+            // Shortening the old URL must never return a key that behaves differently.
+            link.url_hash = None;
+        }
+        Ok(link)
+    }
+
+    fn apply(&mut self, patch: Patch) -> Result<()> {
+        let Patch { target, domain, key, aliases, title, tags, options } = patch;
+        if self.options.max_clicks.is_none() && options.max_clicks.flatten().is_some() {
+            // A cap limits the total that the owner sees, so earlier clicks count against it.
+            self.totals.uses = self.totals.uses.max(self.totals.clicks);
+        }
+        if target.is_some() {
+            self.target = target;
+        }
+        if let Some(title) = title {
+            self.title = title;
+        }
+        if let Some(tags) = tags {
+            self.tags = tags;
+        }
+        self.options = std::mem::take(&mut self.options).patched(options)?;
+        self.change_keys(domain, key, aliases)
+    }
+
+    fn change_keys(
+        &mut self,
+        domain: Option<DomainId>,
+        key: Option<Key>,
+        aliases: Option<Vec<Key>>,
+    ) -> Result<()> {
+        let old_aliases: Vec<Key> = self.aliases().cloned().collect();
+        let mut live = aliases.unwrap_or_else(|| old_aliases.clone());
+        // Renames may have left it with more, and that must not stand in the way of other edits.
+        if live.len() > MAX_ALIASES.max(old_aliases.len()) {
+            return Err(claim::too_many_aliases());
+        }
+        // After a move, the old key lives on where it was printed, and may be taken elsewhere.
+        if domain.is_none_or(|domain| domain == self.domain) {
+            live.push(self.key.clone());
+        }
+        self.domain = domain.unwrap_or(self.domain);
+        if let Some(key) = key {
+            self.key = key;
+        }
+        claim::hold(&mut self.claims, self.domain, &self.key)?;
+        for alias in &live {
+            claim::hold(&mut self.claims, self.domain, alias)
+                .map_err(|error| error.at("aliases"))?;
+        }
+        live.push(self.key.clone());
+
+        for claim in &mut self.claims {
+            if !live.contains(&claim.key) {
+                claim.retired |= old_aliases.contains(&claim.key);
+            } else if claim.domain == self.domain {
+                claim.retired = false;
+            }
+        }
+        Ok(())
+    }
+
+    fn delete(&mut self) {
+        self.deleted_at.get_or_insert_with(Timestamp::now);
+    }
+
+    fn purge(&mut self) {
+        self.delete();
+        self.target = None;
+        self.title = None;
+        self.tags.clear();
+        self.options = Options::default();
+        self.totals = Totals::default();
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::account::UserId;
+    use crate::model::link::LinkId;
+    use crate::model::link::draft::LinkDraft;
+    use crate::model::link::url_hash::UrlHash;
+
+    fn key(text: &str) -> Option<Key> {
+        Some(Key::parse(text).unwrap())
+    }
+
+    fn aliases(texts: &[&str]) -> Patch {
+        Patch { aliases: texts.iter().map(|text| key(text)).collect(), ..Patch::default() }
+    }
+
+    fn link() -> Link {
+        let target = Target::parse("https://example.com/", &[]).ok();
+        let patch = Patch { target, key: key("old"), ..Patch::default() };
+        let draft = LinkDraft::new(UserId(1), DomainId::DEFAULT, patch).unwrap();
+        Link { url_hash: Some(UrlHash("hash".into())), ..draft.into_link(LinkId(1)).unwrap() }
+    }
+
+    fn patched(link: &Link, patch: Patch) -> Link {
+        link.edited(&Edit::Patch(Box::new(patch))).unwrap()
+    }
+
+    fn claims(link: &Link) -> Vec<(i64, &str, bool)> {
+        link.claims.iter().map(|claim| (claim.domain.0, &*claim.key, claim.retired)).collect()
+    }
+
+    #[test]
+    fn a_rename_keeps_the_old_key_even_when_aliases_are_replaced() {
+        let renamed = patched(&link(), Patch { key: key("new"), ..aliases(&[]) });
+        assert_eq!(renamed.key.as_str(), "new");
+        assert_eq!(renamed.aliases().map(Key::as_str).collect::<Vec<_>>(), ["old"]);
+    }
+
+    #[test]
+    fn a_removed_alias_stays_claimed_and_can_come_back() {
+        let removed = patched(&patched(&link(), aliases(&["x"])), aliases(&[]));
+        assert_eq!(claims(&removed), [(0, "old", false), (0, "x", true)]);
+        let back = patched(&removed, aliases(&["x"]));
+        assert_eq!(claims(&back), [(0, "old", false), (0, "x", false)]);
+    }
+
+    #[test]
+    fn a_move_leaves_the_key_alive_on_the_old_domain() {
+        let moved = patched(&link(), Patch { domain: Some(DomainId(7)), ..Patch::default() });
+        assert_eq!(claims(&moved), [(0, "old", false), (7, "old", false)]);
+    }
+
+    #[test]
+    fn a_move_with_a_rename_claims_only_the_new_key_and_removed_aliases_end_everywhere() {
+        let aliased = patched(&link(), aliases(&["x"]));
+        let patch = Patch { domain: Some(DomainId(7)), key: key("new"), ..Patch::default() };
+        let moved = patched(&patched(&aliased, patch), aliases(&[]));
+        let expected = [(0, "old", false), (0, "x", true), (7, "new", false), (7, "x", true)];
+        assert_eq!(claims(&moved), expected);
+    }
+
+    #[test]
+    fn a_rename_at_the_alias_limit_blocks_no_later_edit() {
+        let aliases = (0..MAX_ALIASES).map(|n| key(&n.to_string())).collect();
+        let full = patched(&link(), Patch { aliases, key: key("new"), ..Patch::default() });
+        assert!(full.edited(&set_disabled(true)).unwrap().options.disabled);
+    }
+
+    #[test]
+    fn only_a_real_change_leaves_the_hash_index_and_for_good() {
+        assert!(patched(&link(), Patch::default()).url_hash.is_some());
+        let restored = link().edited(&Edit::Delete).unwrap().edited(&Edit::Restore).unwrap();
+        assert_eq!(restored.url_hash, None);
+    }
+}

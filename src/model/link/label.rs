@@ -1,0 +1,35 @@
+//! Titles and tags: a user's own words, kept as text within limits.
+
+use crate::error::{Error, Result, quoted};
+use crate::model::text::{line, nfc};
+
+pub const MAX_TITLE_CHARS: usize = 512;
+const MAX_TAG_CHARS: usize = 64;
+const MAX_TAGS: usize = 32;
+
+pub fn title(text: &str) -> Result<Option<String>> {
+    line(text, "title", "A title", MAX_TITLE_CHARS)
+}
+
+pub fn tag(text: &str, field: &'static str) -> Result<Option<String>> {
+    line(&nfc(text), field, "A tag", MAX_TAG_CHARS)
+}
+
+/// Sorted and without repeats. Commas are refused because forms and CSV separate tags with them.
+pub fn tags(texts: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Vec<String>> {
+    let mut tags = Vec::new();
+    for text in texts {
+        let Some(tag) = tag(text.as_ref(), "tags")? else { continue };
+        if tag.contains(',') {
+            let detail = format!("The tag {} holds a comma. Make it two tags.", quoted(&tag));
+            return Err(Error::invalid("tags", detail));
+        }
+        if let Err(place) = tags.binary_search(&tag) {
+            tags.insert(place, tag);
+        }
+        if tags.len() > MAX_TAGS {
+            return Err(Error::invalid("tags", format!("A link has {MAX_TAGS} tags at most.")));
+        }
+    }
+    Ok(tags)
+}

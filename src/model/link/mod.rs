@@ -1,0 +1,97 @@
+//! A stored link, and the parts that it is made of.
+
+pub mod address;
+pub mod cached;
+pub mod claim;
+pub mod draft;
+pub mod edit;
+pub mod key;
+pub mod label;
+pub mod options;
+pub mod target;
+pub mod url_hash;
+
+use std::fmt;
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use self::claim::Claim;
+use self::key::Key;
+use self::options::Options;
+use self::target::Target;
+use self::url_hash::UrlHash;
+use super::account::UserId;
+use super::id::GeneratedId;
+use super::site::DomainId;
+
+/// A link's row number. It is internal and has nothing to do with the ID behind its key.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
+pub struct LinkId(pub i64);
+
+impl fmt::Display for LinkId {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct Link {
+    pub id: LinkId,
+    pub owner: UserId,
+    pub domain: DomainId,
+    /// The key that the link is shown under; one of `claims`.
+    pub key: Key,
+    /// Every key it ever had, sorted. None is ever given up.
+    pub claims: Vec<Claim>,
+    /// `None` once the link is purged.
+    pub target: Option<Target>,
+    pub title: Option<String>,
+    pub tags: Vec<String>,
+    pub options: Options,
+    pub created_at: Timestamp,
+    pub deleted_at: Option<Timestamp>,
+    /// Present while the link is the answer to shortening its URL again.
+    pub url_hash: Option<UrlHash>,
+    pub generated: Option<GeneratedId>,
+    pub totals: Totals,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Totals {
+    /// People, `imported` included.
+    pub clicks: i64,
+    pub bots: i64,
+    /// Clicks that another shortener counted before an import.
+    pub imported: i64,
+    /// Clicks charged against `max_clicks`.
+    pub uses: i64,
+}
+
+/// A target that a link had until `replaced_at`.
+#[derive(Debug, Clone, PartialEq)]
+pub struct PastTarget {
+    pub target: Target,
+    pub replaced_at: Timestamp,
+}
+
+impl Link {
+    /// Whether it is deleted, and emptied of all but its keys.
+    pub fn is_purged(&self) -> bool {
+        self.target.is_none()
+    }
+
+    /// The target as it is shown and stored: empty for a purged link.
+    pub fn url(&self) -> &str {
+        self.target.as_ref().map_or("", Target::as_str)
+    }
+
+    pub fn aliases(&self) -> impl Iterator<Item = &Key> {
+        claim::live_keys(&self.claims, self.domain).filter(|key| **key != self.key)
+    }
+
+    /// The keys that still work on the domains it was moved from.
+    pub fn former_keys(&self) -> impl Iterator<Item = &Claim> {
+        self.claims.iter().filter(|claim| claim.domain != self.domain && !claim.retired)
+    }
+}

@@ -1,0 +1,133 @@
+//! The options that decide how, when and to whom a link redirects.
+//!
+//! Whatever converts them to or from another shape names every field, without `..`, so that the
+//! compiler points at each place that a new option needs.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result};
+use crate::model::time;
+
+/// The largest whole number that every JSON reader holds exactly.
+pub const MAX_CLICKS: i64 = (1 << 53) - 1;
+
+/// The JSON of this is stored, cached, and hashed to recognise an imported row without a key. So
+/// a new field has to be left out of it while it has its default, by `skip_serializing_if`.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Options {
+    pub redirect_status: RedirectStatus,
+    pub starts_at: Option<Timestamp>,
+    pub expires_at: Option<Timestamp>,
+    pub max_clicks: Option<i64>,
+    pub password_hash: Option<String>,
+    pub forward_query: bool,
+    pub disabled: bool,
+    /// Options that a later release has stored. This one cannot honour them, but keeps them
+    /// through edits and caches.
+    #[serde(flatten)]
+    pub unknown: serde_json::Map<String, serde_json::Value>,
+}
+
+/// A new value for each option, or `None` to keep the one it has.
+#[derive(Debug, Clone, Default)]
+pub struct OptionsPatch {
+    pub redirect_status: Option<RedirectStatus>,
+    pub starts_at: Option<Option<Timestamp>>,
+    pub expires_at: Option<Option<Timestamp>>,
+    pub max_clicks: Option<Option<i64>>,
+    pub password_hash: Option<Option<String>>,
+    pub forward_query: Option<bool>,
+    pub disabled: Option<bool>,
+}
+
+impl Options {
+    pub fn patched(self, patch: OptionsPatch) -> Result<Self> {
+        let options = Self {
+            redirect_status: patch.redirect_status.unwrap_or(self.redirect_status),
+            starts_at: patch.starts_at.unwrap_or(self.starts_at),
+            expires_at: patch.expires_at.unwrap_or(self.expires_at),
+            max_clicks: patch.max_clicks.unwrap_or(self.max_clicks),
+            password_hash: patch.password_hash.unwrap_or(self.password_hash),
+            forward_query: patch.forward_query.unwrap_or(self.forward_query),
+            disabled: patch.disabled.unwrap_or(self.disabled),
+            unknown: self.unknown,
+        };
+        options.checked()
+    }
+
+    /// The options as they are stored, if they are within their limits.
+    pub fn checked(mut self) -> Result<Self> {
+        self.starts_at = time::storable(self.starts_at, "starts_at")?;
+        self.expires_at = time::storable(self.expires_at, "expires_at")?;
+        if self.max_clicks.is_some_and(|most| !(1..=MAX_CLICKS).contains(&most)) {
+            let detail = format!("The click cap is a whole number from 1 to {MAX_CLICKS}.");
+            return Err(Error::invalid("max_clicks", detail));
+        }
+        if self.starts_at.zip(self.expires_at).is_some_and(|(start, end)| end <= start) {
+            return Err(Error::invalid("expires_at", "The expiry has to be after the start."));
+        }
+        Ok(self)
+    }
+
+    /// Whether the target is only for those who give a password or use a click.
+    pub fn guards_target(&self) -> bool {
+        self.max_clicks.is_some() || self.password_hash.is_some()
+    }
+}
+
+/// For `skip_serializing_if`.
+pub fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(try_from = "i64", into = "i64")]
+pub struct RedirectStatus(u16);
+
+impl RedirectStatus {
+    pub fn code(self) -> u16 {
+        self.0
+    }
+}
+
+impl Default for RedirectStatus {
+    fn default() -> Self {
+        Self(301)
+    }
+}
+
+impl TryFrom<i64> for RedirectStatus {
+    type Error = Error;
+
+    fn try_from(status: i64) -> Result<Self> {
+        match u16::try_from(status) {
+            Ok(status @ (301 | 302 | 307 | 308)) => Ok(Self(status)),
+            _ => Err(Error::invalid(
+                "redirect_status",
+                format!("The redirect status is 301, 302, 307 or 308, not {status}."),
+            )),
+        }
+    }
+}
+
+impl From<RedirectStatus> for i64 {
+    fn from(status: RedirectStatus) -> Self {
+        status.0.into()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_json_of_default_options_never_changes() {
+        let released = concat!(
+            r#"{"redirect_status":301,"starts_at":null,"expires_at":null,"max_clicks":null,"#,
+            r#""password_hash":null,"forward_query":false,"disabled":false}"#
+        );
+        assert_eq!(serde_json::to_string(&Options::default()).unwrap(), released);
+    }
+}

@@ -1,0 +1,21 @@
+//! Plain types and their rules. Nothing here does I/O.
+
+pub mod account;
+pub mod base;
+pub mod clicks;
+pub mod host;
+pub mod id;
+pub mod link;
+pub mod listing;
+pub mod search;
+pub mod site;
+pub mod text;
+pub mod time;
+pub mod visit;
+
+/// Property tests run from a fixed seed, so that a failure repeats.
+#[cfg(test)]
+pub fn seeded() -> proptest::test_runner::Config {
+    use proptest::test_runner::{Config, RngSeed};
+    Config { rng_seed: RngSeed::Fixed(62), failure_persistence: None, ..Config::with_cases(1000) }
+}

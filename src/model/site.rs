@@ -1,0 +1,137 @@
+//! What admins decide for the whole server: domains, blocked hosts and anonymous use.
+//!
+//! Every node holds all of it in memory and checks it on each request.
+
+use std::borrow::Cow;
+
+use foldhash::{HashMap, HashSet};
+use serde::{Deserialize, Serialize};
+
+use super::host;
+use super::link::target::Target;
+use crate::error::{Error, Result, quoted};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub struct DomainId(pub i64);
+
+impl DomainId {
+    /// Every host that has no keys of its own. A value, not NULL, so that unique indexes hold.
+    pub const DEFAULT: Self = Self(0);
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct DomainSettings {
+    /// As it appears in short URLs, with a port if it has one.
+    pub host: String,
+    /// Whether it serves the default domain's keys in place of its own.
+    pub shares_keys: bool,
+    pub root_url: Option<String>,
+    pub not_found_url: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Domain {
+    pub id: DomainId,
+    pub settings: DomainSettings,
+}
+
+impl Domain {
+    /// Whose keys it serves.
+    pub fn keys(&self) -> DomainId {
+        if self.settings.shares_keys { DomainId::DEFAULT } else { self.id }
+    }
+}
+
+#[derive(Debug, Default)]
+pub struct Site {
+    pub anonymous: bool,
+    domains: HashMap<String, Domain>,
+    blocks: HashSet<String>,
+}
+
+impl Site {
+    pub fn new(anonymous: bool, domains: Vec<Domain>, blocks: Vec<String>) -> Self {
+        let by_name = |domain: Domain| (host::name(&domain.settings.host).to_owned(), domain);
+        let domains = domains.into_iter().map(by_name).collect();
+        Self { anonymous, domains, blocks: blocks.into_iter().collect() }
+    }
+
+    pub fn has_domains(&self) -> bool {
+        !self.domains.is_empty()
+    }
+
+    /// In alphabetical order.
+    pub fn domains(&self) -> Vec<&Domain> {
+        let mut domains: Vec<_> = self.domains.values().collect();
+        domains.sort_by_key(|domain| &domain.settings.host);
+        domains
+    }
+
+    pub fn domain(&self, authority: &str) -> Option<&Domain> {
+        self.domains.get(&*lower_case(host::name(authority)))
+    }
+
+    /// Whose keys a request for `authority` gets.
+    pub fn keys_of(&self, authority: &str) -> DomainId {
+        self.domain(authority).map_or(DomainId::DEFAULT, Domain::keys)
+    }
+
+    /// The host of a domain with keys of its own.
+    pub fn host(&self, id: DomainId) -> Option<&str> {
+        if id == DomainId::DEFAULT {
+            return None;
+        }
+        let domain = self.domains.values().find(|domain| domain.id == id)?;
+        Some(&domain.settings.host)
+    }
+
+    /// The keys that a caller means by `name`: empty, or `own_host`, stands for the default domain.
+    pub fn named(&self, name: &str, own_host: &str) -> Result<DomainId> {
+        if name.is_empty() {
+            return Ok(DomainId::DEFAULT);
+        }
+        let name = host::parse(name, "domain")?;
+        match self.domain(&name) {
+            Some(domain) => Ok(domain.keys()),
+            None if host::name(&name) == host::name(own_host) => Ok(DomainId::DEFAULT),
+            None => Err(Error::invalid(
+                "domain",
+                format!("{} is not a domain of this server. An admin can add it.", quoted(&name)),
+            )),
+        }
+    }
+
+    /// The blocked host that `target` falls under.
+    pub fn block_on(&self, target: &Target) -> Option<&str> {
+        if self.blocks.is_empty() {
+            return None;
+        }
+        let host = lower_case(target.host()?);
+        host::with_parents(&host).find_map(|host| self.blocks.get(host)).map(String::as_str)
+    }
+}
+
+fn lower_case(host: &str) -> Cow<'_, str> {
+    if host.bytes().any(|byte| byte.is_ascii_uppercase()) {
+        Cow::Owned(host.to_ascii_lowercase())
+    } else {
+        Cow::Borrowed(host)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_block_covers_subdomains_and_nothing_else() {
+        let site = Site::new(true, vec![], vec!["bad.example".into()]);
+        let block_on = |url| site.block_on(&Target::parse(url, &[]).unwrap());
+        for url in ["https://bad.example/", "http://a.b.bad.example:81/", "https://bad.example./"] {
+            assert_eq!(block_on(url), Some("bad.example"), "{url}");
+        }
+        for url in ["https://notbad.example/", "https://ok.example/bad.example", "tel:1"] {
+            assert_eq!(block_on(url), None, "{url}");
+        }
+    }
+}

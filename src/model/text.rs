@@ -1,0 +1,62 @@
+//! Users' text: how it is normalised and compared, and how it stays text in a spreadsheet.
+
+use std::borrow::Cow;
+
+use icu_normalizer::ComposingNormalizerBorrowed;
+
+use crate::error::{Error, Result, quoted};
+
+pub fn nfc(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() {
+        return Cow::Borrowed(text);
+    }
+    ComposingNormalizerBorrowed::new_nfc().normalize(text)
+}
+
+/// The form in which texts that differ only by case are equal. Going through upper case joins
+/// what lower case alone leaves apart, such as σ and ς.
+pub fn fold(text: &str) -> String {
+    if text.is_ascii() {
+        return text.to_ascii_lowercase();
+    }
+    let lower = text.chars().flat_map(char::to_lowercase);
+    let folded: String = lower.flat_map(char::to_uppercase).flat_map(char::to_lowercase).collect();
+    nfc(&folded).into_owned()
+}
+
+/// One trimmed line of at most `most` characters; `None` if nothing is left.
+pub fn line(text: &str, field: &'static str, what: &str, most: usize) -> Result<Option<String>> {
+    let text = text.trim();
+    if text.chars().count() > most {
+        let detail = format!("{what} has {most} characters at most; {} has more.", quoted(text));
+        return Err(Error::invalid(field, detail));
+    }
+    if text.contains(char::is_control) {
+        let detail = format!("{what} cannot hold a line break or control character.");
+        return Err(Error::invalid(field, detail));
+    }
+    Ok((!text.is_empty()).then(|| text.to_owned()))
+}
+
+/// A CSV cell that a spreadsheet will not take for a formula. An apostrophe in front makes it
+/// text. One that was there already gets another, so that removing the first gives the original.
+pub fn spreadsheet_cell(text: &str) -> Cow<'_, str> {
+    if text.starts_with(['=', '+', '-', '@', '\t', '\r', '\'']) {
+        Cow::Owned(format!("'{text}"))
+    } else {
+        Cow::Borrowed(text)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn folding_knows_more_than_ascii() {
+        let pairs = [("BÜRO", "büro"), ("ΟΔΟΣ", "οδοσ"), ("οδος", "οδοσ"), ("STRAẞE", "straße")];
+        for (a, b) in pairs {
+            assert_eq!(fold(a), fold(b));
+        }
+    }
+}

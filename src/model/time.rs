@@ -1,0 +1,35 @@
+//! Times, which are stored as milliseconds since 1970, and time zones.
+
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+
+use crate::error::{Error, Result, quoted};
+
+pub fn from_millis(millis: i64) -> Timestamp {
+    Timestamp::from_millisecond(millis).unwrap_or(Timestamp::MAX)
+}
+
+/// The present, to the millisecond that is stored.
+pub fn now() -> Timestamp {
+    from_millis(Timestamp::now().as_millisecond())
+}
+
+/// `time` to the millisecond that is stored.
+pub fn storable(time: Option<Timestamp>, field: &'static str) -> Result<Option<Timestamp>> {
+    match time {
+        Some(time) if time < Timestamp::UNIX_EPOCH => {
+            Err(Error::invalid(field, format!("The time {time} is before 1970.")))
+        }
+        time => Ok(time.map(|time| from_millis(time.as_millisecond()))),
+    }
+}
+
+/// An IANA zone. An empty name means UTC.
+pub fn parse_zone(name: &str) -> Result<TimeZone> {
+    if name.is_empty() {
+        return Ok(TimeZone::UTC);
+    }
+    TimeZone::get(name).ok().filter(|zone| !zone.is_unknown()).ok_or_else(|| {
+        Error::invalid("tz", format!("{} is not a time zone like Europe/Berlin.", quoted(name)))
+    })
+}

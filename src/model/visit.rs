@@ -1,0 +1,214 @@
+//! What a visit to a link comes to. Redirects, previews and the badges in lists all ask `decide`.
+
+use std::borrow::Cow;
+
+use jiff::Timestamp;
+
+use super::link::Link;
+use super::link::cached::CachedLink;
+use super::link::options::RedirectStatus;
+use super::site::Site;
+use crate::error::{Code, Error};
+
+/// What a visitor brings along.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct Visitor<'a> {
+    /// The visit's query string, as it was sent.
+    pub query: &'a str,
+    pub gave_password: bool,
+    /// Whether this visit has been charged against the link's click cap.
+    pub used_click: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Decision<'a> {
+    Redirect(Redirect<'a>),
+    Gate(Gate),
+    Closed(Closed),
+}
+
+#[derive(Debug, PartialEq)]
+pub struct Redirect<'a> {
+    pub to: Cow<'a, str>,
+    pub status: RedirectStatus,
+    pub cache: CachePolicy,
+}
+
+/// Whether a browser may repeat a redirect without asking again.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum CachePolicy {
+    Never,
+    /// For as long as the server's settings allow.
+    Reusable,
+    /// Likewise, but the link expires in so many seconds.
+    ReusableFor(i64),
+}
+
+/// What a visitor has to get past before they learn the target.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Gate {
+    Password,
+    ClickCap,
+}
+
+/// Why a link turns every visitor away.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Closed {
+    Deleted,
+    Blocked,
+    Disabled,
+    Expired,
+    NotStarted,
+    /// Only SQL counts a cap's clicks, so `decide` gives `Gate::ClickCap` and never this.
+    UsedUp,
+}
+
+pub fn decide<'a>(
+    link: &'a CachedLink,
+    site: &Site,
+    visitor: &Visitor<'_>,
+    now: Timestamp,
+) -> Decision<'a> {
+    let Some(target) = &link.target else { return Decision::Closed(Closed::Deleted) };
+    let options = link.options();
+    if site.block_on(target).is_some() {
+        return Decision::Closed(Closed::Blocked);
+    }
+    if options.disabled {
+        return Decision::Closed(Closed::Disabled);
+    }
+    if options.expires_at.is_some_and(|end| end <= now) {
+        return Decision::Closed(Closed::Expired);
+    }
+    if options.starts_at.is_some_and(|start| now < start) {
+        return Decision::Closed(Closed::NotStarted);
+    }
+    if options.password_hash.is_some() && !visitor.gave_password {
+        return Decision::Gate(Gate::Password);
+    }
+    if options.max_clicks.is_some() && !visitor.used_click {
+        return Decision::Gate(Gate::ClickCap);
+    }
+
+    let to = if options.forward_query && !visitor.query.is_empty() {
+        target.with_query(visitor.query).into()
+    } else {
+        target.as_str().into()
+    };
+    let cache = match options.expires_at {
+        _ if options.guards_target() => CachePolicy::Never,
+        Some(end) => CachePolicy::ReusableFor(end.duration_since(now).as_secs()),
+        None => CachePolicy::Reusable,
+    };
+    Decision::Redirect(Redirect { to, status: options.redirect_status, cache })
+}
+
+/// Why `link` would turn a visitor away at `now`, if it would.
+pub fn why_closed(link: &Link, site: &Site, now: Timestamp) -> Option<Closed> {
+    let is_used_up = link.options.max_clicks.is_some_and(|most| link.totals.uses >= most);
+    match decide(&CachedLink::of(link), site, &Visitor::default(), now) {
+        Decision::Closed(why) => Some(why),
+        Decision::Gate(_) if is_used_up => Some(Closed::UsedUp),
+        Decision::Gate(_) | Decision::Redirect(_) => None,
+    }
+}
+
+impl From<Closed> for Error {
+    fn from(why: Closed) -> Self {
+        match why {
+            Closed::Deleted => {
+                Self::new(Code::Deleted, "This link was deleted and no longer leads anywhere.")
+            }
+            Closed::Blocked => {
+                Self::new(Code::Blocked, "This link led to a site that is blocked here.")
+            }
+            Closed::Disabled => Self::new(Code::Disabled, "This link has been turned off."),
+            Closed::Expired => {
+                Self::new(Code::Expired, "This link was only open for a time, which is over.")
+            }
+            Closed::NotStarted => {
+                Self::new(Code::NotStarted, "This link opens later. Please come back then.")
+            }
+            Closed::UsedUp => Self::new(
+                Code::UsedUp,
+                "This link could be opened a set number of times, and has been.",
+            ),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::account::UserId;
+    use crate::model::link::LinkId;
+    use crate::model::link::options::Options;
+    use crate::model::link::target::Target;
+
+    const URL: &str = "https://example.com/#top";
+
+    fn at(second: i64) -> Timestamp {
+        Timestamp::from_second(second).unwrap()
+    }
+
+    fn link(options: Options) -> CachedLink {
+        CachedLink::new(LinkId(1), UserId(1), Some(Target::parse(URL, &[]).unwrap()), options)
+    }
+
+    fn redirect(to: &str, cache: CachePolicy) -> Decision<'_> {
+        Decision::Redirect(Redirect { to: to.into(), status: RedirectStatus::default(), cache })
+    }
+
+    #[test]
+    fn a_link_is_open_from_its_start_until_just_before_its_expiry() {
+        let link = link(Options {
+            starts_at: Some(at(10)),
+            expires_at: Some(at(20)),
+            ..Options::default()
+        });
+        let visit = |second| decide(&link, &Site::default(), &Visitor::default(), at(second));
+        assert_eq!(visit(9), Decision::Closed(Closed::NotStarted));
+        assert_eq!(visit(10), redirect(URL, CachePolicy::ReusableFor(10)));
+        assert_eq!(visit(19), redirect(URL, CachePolicy::ReusableFor(1)));
+        assert_eq!(visit(20), Decision::Closed(Closed::Expired));
+    }
+
+    #[test]
+    fn the_password_comes_before_the_cap_and_neither_may_be_cached() {
+        let password_hash = Some("hash".into());
+        let link = link(Options { password_hash, max_clicks: Some(1), ..Options::default() });
+        let visit = |gave_password, used_click| {
+            let visitor = Visitor { query: "", gave_password, used_click };
+            decide(&link, &Site::default(), &visitor, at(0))
+        };
+        assert_eq!(visit(false, false), Decision::Gate(Gate::Password));
+        assert_eq!(visit(false, true), Decision::Gate(Gate::Password));
+        assert_eq!(visit(true, false), Decision::Gate(Gate::ClickCap));
+        assert_eq!(visit(true, true), redirect(URL, CachePolicy::Never));
+    }
+
+    #[test]
+    fn the_most_lasting_reason_is_given_and_no_password_gets_past_it() {
+        let visitor = Visitor { query: "", gave_password: true, used_click: true };
+        let blocking = Site::new(true, Vec::new(), vec!["example.com".into()]);
+        let mut link =
+            link(Options { disabled: true, expires_at: Some(at(1)), ..Options::default() });
+        assert_eq!(
+            decide(&link, &Site::default(), &visitor, at(5)),
+            Decision::Closed(Closed::Disabled)
+        );
+        assert_eq!(decide(&link, &blocking, &visitor, at(5)), Decision::Closed(Closed::Blocked));
+        link.target = None;
+        assert_eq!(decide(&link, &blocking, &visitor, at(5)), Decision::Closed(Closed::Deleted));
+    }
+
+    #[test]
+    fn a_query_is_passed_on_only_if_the_link_says_so() {
+        let visitor = Visitor { query: "a=1", ..Visitor::default() };
+        for (forward_query, to) in [(false, URL), (true, "https://example.com/?a=1#top")] {
+            let link = link(Options { forward_query, ..Options::default() });
+            let decision = decide(&link, &Site::default(), &visitor, at(0));
+            assert_eq!(decision, redirect(to, CachePolicy::Reusable));
+        }
+    }
+}

@@ -1,0 +1,38 @@
+//! Reading the change log, as every node does five times a second.
+
+use super::prelude::*;
+use crate::store::rows::change::parse_change;
+use crate::store::schema::{changes, install};
+
+/// What happened after `known`; with `None`, all that a starting node needs.
+pub async fn changes_since(
+    conn: &mut Conn,
+    known: Option<LogPosition>,
+) -> StoreResult<ChangesSince> {
+    let from =
+        |number: i64| changes::table.filter(changes::number.ge(number)).order(changes::number);
+    let position = |&(number, _, nonce): &(i64, String, i64)| LogPosition { number, nonce };
+    let mut start = known.unwrap_or_default();
+    let mut rows = from(start.number).load(conn).await?;
+    // The log forgets its oldest entries, but never its last.
+    let has_lost_commits = start.number > 0
+        && rows
+            .first()
+            .map(position)
+            .is_none_or(|first| first.number == start.number && first != start);
+    if has_lost_commits {
+        start = LogPosition::default();
+        rows = from(0).load(conn).await?;
+    }
+    let end = rows.last().map_or(start, position);
+    let new = rows.iter().filter(|(number, ..)| *number > start.number);
+    let changes: Vec<_> = new.map(|(number, text, _)| (*number, parse_change(text))).collect();
+
+    let is_unbroken = known.is_some()
+        && !has_lost_commits
+        && changes.first().is_none_or(|(number, _)| *number == start.number + 1);
+    let is_site_known = is_unbroken && changes.iter().all(|(_, change)| *change != Change::Site);
+    let site = if is_site_known { None } else { Some(super::site::site(conn).await?) };
+    let install_id = install::table.select(install::install_id).get_result(conn).await?;
+    Ok(ChangesSince { changes, end, site, install_id, has_lost_commits })
+}

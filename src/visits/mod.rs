@@ -1,0 +1,137 @@
+//! Following a link: finding what a path means, and taking a visitor through its gates.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+
+use crate::cache::changes::Changes;
+use crate::cache::links::LinkCache;
+use crate::error::{Code, Error, Result};
+use crate::machinery::Machinery;
+use crate::model::link::address::Address;
+use crate::model::link::cached::{CachedLink, Lookup};
+use crate::model::visit::{self, Closed, Decision, Gate, Visitor};
+use crate::passwords::Passwords;
+use crate::redis::budget::Budget;
+use crate::store::Store;
+
+pub struct Visits {
+    store: Store,
+    changes: Arc<Changes>,
+    cache: Arc<LinkCache>,
+    passwords: Arc<Passwords>,
+}
+
+pub struct Found {
+    pub link: Arc<CachedLink>,
+    /// The key as it is stored, which the visitor may have misspelt.
+    pub address: Address,
+    /// The visitor added a `+` to look without going.
+    pub is_preview: bool,
+}
+
+/// What a visitor means to do.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Intent<'a> {
+    /// A bot, a prefetch, a HEAD request or the preview page: none may use up a click.
+    Look,
+    Go,
+    /// With the password form or the go-on button.
+    Confirm {
+        password: &'a str,
+        client: IpAddr,
+    },
+}
+
+impl Visits {
+    pub fn new(machinery: &Machinery) -> Self {
+        Self {
+            store: machinery.store.clone(),
+            changes: Arc::clone(&machinery.changes),
+            cache: Arc::clone(&machinery.cache),
+            passwords: Arc::clone(&machinery.passwords),
+        }
+    }
+
+    /// The link with exactly this key, if memory has it.
+    pub fn remembered(&self, address: &Address) -> Option<Arc<CachedLink>> {
+        self.cache.remembered(address)
+    }
+
+    /// The exact key always wins, as a tombstone too, and over the preview's `+`.
+    pub async fn find(&self, mut address: Address) -> Result<Option<Found>> {
+        let mut budget = Budget::new();
+        let mut lookup = self.cache.find(&address, &mut budget).await?;
+        let mut is_preview = false;
+        if let (Lookup::Missing, Some(previewed)) = (&lookup, address.previewed()) {
+            address = previewed;
+            is_preview = true;
+            lookup = self.cache.find(&address, &mut budget).await?;
+        }
+        if let Lookup::Near(near) = lookup {
+            address = near;
+            lookup = self.cache.find(&address, &mut budget).await?;
+        }
+        Ok(match lookup {
+            Lookup::Exact(link) => Some(Found { link, address, is_preview }),
+            Lookup::Near(_) | Lookup::Missing => None,
+        })
+    }
+
+    /// The decision as far as it can be made without I/O.
+    pub fn decide<'l>(
+        &self,
+        link: &'l CachedLink,
+        visitor: &Visitor<'_>,
+        now: Timestamp,
+    ) -> Decision<'l> {
+        visit::decide(link, &self.changes.peek_site(), visitor, now)
+    }
+
+    /// The decision once the password is checked and a click is used, as far as the link asks
+    /// for either and `intent` allows.
+    pub async fn visit<'l>(
+        &self,
+        link: &'l CachedLink,
+        query: &str,
+        intent: Intent<'_>,
+        now: Timestamp,
+    ) -> Result<Decision<'l>> {
+        let mut visitor = Visitor { query, gave_password: false, used_click: false };
+        loop {
+            match (self.decide(link, &visitor, now), intent) {
+                (Decision::Gate(Gate::Password), Intent::Confirm { password, client }) => {
+                    Box::pin(self.check_password(link, password, client)).await?;
+                    visitor.gave_password = true;
+                }
+                (Decision::Gate(Gate::ClickCap), Intent::Go | Intent::Confirm { .. }) => {
+                    if !Box::pin(self.store.use_click(link.id)).await? {
+                        return Ok(Decision::Closed(Closed::UsedUp));
+                    }
+                    visitor.used_click = true;
+                }
+                (Decision::Gate(_), _) if Box::pin(self.is_used_up(link)).await? => {
+                    return Ok(Decision::Closed(Closed::UsedUp));
+                }
+                (decision, _) => return Ok(decision),
+            }
+        }
+    }
+
+    async fn check_password(&self, link: &CachedLink, guess: &str, client: IpAddr) -> Result<()> {
+        let hash = link.options().password_hash.as_deref();
+        if self.passwords.verify(guess, hash, &format!("link {}", link.id), client).await? {
+            Ok(())
+        } else {
+            Err(Error::new(Code::WrongPassword, "That is not the password.").at("password"))
+        }
+    }
+
+    async fn is_used_up(&self, link: &CachedLink) -> Result<bool> {
+        match link.options().max_clicks {
+            Some(most) => Ok(self.store.clicks_used(link.id).await? >= most),
+            None => Ok(false),
+        }
+    }
+}

@@ -1,0 +1,91 @@
+//! A form's values as they were typed, and what was wrong with them, so that a page can show it
+//! again.
+
+use percent_encoding::percent_decode;
+use serde::Deserialize;
+use serde::de::value::{self, MapDeserializer};
+
+use super::misfit::misfit;
+use crate::error::{Code, Error, Result};
+
+/// The one parser of forms and query strings. On its own it would mend bad UTF-8 in silence.
+pub fn parser(encoded: &[u8]) -> Result<serde_html_form::Deserializer<'_>> {
+    percent_decode(encoded).decode_utf8().map_err(|_| not_utf8())?;
+    Ok(serde_html_form::Deserializer::from_bytes(encoded))
+}
+
+pub fn not_utf8() -> Error {
+    Error::malformed("The form is not encoded in UTF-8.")
+}
+
+/// Our own pages never send a form that does not fit its type, so there is no field to point at.
+pub fn typed<'de, T: Deserialize<'de>>(form: impl serde::Deserializer<'de>) -> Result<T> {
+    serde_path_to_error::deserialize(form)
+        .map_err(|error| Error::malformed(misfit("form", &error).detail))
+}
+
+#[derive(Debug, Default)]
+pub struct FormState {
+    values: Vec<(String, String)>,
+    pub error: Option<Error>,
+}
+
+impl FormState {
+    pub fn parse(encoded: &[u8]) -> Result<Self> {
+        Ok(Self { values: typed(parser(encoded)?)?, error: None })
+    }
+
+    /// For a `T` whose fields are texts and plain enums.
+    pub fn to_typed<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
+        typed(MapDeserializer::<_, value::Error>::new(self.pairs()))
+    }
+
+    pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.values.iter().map(|(name, value)| (name.as_str(), value.as_str()))
+    }
+
+    pub fn all<'a>(&'a self, name: &str) -> impl Iterator<Item = &'a str> {
+        self.values.iter().filter(move |(key, _)| key == name).map(|(_, value)| value.as_str())
+    }
+
+    /// Empty if it was not sent.
+    pub fn get(&self, name: &str) -> &str {
+        self.all(name).next().unwrap_or_default()
+    }
+
+    /// Whether a field has a value, or a checkbox is ticked.
+    pub fn has(&self, name: &str) -> bool {
+        !self.get(name).is_empty()
+    }
+
+    pub fn with(mut self, name: &str, value: impl ToString) -> Self {
+        self.values.retain(|(key, _)| key != name);
+        self.values.push((name.into(), value.to_string()));
+        self
+    }
+
+    pub fn failed(self, error: Error) -> Self {
+        Self { error: Some(error), ..self }
+    }
+
+    /// With an error that the user can mend on the form. Any other is passed on to the error page.
+    pub fn retry(self, error: Error) -> Result<Self> {
+        let is_about_access =
+            matches!(error.code, Code::Unauthorized | Code::Forbidden | Code::NotFound);
+        if is_about_access && error.field.is_none() { Err(error) } else { Ok(self.failed(error)) }
+    }
+
+    /// The same after a button on a row of a list. It has no field, so the error heads the page.
+    pub fn retry_row(error: Error) -> Result<Self> {
+        Self::default().retry(Error { field: None, ..error })
+    }
+
+    pub fn error_at(&self, name: &str) -> Option<&str> {
+        self.error.as_ref().filter(|error| error.is_at(name)).map(|error| &*error.detail)
+    }
+
+    /// An error that belongs to no one field.
+    pub fn general_error(&self) -> Option<&str> {
+        self.error.as_ref().filter(|error| error.field.is_none()).map(|error| &*error.detail)
+    }
+}

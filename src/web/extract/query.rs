@@ -1,0 +1,52 @@
+//! A query string, as a typed value.
+
+use std::future::{Ready, ready};
+
+use actix_web::dev::Payload;
+use actix_web::{FromRequest, HttpRequest};
+use serde::de::DeserializeOwned;
+
+use super::form_state::{self, FormState};
+use super::misfit::misfit;
+use crate::error::{Code, Error, Result, quoted};
+
+/// An empty value is as good as none, except where it names the default domain. `done` is left to
+/// the frame around a page.
+pub struct QueryString<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequest for QueryString<T> {
+    type Error = Error;
+    type Future = Ready<Result<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        ready(parse(request.query_string()).map(Self))
+    }
+}
+
+fn parse<T: DeserializeOwned>(query: &str) -> Result<T> {
+    let is_given = |pair: &&str| match pair.split_once('=') {
+        Some(("done", _)) => false,
+        Some((name, "")) => name == "domain",
+        _ => true,
+    };
+    let query = query.split('&').filter(is_given).collect::<Vec<_>>().join("&");
+    let parser = form_state::parser(query.as_bytes())?;
+    serde_path_to_error::deserialize(parser).map_err(|error| misfit("query string", &error))
+}
+
+/// For a route whose JSON body is all its input.
+pub struct NoQuery;
+
+impl FromRequest for NoQuery {
+    type Error = Error;
+    type Future = Ready<Result<Self>>;
+
+    fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
+        ready(FormState::parse(request.query_string().as_bytes()).and_then(|query| {
+            let Some((name, _)) = query.pairs().next() else { return Ok(Self) };
+            let detail =
+                format!("{} is in the query string. Send fields in the JSON body.", quoted(name));
+            Err(Error::new(Code::InvalidField, detail))
+        }))
+    }
+}
