@@ -2,7 +2,11 @@
 
 use crate::harness::{Client, Deployment, json, within};
 
-on_both_stores!(each_domain_has_its_own_keys_and_redirects, a_block_stops_old_links_and_new_ones);
+on_both_stores!(
+    each_domain_has_its_own_keys_and_redirects,
+    a_block_stops_old_links_and_new_ones,
+    a_move_cannot_take_the_visitors_of_another_users_key
+);
 
 async fn add_domain(
     admin: &Client,
@@ -155,4 +159,18 @@ async fn under_a_sub_path_every_address_stays_under_it() {
         done += 1;
     }
     assert!(paths.len() > 15, "{paths:?}");
+}
+
+async fn a_move_cannot_take_the_visitors_of_another_users_key(deployment: Deployment) {
+    let node = deployment.start(&[]);
+    let admin = node.token(&deployment.user("admin")).login("admin").await;
+    let mover = node.token(&deployment.user("mover"));
+    add_domain(&admin, "go.example", "own", "").await.is(303);
+    admin.create(json!({"url": "example.com/real", "key": "promo", "domain": "go.example"})).await;
+    let file = b"key,url\npromo.,https://example.com/fake\nother.,https://example.com/other";
+    assert!(deployment.feed(&["import", "-", "--owner", "mover"], file).status.success());
+
+    mover.patch("promo.", json!({"domain": "go.example"})).await.problem(409, "key_taken");
+    node.with("host", "go.example").visit("promo.").await.leads_to("https://example.com/real");
+    mover.patch("other.", json!({"domain": "go.example"})).await.is(200);
 }

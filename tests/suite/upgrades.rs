@@ -1,0 +1,56 @@
+//! What lets nodes of two releases share a database. `release/` tests past releases themselves.
+
+use std::io::Write;
+use std::process::{Command, Stdio};
+
+use crate::harness::{Deployment, json, within};
+
+on_both_stores!(an_option_of_a_later_release_outlives_edits_but_not_a_purge);
+
+async fn an_option_of_a_later_release_outlives_edits_but_not_a_purge(deployment: Deployment) {
+    let node = deployment.start(&[]);
+    let user = node.token(&deployment.user("user"));
+    let key = user.create(json!({"url": "example.com/old", "title": "t"})).await;
+    deployment.sql(r#"UPDATE links SET options = '{"colour":"red"}'"#);
+
+    user.patch(&key, json!({"url": "example.com/new", "forward_query": true})).await.is(200);
+    node.visit(&key).await.leads_to("https://example.com/new");
+    assert_eq!(deployment.sql("SELECT options FROM links"), r#"{"colour":"red"}"#);
+
+    user.send("DELETE", &format!("/api/v1/links/{key}?purge=true")).await.is(204);
+    assert_eq!(deployment.count("links WHERE options IS NULL"), 1);
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres and Redis: tests/run"]
+async fn a_migration_that_waits_for_a_table_lets_other_queries_through() {
+    let deployment = Deployment::postgres();
+    deployment.run(&["shorten", "example.com"]);
+    deployment.sql("ALTER TABLE links DROP COLUMN options");
+    deployment.sql("DELETE FROM __diesel_schema_migrations WHERE version = '0002'");
+    let locks = |is_granted: bool| {
+        let here = "database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+        let on_links = "relation = 'links'::regclass";
+        deployment
+            .count(&format!("pg_locks WHERE {here} AND {on_links} AND granted = {is_granted}"))
+    };
+
+    // A reader holds the table as pg_dump does, until its input ends.
+    let mut psql = Command::new("psql");
+    psql.args(["--quiet", &deployment.database_url]).stdin(Stdio::piped());
+    let mut reader = psql.spawn().unwrap();
+    writeln!(reader.stdin.as_ref().unwrap(), "BEGIN; LOCK links IN ACCESS SHARE MODE;").unwrap();
+    within(10, "the reader has its lock", async || locks(true) > 0).await;
+
+    let mut command = deployment.command(&["user", "list"]);
+    let migrating = command.stderr(Stdio::piped()).spawn().unwrap();
+    within(30, "the migration waits", async || locks(false) > 0).await;
+    let counted = deployment.sql("SET statement_timeout = '20s'; SELECT count(*) FROM links");
+    assert_eq!(counted.lines().last(), Some("1"));
+
+    assert!(reader.wait().unwrap().success());
+    let migrated = migrating.wait_with_output().unwrap();
+    assert!(migrated.status.success());
+    assert!(String::from_utf8_lossy(&migrated.stderr).contains("waits for a table"));
+    assert_eq!(deployment.count("links WHERE options IS NULL"), 1);
+}
