@@ -1,6 +1,5 @@
 //! Wires the services together, and owns the order in which they start and stop.
 
-use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -93,18 +92,6 @@ impl App {
         if let Some(sqlite) = self.machinery.store.sqlite() {
             sqlite.tune_for_import().await;
         }
-    }
-
-    pub async fn back_up(&self, file: &Path) -> Result<(), Fatal> {
-        let sqlite = self.machinery.store.sqlite();
-        let sqlite =
-            sqlite.ok_or("backup is for SQLite. Copy PostgreSQL with pg_dump, or use export.")?;
-        let shown = file.display();
-        if file.exists() {
-            let advice = "Pick another name.";
-            return Err(format!("{shown} exists already, and is left as it is. {advice}").into());
-        }
-        sqlite.backup(file).await.map_err(|cause| format!("cannot write {shown}: {cause}").into())
     }
 
     /// Call it once nothing else can use the app.

@@ -1,7 +1,6 @@
-//! `snowlink export` and `snowlink backup`. Both work beside a running server.
+//! `snowlink export`. It works beside a running server.
 
 use std::io::{ErrorKind, Write};
-use std::path::Path;
 
 use crate::app::{App, Fatal};
 use crate::caller::Caller;
@@ -20,12 +19,5 @@ pub async fn export(app: &App, format: ExportFormat) -> Result<(), Fatal> {
     if format == ExportFormat::Jsonl {
         eprintln!("This export holds password hashes and the key secret. Keep it private.");
     }
-    Ok(())
-}
-
-pub async fn backup(app: &App, file: &Path) -> Result<(), Fatal> {
-    app.back_up(file).await?;
-    let shown = file.display();
-    eprintln!("Copied the database to {shown}. After restoring it, run `snowlink restored`.");
     Ok(())
 }

@@ -1,6 +1,7 @@
 //! The command line. Results go to stdout and everything else to stderr.
 
 mod accounts;
+mod backup;
 mod export;
 mod ids;
 mod import;
@@ -141,6 +142,7 @@ impl Command {
         let if_missing = match self {
             Self::Serve => return serve::serve(settings).await,
             Self::Import(command) => return command.run(settings).await,
+            Self::Backup { file } => return backup::backup(&settings, &file).await,
             Self::Completions { shell } => {
                 let mut script = Vec::new();
                 clap_complete::generate(shell, &mut command(), "snowlink", &mut script);
@@ -169,7 +171,6 @@ impl Command {
             Self::Token(command) => command.run(app).await,
             Self::Id(command) => command.run(app).await,
             Self::Export { format } => export::export(app, format).await,
-            Self::Backup { file } => export::backup(app, &file).await,
             Self::Restored => {
                 app.ids.mark_restored(Actor::OPERATOR).await?;
                 eprintln!(
@@ -177,7 +178,9 @@ impl Command {
                 );
                 Ok(())
             }
-            Self::Serve | Self::Import(_) | Self::Completions { .. } => Ok(()),
+            Self::Serve | Self::Import(_) | Self::Backup { .. } | Self::Completions { .. } => {
+                Ok(())
+            }
         }
     }
 }

@@ -21,6 +21,7 @@ use tokio::sync::{Notify, Semaphore};
 
 use self::failure::{Failure, StoreResult};
 use self::records::{IfMissing, PoolUse};
+pub use self::sqlite::backup::back_up_sqlite;
 use self::transaction::Mode;
 use crate::error::{Error, Result};
 use crate::outage::Outage;

@@ -1,5 +1,6 @@
 //! The embedded store: one writer and a few readers on a WAL file, all off the async threads.
 
+pub(super) mod backup;
 mod dialect;
 mod pool;
 #[path = "../sql/mod.rs"]
@@ -123,25 +124,6 @@ impl Sqlite {
     /// For a process that does nothing but import. If it fails, the import is only slower.
     pub async fn tune_for_import(&self) {
         let _ = self.writer.run(Box::new(|conn| Ok(conn.batch_execute(IMPORT_SETUP)?))).await;
-    }
-
-    /// Writes a consistent copy to `file`, which appears only once it is whole and on disk.
-    pub async fn backup(&self, file: &Path) -> Result<(), String> {
-        let file = std::path::absolute(file).map_err(|cause| cause.to_string())?;
-        let folder =
-            file.parent().filter(|folder| folder.is_dir()).ok_or("there is no such folder")?;
-        let draft =
-            tempfile::NamedTempFile::new_in(folder).map_err(|cause| cause.kind().to_string())?;
-        let draft_path = draft.path().to_string_lossy().into_owned();
-        let copy = move |conn: &mut SqliteConnection| {
-            let vacuum = diesel::sql_query("VACUUM INTO ?");
-            let vacuum = vacuum.bind::<diesel::sql_types::Text, _>(draft_path);
-            Ok(diesel::RunQueryDsl::execute(vacuum, conn)?)
-        };
-        self.run(Mode::Read, Box::new(copy)).await.map_err(|cause| cause.to_string())?;
-        draft.as_file().sync_all().map_err(|cause| cause.to_string())?;
-        draft.persist_noclobber(&file).map_err(|cause| cause.error.to_string())?;
-        Ok(())
     }
 }
 
