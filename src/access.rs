@@ -8,6 +8,7 @@ use std::ops::Deref;
 use crate::error::{Code, Error, Result};
 use crate::model::account::{User, UserId};
 use crate::model::link::Link;
+use crate::model::link::draft::LinkDraft;
 
 /// Each role may do all that those before it may.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
@@ -139,7 +140,17 @@ impl Actor {
 
     pub fn editable(self, link: ReadableLink) -> Result<EditableLink> {
         self.require(Permission::EditLinks)?;
+        // The link may have been read by another actor.
+        if link.owner != self.id {
+            self.require(Permission::ReachAllLinks)?;
+        }
         Ok(EditableLink(link))
+    }
+
+    /// Another owner, or a ready-made password hash, comes in only when a whole server moves.
+    pub fn require_importable(self, link: &LinkDraft) -> Result<()> {
+        let is_ordinary = link.owner == self.id && link.options.password_hash.is_none();
+        self.require(if is_ordinary { Permission::ImportLinks } else { Permission::MoveServer })
     }
 
     /// Who gets an imported link that its file, or an option, would give to `named`.

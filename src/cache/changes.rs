@@ -35,7 +35,7 @@ pub struct Changes {
 #[derive(Default)]
 struct View {
     saw_restore: AtomicBool,
-    /// From the loss of commits until `snowlink restored` reupdate the install ID.
+    /// From the loss of commits until `snowlink restored` renews the install ID.
     awaits_restored: AtomicBool,
     /// The install ID and the end of the log, as of the last poll.
     polled: Mutex<(String, LogPosition)>,

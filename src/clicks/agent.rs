@@ -1,7 +1,9 @@
 //! People and bots, told apart by user agent, and people's browser, system and device.
 //!
 //! `woothee` names browsers and the well-known crawlers. Most bots are not well known, and give
-//! themselves away by a word, or by naming no browser engine.
+//! themselves away by a word, or by naming no browser engine. Which words and engines those are is
+//! known from the `iscrawl` crate (Apache-2.0). It is not called, because its cache can give one
+//! user agent the verdict on another, and cannot be turned off.
 
 use std::hash::BuildHasher;
 

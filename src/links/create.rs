@@ -59,12 +59,18 @@ impl Links {
         Ok(shortened)
     }
 
-    fn admit(&self, caller: &Caller) -> Result<()> {
-        if !self.may_create(caller.actor) {
+    /// For an edge that has input of its own to check, and must ask for a login first.
+    pub fn require_may_create(&self, actor: Actor) -> Result<()> {
+        if !self.may_create(actor) {
             let detail =
                 "Making links here needs a login, or an API token in “Authorization: Bearer …”.";
             return Err(Error::new(Code::Unauthorized, detail));
         }
+        Ok(())
+    }
+
+    fn admit(&self, caller: &Caller) -> Result<()> {
+        self.require_may_create(caller.actor)?;
         if caller.actor.may(Permission::CreateLinksFreely) {
             return Ok(());
         }

@@ -1,4 +1,4 @@
-//! Reading all of a caller's links, a stretch at a time.
+//! Reading all of a caller's links, a page at a time.
 
 use super::Links;
 use crate::access::{Actor, Permission};
@@ -8,7 +8,7 @@ use crate::model::link::{Link, LinkId};
 
 impl Links {
     /// The next links by row number, deleted ones included. Their past is empty unless asked for.
-    pub async fn stretch_after(
+    pub async fn page_after(
         &self,
         actor: Actor,
         after: Option<LinkId>,

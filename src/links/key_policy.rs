@@ -1,7 +1,8 @@
 //! Which keys a link may take, whether it is created, edited, moved or imported.
 //!
 //! Spelling is for `Key`, and the unique indexes decide what is taken. What is left is here: the
-//! server's sub-path, other owners' look-alikes, and keys for links that come without one.
+//! server's sub-path, what an import may bring, other owners' look-alikes, and keys for links that
+//! come without one.
 
 use foldhash::HashSet;
 
@@ -11,6 +12,7 @@ use crate::error::{Code, Error, Result, quoted};
 use crate::model::base::Base;
 use crate::model::link::address::Address;
 use crate::model::link::cached::Lookup;
+use crate::model::link::claim::{Claim, MAX_KEYS, Origin};
 use crate::model::link::draft::LinkDraft;
 use crate::model::link::key::{self, Key};
 use crate::redis::budget::Budget;
@@ -35,6 +37,31 @@ pub fn printed(base: &Base, text: &str) -> Result<Key> {
     let sub_path = base.path.strip_prefix('/');
     let below = sub_path.and_then(|sub_path| text.strip_prefix(sub_path)?.strip_prefix('/'));
     Key::parse(below.unwrap_or(text))
+}
+
+/// Gives an imported link its keys. They were in use elsewhere, so they need not meet the rules
+/// for custom keys.
+pub fn claim_imported(draft: &mut LinkDraft, shown: Claim, aliases: Vec<Claim>) -> Result<()> {
+    if aliases.len() >= MAX_KEYS {
+        return Err(Error::invalid("aliases", format!("A link has {MAX_KEYS} keys at most.")));
+    }
+    draft.key = Some(shown.key.clone());
+    draft.claims.push(shown);
+    for alias in aliases {
+        if !draft.claims.iter().any(|held| held.domain == alias.domain && held.key == alias.key) {
+            draft.claims.push(alias);
+        }
+    }
+    draft.claims.sort();
+    Ok(())
+}
+
+/// A custom key may not differ from another by case alone, but an imported one may. So an
+/// exported custom key that the unique index has refused gets another try as an imported one.
+pub(super) fn treat_as_imported(draft: &mut LinkDraft) {
+    for claim in draft.claims.iter_mut().filter(|claim| claim.origin == Origin::Custom) {
+        claim.origin = Origin::Imported;
+    }
 }
 
 pub(super) fn no_free_key() -> Error {

@@ -6,24 +6,13 @@
 use std::fmt;
 
 use serde::{Deserialize, Serialize};
-use strum::{Display, VariantArray, VariantNames};
+use strum::{Display, VariantNames};
 
 use super::link::Link;
 use super::search::Search;
 use crate::error::{Error, Result};
 
-#[derive(
-    Debug,
-    Clone,
-    Copy,
-    Default,
-    PartialEq,
-    Serialize,
-    Deserialize,
-    Display,
-    VariantArray,
-    VariantNames,
-)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, Display, VariantNames)]
 #[serde(rename_all = "lowercase")]
 #[strum(serialize_all = "lowercase")]
 pub enum Sort {

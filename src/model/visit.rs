@@ -6,7 +6,7 @@ use jiff::Timestamp;
 
 use super::link::Link;
 use super::link::cached::CachedLink;
-use super::link::options::RedirectStatus;
+use super::link::options::{Options, RedirectStatus};
 use super::site::Site;
 use crate::error::{Code, Error};
 
@@ -70,37 +70,47 @@ pub fn decide<'a>(
     now: Timestamp,
 ) -> Decision<'a> {
     let Some(target) = &link.target else { return Decision::Closed(Closed::Deleted) };
-    let options = link.options();
+    // Every option is named, so that a new one does not compile until it is given its effect.
+    let Options {
+        redirect_status,
+        starts_at,
+        expires_at,
+        max_clicks,
+        ref password_hash,
+        forward_query,
+        disabled,
+        unknown: _,
+    } = *link.options();
     if site.block_on(target).is_some() {
         return Decision::Closed(Closed::Blocked);
     }
-    if options.disabled {
+    if disabled {
         return Decision::Closed(Closed::Disabled);
     }
-    if options.expires_at.is_some_and(|end| end <= now) {
+    if expires_at.is_some_and(|end| end <= now) {
         return Decision::Closed(Closed::Expired);
     }
-    if options.starts_at.is_some_and(|start| now < start) {
+    if starts_at.is_some_and(|start| now < start) {
         return Decision::Closed(Closed::NotStarted);
     }
-    if options.password_hash.is_some() && !visitor.gave_password {
+    if password_hash.is_some() && !visitor.gave_password {
         return Decision::Gate(Gate::Password);
     }
-    if options.max_clicks.is_some() && !visitor.used_click {
+    if max_clicks.is_some() && !visitor.used_click {
         return Decision::Gate(Gate::ClickCap);
     }
 
-    let to = if options.forward_query && !visitor.query.is_empty() {
+    let to = if forward_query && !visitor.query.is_empty() {
         target.with_query(visitor.query).into()
     } else {
         target.as_str().into()
     };
-    let cache = match options.expires_at {
-        _ if options.guards_target() => CachePolicy::Never,
+    let cache = match expires_at {
+        _ if link.options().guards_target() => CachePolicy::Never,
         Some(end) => CachePolicy::ReusableFor(end.duration_since(now).as_secs()),
         None => CachePolicy::Reusable,
     };
-    Decision::Redirect(Redirect { to, status: options.redirect_status, cache })
+    Decision::Redirect(Redirect { to, status: redirect_status, cache })
 }
 
 /// Why `link` would turn a visitor away at `now`, if it would.

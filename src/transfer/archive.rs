@@ -117,6 +117,10 @@ pub struct LinkRecord {
     pub history: Vec<PastTargetRecord>,
     #[serde(skip_serializing_if = "is_default")]
     pub click_history: Vec<ClickRecord>,
+    /// Options that a later release has stored. They are written for that release to import; this
+    /// one refuses such a line rather than make a link without them.
+    #[serde(flatten, skip_deserializing)]
+    pub unknown_options: serde_json::Map<String, serde_json::Value>,
 }
 
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -178,7 +182,7 @@ impl LinkRecord {
             password_hash,
             forward_query,
             disabled,
-            unknown: _,
+            unknown,
         } = options;
         Self {
             redirect_status,
@@ -189,6 +193,7 @@ impl LinkRecord {
             password_hash,
             forward_query,
             disabled,
+            unknown_options: unknown,
             ..Self::default()
         }
     }

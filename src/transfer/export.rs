@@ -1,4 +1,4 @@
-//! Writing links out, a stretch at a time: CSV for people, JSON Lines for moving.
+//! Writing links out, a page at a time: CSV for people, JSON Lines for moving.
 //!
 //! A caller gets the links that they may see. Hashes and secrets go to the operator alone.
 
@@ -76,7 +76,7 @@ impl Export {
             return Ok(Some(head));
         }
         while !self.is_finished {
-            let part = self.next_stretch().await?;
+            let part = self.next_part().await?;
             if !part.is_empty() {
                 return Ok(Some(part));
             }
@@ -84,10 +84,9 @@ impl Export {
         Ok(None)
     }
 
-    async fn next_stretch(&mut self) -> Result<Vec<u8>> {
+    async fn next_part(&mut self) -> Result<Vec<u8>> {
         let with_past = self.format == ExportFormat::Jsonl;
-        let links =
-            self.transfer.links.stretch_after(self.actor, self.last_link, with_past).await?;
+        let links = self.transfer.links.page_after(self.actor, self.last_link, with_past).await?;
         self.last_link = links.last().map(|(link, _)| link.id);
         self.is_finished = links.is_empty();
         let lacks_names = links.iter().any(|(link, _)| !self.has_names_of(link));
@@ -121,6 +120,8 @@ impl Export {
         let mut record = record::of_link(link, past, owner, &self.site);
         if !self.moves_server() {
             record.password_hash = None;
+            // Any of these may be a secret too.
+            record.unknown_options.clear();
         }
         Line::Link(Box::new(record))
     }

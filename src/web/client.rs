@@ -1,4 +1,4 @@
-//! Where a request really came from and which address it asked for.
+//! Reading a request's head: where it really came from, and what it asks for.
 //!
 //! Forwarding headers count only when the peer is one of `--trusted-proxies`.
 

@@ -25,7 +25,10 @@ async fn a_500_and_its_cause_in_the_log_share_an_id(deployment: Deployment) {
 
 #[tokio::test]
 async fn a_missing_login_is_reported_before_any_fault_of_the_input() {
-    let node = Deployment::sqlite().start(&[]);
+    let deployment = Deployment::sqlite();
+    let node = deployment.start(&["--anonymous", "false"]);
+    let link = json!({"url": "example.com", "expires_at": "soon"});
+    node.post("/shorten", link).await.problem(401, "unauthorized");
     node.get("/api/v1/links?limit=many").await.problem(401, "unauthorized");
     node.post("/api/v1/links/bulk?stray=1", json!([])).await.problem(401, "unauthorized");
     for reply in [node.get("/-/links/none").await, node.form("/-/users", &[("action", "?")]).await]
@@ -51,4 +54,14 @@ async fn every_form_of_a_logged_in_user_needs_its_token() {
         let forged = Reply::to(request.form(&[("action", "delete"), ("csrf", "guess")])).await;
         forged.problem(403, "forbidden");
     }
+}
+
+#[tokio::test]
+async fn what_is_not_used_of_a_header_or_a_query_need_not_be_ascii() {
+    let deployment = Deployment::sqlite();
+    let node = deployment.start(&[]);
+    let content_type = "application/json; x=é".as_bytes();
+    let request = node.request("POST", "/shorten").header("content-type", content_type);
+    Reply::to(request.body(r#"{"url": "example.com", "key": "k"}"#)).await.is(201);
+    node.get("/-/qr?key=k&utm_source=caf%E9").await.is(200);
 }

@@ -5,9 +5,11 @@ use std::process::{Command, Stdio};
 
 use crate::harness::{Deployment, json, within};
 
-on_both_stores!(an_option_of_a_later_release_outlives_edits_but_not_a_purge);
+on_both_stores!(an_option_of_a_later_release_outlives_edits_and_exports_but_not_a_purge);
 
-async fn an_option_of_a_later_release_outlives_edits_but_not_a_purge(deployment: Deployment) {
+async fn an_option_of_a_later_release_outlives_edits_and_exports_but_not_a_purge(
+    deployment: Deployment,
+) {
     let node = deployment.start(&[]);
     let user = node.token(&deployment.user("user"));
     let key = user.create(json!({"url": "example.com/old", "title": "t"})).await;
@@ -16,6 +18,11 @@ async fn an_option_of_a_later_release_outlives_edits_but_not_a_purge(deployment:
     user.patch(&key, json!({"url": "example.com/new", "forward_query": true})).await.is(200);
     node.visit(&key).await.leads_to("https://example.com/new");
     assert_eq!(deployment.sql("SELECT options FROM links"), r#"{"colour":"red"}"#);
+
+    let export = deployment.run(&["export", "--format", "jsonl"]);
+    assert!(export.contains(r#""colour":"red""#), "{export}");
+    let import = Deployment::sqlite().feed(&["import", "-"], export.as_bytes());
+    assert!(String::from_utf8_lossy(&import.stderr).contains("unknown field `colour`"));
 
     user.send("DELETE", &format!("/api/v1/links/{key}?purge=true")).await.is(204);
     assert_eq!(deployment.count("links WHERE options IS NULL"), 1);
@@ -53,4 +60,18 @@ async fn a_migration_that_waits_for_a_table_lets_other_queries_through() {
     assert!(migrated.status.success());
     assert!(String::from_utf8_lossy(&migrated.stderr).contains("waits for a table"));
     assert_eq!(deployment.count("links WHERE options IS NULL"), 1);
+}
+
+#[test]
+fn a_backup_leaves_an_older_database_and_its_copy_unmigrated() {
+    let released =
+        concat!(env!("CARGO_MANIFEST_DIR"), "/tests/releases/f6be7e6/sqlite/database.sqlite");
+    let live = Deployment::sqlite();
+    let copy = Deployment::sqlite();
+    std::fs::copy(released, live.path("snowlink.db")).unwrap();
+    live.run(&["backup", copy.path("snowlink.db").to_str().unwrap()]);
+    for database in [&live, &copy] {
+        assert_eq!(database.sql("SELECT version FROM __diesel_schema_migrations"), "0001");
+    }
+    assert_eq!(copy.count("links"), live.count("links"));
 }

@@ -1,9 +1,10 @@
 //! Storing imported links in batches: which are here already, which clash, and writing the rest.
 //!
-//! Looking first is what a dry run shares with a real one. The unique indexes still decide: a row
-//! that loses a race is looked at again.
+//! The lookup before each write is what a dry run shares with a real one. The unique indexes still decide: a row
+//! that loses a race is looked up again.
 
 mod claimed;
+mod clashes;
 mod pace;
 
 use std::sync::Arc;
@@ -12,10 +13,11 @@ use foldhash::{HashMap, HashSet};
 use futures_util::future::try_join_all;
 
 use self::claimed::Claimed;
+use self::clashes::{Clashes, Keys};
 use self::pace::Pace;
 use super::{Links, key_policy};
 use crate::access::{Actor, Permission};
-use crate::error::{Code, Error, Result, quoted};
+use crate::error::{Error, Result};
 use crate::model::link::Link;
 use crate::model::link::address::Address;
 use crate::model::link::claim::{Claim, Origin};
@@ -25,7 +27,7 @@ use crate::model::site::DomainId;
 use crate::redis::budget::Budget;
 use crate::store::records::Inserted;
 
-/// How often a batch is looked at and written before it is given up.
+/// How often a batch is looked up and written before it is given up.
 const ROUNDS: u32 = 16;
 /// Keys or hashes in one read.
 const LOOKUP: usize = 1000;
@@ -52,16 +54,10 @@ pub struct AssignedKey {
     pub key: Option<Key>,
 }
 
-struct Row {
+struct OpenRow {
     line: u64,
     is_keyless: bool,
     new: NewLink,
-}
-
-/// The stored links that a batch's rows may be, or clash with.
-struct Stored<'a> {
-    by_key: HashMap<(DomainId, &'a Key), &'a Link>,
-    lookalikes: HashSet<Address>,
 }
 
 pub struct Importer<'a> {
@@ -69,10 +65,10 @@ pub struct Importer<'a> {
     actor: Actor,
     mode: ImportMode,
     pace: Pace,
-    open: Vec<Row>,
+    open: Vec<OpenRow>,
     settled: Vec<(u64, RowOutcome)>,
     claimed: Claimed,
-    /// The last look found none of its rows in SQL, so the next batch is likely all new too.
+    /// The last lookup found none of its rows in SQL, so the next batch is likely all new too.
     found_nothing: bool,
 }
 
@@ -100,15 +96,15 @@ impl Importer<'_> {
     }
 
     pub fn push(&mut self, line: u64, row: Result<NewLink>) {
-        match row {
-            Ok(new) => self.open.push(Row { line, is_keyless: new.draft.key.is_none(), new }),
+        match row.and_then(|new| self.actor.require_importable(&new.draft).map(|()| new)) {
+            Ok(new) => self.open.push(OpenRow { line, is_keyless: new.draft.key.is_none(), new }),
             Err(reason) => self.settled.push((line, RowOutcome::Refused(reason))),
         }
     }
 
     /// The outcome of each row since the last call, by line.
     pub async fn settle(&mut self) -> Result<Vec<(u64, RowOutcome)>> {
-        if self.found_nothing && self.can_skip_the_look() {
+        if self.found_nothing && self.can_skip_lookup() {
             let rows = std::mem::take(&mut self.open);
             if let Err(outage) = self.insert(rows, 0).await {
                 self.pace.wait_to_retry(outage).await?;
@@ -136,11 +132,11 @@ impl Importer<'_> {
         }
     }
 
-    /// Whether the unique indexes alone would turn away just the rows that a look would: no row
+    /// Whether the unique indexes alone would turn away just the rows that a lookup would: no row
     /// competes with another of the batch, and none would be changed for its next try.
-    fn can_skip_the_look(&self) -> bool {
+    fn can_skip_lookup(&self) -> bool {
         let mut keys = HashSet::default();
-        let is_simple = |row: &'_ Row| !row.is_keyless && row.new.draft.url_hash.is_none();
+        let is_simple = |row: &'_ OpenRow| !row.is_keyless && row.new.draft.url_hash.is_none();
         let mut claims = self.open.iter().flat_map(|row| &row.new.draft.claims);
         self.actor.may(Permission::TakeLookalikeKeys)
             && !self.open.is_empty()
@@ -154,19 +150,14 @@ impl Importer<'_> {
     async fn try_round(&mut self, round: u32) -> Result<()> {
         let claims = self.open.iter().flat_map(|row| &row.new.draft.claims);
         let addresses: Vec<_> = claims.map(Claim::address).collect();
-        let links = self.look(&addresses).await?;
+        let links = self.look_up(&addresses).await?;
         let lookalikes = self.links.lookalikes(self.actor, &addresses).await?;
         drop(addresses);
         let dry_run = self.mode.dry_run;
         self.found_nothing = links.is_empty() && !dry_run;
-        let mut stored = Stored { by_key: HashMap::default(), lookalikes };
-        let mut by_hash = HashMap::default();
-        for link in &links {
-            stored
-                .by_key
-                .extend(link.claims.iter().map(|claim| ((claim.domain, &claim.key), link)));
-            by_hash.extend(link.url_hash.as_ref().map(|hash| (hash, link)));
-        }
+        let clashes = Clashes::new(self.actor, &links, lookalikes);
+        let by_hash: HashMap<_, _> =
+            links.iter().filter_map(|link| Some((link.url_hash.as_ref()?, link))).collect();
         if !dry_run {
             self.claimed.clear();
         }
@@ -193,7 +184,11 @@ impl Importer<'_> {
                     None => None,
                 }
             } else {
-                self.judge_keys(draft, &stored)
+                match clashes.judge(draft, &mut self.claimed) {
+                    Ok(Keys::Free) => None,
+                    Ok(Keys::HeldBySameLink) => Some(RowOutcome::Present(None)),
+                    Err(taken) => Some(RowOutcome::Refused(taken)),
+                }
             };
             match outcome {
                 Some(outcome) => self.settled.push((row.line, outcome)),
@@ -205,7 +200,7 @@ impl Importer<'_> {
     }
 
     /// The links that hold any of `addresses`, or the hash of an open row without a key.
-    async fn look(&self, addresses: &[Address]) -> Result<Vec<Link>> {
+    async fn look_up(&self, addresses: &[Address]) -> Result<Vec<Link>> {
         let keyless = self.open.iter().filter(|row| row.is_keyless);
         let hashes: Vec<_> =
             keyless.filter_map(|row| Some(row.new.draft.url_hash.clone()?.0)).collect();
@@ -219,54 +214,7 @@ impl Importer<'_> {
         Ok(links)
     }
 
-    /// The outcome for a link with keys, or `None` if they are all free, and are now its own.
-    fn judge_keys(&mut self, draft: &LinkDraft, stored: &Stored<'_>) -> Option<RowOutcome> {
-        let mut held = None;
-        let mut free = None;
-        for claim in &draft.claims {
-            let holder = stored.by_key.get(&(claim.domain, &claim.key));
-            let is_held_by_same_link = match holder {
-                Some(holder) => Some(holder.owner == draft.owner && holder.target == draft.target),
-                None => self.claimed.is_claimed_for(claim, draft),
-            };
-            match is_held_by_same_link {
-                None if stored.lookalikes.contains(&claim.address()) => {
-                    return taken(format!(
-                        "The key {} differs only by case or punctuation from another user's.",
-                        quoted(&claim.key)
-                    ));
-                }
-                None => free = Some(claim),
-                Some(true) => held = Some(claim),
-                Some(false) => {
-                    // Where a link leads is only for those who see it.
-                    let may_tell = holder.is_some_and(|holder| {
-                        holder.target == draft.target && self.actor.sees_links_of(holder.owner)
-                    });
-                    let by = if may_tell {
-                        "a link to the same URL with another owner"
-                    } else {
-                        "another link"
-                    };
-                    return taken(format!("The key {} is taken by {by}.", quoted(&claim.key)));
-                }
-            }
-        }
-        match (held, free) {
-            (Some(_), None) => Some(RowOutcome::Present(None)),
-            (Some(held), Some(free)) => taken(format!(
-                "The link {} is here already, but without the key {}. Add that as an alias.",
-                quoted(&held.key),
-                quoted(&free.key)
-            )),
-            (None, _) => {
-                self.claimed.add_keys(draft);
-                None
-            }
-        }
-    }
-
-    async fn insert(&mut self, mut rows: Vec<Row>, round: u32) -> Result<()> {
+    async fn insert(&mut self, mut rows: Vec<OpenRow>, round: u32) -> Result<()> {
         let drawn = self.draw_keys(&mut rows, round).await;
         let labels: Vec<_> = rows.iter().map(|row| (row.line, row.is_keyless)).collect();
         let part_size = self.pace.transaction_rows(rows.len());
@@ -291,7 +239,7 @@ impl Importer<'_> {
                 }
                 lost => {
                     let new = for_next_try(new.clone(), is_keyless, lost);
-                    self.open.push(Row { line, is_keyless, new });
+                    self.open.push(OpenRow { line, is_keyless, new });
                 }
             }
         }
@@ -299,7 +247,7 @@ impl Importer<'_> {
         inserted.map(drop)
     }
 
-    async fn draw_keys(&self, rows: &mut [Row], clashes: u32) -> Result<()> {
+    async fn draw_keys(&self, rows: &mut [OpenRow], clashes: u32) -> Result<()> {
         for row in rows {
             self.links.ensure_key(&mut row.new.draft, clashes, &mut Budget::new()).await?;
         }
@@ -318,11 +266,7 @@ fn for_next_try(mut new: NewLink, is_keyless: bool, lost: Option<&Inserted>) -> 
         }
         // Its URL has a shared link here already.
         Some(Inserted::Existing(_)) => draft.url_hash = None,
-        // A custom key may not differ from another by case alone, but an imported one may.
-        Some(Inserted::KeyTaken(_)) => {
-            let custom = draft.claims.iter_mut().filter(|claim| claim.origin == Origin::Custom);
-            custom.for_each(|claim| claim.origin = Origin::Imported);
-        }
+        Some(Inserted::KeyTaken(_)) => key_policy::treat_as_imported(draft),
         _ => {}
     }
     new
@@ -336,8 +280,4 @@ impl AssignedKey {
 
 fn created(draft: &LinkDraft, is_keyless: bool) -> RowOutcome {
     RowOutcome::Created(is_keyless.then(|| AssignedKey::of(draft)))
-}
-
-fn taken(detail: String) -> Option<RowOutcome> {
-    Some(RowOutcome::Refused(Error::new(Code::KeyTaken, detail)))
 }

@@ -10,8 +10,8 @@ use super::target::Target;
 use super::{Link, LinkId};
 use crate::model::account::UserId;
 
-/// Part of the Redis key of a serialised `CachedLink`, so that nodes of two releases never read
-/// each other's values. Raise it when the shape changes; a new option is no such change.
+/// Part of the Redis key of a serialised `CachedLink`, so that no node reads a value of
+/// another shape. Raise it when the shape changes; a new option is no such change.
 pub const FORMAT: u32 = 2;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]

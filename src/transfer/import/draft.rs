@@ -12,15 +12,16 @@ use crate::error::{Error, Result, quoted};
 use crate::links::{Links, key_policy};
 use crate::model::account::UserId;
 use crate::model::id::GeneratedId;
-use crate::model::link::claim::{Claim, MAX_KEYS, Origin};
+use crate::model::link::claim::{Claim, Origin};
 use crate::model::link::draft::{LinkDraft, NewLink, Past};
 use crate::model::link::key::Key;
 use crate::model::link::options::Options;
 use crate::model::link::target::Target;
 use crate::model::link::url_hash::UrlHash;
 use crate::model::link::{PastTarget, label};
+use crate::model::site::DomainId;
 use crate::model::time;
-use crate::transfer::archive::{IdRecord, LinkRecord, PastTargetRecord};
+use crate::transfer::archive::{AliasRecord, IdRecord, LinkRecord, PastTargetRecord};
 use crate::transfer::note::Note;
 use crate::transfer::read::Source;
 
@@ -91,28 +92,26 @@ impl Drafter<'_> {
             }
             return Ok(());
         }
-        if record.aliases.len() >= MAX_KEYS {
-            return Err(Error::invalid("aliases", format!("A link has {MAX_KEYS} keys at most.")));
-        }
-        let shown = self.key(&record.key)?;
         let origin = record.origin.unwrap_or(Origin::Imported);
-        draft.claims.push(Claim::new(draft.domain, shown.clone(), origin));
-        draft.key = Some(shown);
-        for alias in &record.aliases {
-            let domain = match &alias.domain {
-                Some(host) => self.places.of(host)?,
-                None => draft.domain,
-            };
-            let key = self.key(&alias.key)?;
-            if !draft.claims.iter().any(|held| held.domain == domain && held.key == key) {
-                let origin = alias.origin.unwrap_or(Origin::Imported);
-                draft.claims.push(Claim { domain, key, origin, retired: alias.retired });
-            }
-        }
-        draft.claims.sort();
-        Ok(())
+        let shown = Claim::new(draft.domain, self.key(&record.key)?, origin);
+        let aliases = record.aliases.iter().map(|alias| self.alias(alias, shown.domain));
+        let aliases = aliases.collect::<Result<_>>()?;
+        key_policy::claim_imported(draft, shown, aliases)
     }
 
+    fn alias(&self, alias: &AliasRecord, links_domain: DomainId) -> Result<Claim> {
+        Ok(Claim {
+            domain: match &alias.domain {
+                Some(host) => self.places.of(host)?,
+                None => links_domain,
+            },
+            key: self.key(&alias.key)?,
+            origin: alias.origin.unwrap_or(Origin::Imported),
+            retired: alias.retired,
+        })
+    }
+
+    /// Our own export has bare keys, where another shortener's may have whole paths.
     fn key(&self, text: &str) -> Result<Key> {
         match self.source {
             Source::Snowlink => Key::parse(text),

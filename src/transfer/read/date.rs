@@ -62,10 +62,10 @@ impl DateParser {
                 let others = if mixed { "use both orders" } else { "do not settle it" };
                 let detail = format!(
                     "The date {} in line {line} is ambiguous: day or month may come first, and the \
-                     file's other dates {others}. Give the date order.",
+                     file's other dates {others}. Give the date order, day first (dmy) or month first (mdy).",
                     quoted(text)
                 );
-                return Err(Error::invalid("date_order", detail).for_example("dmy or mdy"));
+                return Err(Error::invalid("date_order", detail).for_example("dmy"));
             }
         };
         Ok(Self { order, ..self })

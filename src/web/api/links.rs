@@ -127,6 +127,7 @@ pub async fn shorten(
     _: NoQuery,
     JsonBody(fields): JsonBody<LinkFields>,
 ) -> Result<HttpResponse> {
+    app.links.require_may_create(caller.actor)?;
     let made = app.links.create(&caller, fields.into_input()?).await?;
     let status = if made.is_new { StatusCode::CREATED } else { StatusCode::OK };
     answer(&app, &caller, status, &made.link)

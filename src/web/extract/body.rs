@@ -44,9 +44,14 @@ pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> 
     }
 }
 
+/// Without its parameters. actix's own gives up on a header that is not all ASCII.
+pub fn content_type(request: &HttpRequest) -> &str {
+    header_text(request, header::CONTENT_TYPE).split(';').next().unwrap_or_default().trim()
+}
+
 /// The first of `wanted` is the one that an error recommends.
 pub fn expect_type(request: &HttpRequest, wanted: &[&str]) -> Result<()> {
-    if wanted.iter().any(|wanted| request.content_type().eq_ignore_ascii_case(wanted)) {
+    if wanted.iter().any(|wanted| content_type(request).eq_ignore_ascii_case(wanted)) {
         return Ok(());
     }
     let detail = format!("Send the body with “Content-Type: {}”.", wanted[0]);

@@ -117,7 +117,9 @@ fn check_origin_and_token(request: &HttpRequest, form: &FormState) -> Result<()>
     check_origin(request)?;
     match Viewer::of(request)?.csrf_token() {
         // Comparing digests tells a guesser nothing by how long it takes.
-        Some(token) if secret::digest(form.get("csrf")) != secret::digest(&token) => Err(foreign()),
+        Some(token) if secret::digest(form.get("csrf")) != secret::digest(&token) => {
+            Err(forged_or_stale())
+        }
         _ => Ok(()),
     }
 }
@@ -134,10 +136,10 @@ fn check_origin(request: &HttpRequest) -> Result<()> {
         }
         site => matches!(site, "same-origin" | "none"),
     };
-    if is_ours { Ok(()) } else { Err(foreign()) }
+    if is_ours { Ok(()) } else { Err(forged_or_stale()) }
 }
 
-fn foreign() -> Error {
+fn forged_or_stale() -> Error {
     let detail =
         "This form is out of date or was sent from another site. Go back, reload and try again.";
     Error::new(Code::Forbidden, detail)
@@ -150,11 +152,11 @@ pub struct NoFields {}
 /// The row of a list that a button is about.
 #[derive(Default, Deserialize)]
 #[serde(default)]
-pub struct Row {
+pub struct RowField {
     id: String,
 }
 
-impl Row {
+impl RowField {
     pub fn id(&self) -> Result<i64> {
         self.id.parse().map_err(|_| Error::not_found("The form does not say which entry is meant."))
     }

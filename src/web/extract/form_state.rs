@@ -5,10 +5,9 @@ use percent_encoding::percent_decode;
 use serde::Deserialize;
 use serde::de::value::{self, MapDeserializer};
 
-use super::misfit::misfit;
 use crate::error::{Code, Error, Result};
 
-/// The one parser of forms and query strings. On its own it would mend bad UTF-8 in silence.
+/// A form's values get stored, and on its own the parser would mend bad UTF-8 in silence.
 pub fn parser(encoded: &[u8]) -> Result<serde_html_form::Deserializer<'_>> {
     percent_decode(encoded).decode_utf8().map_err(|_| not_utf8())?;
     Ok(serde_html_form::Deserializer::from_bytes(encoded))
@@ -20,8 +19,10 @@ pub fn not_utf8() -> Error {
 
 /// Our own pages never send a form that does not fit its type, so there is no field to point at.
 pub fn typed<'de, T: Deserialize<'de>>(form: impl serde::Deserializer<'de>) -> Result<T> {
-    serde_path_to_error::deserialize(form)
-        .map_err(|error| Error::malformed(misfit("form", &error).detail))
+    // Every value is a text, so only these two things can be wrong.
+    T::deserialize(form).map_err(|_| {
+        Error::malformed("The form asks for an action that does not exist, or has a field twice.")
+    })
 }
 
 #[derive(Debug, Default)]

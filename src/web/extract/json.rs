@@ -6,7 +6,7 @@ use futures_util::future::LocalBoxFuture;
 use serde::de::DeserializeOwned;
 
 use super::body;
-use super::misfit::misfit;
+use super::input_error::input_error;
 use crate::error::{Error, Result};
 
 /// One JSON object of at most `LIMIT` bytes.
@@ -37,7 +37,7 @@ pub fn parse_object<T: DeserializeOwned>(json: &[u8]) -> Result<T> {
     }
     let mut reader = serde_json::Deserializer::from_slice(json);
     match serde_path_to_error::deserialize::<_, T>(&mut reader) {
-        Err(error) if error.inner().is_data() => Err(misfit("JSON", &error)),
+        Err(error) if error.inner().is_data() => Err(input_error("JSON", &error)),
         Err(error) => {
             Err(Error::malformed(format!("The body is not valid JSON: {}.", error.inner())))
         }

@@ -10,8 +10,8 @@
 pub mod body;
 pub mod form;
 pub mod form_state;
+mod input_error;
 pub mod json;
-mod misfit;
 pub mod multipart;
 pub mod query;
 pub mod session;

@@ -1,8 +1,8 @@
 //! Reading `multipart/form-data`, within the same size and time as any other body.
 
 use actix_multipart::{Multipart, MultipartError};
+use actix_web::HttpRequest;
 use actix_web::dev::Payload;
-use actix_web::{HttpMessage, HttpRequest};
 use futures_util::{TryStreamExt, stream};
 
 use super::body;
@@ -18,7 +18,7 @@ pub struct Upload {
 }
 
 pub(super) fn is_multipart(request: &HttpRequest) -> bool {
-    request.content_type().eq_ignore_ascii_case("multipart/form-data")
+    body::content_type(request).eq_ignore_ascii_case("multipart/form-data")
 }
 
 pub(super) async fn read(

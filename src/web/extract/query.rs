@@ -6,8 +6,8 @@ use actix_web::dev::Payload;
 use actix_web::{FromRequest, HttpRequest};
 use serde::de::DeserializeOwned;
 
-use super::form_state::{self, FormState};
-use super::misfit::misfit;
+use super::form_state::FormState;
+use super::input_error::input_error;
 use crate::error::{Code, Error, Result, quoted};
 
 /// An empty value is as good as none, except where it names the default domain. `done` is left to
@@ -30,8 +30,8 @@ fn parse<T: DeserializeOwned>(query: &str) -> Result<T> {
         _ => true,
     };
     let query = query.split('&').filter(is_given).collect::<Vec<_>>().join("&");
-    let parser = form_state::parser(query.as_bytes())?;
-    serde_path_to_error::deserialize(parser).map_err(|error| misfit("query string", &error))
+    let parser = serde_html_form::Deserializer::from_bytes(query.as_bytes());
+    serde_path_to_error::deserialize(parser).map_err(|error| input_error("query string", &error))
 }
 
 /// For a route whose JSON body is all its input.

@@ -21,7 +21,7 @@ pub struct LinkForm {
     pub key: String,
     /// `None` on a server with one domain, where the form offers no choice.
     pub domain: Option<String>,
-    /// A mark for each control as the page first showed it.
+    /// A digest of each control as the page first showed it.
     pub shown: String,
     /// The zone that the page showed its times in.
     pub tz: String,
@@ -87,14 +87,14 @@ impl LinkForm {
                 disabled: ticked(disabled),
             },
         };
-        Ok(Self { shown: form.marks()?, ..form })
+        Ok(Self { shown: form.digests()?, ..form })
     }
 
-    fn marks(&self) -> Result<String> {
+    fn digests(&self) -> Result<String> {
         let values = serde_json::to_value(self).map_err(Error::internal)?;
         let values = values.as_object().into_iter().flatten();
-        let marks = values.filter_map(|(name, value)| Some(mark(name, value.as_str()?.trim())));
-        Ok(marks.collect::<Vec<_>>().join(" "))
+        let digests = values.filter_map(|(name, value)| Some(digest(name, value.as_str()?.trim())));
+        Ok(digests.collect::<Vec<_>>().join(" "))
     }
 
     /// The fields that the user changed. The others are left out, so a page that has been open
@@ -144,7 +144,7 @@ impl LinkForm {
     /// `None` if the control still has the text that the page showed.
     fn changed<'a>(&self, name: &str, text: &'a str) -> Option<&'a str> {
         let text = text.trim();
-        (!self.shown.contains(&mark(name, text))).then_some(text)
+        (!self.shown.contains(&digest(name, text))).then_some(text)
     }
 
     fn checkbox(&self, name: &str, text: &str) -> Option<bool> {
@@ -183,8 +183,8 @@ impl LinkForm {
     }
 }
 
-/// Stands for one control with one text.
-fn mark(name: &str, text: &str) -> String {
+/// Short, since the form carries one for every control.
+fn digest(name: &str, text: &str) -> String {
     secret::digest(&format!("{name}={text}"))[..12].into()
 }
 

@@ -1,6 +1,7 @@
 //! The YOURLS actions, each as one call to a service and the fields that YOURLS would answer with.
 
 use jiff::Timestamp;
+use strum::EnumString;
 
 use super::answer::{Answer, Fields, Value};
 use super::params::Params;
@@ -18,6 +19,17 @@ use crate::model::listing::Ranking;
 const VERSION: &str = "1.10.0";
 const DEFAULT_LIMIT: u32 = 10;
 
+#[derive(EnumString)]
+#[strum(serialize_all = "kebab-case")]
+enum Action {
+    Shorturl,
+    Expand,
+    UrlStats,
+    Stats,
+    DbStats,
+    Version,
+}
+
 struct Call<'a> {
     app: &'a App,
     caller: &'a Caller,
@@ -26,17 +38,17 @@ struct Call<'a> {
 
 pub async fn run(app: &App, caller: &Caller, params: &Params) -> Result<Answer> {
     let call = Call { app, caller, params };
-    match params.get("action") {
-        "shorturl" => call.shorten().await,
-        "expand" => call.expand().await,
-        "url-stats" => call.link_stats().await,
-        "stats" => call.stats().await,
-        "db-stats" => call.totals("db-stats", Fields::default()).await,
-        "version" => {
+    match params.get("action").parse() {
+        Ok(Action::Shorturl) => call.shorten().await,
+        Ok(Action::Expand) => call.expand().await,
+        Ok(Action::UrlStats) => call.link_stats().await,
+        Ok(Action::Stats) => call.stats().await,
+        Ok(Action::DbStats) => call.totals("db-stats", Fields::default()).await,
+        Ok(Action::Version) => {
             let fields = Fields::default().text("version", VERSION);
             Ok(Answer::success(fields.text("snowlink", env!("CARGO_PKG_VERSION")), VERSION))
         }
-        _ => Err(Error::invalid(
+        Err(_) => Err(Error::invalid(
             "action",
             "Unknown or missing action. Use shorturl, expand, url-stats, stats, db-stats or version.",
         )),

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::app::App;
 use crate::error::Result;
 use crate::model::account::Credential;
-use crate::web::extract::form::{Form, Row};
+use crate::web::extract::form::{Form, RowField};
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
@@ -33,7 +33,7 @@ enum TokenAction {
         #[serde(default)]
         name: String,
     },
-    Revoke(Row),
+    Revoke(RowField),
 }
 
 #[get("/tokens")]

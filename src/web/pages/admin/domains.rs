@@ -9,7 +9,7 @@ use crate::app::App;
 use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::model::site::{Domain, DomainId, DomainSettings};
-use crate::web::extract::form::{Form, Row};
+use crate::web::extract::form::{Form, RowField};
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
@@ -32,14 +32,14 @@ struct DomainsPage<'a> {
 enum DomainAction {
     Add(DomainForm),
     Save(DomainForm),
-    Remove(Row),
+    Remove(RowField),
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct DomainForm {
     #[serde(flatten)]
-    row: Row,
+    row: RowField,
     host: String,
     /// `shared` or `own`.
     keys: String,

@@ -11,7 +11,7 @@ use crate::accounts::users::NewUser;
 use crate::app::App;
 use crate::error::Result;
 use crate::model::account::{User, UserId};
-use crate::web::extract::form::{Form, Row};
+use crate::web::extract::form::{Form, RowField};
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
@@ -32,14 +32,14 @@ enum UserAction {
     Add(NewUserForm),
     Reset {
         #[serde(flatten)]
-        row: Row,
+        row: RowField,
         #[serde(default)]
         password: String,
     },
-    Disable(Row),
-    Enable(Row),
-    Promote(Row),
-    Demote(Row),
+    Disable(RowField),
+    Enable(RowField),
+    Promote(RowField),
+    Demote(RowField),
 }
 
 #[derive(Default, Deserialize)]
@@ -75,7 +75,7 @@ pub async fn change_users(
 }
 
 async fn apply(accounts: &Accounts, actor: Actor, action: &UserAction) -> Result<()> {
-    let user = |row: &Row| row.id().map(UserId);
+    let user = |row: &RowField| row.id().map(UserId);
     match action {
         UserAction::Add(NewUserForm { name, password, admin }) => {
             accounts.add_user(actor, NewUser { name, password, admin: !admin.is_empty() }).await?;

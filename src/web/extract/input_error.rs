@@ -7,10 +7,11 @@ use serde_path_to_error::Segment;
 use crate::error::{Code, Error, without_position};
 
 /// A value of the wrong name or type in `place`, such as the query string.
-pub fn misfit(place: &str, error: &serde_path_to_error::Error<impl Display>) -> Error {
+pub fn input_error(place: &str, error: &serde_path_to_error::Error<impl Display>) -> Error {
     // Serde repeats the offending value, however long it is.
     const SHOWN: usize = 400;
-    const WORDS: [(&str, &str); 4] = [
+    const WORDS: [(&str, &str); 5] = [
+        ("unsupported value", "given more than once"),
         ("expected a sequence", "expected a list"),
         ("expected i64", "expected a whole number"),
         ("unknown variant", "unknown value"),
@@ -20,9 +21,9 @@ pub fn misfit(place: &str, error: &serde_path_to_error::Error<impl Display>) -> 
     let text = without_position(&text);
     let cut = text.floor_char_boundary(SHOWN);
     let end = if cut < text.len() { "…" } else { "." };
-    let misfit = Error::new(Code::InvalidField, format!("In the {place}: {}{end}", &text[..cut]));
+    let refusal = Error::new(Code::InvalidField, format!("In the {place}: {}{end}", &text[..cut]));
     match error.path().iter().next() {
-        Some(Segment::Map { key }) if key.len() <= SHOWN => misfit.at(key.clone()),
-        _ => misfit,
+        Some(Segment::Map { key }) if key.len() <= SHOWN => refusal.at(key.clone()),
+        _ => refusal,
     }
 }
