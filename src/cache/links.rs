@@ -18,6 +18,7 @@ use crate::model::link::Link;
 use crate::model::link::address::Address;
 use crate::model::link::cached::{CachedLink, FORMAT, Lookup};
 use crate::redis::budget::Budget;
+use crate::redis::command::add_command;
 use crate::redis::{Redis, lifetime};
 use crate::store::Store;
 use crate::store::records::Change;
@@ -210,6 +211,7 @@ fn redis_key(redis: &Redis, address: &Address) -> String {
 
 fn put(redis: &Redis, writes: &mut Pipeline, address: &Address, stamp: Stamp, link: &CachedLink) {
     if let Ok(value) = serde_json::to_vec(&(stamp, link)) {
-        writes.set_ex(redis_key(redis, address), value, lifetime(REDIS_DAYS));
+        let key = redis_key(redis, address);
+        add_command(writes, "SETEX").arg(key).arg(lifetime(REDIS_DAYS)).arg(value);
     }
 }

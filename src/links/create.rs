@@ -80,11 +80,10 @@ impl Links {
     /// Also gives the stamp from before the link was stored.
     async fn insert(
         &self,
-        mut wanted: LinkDraft,
+        mut draft: LinkDraft,
         budget: &mut Budget,
     ) -> Result<(Shortened, Stamp)> {
         for clashes in 0..KEY_DRAWS {
-            let mut draft = wanted.clone();
             self.ensure_key(&mut draft, clashes, budget).await?;
             let stamp = self.changes.stamp();
             match self.inserts.submit(draft.clone().into()).await? {
@@ -95,10 +94,11 @@ impl Links {
                     return Ok((Shortened { link: *first, is_new: false }, stamp));
                 }
                 // Two URLs have the same hash, so this link is stored without one.
-                Inserted::Existing(_) => wanted.url_hash = None,
+                Inserted::Existing(_) => draft.url_hash = None,
                 Inserted::KeyTaken(taken) => {
-                    if wanted.claims.iter().any(|chosen| chosen.address() == taken) {
-                        return Err(claim::taken(&taken.key, wanted.key.as_ref()));
+                    draft.clear_generated_key();
+                    if draft.claims.iter().any(|chosen| chosen.address() == taken) {
+                        return Err(claim::taken(&taken.key, draft.key.as_ref()));
                     }
                 }
                 Inserted::Retry => {}

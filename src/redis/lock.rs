@@ -9,6 +9,7 @@ use std::time::Duration;
 use redis::{Pipeline, Value};
 
 use super::budget::Budget;
+use super::command::add_command;
 use super::{Redis, lifetime};
 use crate::metrics::Metrics;
 use crate::model::link::url_hash::UrlHash;
@@ -58,8 +59,13 @@ impl UrlLocks {
             known_key: None,
         };
         let mut attempt = Pipeline::new();
-        attempt.cmd("SET").arg(&lock.lock_key).arg(&token).arg("NX").arg("PX").arg(LOCK_MILLIS);
-        attempt.get(&lock.url_key);
+        add_command(&mut attempt, "SET")
+            .arg(&lock.lock_key)
+            .arg(&token)
+            .arg("NX")
+            .arg("PX")
+            .arg(LOCK_MILLIS);
+        add_command(&mut attempt, "GET").arg(&lock.url_key);
         lock.token = Some(token);
 
         let mut pause = FIRST_PAUSE;
@@ -87,14 +93,18 @@ impl UrlLock {
     /// Records the URL's `key`, after the cache's own `writes`, and then frees the lock.
     pub fn finish(mut self, key: &str, writes: Pipeline) {
         self.writes = writes;
-        self.writes.set_ex(&self.url_key, key, lifetime(URL_DAYS));
+        add_command(&mut self.writes, "SETEX").arg(&self.url_key).arg(lifetime(URL_DAYS)).arg(key);
     }
 }
 
 impl Drop for UrlLock {
     fn drop(&mut self) {
         if let Some(token) = &self.token {
-            self.writes.cmd("EVAL").arg(RELEASE).arg(1).arg(&self.lock_key).arg(token);
+            add_command(&mut self.writes, "EVAL")
+                .arg(RELEASE)
+                .arg(1)
+                .arg(&self.lock_key)
+                .arg(token);
         }
         self.redis.write_behind(std::mem::take(&mut self.writes));
     }

@@ -4,6 +4,7 @@
 //! that stops answering opens a breaker, after which calls cost nothing until it is back.
 
 pub mod budget;
+pub mod command;
 pub mod lock;
 #[cfg(test)]
 mod tests;

@@ -24,9 +24,9 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use actix_web::HttpServer;
-use actix_web::dev::Server;
-use actix_web::middleware::from_fn;
+use actix_web::dev::{Server, Service};
 use actix_web::web::{self, Data, PathConfig};
+use futures_util::TryFutureExt;
 use utoipa_actix_web::AppExt;
 
 use self::front::Front;
@@ -70,7 +70,7 @@ pub fn server(
             .app_data(redirects)
             .app_data(Data::new(document))
             .app_data(PathConfig::default().error_handler(no_such_link))
-            .wrap(from_fn(pages::error::show_to_browsers))
+            .wrap_fn(|request, router| router.call(request).map_ok(pages::error::show_to_browsers))
             .wrap_fn(move |request, router| front.serve(request, router))
     };
     let server = HttpServer::new(worker)

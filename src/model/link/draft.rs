@@ -122,6 +122,14 @@ impl LinkDraft {
         self.generated = Some(generated);
     }
 
+    /// Undoes `set_generated_key`. The keys that were chosen stay.
+    pub fn clear_generated_key(&mut self) {
+        if self.generated.take().is_some() {
+            self.key = None;
+            self.claims.retain(|claim| claim.origin != Origin::Generated);
+        }
+    }
+
     /// Empty for a purged link.
     pub fn url(&self) -> &str {
         self.target.as_ref().map_or("", Target::as_str)

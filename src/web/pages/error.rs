@@ -1,9 +1,7 @@
 //! An error as a page, for callers that accept one.
 
-use actix_web::body::BoxBody;
-use actix_web::dev::{ServiceRequest, ServiceResponse};
+use actix_web::dev::ServiceResponse;
 use actix_web::http::header;
-use actix_web::middleware::Next;
 use actix_web::{HttpRequest, HttpResponse};
 use askama::Template;
 
@@ -20,12 +18,8 @@ struct ErrorPage<'a> {
     error: &'a Error,
 }
 
-/// The middleware that puts a page in the place of a problem document.
-pub async fn show_to_browsers(
-    request: ServiceRequest,
-    next: Next<BoxBody>,
-) -> actix_web::Result<ServiceResponse> {
-    let response = next.call(request).await?;
+/// Puts a page in the place of a problem document.
+pub fn show_to_browsers(response: ServiceResponse) -> ServiceResponse {
     let error = response.response().error().and_then(|error| error.as_error::<Error>());
     if let Some(error) = error
         && header_text(response.request(), header::ACCEPT).contains("text/html")
@@ -34,9 +28,9 @@ pub async fn show_to_browsers(
         if let Some(allowed) = response.headers().get(header::ALLOW) {
             page.headers_mut().insert(header::ALLOW, allowed.clone());
         }
-        return Ok(response.into_response(page));
+        return response.into_response(page);
     }
-    Ok(response)
+    response
 }
 
 fn render(request: &HttpRequest, error: &Error) -> Result<HttpResponse> {

@@ -1,0 +1,12 @@
+//! Commands that are sent for every create.
+
+use redis::{Cmd, Pipeline};
+
+/// Enough for the longest of them, with a usual URL.
+const ARGUMENTS: usize = 6;
+const BYTES: usize = 256;
+
+/// Like `Pipeline::cmd`, whose buffers start empty and are grown for nearly every argument.
+pub fn add_command<'a>(pipeline: &'a mut Pipeline, name: &str) -> &'a mut Pipeline {
+    pipeline.add_command(Cmd::with_capacity(ARGUMENTS, BYTES)).arg(name)
+}
