@@ -29,6 +29,7 @@ use actix_web::web::{self, Data, PathConfig};
 use futures_util::TryFutureExt;
 use utoipa_actix_web::AppExt;
 
+use self::api::openapi::DescribeApi;
 use self::front::Front;
 use self::redirect::Redirects;
 use self::routes::Routes;
@@ -52,13 +53,11 @@ pub fn server(
         let redirects = Data::new(Redirects::new(&app.settings));
         let front = Rc::new(Front::new(app.clone(), routes.clone(), redirects.clone()));
         let no_such_link = |_, _: &_| Error::not_found("You have no such link.").into();
-        let (router, document) = actix_web::App::new()
+        actix_web::App::new()
             .configure(redirect::routes)
             .into_utoipa_app()
-            .openapi(api::openapi::outline())
             .configure(api::routes)
-            .split_for_parts();
-        router
+            .into_app()
             .service(yourls::call)
             .configure(health::routes)
             .configure(assets::routes)
@@ -68,7 +67,7 @@ pub fn server(
             .app_data(app.clone())
             .app_data(routes)
             .app_data(redirects)
-            .app_data(Data::new(document))
+            .app_data(Data::new(DescribeApi(api::describe)))
             .app_data(PathConfig::default().error_handler(no_such_link))
             .wrap_fn(|request, router| router.call(request).map_ok(pages::error::show_to_browsers))
             .wrap_fn(move |request, router| front.serve(request, router))

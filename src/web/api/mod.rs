@@ -11,8 +11,9 @@ mod stats;
 mod wire;
 
 use actix_web::middleware::from_fn;
-use utoipa_actix_web::scope;
+use utoipa::openapi::OpenApi;
 use utoipa_actix_web::service_config::ServiceConfig;
+use utoipa_actix_web::{AppExt, scope};
 
 use super::extract::token;
 
@@ -35,4 +36,10 @@ pub fn routes(config: &mut ServiceConfig) {
             .map(|scope| scope.service(openapi::openapi_json))
             .wrap(from_fn(token::identify)),
     );
+}
+
+pub fn describe() -> OpenApi {
+    let app = actix_web::App::new().into_utoipa_app().openapi(openapi::outline());
+    let (_, document) = app.configure(routes).split_for_parts();
+    document
 }

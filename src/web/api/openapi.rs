@@ -64,13 +64,16 @@ pub fn outline() -> OpenApi {
     api
 }
 
+/// Builds the document from the routes. It is large and seldom asked for, so it is not kept.
+pub struct DescribeApi(pub fn() -> OpenApi);
+
 #[get("/openapi.json")]
 pub async fn openapi_json(
     request: HttpRequest,
     app: Data<App>,
-    registered: Data<OpenApi>,
+    describe: Data<DescribeApi>,
 ) -> Result<HttpResponse> {
-    let mut api = OpenApi::clone(&registered);
+    let mut api = describe.0();
     api.servers = Some(vec![Server::new(Client::new(&request, &app).base().url())]);
     for item in api.paths.paths.values_mut() {
         let operations = [&mut item.get, &mut item.post, &mut item.patch, &mut item.delete];
