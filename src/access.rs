@@ -7,8 +7,8 @@ use std::ops::Deref;
 
 use crate::error::{Code, Error, Result};
 use crate::model::account::{User, UserId};
-use crate::model::link::Link;
 use crate::model::link::draft::LinkDraft;
+use crate::model::link::{Link, LinkId};
 
 /// Each role may do all that those before it may.
 #[derive(Debug, Clone, Copy, PartialEq, PartialOrd)]
@@ -139,12 +139,18 @@ impl Actor {
     }
 
     pub fn editable(self, link: ReadableLink) -> Result<EditableLink> {
-        self.require(Permission::EditLinks)?;
         // The link may have been read by another actor.
-        if link.owner != self.id {
+        self.editable_id(link.id, link.owner)?;
+        Ok(EditableLink(link))
+    }
+
+    /// The same for one of many links, which are not all read at once.
+    pub fn editable_id(self, id: LinkId, owner: UserId) -> Result<EditableId> {
+        self.require(Permission::EditLinks)?;
+        if owner != self.id {
             self.require(Permission::ReachAllLinks)?;
         }
-        Ok(EditableLink(link))
+        Ok(EditableId(id))
     }
 
     /// Another owner, or a ready-made password hash, comes in only when a whole server moves.
@@ -166,6 +172,16 @@ pub struct ReadableLink(Link);
 /// A link, with proof that its reader may also change it.
 #[derive(Debug)]
 pub struct EditableLink(ReadableLink);
+
+/// A link's row number, with the same proof.
+#[derive(Debug, Clone, Copy)]
+pub struct EditableId(LinkId);
+
+impl EditableId {
+    pub fn id(self) -> LinkId {
+        self.0
+    }
+}
 
 impl Deref for ReadableLink {
     type Target = Link;

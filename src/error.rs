@@ -136,6 +136,11 @@ impl Error {
         Self::unavailable("The database is not answering. Try again in a few seconds.")
     }
 
+    /// Whether the database is away or only slow at this one call is not known.
+    pub fn database_late() -> Self {
+        Self::unavailable("The database did not answer in time. Try again in a few seconds.")
+    }
+
     pub fn overloaded() -> Self {
         Self::new(Code::Overloaded, "The server has more work than it can take. Try again shortly.")
             .retry_after(1)

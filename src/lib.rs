@@ -13,6 +13,7 @@ mod clicks;
 mod config;
 mod error;
 mod ids;
+mod json_items;
 mod limits;
 mod links;
 mod machinery;

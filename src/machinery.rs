@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::cache::changes::Changes;
 use crate::cache::links::LinkCache;
+use crate::cache::memory;
 use crate::error::Result;
 use crate::metrics::Metrics;
 use crate::passwords::Passwords;
@@ -22,9 +23,9 @@ pub struct Machinery {
 impl Machinery {
     pub async fn start(store: Store, redis: Option<Redis>, cache_bytes: u64) -> Result<Self> {
         let metrics = Arc::new(Metrics::new());
-        let changes = Changes::follow(&store).await?;
-        let cache =
-            Arc::new(LinkCache::new(cache_bytes, redis.clone(), &store, &changes, &metrics));
+        let memory = (cache_bytes > 0).then(|| Arc::new(memory::with_bytes(cache_bytes)));
+        let changes = Changes::follow(&store, memory.clone()).await?;
+        let cache = Arc::new(LinkCache::new(memory, redis.clone(), &store, &changes, &metrics));
         Ok(Self { store, redis, changes, cache, passwords: Arc::new(Passwords::new()), metrics })
     }
 }

@@ -1,6 +1,5 @@
 //! Login sessions, API tokens and the set-up link: random secrets, shown once and stored hashed.
 
-use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -9,10 +8,12 @@ use jiff::Timestamp;
 use super::{Accounts, RecentUser};
 use crate::access::{Actor, Permission};
 use crate::error::{Code, Error, Result};
+use crate::limits::party::Party;
 use crate::model::account::{
     Credential, CredentialDraft, CredentialKind, User, UserId, parse_name,
 };
 use crate::model::text;
+use crate::passwords::{Guesser, known_browser};
 use crate::secret;
 use crate::store::records::Change;
 
@@ -28,15 +29,18 @@ impl Accounts {
         secret: &str,
     ) -> Result<Option<Arc<User>>> {
         let key = (kind, secret::digest(secret));
-        if let Some(recent) = self.recent.get(&key)
+        let recent = self.recent.get(&key);
+        if let Some(recent) = &recent
             && recent.read_at.elapsed() < BELIEVED
             && self.changes.is_fresh(recent.stamp, || Change::Access)
         {
-            return Ok(Some(recent.user));
+            return Ok(Some(Arc::clone(&recent.user)));
         }
         let stamp = self.changes.stamp();
         let read_at = Instant::now();
-        let user = self.store.authenticate(kind, key.1.clone()).await?.map(Arc::new);
+        // A credential that was good before does not wait behind strangers at the same address.
+        let party = recent.map_or_else(Party::current, |recent| Party::User(recent.user.id));
+        let user = party.scope(self.store.authenticate(kind, key.1.clone())).await?.map(Arc::new);
         if let Some(user) = &user {
             self.recent.insert(key, RecentUser { user: Arc::clone(user), stamp, read_at });
         }
@@ -44,11 +48,15 @@ impl Accounts {
     }
 
     /// The user, if the password is theirs. Wrong guesses are throttled.
-    pub async fn check_password(&self, name: &str, password: &str, client: IpAddr) -> Result<User> {
+    pub async fn check_password(
+        &self,
+        name: &str,
+        password: &str,
+        guesser: Guesser,
+    ) -> Result<User> {
         let name = parse_name(name).unwrap_or_default();
         let user = self.store.user_by_name(name.clone()).await?;
-        let hash = user.as_ref().map(|user| user.password_hash.as_str());
-        let right = self.passwords.verify(password, hash, &format!("user {name}"), client).await?;
+        let right = self.passwords.opens_account(password, &name, user.as_ref(), guesser).await?;
         match user.filter(|_| right) {
             Some(user) if !user.disabled => Ok(user),
             Some(_) => {
@@ -57,6 +65,11 @@ impl Accounts {
             }
             None => Err(Error::new(Code::Unauthorized, "Wrong name or password.").at("password")),
         }
+    }
+
+    /// For the browser that `user` has just logged in with to show at later logins.
+    pub fn browser_proof(&self, user: &User) -> String {
+        known_browser::new_proof(user)
     }
 
     /// Returns the secret for the cookie.
@@ -102,9 +115,9 @@ impl Accounts {
         revoked.await?.then_some(()).ok_or(Error::not_found("You have no such token."))
     }
 
-    /// While there is no user, a secret that lets its holder make the first admin on any node.
+    /// While there is no admin, a secret that lets its holder make the first admin on any node.
     pub async fn invite_first_admin(&self) -> Result<Option<String>> {
-        if self.store.has_users().await? {
+        if self.store.has_admin().await? {
             return Ok(None);
         }
         self.issue(UserId::NOBODY, CredentialKind::Setup, String::new(), None).await.map(Some)
@@ -114,7 +127,7 @@ impl Accounts {
         if self.credential(UserId::NOBODY, CredentialKind::Setup, secret).await?.is_some() {
             return Ok(());
         }
-        let detail = if self.store.has_users().await? {
+        let detail = if self.store.has_admin().await? {
             "The first admin exists already, so this link is spent. Log in instead."
         } else {
             "This set-up link is not valid. Use the one that the server printed at its start."

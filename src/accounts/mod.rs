@@ -15,6 +15,7 @@ use quick_cache::sync::Cache;
 use crate::cache::changes::{Changes, Stamp};
 use crate::machinery::Machinery;
 use crate::model::account::{CredentialKind, User};
+pub use crate::passwords::Guesser;
 use crate::passwords::Passwords;
 use crate::store::Store;
 

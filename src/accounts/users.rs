@@ -1,7 +1,5 @@
 //! Adding and changing users. Users are disabled, never deleted, so their links keep an owner.
 
-use std::net::IpAddr;
-
 use foldhash::HashMap;
 use jiff::Timestamp;
 
@@ -9,6 +7,7 @@ use super::Accounts;
 use crate::access::{Actor, Permission};
 use crate::error::{Code, Error, Result, quoted};
 use crate::model::account::{User, UserDraft, UserId, parse_name};
+use crate::passwords::Guesser;
 use crate::store::records::UserChange;
 
 const MIN_PASSWORD_CHARS: usize = 8;
@@ -69,10 +68,10 @@ impl Accounts {
         name: &str,
         old: &str,
         new: &str,
-        client: IpAddr,
+        guesser: Guesser,
     ) -> Result<User> {
         let user =
-            self.check_password(name, old, client).await.map_err(|error| match error.code {
+            self.check_password(name, old, guesser).await.map_err(|error| match error.code {
                 Code::Unauthorized => {
                     Error::invalid("current", "That is not your current password.")
                 }
@@ -112,6 +111,6 @@ impl Accounts {
             let detail = format!("A password has {MIN_PASSWORD_CHARS} characters at least.");
             return Err(Error::invalid("password", detail));
         }
-        self.passwords.hash(password.to_owned()).await
+        self.passwords.hash_for_account(password).await
     }
 }

@@ -2,24 +2,27 @@
 //!
 //! A value carries the last change number that its node knew before reading it from SQL. It is
 //! fresh unless its subject changed after that, or the log no longer reaches back that far. So
-//! nothing depends on a delete reaching a cache.
+//! nothing depends on a delete reaching Redis. A link in memory is judged as it goes in, and is
+//! taken out when it changes.
 //!
 //! The log cannot say what a restore has undone, so once a node has seen one, no value is fresh.
 
-use std::collections::VecDeque;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI64, Ordering};
 use std::time::Duration;
 
 use arc_swap::{ArcSwap, Guard};
-use foldhash::HashMap;
 use parking_lot::{Mutex, RwLock};
 
+use super::memory::MemoryCache;
+use super::window::Window;
 use crate::error::Result;
 use crate::limits::batcher::Batcher;
+use crate::model::link::address::Address;
+use crate::model::link::cached::CachedLink;
 use crate::model::site::Site;
 use crate::store::Store;
-use crate::store::records::{CHANGE_WINDOW, Change, ChangesSince, LogPosition};
+use crate::store::records::{Change, ChangesSince, LogPosition};
 
 const POLL_EVERY: Duration = Duration::from_millis(200);
 
@@ -40,22 +43,16 @@ struct View {
     /// The install ID and the end of the log, as of the last poll.
     polled: Mutex<(String, LogPosition)>,
     known: AtomicI64,
+    /// Locked for writing while `known` moves on and changed links leave `memory`.
     window: RwLock<Window>,
+    memory: Option<Arc<MemoryCache>>,
     site: ArcSwap<Site>,
 }
 
-#[derive(Default)]
-struct Window {
-    /// Every change after this number is in `entries`.
-    floor: i64,
-    entries: VecDeque<(i64, Change)>,
-    latest: HashMap<Change, i64>,
-}
-
 impl Changes {
-    pub async fn follow(store: &Store) -> Result<Arc<Self>> {
+    pub async fn follow(store: &Store, memory: Option<Arc<MemoryCache>>) -> Result<Arc<Self>> {
         let update = store.changes_since(None).await?;
-        let view = Arc::new(View::default());
+        let view = Arc::new(View { memory, ..View::default() });
         view.polled.lock().0.clone_from(&update.install_id);
         view.apply(update);
         let store = store.clone();
@@ -64,8 +61,7 @@ impl Changes {
             let store = store.clone();
             let view = Arc::clone(&polled);
             async move {
-                let known = view.polled.lock().1;
-                view.apply(store.changes_since(Some(known)).await?);
+                view.read_to_end(&store).await?;
                 Ok(callers)
             }
         });
@@ -99,8 +95,20 @@ impl Changes {
     }
 
     pub fn is_fresh(&self, stamp: Stamp, subject: impl FnOnce() -> Change) -> bool {
-        (stamp.0 >= self.stamp().0 || self.view.window.read().is_fresh(stamp, &subject()))
+        (stamp.0 >= self.stamp().0
+            || self.view.window.read().is_unchanged_since(stamp.0, &subject()))
             && !self.saw_restore()
+    }
+
+    /// Puts `link` into memory, unless it has changed since `stamp`.
+    pub fn remember(&self, address: Address, stamp: Stamp, link: Arc<CachedLink>) {
+        let Some(memory) = &self.view.memory else { return };
+        // Held to the end, so that no change can come between the check and the insert.
+        let window = self.view.window.read();
+        let subject = Change::Key(address.clone());
+        if window.is_unchanged_since(stamp.0, &subject) && !self.saw_restore() {
+            memory.insert(address, link);
+        }
     }
 
     /// Whether the database has lost commits, or been marked as restored, since this node started.
@@ -124,6 +132,18 @@ impl Changes {
 }
 
 impl View {
+    async fn read_to_end(&self, store: &Store) -> Result<()> {
+        loop {
+            let known = self.polled.lock().1;
+            let update = store.changes_since(Some(known)).await?;
+            let has_more = update.has_more;
+            self.apply(update);
+            if !has_more {
+                return Ok(());
+            }
+        }
+    }
+
     fn apply(&self, update: ChangesSince) {
         let (install_id, _) =
             std::mem::replace(&mut *self.polled.lock(), (update.install_id.clone(), update.end));
@@ -131,6 +151,7 @@ impl View {
         if is_marked_restored || update.has_lost_commits {
             self.saw_restore.store(true, Ordering::Release);
             self.awaits_restored.store(!is_marked_restored, Ordering::Release);
+            self.forget_links();
             let advice = if is_marked_restored { "" } else { "run `snowlink restored`, and then " };
             tracing::error!(
                 "the database was restored or lost commits: {advice}restart every node"
@@ -143,64 +164,31 @@ impl View {
         if let Some(site) = update.site {
             self.site.store(Arc::new(site));
         }
-        if let Some(&(last, _)) = update.changes.last() {
-            self.window.write().extend(self.known.load(Ordering::Acquire), update.changes);
-            self.known.store(last, Ordering::Release);
+        if !update.changes.is_empty() {
+            self.learn(&update.changes);
         }
     }
-}
 
-impl Window {
-    fn is_fresh(&self, stamp: Stamp, subject: &Change) -> bool {
-        stamp.0 >= self.floor && self.latest.get(subject).is_none_or(|&at| at <= stamp.0)
+    /// Waits for any link that is on its way into memory.
+    fn forget_links(&self) {
+        let _window = self.window.write();
+        self.memory.iter().for_each(|memory| memory.clear());
     }
 
-    fn extend(&mut self, known: i64, changes: Vec<(i64, Change)>) {
-        if let Some(&(first, _)) = changes.first().filter(|(first, _)| *first > known + 1) {
-            self.floor = first - 1;
-        }
+    fn learn(&self, changes: &[(i64, Change)]) {
+        let mut window = self.window.write();
+        let mut known = self.known.load(Ordering::Acquire);
         for (number, change) in changes {
-            self.floor = self.floor.max(number - CHANGE_WINDOW);
-            self.latest.insert(change.clone(), number);
-            self.entries.push_back((number, change));
-        }
-        while let Some((number, change)) = self.entries.pop_front_if(|(n, _)| *n <= self.floor) {
-            if self.latest.get(&change) == Some(&number) {
-                self.latest.remove(&change);
+            if *number > known + 1 {
+                window.skip_to(number - 1);
+                self.memory.iter().for_each(|memory| memory.clear());
             }
+            if let (Change::Key(address), Some(memory)) = (change, &self.memory) {
+                memory.remove(address);
+            }
+            window.push(*number, change);
+            known = *number;
         }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::model::link::address::Address;
-    use crate::model::site::DomainId;
-
-    fn key(name: impl ToString) -> Change {
-        Change::Key(Address::new(DomainId::DEFAULT, &name.to_string()))
-    }
-
-    #[test]
-    fn a_value_is_stale_only_if_its_own_key_changed_later() {
-        let mut window = Window::default();
-        window.extend(0, vec![(1, key("a")), (2, key("b")), (3, key("a"))]);
-        assert!(!window.is_fresh(Stamp(2), &key("a")));
-        assert!(window.is_fresh(Stamp(3), &key("a")));
-        assert!(window.is_fresh(Stamp(2), &key("b")));
-        assert!(window.is_fresh(Stamp(0), &key("c")));
-    }
-
-    #[test]
-    fn a_value_from_before_the_window_or_a_gap_is_stale() {
-        let mut window = Window::default();
-        window.extend(0, (1..=CHANGE_WINDOW + 5).map(|n| (n, key(n))).collect());
-        assert_eq!((window.entries.len(), window.latest.len()), (10_000, 10_000));
-        assert!(!window.is_fresh(Stamp(4), &key("other")));
-        assert!(window.is_fresh(Stamp(5), &key("other")));
-
-        window.extend(CHANGE_WINDOW + 5, vec![(CHANGE_WINDOW + 9, key("a"))]);
-        assert!(!window.is_fresh(Stamp(CHANGE_WINDOW + 5), &key("other")));
+        self.known.store(known, Ordering::Release);
     }
 }

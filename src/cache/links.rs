@@ -11,6 +11,7 @@ use quick_cache::sync::Cache;
 use redis::{AsyncCommands, Pipeline};
 
 use super::changes::{Changes, Stamp};
+use super::memory::MemoryCache;
 use crate::error::Result;
 use crate::limits::batcher::Batcher;
 use crate::metrics::Metrics;
@@ -29,8 +30,6 @@ const MISS_LIFE: Duration = Duration::from_secs(1);
 /// Apart from the links, so that a flood of unknown keys cannot push real ones out.
 const MISSES: usize = 4096;
 const LOOKUPS_A_BATCH: usize = 256;
-/// What the cache's tables and the allocator take for each entry.
-const ENTRY_OVERHEAD: usize = 150;
 
 pub struct LinkCache {
     memory: Option<Memory>,
@@ -41,38 +40,19 @@ pub struct LinkCache {
 }
 
 struct Memory {
-    links: Cache<Address, (Stamp, Arc<CachedLink>), ByteWeigher, foldhash::fast::RandomState>,
+    links: Arc<MemoryCache>,
     misses: Cache<Address, (Stamp, Instant, Lookup)>,
-}
-
-#[derive(Clone)]
-struct ByteWeigher;
-
-impl quick_cache::Weighter<Address, (Stamp, Arc<CachedLink>)> for ByteWeigher {
-    fn weight(&self, address: &Address, (_, link): &(Stamp, Arc<CachedLink>)) -> u64 {
-        (ENTRY_OVERHEAD + address.key.len() + link.bytes()) as u64
-    }
 }
 
 impl LinkCache {
     pub fn new(
-        memory_bytes: u64,
+        memory: Option<Arc<MemoryCache>>,
         redis: Option<Redis>,
         store: &Store,
         changes: &Arc<Changes>,
         metrics: &Arc<Metrics>,
     ) -> Self {
-        let memory = (memory_bytes > 0).then(|| {
-            let entries = usize::try_from(memory_bytes / 300).unwrap_or(usize::MAX);
-            let links = Cache::with(
-                entries,
-                memory_bytes,
-                ByteWeigher,
-                Default::default(),
-                Default::default(),
-            );
-            Memory { links, misses: Cache::new(MISSES) }
-        });
+        let memory = memory.map(|links| Memory { links, misses: Cache::new(MISSES) });
         let loader = Arc::new(Loader {
             store: store.clone(),
             redis: redis.clone(),
@@ -85,11 +65,9 @@ impl LinkCache {
 
     /// The link, if memory has it. This is all that most redirects need.
     pub fn remembered(&self, address: &Address) -> Option<Arc<CachedLink>> {
-        let (stamp, link) = self.memory.as_ref()?.links.get(address)?;
-        self.is_fresh(stamp, address).then(|| {
-            self.metrics.memory_hits.inc();
-            link
-        })
+        let link = self.memory.as_ref()?.links.get(address)?;
+        self.metrics.memory_hits.inc();
+        Some(link)
     }
 
     pub async fn find(&self, address: &Address, budget: &mut Budget) -> Result<Lookup> {
@@ -109,8 +87,8 @@ impl LinkCache {
             None => self.loads.submit(address.clone()).await?,
         };
         match (&self.memory, &found) {
-            (Some(memory), Lookup::Exact(link)) => {
-                memory.links.insert(address.clone(), (stamp, Arc::clone(link)));
+            (Some(_), Lookup::Exact(link)) => {
+                self.changes.remember(address.clone(), stamp, Arc::clone(link));
             }
             (Some(memory), miss) => {
                 memory.misses.insert(address.clone(), (stamp, asked_at, miss.clone()));

@@ -2,3 +2,5 @@
 
 pub mod changes;
 pub mod links;
+pub mod memory;
+mod window;

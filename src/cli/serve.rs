@@ -16,7 +16,11 @@ pub async fn serve(mut settings: Settings) -> Result<(), Fatal> {
         .map_err(|cause| format!("--listen: cannot listen on {}: {cause}", settings.listen))?;
     settings.listen = listener.local_addr()?;
     let app = Arc::new(App::open(settings, IfMissing::Create).await?);
-    let invitation = app.accounts.invite_first_admin().await?;
+    // A node whose disk is full can still redirect.
+    let invitation = app.accounts.invite_first_admin().await.unwrap_or_else(|error| {
+        tracing::warn!("there is no link for making the first admin: {error}");
+        None
+    });
     let server = web::server(Arc::clone(&app), listener, stop_signal()?)?;
     app.start_upkeep();
 

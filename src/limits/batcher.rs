@@ -3,16 +3,26 @@
 //! An item is always served by a batch that began after it was submitted. A batch runs in a task
 //! of its own, so a caller that goes away harms nobody else.
 
+use std::sync::Arc;
+
+use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 
 use super::deadline::in_time;
+use super::fair_queue::FairQueue;
+use super::party::Party;
 use crate::error::{Error, Result};
 
-/// Waiting items past which callers are turned away rather than queued.
+/// Waiting items, past which the party with most is turned away.
 const QUEUE: usize = 4096;
 
+type Reply<Out> = oneshot::Sender<Result<Out>>;
+type Queue<In, Out> = Mutex<FairQueue<(In, Reply<Out>)>>;
+
 pub struct Batcher<In, Out> {
-    queue: mpsc::Sender<(In, oneshot::Sender<Result<Out>>)>,
+    queue: Arc<Queue<In, Out>>,
+    /// Wakes the task, which ends when this is dropped.
+    wake: mpsc::Sender<()>,
 }
 
 impl<In: Send + 'static, Out: Send + 'static> Batcher<In, Out> {
@@ -22,36 +32,48 @@ impl<In: Send + 'static, Out: Send + 'static> Batcher<In, Out> {
         Work: Fn(Vec<In>) -> Done + Send + 'static,
         Done: Future<Output = Result<Vec<Out>>> + Send,
     {
-        let (queue, mut inbox) = mpsc::channel::<(In, oneshot::Sender<Result<Out>>)>(QUEUE);
+        let (wake, mut woken) = mpsc::channel(1);
+        let batcher = Self { queue: Arc::new(Mutex::new(FairQueue::new(QUEUE))), wake };
+        let queue = Arc::clone(&batcher.queue);
         tokio::spawn(async move {
-            let mut waiting = Vec::new();
-            while inbox.recv_many(&mut waiting, most).await > 0 {
-                let (items, replies): (Vec<_>, Vec<_>) =
-                    waiting.drain(..).filter(|(_, reply)| !reply.is_closed()).unzip();
-                if items.is_empty() {
-                    continue;
-                }
-                match work(items).await {
-                    Ok(answers) => {
-                        for (reply, answer) in replies.into_iter().zip(answers) {
-                            let _ = reply.send(Ok(answer));
-                        }
-                    }
-                    Err(error) => {
-                        for reply in replies {
-                            let _ = reply.send(Err(error.clone()));
-                        }
-                    }
+            while woken.recv().await.is_some() {
+                while let Some((items, replies)) = next_batch(&queue, most) {
+                    answer(replies, work(items).await);
                 }
             }
         });
-        Self { queue }
+        batcher
     }
 
     pub async fn submit(&self, item: In) -> Result<Out> {
         let (reply, answer) = oneshot::channel();
-        self.queue.try_send((item, reply)).map_err(|_| Error::overloaded())?;
-        in_time(async { answer.await.map_err(|_| Error::database_down())? }).await
+        self.queue.lock().push(Party::current(), (item, reply));
+        // If the channel is full, the task is about to wake anyway.
+        let _ = self.wake.try_send(());
+        in_time(async { answer.await.map_err(|_| Error::overloaded())? }).await
+    }
+}
+
+/// Leaves out the items whose caller has gone.
+fn next_batch<In, Out>(queue: &Queue<In, Out>, most: usize) -> Option<(Vec<In>, Vec<Reply<Out>>)> {
+    let mut queue = queue.lock();
+    let awaited = std::iter::from_fn(|| queue.pop()).filter(|(_, reply)| !reply.is_closed());
+    let (items, replies): (Vec<_>, Vec<_>) = awaited.take(most).unzip();
+    (!items.is_empty()).then_some((items, replies))
+}
+
+fn answer<Out>(replies: Vec<Reply<Out>>, outcome: Result<Vec<Out>>) {
+    match outcome {
+        Ok(answers) => {
+            for (reply, answer) in replies.into_iter().zip(answers) {
+                let _ = reply.send(Ok(answer));
+            }
+        }
+        Err(error) => {
+            for reply in replies {
+                let _ = reply.send(Err(error.clone()));
+            }
+        }
     }
 }
 
@@ -61,6 +83,7 @@ mod tests {
 
     use super::*;
     use crate::error::Code;
+    use crate::model::account::UserId;
 
     #[tokio::test]
     async fn concurrent_items_share_a_batch_and_get_their_own_answers() {
@@ -73,11 +96,12 @@ mod tests {
     }
 
     #[tokio::test]
-    async fn a_full_queue_refuses_at_once() {
-        let batcher = Batcher::<(), ()>::spawn(1, |_| std::future::pending());
+    async fn a_full_queue_refuses_its_crowd_at_once_and_serves_anyone_else() {
+        let batcher = Batcher::<(), ()>::spawn(1, |items| async { Ok(items) });
         for _ in 0..QUEUE {
-            batcher.queue.try_send(((), oneshot::channel().0)).unwrap();
+            batcher.queue.lock().push(Party::Node, ((), oneshot::channel().0));
         }
         assert_eq!(batcher.submit(()).await.unwrap_err().code, Code::Overloaded);
+        Party::User(UserId(1)).scope(batcher.submit(())).await.unwrap();
     }
 }

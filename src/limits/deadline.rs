@@ -8,5 +8,5 @@ use crate::error::{Error, Result};
 const DEADLINE: Duration = Duration::from_millis(2500);
 
 pub async fn in_time<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
-    tokio::time::timeout(DEADLINE, work).await.unwrap_or_else(|_| Err(Error::database_down()))
+    tokio::time::timeout(DEADLINE, work).await.unwrap_or_else(|_| Err(Error::database_late()))
 }

@@ -44,6 +44,11 @@ impl Throttle {
         self.spend(caller, self.cost, Instant::now())
     }
 
+    /// Uses a turn for something that has happened already.
+    pub fn count(&self, caller: impl Hash) {
+        let _ = self.take(caller);
+    }
+
     fn spend(&self, caller: impl Hash, charge: Duration, now: Instant) -> Result<()> {
         if self.cost.is_zero() {
             return Ok(());

@@ -1,17 +1,19 @@
 //! Changing links, singly or many at once. An edit holds on this node when it returns.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::input::LinkInput;
 use super::read::{LinkRef, no_such_link};
+use super::stream::LinkStream;
 use super::{Links, MAX_BULK};
-use crate::access::{Actor, EditableLink, Permission};
+use crate::access::{Actor, EditableId, EditableLink, Permission};
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result, quoted};
 use crate::model::link::address::Address;
 use crate::model::link::claim::{self, Claim};
 use crate::model::link::edit::Edit;
 use crate::model::link::{Link, LinkId};
+use crate::store::records::Stretch;
 
 impl Links {
     pub async fn get_editable(&self, caller: &Caller, wanted: LinkRef<'_>) -> Result<EditableLink> {
@@ -24,16 +26,19 @@ impl Links {
         caller: &Caller,
         keys: &[String],
         domain: Option<&str>,
-    ) -> Result<Vec<EditableLink>> {
+    ) -> Result<Vec<EditableId>> {
         caller.actor.require(Permission::EditLinks)?;
         check_count(keys.len())?;
         let domain = caller.domain(&self.site.peek(), domain)?;
         let addresses = keys.iter().filter_map(|key| Address::typed(domain, key)).collect();
-        let links = editable(caller.actor, self.store.links_by_keys(addresses).await?)?;
+        let holders: HashMap<_, _> = self.store.holders_of(addresses).await?.into_iter().collect();
+        let links = self.editable_among(caller.actor, holders.values().copied().collect()).await?;
 
-        let found: HashSet<_> =
-            links.iter().flat_map(|link| &link.claims).map(Claim::address).collect();
-        let is_found = |key| Address::typed(domain, key).is_some_and(|key| found.contains(&key));
+        let found: HashSet<_> = links.iter().map(|link| link.id()).collect();
+        let is_found = |key| {
+            let holder = Address::typed(domain, key).and_then(|address| holders.get(&address));
+            holder.is_some_and(|id| found.contains(id))
+        };
         if let Some(key) = keys.iter().find(|key| !is_found(key)) {
             return Err(Error::not_found(format!(
                 "You have no link with the key {}.",
@@ -48,17 +53,24 @@ impl Links {
         &self,
         actor: Actor,
         mut ids: Vec<LinkId>,
-    ) -> Result<Vec<EditableLink>> {
+    ) -> Result<Vec<EditableId>> {
         actor.require(Permission::EditLinks)?;
         ids.sort();
         ids.dedup();
         let count = ids.len();
         check_count(count)?;
-        let links = editable(actor, self.store.links_by_ids(ids).await?)?;
+        let links = self.editable_among(actor, ids).await?;
         if links.len() < count {
             return Err(no_such_link());
         }
         Ok(links)
+    }
+
+    /// Leaves out the links that `actor` is not to know of.
+    async fn editable_among(&self, actor: Actor, ids: Vec<LinkId>) -> Result<Vec<EditableId>> {
+        let owners = self.store.owners_of(ids).await?.into_iter();
+        let seen = owners.filter(|(_, owner)| actor.sees_links_of(*owner));
+        seen.map(|(id, owner)| actor.editable_id(id, owner)).collect()
     }
 
     pub async fn update(
@@ -91,22 +103,21 @@ impl Links {
     }
 
     pub async fn edit(&self, link: &EditableLink, edit: Edit) -> Result<Link> {
-        let mut edited = self.changes.after(self.store.edit_links(vec![link.id], edit)).await?;
-        edited.pop().ok_or_else(no_such_link)
+        self.changes.after(self.store.edit_link(link.id, edit)).await?.ok_or_else(no_such_link)
     }
 
-    /// Makes one edit to all of `links`, or to none.
-    pub async fn edit_many(&self, links: Vec<EditableLink>, edit: Edit) -> Result<Vec<Link>> {
-        let mut ids: Vec<_> = links.into_iter().map(|link| link.id).collect();
+    /// Makes one edit to all of `links`, or to none. Gives them as they are afterwards.
+    pub async fn edit_many(
+        &self,
+        actor: Actor,
+        links: Vec<EditableId>,
+        edit: Edit,
+    ) -> Result<LinkStream> {
+        let mut ids: Vec<_> = links.into_iter().map(EditableId::id).collect();
         ids.sort();
-        self.changes.after(self.store.edit_many_links(ids, edit)).await
+        self.changes.after(self.store.edit_links(ids.clone(), edit)).await?;
+        Ok(self.stream(actor, Stretch { links: Vec::new(), rest: ids }))
     }
-}
-
-/// Leaves out the links that `actor` is not to know of.
-fn editable(actor: Actor, links: Vec<Link>) -> Result<Vec<EditableLink>> {
-    let readable = links.into_iter().filter_map(|link| actor.readable(link));
-    readable.map(|link| actor.editable(link)).collect()
 }
 
 fn check_count(count: usize) -> Result<()> {

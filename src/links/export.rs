@@ -3,8 +3,8 @@
 use super::Links;
 use crate::access::{Actor, Permission};
 use crate::error::Result;
-use crate::model::link::draft::Past;
-use crate::model::link::{Link, LinkId};
+use crate::model::link::LinkId;
+pub use crate::store::records::ExportedLink;
 
 impl Links {
     /// The next links by row number, deleted ones included. Their past is empty unless asked for.
@@ -13,7 +13,7 @@ impl Links {
         actor: Actor,
         after: Option<LinkId>,
         with_past: bool,
-    ) -> Result<Vec<(Link, Past)>> {
+    ) -> Result<Vec<ExportedLink>> {
         self.store.links_after(after, actor.scope()?, with_past).await
     }
 

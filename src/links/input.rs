@@ -71,7 +71,7 @@ impl Links {
         if password.is_empty() {
             return Err(Error::invalid("password", "The password is empty. Send null for none."));
         }
-        self.passwords.hash(password).await
+        self.passwords.hash_for_link(&password).await
     }
 }
 

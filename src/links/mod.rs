@@ -4,11 +4,12 @@
 
 pub mod create;
 mod edit;
-mod export;
+pub mod export;
 pub mod import;
 pub mod input;
 pub mod key_policy;
 pub mod read;
+pub mod stream;
 mod yourls;
 
 use std::sync::Arc;

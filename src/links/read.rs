@@ -2,12 +2,13 @@
 //! that does not exist.
 
 use super::Links;
+use super::stream::LinkStream;
 use crate::access::{Actor, Permission, ReadableLink};
 use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::model::link::address::Address;
-use crate::model::link::{LinkId, PastTarget, label};
-use crate::model::listing::{Cursor, Listing, Page, Sort};
+use crate::model::link::{LinkId, label};
+use crate::model::listing::{Cursor, Listing, Sort};
 use crate::model::search::Search;
 
 const DEFAULT_PAGE: u16 = 50;
@@ -30,6 +31,13 @@ pub struct ListFilter<'a> {
     pub limit: Option<u16>,
 }
 
+pub struct ListPage {
+    pub links: LinkStream,
+    /// Where the list goes on for a reader who takes only the first part of `links`.
+    pub after_first_part: Option<Cursor>,
+    pub next: Option<Cursor>,
+}
+
 impl Links {
     /// Deleted links included.
     pub async fn get(&self, caller: &Caller, wanted: LinkRef<'_>) -> Result<ReadableLink> {
@@ -45,12 +53,7 @@ impl Links {
         link.and_then(|link| caller.actor.readable(link)).ok_or_else(no_such_link)
     }
 
-    /// Earlier targets, newest first.
-    pub async fn history(&self, link: &ReadableLink) -> Result<Vec<PastTarget>> {
-        self.store.history(link.id).await
-    }
-
-    pub async fn list(&self, caller: &Caller, filter: ListFilter<'_>) -> Result<Page> {
+    pub async fn list(&self, caller: &Caller, filter: ListFilter<'_>) -> Result<ListPage> {
         let scope = caller.actor.scope()?;
         let limit = filter.limit.unwrap_or(DEFAULT_PAGE);
         if !(1..=MAX_PAGE).contains(&limit) {
@@ -68,7 +71,9 @@ impl Links {
             after: cursor.map(Cursor::parse).transpose()?,
             limit,
         };
-        self.store.list_links(scope, listing).await
+        let page = self.store.list_links(scope, listing).await?;
+        let links = self.stream(caller.actor, page.first);
+        Ok(ListPage { links, after_first_part: page.after_first, next: page.next })
     }
 
     /// The tags on the links that `actor` sees.

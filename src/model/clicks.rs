@@ -200,6 +200,16 @@ impl Counts {
         }
     }
 
+    /// Folds the rarer half of any breakdown that has more than `most` names.
+    pub fn fold_rarest(&mut self, most: usize) {
+        for &dimension in Dimension::VARIANTS {
+            let names = &mut self.breakdowns[dimension];
+            if names.len() > most {
+                fold_newcomers(names, &Breakdown::new(), most / 2);
+            }
+        }
+    }
+
     /// Whether counts from a file keep the rule of this module.
     pub fn adds_up(&self) -> bool {
         let sane = |count: &i64| (0..=MAX_CLICKS).contains(count);

@@ -1,5 +1,7 @@
 //! Host names, in the one spelling that domains, blocks and requests are compared in.
 
+use std::net::{IpAddr, Ipv6Addr};
+
 use url::Url;
 
 use crate::error::{Error, Result, quoted};
@@ -40,6 +42,14 @@ pub fn port(authority: &str) -> Option<u16> {
 /// The name in a `Host` header, as far as it matters for finding a domain.
 pub fn name(authority: &str) -> &str {
     without_port(authority).trim_end_matches('.')
+}
+
+/// A client's address as far as limits go: for IPv6, the /64 that it usually has to itself.
+pub fn network(address: IpAddr) -> IpAddr {
+    match address.to_canonical() {
+        IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
+        address => address,
+    }
 }
 
 /// `host` and each domain above it: a.b.example, b.example, example.

@@ -8,7 +8,6 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantNames};
 
-use super::link::Link;
 use super::search::Search;
 use crate::error::{Error, Result};
 
@@ -40,11 +39,6 @@ pub struct Listing {
     pub sort: Sort,
     pub after: Option<Cursor>,
     pub limit: u16,
-}
-
-pub struct Page {
-    pub links: Vec<Link>,
-    pub next: Option<Cursor>,
 }
 
 /// The sorted value and row number of the last link on a page.

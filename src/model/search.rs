@@ -8,7 +8,7 @@ use super::text::{fold, nfc};
 
 const MAX_WORD_CHARS: usize = 40;
 /// Of a very long target only the start is searchable. Keys and title come first and fit.
-const MAX_BYTES: usize = 4096;
+pub const SEARCHED_BYTES: usize = 4096;
 const MAX_QUERY_PARTS: usize = 8;
 
 /// Distinct folded words, each after a space, so that `LIKE '% pre%'` finds a prefix.
@@ -18,10 +18,10 @@ pub fn words_of(link: &Link) -> String {
     let keys = link.claims.iter().filter(|claim| !claim.retired).map(|claim| claim.key.as_str());
     let text: Vec<&str> = link.title.as_deref().into_iter().chain(keys).chain([&*url]).collect();
     let text = fold(&text.join(" "));
-    let mut words = String::with_capacity(text.len().min(MAX_BYTES));
+    let mut words = String::with_capacity(text.len().min(SEARCHED_BYTES));
     let mut seen = HashSet::default();
     for word in split(&text).filter(|word| seen.insert(*word)) {
-        if words.len() + word.len() >= MAX_BYTES {
+        if words.len() + word.len() >= SEARCHED_BYTES {
             break;
         }
         words.extend([" ", word]);

@@ -5,6 +5,8 @@
 //! returns only after its commit is on disk.
 
 mod failure;
+mod guard;
+mod lanes;
 mod migrate;
 mod postgres;
 mod queries;
@@ -17,17 +19,9 @@ mod transaction;
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use tokio::sync::{Notify, Semaphore};
-
-use self::failure::{Failure, StoreResult};
+use self::guard::Guard;
 use self::records::{IfMissing, PoolUse};
 pub use self::sqlite::backup::back_up_sqlite;
-use self::transaction::Mode;
-use crate::error::{Error, Result};
-use crate::outage::Outage;
-
-/// Calls under way or waiting for a connection, past which more are turned away.
-const MAX_CALLS: usize = 1024;
 
 #[derive(Clone)]
 pub enum DatabaseUrl {
@@ -55,11 +49,7 @@ pub struct Store(Arc<Shared>);
 
 struct Shared {
     backend: Backend,
-    calls: Semaphore,
-    reads: Outage,
-    /// Apart from reads, which go on while SQLite is locked or its disk is full.
-    writes: Outage,
-    read_failed: Notify,
+    guard: Guard,
 }
 
 enum Backend {
@@ -76,21 +66,16 @@ impl Store {
             }
             DatabaseUrl::Postgres(url) => Backend::Postgres(postgres::Postgres::open(url).await?),
         };
-        Ok(Self(Arc::new(Shared {
-            backend,
-            calls: Semaphore::new(MAX_CALLS),
-            reads: Outage::new("database"),
-            writes: Outage::new("database writes"),
-            read_failed: Notify::new(),
-        })))
+        let guard = Guard::new(matches!(backend, Backend::Sqlite(_)));
+        Ok(Self(Arc::new(Shared { backend, guard })))
     }
 
     pub fn can_read(&self) -> bool {
-        !self.0.reads.is_on()
+        self.0.guard.can_read()
     }
 
     pub fn can_write(&self) -> bool {
-        self.can_read() && !self.0.writes.is_on()
+        self.0.guard.can_write()
     }
 
     pub fn pool_use(&self) -> PoolUse {
@@ -105,42 +90,6 @@ impl Store {
         match &self.0.backend {
             Backend::Sqlite(sqlite) => Some(sqlite),
             Backend::Postgres(_) => None,
-        }
-    }
-
-    /// Bounds a call in number and time, and keeps database text out of its error.
-    async fn guard<T>(&self, mode: Mode, call: impl Future<Output = StoreResult<T>>) -> Result<T> {
-        let shared = &*self.0;
-        let _slot = shared.calls.try_acquire().map_err(|_| Error::overloaded())?;
-        let outcome = tokio::select! {
-            biased;
-            outcome = call => outcome,
-            () = tokio::time::sleep(mode.deadline()) => Err(Failure::connection("no answer in time")),
-            // A long report does not sit out its deadline once the database is known to be gone.
-            () = shared.read_failed.notified(), if mode == Mode::Report => {
-                return Err(Error::database_down());
-            }
-        };
-        match outcome {
-            Ok(value) => {
-                shared.reads.end();
-                if mode.writes() {
-                    shared.writes.end();
-                }
-                Ok(value)
-            }
-            Err(Failure::Refused(error)) => Err(error),
-            Err(failure) => {
-                // A server that is gone is one outage, whichever call notices it first.
-                let gone = self.sqlite().is_none() && failure.is_disconnect();
-                if !mode.writes() || gone {
-                    shared.reads.begin(failure);
-                    shared.read_failed.notify_waiters();
-                } else if self.can_read() {
-                    shared.writes.begin(failure);
-                }
-                Err(Error::database_down())
-            }
         }
     }
 }

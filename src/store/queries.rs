@@ -17,23 +17,23 @@ use crate::model::clicks::ClickReport;
 use crate::model::id::{Counters, SegmentTag};
 use crate::model::link::address::Address;
 use crate::model::link::cached::Lookup;
-use crate::model::link::draft::{NewLink, Past};
+use crate::model::link::draft::NewLink;
 use crate::model::link::edit::Edit;
-use crate::model::link::{Link, LinkId, PastTarget};
-use crate::model::listing::{Listing, Page, Ranking};
+use crate::model::link::{Link, LinkId};
+use crate::model::listing::{Listing, Ranking};
 use crate::model::site::{DomainId, DomainSettings, Site};
 
 macro_rules! queries {
     ($($mode:ident $module:ident::$name:ident($($arg:ident: $type:ty),*) -> $out:ty;)*) => {
         impl Store {$(
             pub async fn $name(&self, $($arg: $type),*) -> Result<$out> {
-                self.guard(Mode::$mode, Box::pin(async {
+                self.0.guard.run(Mode::$mode, |call| Box::pin(async move {
                     match &self.0.backend {
-                        Backend::Sqlite(db) => db.run(Mode::$mode, Box::new(move |conn| {
+                        Backend::Sqlite(db) => db.run(call, Box::new(move |conn| {
                             sqlite::finish(sqlite::sql::$module::$name(conn, $($arg),*))
                         })).await,
                         // A deadlock is retried, so each try gets its own arguments.
-                        Backend::Postgres(db) => db.run(Mode::$mode, Box::new(move |conn| {
+                        Backend::Postgres(db) => db.run(call, Box::new(move |conn| {
                             Box::pin(postgres::sql::$module::$name(conn, $(Clone::clone(&$arg)),*))
                         })).await,
                     }
@@ -49,7 +49,7 @@ queries! {
     Write install::adopt_key_secret(secret: String) -> bool;
     Write install::mark_restored(install_id: String, now: Timestamp) -> ();
     Write install::try_write() -> ();
-    Read poll::changes_since(known: Option<LogPosition>) -> ChangesSince;
+    Poll poll::changes_since(known: Option<LogPosition>) -> ChangesSince;
 
     Read lookup::look_up(addresses: Arc<[Address]>) -> Vec<Lookup>;
     Write insert::insert_links(links: Arc<[NewLink]>) -> Vec<Inserted>;
@@ -58,30 +58,34 @@ queries! {
     Snapshot links::link_by_key(address: Address) -> Option<Link>;
     Snapshot links::links_by_keys(addresses: Arc<[Address]>) -> Vec<Link>;
     Snapshot links::links_by_hashes(hashes: Arc<[String]>) -> Vec<Link>;
-    Snapshot links::links_by_ids(ids: Vec<LinkId>) -> Vec<Link>;
-    Read links::history(id: LinkId) -> Vec<PastTarget>;
-    Read links::clicks_used(id: LinkId) -> i64;
-    Write edit::edit_links(ids: Vec<LinkId>, edit: Edit) -> Vec<Link>;
-    Bulk edit::edit_many_links(ids: Vec<LinkId>, edit: Edit) -> Vec<Link>;
-    Write edit::use_click(id: LinkId) -> bool;
+    Read links::holders_of(addresses: Arc<[Address]>) -> Vec<(Address, LinkId)>;
+    Read links::owners_of(ids: Vec<LinkId>) -> Vec<(LinkId, UserId)>;
+    Report stretch::read_stretch(ids: Vec<LinkId>) -> Stretch;
+    Read past::history(id: LinkId, from: Option<i64>) -> HistoryPart;
+    Report past::click_history(id: LinkId, from: Option<i64>) -> ClicksPart;
+    Write edit::edit_link(id: LinkId, edit: Edit) -> Option<Link>;
+    Bulk edit::edit_links(ids: Vec<LinkId>, edit: Edit) -> ();
+    Read caps::clicks_used(ids: Vec<LinkId>) -> Vec<i64>;
+    Write caps::use_clicks(visits: Arc<[CappedVisit]>) -> Vec<ClickUse>;
     Report listing::list_links(scope: Scope, listing: Listing) -> Page;
     Report listing::ranked_links(scope: Scope, by: Ranking, start: u32, limit: u32) -> Vec<Link>;
     Report listing::tags(scope: Scope) -> Vec<String>;
     Bulk listing::index_words() -> bool;
-    Report archive::links_after(after: Option<LinkId>, scope: Scope, with_past: bool) -> Vec<(Link, Past)>;
+    Report archive::links_after(after: Option<LinkId>, scope: Scope, with_past: bool) -> Vec<ExportedLink>;
     Bulk archive::import_links(links: Arc<[NewLink]>) -> Vec<Inserted>;
 
-    Write ids::take_lease(request: LeaseRequest) -> Option<GrantedLease>;
-    Write ids::extend_lease(lease: Lease) -> bool;
-    Write ids::release_lease(lease: Lease) -> bool;
-    Write ids::take_segment(tag: String, at_least: i64) -> Range<i64>;
+    Counter ids::take_lease(request: LeaseRequest) -> Option<GrantedLease>;
+    Counter ids::extend_lease(lease: Lease) -> bool;
+    Counter ids::release_lease(lease: Lease) -> bool;
+    Counter ids::take_segment(tag: String, at_least: i64) -> Range<i64>;
     Write ids::set_segment(tag: String, step: Option<i64>, about: Option<String>) -> SegmentTag;
-    Write ids::take_daily_block(day: i64, size: i64) -> (i64, Range<i64>);
+    Counter ids::take_daily_block(day: i64, size: i64) -> (i64, Range<i64>);
     Snapshot ids::counters() -> Counters;
     Write ids::raise_counters(counters: Counters) -> ();
 
     Read users::users() -> Vec<User>;
     Read users::has_users() -> bool;
+    Read users::has_admin() -> bool;
     Read users::user_by_name(name: String) -> Option<User>;
     Write users::add_user(draft: UserDraft, only_first: bool) -> User;
     Write users::change_user(id: UserId, change: UserChange) -> ();

@@ -1,16 +1,20 @@
 //! What the store's queries take and give, beyond the plain types of `model`.
 
 use std::ops::Range;
+use std::time::Instant;
 
 use jiff::Timestamp;
 
 use crate::access::Scope;
+use crate::model::clicks::Counts;
 use crate::model::link::address::Address;
-use crate::model::link::{Link, LinkId};
+use crate::model::link::draft::Past;
+use crate::model::link::{Link, LinkId, PastTarget};
+use crate::model::listing::Cursor;
 use crate::model::site::Site;
 
-/// Entries of the change log that a node holds. A value cached before them all is a miss.
-pub const CHANGE_WINDOW: i64 = 10_000;
+/// Keys that one bulk edit may cover, past ones included. Each is an entry of the change log.
+pub const MAX_BULK_KEYS: i64 = 100_000;
 
 /// Whether a missing SQLite file is made or reported.
 #[derive(Clone, Copy, PartialEq)]
@@ -57,6 +61,8 @@ pub struct ChangesSince {
     pub install_id: String,
     /// What was known is not in the log any more, so `changes` start anew.
     pub has_lost_commits: bool,
+    /// The log may go on after `end`.
+    pub has_more: bool,
 }
 
 #[derive(Debug, Clone)]
@@ -68,6 +74,55 @@ pub enum Inserted {
     /// Another row of the same batch had this URL hash, but was removed because its key was
     /// taken. The hash is free now, so the next try can have it.
     Retry,
+}
+
+/// As many links as may be in memory at once, and those that are still to be read.
+#[derive(Debug, Default)]
+pub struct Stretch {
+    pub links: Vec<Link>,
+    pub rest: Vec<LinkId>,
+}
+
+/// One page of a list.
+pub struct Page {
+    pub first: Stretch,
+    /// Where the list goes on after the links of `first` alone.
+    pub after_first: Option<Cursor>,
+    /// Where it goes on after the whole page.
+    pub next: Option<Cursor>,
+}
+
+/// Part of a link's past, and the position of the next part.
+pub struct PastPart<T> {
+    pub entries: Vec<T>,
+    pub next: Option<i64>,
+}
+
+/// Earlier targets, newest first.
+pub type HistoryPart = PastPart<PastTarget>;
+/// Clicks by quarter hour, oldest first.
+pub type ClicksPart = PastPart<(i64, Counts)>;
+
+pub struct ExportedLink {
+    pub link: Link,
+    /// `None` if it is too large to read at once.
+    pub past: Option<Past>,
+}
+
+/// A visitor's claim on one click of a capped link.
+#[derive(Debug, Clone, Copy)]
+pub struct CappedVisit {
+    pub link: LinkId,
+    /// From then on the visitor is told to try again, so no click may be used for them.
+    pub deadline: Instant,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum ClickUse {
+    Granted,
+    /// The link has used so many clicks, which is all that it had.
+    UsedUp(i64),
+    TooLate,
 }
 
 /// A process's right to one worker number, up to and including tick `high_water`.

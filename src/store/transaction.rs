@@ -2,31 +2,48 @@
 
 use std::time::Duration;
 
+use tokio::time::Instant;
+
+use crate::limits::lane::Slot;
+
 /// The transaction that a query runs in.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Mode {
     /// None: each statement sees the latest commit.
     Read,
+    /// The read of the change log. It runs all the time, so it tells whether the database is up.
+    Poll,
     /// One read-only snapshot.
     Snapshot,
     /// A snapshot that may take a while.
     Report,
     Write,
-    /// A write that no request waits for.
+    /// A write to an ID counter. Everyone's creates wait for it, so it waits in no caller's lane.
+    Counter,
+    /// A write that may take a while.
     Bulk,
 }
 
 impl Mode {
     pub fn writes(self) -> bool {
-        matches!(self, Self::Write | Self::Bulk)
+        matches!(self, Self::Write | Self::Counter | Self::Bulk)
     }
 
-    pub fn deadline(self) -> Duration {
+    /// For the wait in a lane and the query together.
+    pub fn time_allowed(self) -> Duration {
         match self {
-            Self::Read | Self::Snapshot | Self::Write => Duration::from_millis(2400),
             Self::Report | Self::Bulk => Duration::from_secs(20),
+            _ => Duration::from_millis(2400),
         }
     }
+}
+
+/// The terms on which one query runs.
+pub struct Call {
+    pub mode: Mode,
+    pub deadline: Instant,
+    /// To be kept until the query has ended, even if its caller has gone.
+    pub slot: Option<Slot>,
 }
 
 /// Work that only one transaction at a time may do.

@@ -7,11 +7,13 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use strum::{Display, EnumString, VariantNames};
 
-use super::archive::{Line, VERSION};
+use super::archive::{Line, LinkRecord, VERSION};
+use super::long_line::LongLine;
 use super::{Transfer, record, sheet};
 use crate::access::{Actor, Permission};
 use crate::caller::Caller;
 use crate::error::{Error, Result};
+use crate::links::export::ExportedLink;
 use crate::model::account::UserId;
 use crate::model::base::Base;
 use crate::model::link::draft::Past;
@@ -41,6 +43,8 @@ pub struct Export {
     /// What comes before the links, until it has been given out.
     head: Option<Vec<u8>>,
     last_link: Option<LinkId>,
+    /// The line of `last_link`, while there is more of it to come.
+    long_line: Option<LongLine>,
     is_finished: bool,
     links_written: u64,
 }
@@ -57,6 +61,7 @@ impl Transfer {
             owners: HashMap::default(),
             head: None,
             last_link: None,
+            long_line: None,
             is_finished: false,
             links_written: 0,
         };
@@ -85,20 +90,38 @@ impl Export {
     }
 
     async fn next_part(&mut self) -> Result<Vec<u8>> {
+        if let Some(line) = &mut self.long_line {
+            match line.next_part().await? {
+                Some(part) => return Ok(part),
+                None => self.long_line = None,
+            }
+        }
         let with_past = self.format == ExportFormat::Jsonl;
         let links = self.transfer.links.page_after(self.actor, self.last_link, with_past).await?;
-        self.last_link = links.last().map(|(link, _)| link.id);
+        self.last_link = links.last().map(|last| last.link.id);
         self.is_finished = links.is_empty();
-        let lacks_names = links.iter().any(|(link, _)| !self.has_names_of(link));
+        let lacks_names = links.iter().any(|exported| !self.has_names_of(&exported.link));
         let mut lines = if lacks_names { self.learn_names().await? } else { Vec::new() };
         match self.format {
             ExportFormat::Csv => self.rows(&links),
             ExportFormat::Jsonl if self.is_finished => json_lines(self.closing().await?),
             ExportFormat::Jsonl => {
-                lines.extend(links.into_iter().map(|(link, past)| self.line(link, past)));
+                for ExportedLink { link, past } in links {
+                    match past {
+                        Some(past) => lines.push(Line::Link(Box::new(self.record(link, past)))),
+                        // Such a link comes alone.
+                        None => self.begin_long_line(link),
+                    }
+                }
                 json_lines(lines)
             }
         }
+    }
+
+    fn begin_long_line(&mut self, link: Link) {
+        let Some(link) = self.actor.readable(link) else { return };
+        let record = self.record(Link::clone(&link), Past::default());
+        self.long_line = Some(LongLine::new(&self.transfer.links, &link, record));
     }
 
     fn moves_server(&self) -> bool {
@@ -109,12 +132,13 @@ impl Export {
         self.owners.get(&id).map_or("", String::as_str)
     }
 
-    fn rows(&self, links: &[(Link, Past)]) -> Result<Vec<u8>> {
-        let live = links.iter().map(|(link, _)| link).filter(|link| link.deleted_at.is_none());
+    fn rows(&self, links: &[ExportedLink]) -> Result<Vec<u8>> {
+        let live =
+            links.iter().map(|exported| &exported.link).filter(|link| link.deleted_at.is_none());
         sheet::rows(live.map(|link| (link, self.owner(link.owner))), &self.base, &self.site)
     }
 
-    fn line(&mut self, link: Link, past: Past) -> Line {
+    fn record(&mut self, link: Link, past: Past) -> LinkRecord {
         self.links_written += 1;
         let owner = self.owner(link.owner).to_owned();
         let mut record = record::of_link(link, past, owner, &self.site);
@@ -123,7 +147,7 @@ impl Export {
             // Any of these may be a secret too.
             record.unknown_options.clear();
         }
-        Line::Link(Box::new(record))
+        record
     }
 
     fn has_names_of(&self, link: &Link) -> bool {

@@ -6,17 +6,29 @@
 mod archive;
 pub mod export;
 pub mod import;
+mod long_line;
 pub mod note;
 pub mod read;
 mod record;
 pub mod sheet;
 
 use std::sync::Arc;
+use std::time::Duration;
+
+use tokio::time::Instant;
 
 use crate::accounts::Accounts;
+use crate::error::Result;
 use crate::ids::Ids;
+use crate::limits::lane::{Lane, Slot};
+use crate::limits::party::Party;
 use crate::links::Links;
 use crate::site::SiteService;
+
+/// Each holds its file in memory a few times over. No user gets both slots.
+const UPLOADS_AT_ONCE: usize = 2;
+const UPLOADS_WAITING: usize = 16;
+const UPLOAD_PATIENCE: Duration = Duration::from_secs(45);
 
 #[derive(Clone)]
 pub struct Transfer {
@@ -24,6 +36,7 @@ pub struct Transfer {
     accounts: Arc<Accounts>,
     site: Arc<SiteService>,
     ids: Arc<Ids>,
+    uploads: Lane,
 }
 
 impl Transfer {
@@ -33,6 +46,11 @@ impl Transfer {
         site: Arc<SiteService>,
         ids: Arc<Ids>,
     ) -> Self {
-        Self { links, accounts, site, ids }
+        Self { links, accounts, site, ids, uploads: Lane::new(UPLOADS_AT_ONCE, UPLOADS_WAITING) }
+    }
+
+    /// The turn to work on a file that has arrived whole.
+    pub async fn upload_slot(&self) -> Result<Slot> {
+        self.uploads.enter(Party::current(), Instant::now() + UPLOAD_PATIENCE).await
     }
 }

@@ -71,11 +71,11 @@ pub fn of_link(link: Link, past: Past, owner: String, site: &Site) -> LinkRecord
     }
 }
 
-fn of_past_target(past: PastTarget) -> PastTargetRecord {
+pub fn of_past_target(past: PastTarget) -> PastTargetRecord {
     PastTargetRecord { url: past.target.to_string(), replaced_at: past.replaced_at }
 }
 
-fn of_quarter((quarter, mut counts): (i64, Counts)) -> ClickRecord {
+pub fn of_quarter((quarter, mut counts): (i64, Counts)) -> ClickRecord {
     ClickRecord {
         at: time::from_millis(quarter * QUARTER_SECONDS * 1000),
         clicks: counts.clicks,

@@ -1,10 +1,13 @@
 //! Following a link: finding what a path means, and taking a visitor through its gates.
 
+mod caps;
+
 use std::net::IpAddr;
 use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use self::caps::Caps;
 use crate::cache::changes::Changes;
 use crate::cache::links::LinkCache;
 use crate::error::{Code, Error, Result};
@@ -14,10 +17,9 @@ use crate::model::link::cached::{CachedLink, Lookup};
 use crate::model::visit::{self, Closed, Decision, Gate, Visitor};
 use crate::passwords::Passwords;
 use crate::redis::budget::Budget;
-use crate::store::Store;
 
 pub struct Visits {
-    store: Store,
+    caps: Caps,
     changes: Arc<Changes>,
     cache: Arc<LinkCache>,
     passwords: Arc<Passwords>,
@@ -47,7 +49,7 @@ pub enum Intent<'a> {
 impl Visits {
     pub fn new(machinery: &Machinery) -> Self {
         Self {
-            store: machinery.store.clone(),
+            caps: Caps::new(machinery),
             changes: Arc::clone(&machinery.changes),
             cache: Arc::clone(&machinery.cache),
             passwords: Arc::clone(&machinery.passwords),
@@ -106,12 +108,12 @@ impl Visits {
                     visitor.gave_password = true;
                 }
                 (Decision::Gate(Gate::ClickCap), Intent::Go | Intent::Confirm { .. }) => {
-                    if !Box::pin(self.store.use_click(link.id)).await? {
+                    if !Box::pin(self.caps.use_click(link)).await? {
                         return Ok(Decision::Closed(Closed::UsedUp));
                     }
                     visitor.used_click = true;
                 }
-                (Decision::Gate(_), _) if Box::pin(self.is_used_up(link)).await? => {
+                (Decision::Gate(_), _) if Box::pin(self.caps.is_used_up(link)).await? => {
                     return Ok(Decision::Closed(Closed::UsedUp));
                 }
                 (decision, _) => return Ok(decision),
@@ -120,18 +122,11 @@ impl Visits {
     }
 
     async fn check_password(&self, link: &CachedLink, guess: &str, client: IpAddr) -> Result<()> {
-        let hash = link.options().password_hash.as_deref();
-        if self.passwords.verify(guess, hash, &format!("link {}", link.id), client).await? {
+        let hash = link.options().password_hash.as_deref().unwrap_or_default();
+        if self.passwords.opens_link(guess, link.id, hash, client).await? {
             Ok(())
         } else {
             Err(Error::new(Code::WrongPassword, "That is not the password.").at("password"))
-        }
-    }
-
-    async fn is_used_up(&self, link: &CachedLink) -> Result<bool> {
-        match link.options().max_clicks {
-            Some(most) => Ok(self.store.clicks_used(link.id).await? >= most),
-            None => Ok(false),
         }
     }
 }

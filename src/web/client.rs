@@ -2,18 +2,23 @@
 //!
 //! Forwarding headers count only when the peer is one of `--trusted-proxies`.
 
-use std::net::{IpAddr, Ipv4Addr, Ipv6Addr, SocketAddr};
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::sync::Arc;
 
 use actix_web::http::header::{self, AsHeaderName};
 use actix_web::web::Data;
 use actix_web::{HttpMessage, HttpRequest};
 
+use super::server::connections::Connection;
 use crate::access::Actor;
 use crate::app::App;
 use crate::caller::Caller;
 use crate::clicks::Country;
 use crate::error::{Error, Result};
+use crate::limits::party::Party;
+use crate::model::account::UserId;
 use crate::model::base::Base;
+use crate::model::host;
 use crate::model::link::key;
 use crate::model::site::DomainId;
 
@@ -22,6 +27,24 @@ pub struct HeadRequest;
 
 pub fn is_head(request: &HttpRequest) -> bool {
     request.extensions().contains::<HeadRequest>()
+}
+
+pub fn connection(request: &HttpRequest) -> Option<&Arc<Connection>> {
+    request.conn_data()
+}
+
+/// Counts a request's work, and the memory of its connection, against `party`. Run the work in the
+/// scope of what this returns.
+pub fn charge_to(request: &HttpRequest, party: Party) -> Party {
+    if let Some(connection) = connection(request) {
+        connection.set_party(party);
+    }
+    party
+}
+
+/// The same for a `user`. Without one, the request stays charged to its address.
+pub fn charge_to_user(request: &HttpRequest, user: Option<UserId>) -> Party {
+    user.map_or_else(Party::current, |user| charge_to(request, Party::User(user)))
 }
 
 /// Whether `path`, below the server's sub-path and still percent-encoded, asks for a short link.
@@ -96,12 +119,9 @@ impl<'a> Client<'a> {
         address
     }
 
-    /// The address as far as rate limits go: for IPv6, its /64.
+    /// The address as far as limits go.
     pub fn network(&self) -> IpAddr {
-        match self.address() {
-            IpAddr::V6(address) => Ipv6Addr::from_bits(address.to_bits() >> 64 << 64).into(),
-            address => address,
-        }
+        host::network(self.address())
     }
 
     pub fn country(&self) -> Option<Country> {

@@ -1,7 +1,7 @@
 //! The middleware that every request meets first.
 //!
-//! It answers a usual redirect from memory, without the router. Any other request gets an ID and
-//! a span, and goes on. Both kinds are counted and logged here.
+//! It answers a usual redirect from memory, without the router. Any other request gets an ID, a
+//! span and a party, and goes on. Both kinds are counted and logged here.
 
 use std::future::ready;
 use std::rc::Rc;
@@ -15,11 +15,12 @@ use futures_util::FutureExt;
 use futures_util::future::Either;
 use tracing::Instrument;
 
-use super::client::{Client, HeadRequest};
+use super::client::{self, Client, HeadRequest};
 use super::extract::body;
-use super::redirect::Redirects;
+use super::redirect::{DeclinedPrefetch, Redirects};
 use super::routes::{Route, Routes};
 use crate::app::App;
+use crate::limits::party::Party;
 use crate::request_id::RequestId;
 
 pub struct Front {
@@ -43,6 +44,9 @@ impl Front {
         Router::Future: 'static,
     {
         let started = Instant::now();
+        if let Some(connection) = client::connection(request.request()) {
+            connection.start_request();
+        }
         body::hold_if_unread(&mut request);
         let client = Client::new(request.request(), &self.app);
         let path = below_root(client.root(), request.path());
@@ -54,6 +58,7 @@ impl Front {
             return Either::Left(ready(Ok(response)));
         }
 
+        let party = client::charge_to(request.request(), Party::Address(client.network()));
         self.routes.learn(request.request());
         self.strip_root(&mut request);
         route_head_as_get(&mut request);
@@ -66,7 +71,7 @@ impl Front {
         });
         // At the level of errors, the span is on whenever anything at all is logged.
         let span = tracing::error_span!("request", %id);
-        Either::Right(id.scope(answered).instrument(span).boxed_local())
+        Either::Right(id.scope(party.scope(answered)).instrument(span).boxed_local())
     }
 
     /// Routes are declared without the sub-path that the server may be hosted under.
@@ -107,7 +112,10 @@ fn route_head_as_get(request: &mut ServiceRequest) {
 fn record(route: &Route, started: Instant, response: &ServiceResponse) {
     let status = response.status().as_u16();
     let took = started.elapsed();
-    route.metrics.observe(status, took);
+    // It is a 503 only because browsers take that to mean "ask again when someone clicks".
+    if status != 503 || !response.response().extensions().contains::<DeclinedPrefetch>() {
+        route.metrics.observe(status, took);
+    }
     // The route stands in for the path, which may be a secret key.
     tracing::debug!(method = route.method, route = route.pattern, status, ?took, "request");
 }

@@ -15,15 +15,15 @@ mod qr;
 mod redirect;
 mod reply;
 mod routes;
+mod server;
 mod stats_csv;
+mod streamed;
 mod yourls;
 
 use std::net::TcpListener;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::Duration;
 
-use actix_web::HttpServer;
 use actix_web::dev::{Server, Service};
 use actix_web::web::{self, Data, PathConfig};
 use futures_util::TryFutureExt;
@@ -35,11 +35,6 @@ use self::redirect::Redirects;
 use self::routes::Routes;
 use crate::app::App;
 use crate::error::Error;
-
-/// Longer than the 60 s after which common proxies drop an idle connection themselves.
-const KEEP_ALIVE: Duration = Duration::from_secs(75);
-const STOP_SECONDS: u64 = 10;
-const CONNECTIONS_A_WORKER: usize = 8192;
 
 /// Serves until `stop`, and then finishes the requests under way.
 pub fn server(
@@ -72,11 +67,5 @@ pub fn server(
             .wrap_fn(|request, router| router.call(request).map_ok(pages::error::show_to_browsers))
             .wrap_fn(move |request, router| front.serve(request, router))
     };
-    let server = HttpServer::new(worker)
-        .keep_alive(KEEP_ALIVE)
-        .tcp_nodelay(true)
-        .max_connections(CONNECTIONS_A_WORKER)
-        .shutdown_signal(stop)
-        .shutdown_timeout(STOP_SECONDS);
-    Ok(server.listen(listener)?.run())
+    server::run(listener, worker, stop)
 }

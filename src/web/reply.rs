@@ -10,6 +10,10 @@ use crate::error::{Code, Error, Result};
 
 pub const NO_STORE: HeaderValue = HeaderValue::from_static("no-store");
 
+/// actix waits for a client to read only after an answer that has a body. Without one, it would
+/// pile up the answers to thousands of pipelined requests, so a redirect longer than this gets one.
+const LONG_URL: usize = 1024;
+
 /// The content security policy of every page.
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
                       base-uri 'none'; frame-ancestors 'none'";
@@ -78,7 +82,11 @@ pub fn see_other(root: &str, path: &str) -> HttpResponse {
 }
 
 pub fn redirect(status: StatusCode, url: &str, cache_control: HeaderValue) -> Result<HttpResponse> {
-    let mut response = HttpResponse::new(status);
+    let mut response = if url.len() > LONG_URL {
+        HttpResponse::build(status).content_type(header::ContentType::plaintext()).body("Moved.\n")
+    } else {
+        HttpResponse::new(status)
+    };
     let headers = response.headers_mut();
     headers.insert(header::LOCATION, HeaderValue::from_str(url).map_err(Error::internal)?);
     headers.insert(header::CACHE_CONTROL, cache_control);

@@ -17,7 +17,7 @@ const LAYERS: &[&[&str]] = &[
     &["machinery"],
     &["store", "cache", "redis", "limits", "passwords", "metrics", "outage", "per_thread"],
     &["access", "caller"],
-    &["model", "error", "request_id", "secret"],
+    &["model", "error", "json_items", "request_id", "secret"],
 ];
 
 /// Crates, and the only modules that may name them.

@@ -75,6 +75,11 @@ impl Options {
     pub fn guards_target(&self) -> bool {
         self.max_clicks.is_some() || self.password_hash.is_some()
     }
+
+    /// Whether a request of any method is redirected, for the client to repeat at the target.
+    pub fn keeps_method(&self) -> bool {
+        matches!(self.redirect_status.code(), 307 | 308) && !self.guards_target()
+    }
 }
 
 /// For `skip_serializing_if`.

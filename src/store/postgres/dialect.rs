@@ -1,11 +1,15 @@
 //! What the shared queries need to know of PostgreSQL.
 
-use diesel::QueryResult;
+use std::pin::pin;
+
 use diesel::sql_types::BigInt;
+use diesel::{QueryResult, QueryableByName};
 pub use diesel_async::RunQueryDsl;
 use diesel_async::SimpleAsyncConnection;
+use futures_util::TryStreamExt;
 
 pub use super::arrays::{insert_key_rows, insert_link_rows};
+use crate::store::failure::StoreResult;
 use crate::store::rows::Number;
 use crate::store::transaction::AdvisoryLock;
 
@@ -16,6 +20,23 @@ pub type Conn = diesel_async::AsyncPgConnection;
 pub const BIND: char = '$';
 /// Keeps the selected rows from being deleted until the commit.
 pub const KEEP_ROWS: &str = "FOR KEY SHARE";
+/// Keeps the selected rows from being changed until the commit.
+pub const LOCK_ROWS: &str = "FOR NO KEY UPDATE";
+/// The function that finds a text in another, and gives 0 if it is not there.
+pub const POSITION: &str = "strpos";
+
+/// Shows `see` each row as it comes.
+pub async fn each_row<Row: QueryableByName<Db> + Send + 'static>(
+    conn: &mut Conn,
+    sql: String,
+    mut see: impl FnMut(Row) -> StoreResult<()>,
+) -> StoreResult<()> {
+    let mut rows = pin!(diesel::sql_query(sql).load_stream::<Row>(conn).await?);
+    while let Some(row) = rows.try_next().await? {
+        see(row)?;
+    }
+    Ok(())
+}
 
 /// Waits until no other transaction has this lock, and keeps it until the commit.
 pub async fn lock(conn: &mut Conn, lock: AdvisoryLock) -> QueryResult<()> {

@@ -16,18 +16,20 @@ use diesel_async::pooled_connection::{
 use diesel_async::{AsyncPgConnection, SimpleAsyncConnection};
 use futures_util::future::BoxFuture;
 use tokio::runtime::Handle;
-use tokio::sync::Semaphore;
-use tokio::time::{Instant, timeout_at};
+use tokio::time::timeout_at;
 
 use self::connect::Connector;
 pub use self::url::PostgresUrl;
-use super::failure::{Failure, StoreResult};
+use super::failure::{Cause, Failure, StoreResult};
+use super::lanes;
 use super::records::PoolUse;
-use super::transaction::Mode;
+use super::transaction::{Call, Mode};
 
-const CONNECTIONS: usize = 8;
-/// How many of them slow reports may take from redirects and logins.
-const REPORTERS: usize = 3;
+/// The connections that callers' writes may take.
+pub const WRITES: usize = 2;
+/// For the poll, the clicks and their merge, and the batches of lookups, creates and capped visits.
+const OWN_CONNECTIONS: usize = 6;
+const CONNECTIONS: usize = lanes::READS + lanes::REPORTS + WRITES + OWN_CONNECTIONS;
 const DEADLOCK_TRIES: usize = 4;
 
 pub type Query<T> =
@@ -35,7 +37,6 @@ pub type Query<T> =
 
 pub struct Postgres {
     pool: Pool<AsyncPgConnection>,
-    reporters: Semaphore,
     runtime: Handle,
 }
 
@@ -54,24 +55,22 @@ impl Postgres {
             .max_size(CONNECTIONS)
             .build()
             .map_err(|cause| cause.to_string())?;
-        Ok(Self { pool, reporters: Semaphore::new(REPORTERS), runtime: Handle::current() })
+        Ok(Self { pool, runtime: Handle::current() })
     }
 
     /// Runs in a task of its own, so that a caller who goes away cannot leave a connection in the
     /// middle of a transaction.
-    pub async fn run<T: Send + 'static>(&self, mode: Mode, query: Query<T>) -> StoreResult<T> {
-        let _turn = if mode == Mode::Report { self.reporters.acquire().await.ok() } else { None };
+    pub async fn run<T: Send + 'static>(&self, call: Call, query: Query<T>) -> StoreResult<T> {
         let pool = self.pool.clone();
-        let deadline = Instant::now() + mode.deadline();
         let task = self.runtime.spawn(async move {
-            let late = |_| Failure::connection("no answer in time");
-            let conn = timeout_at(deadline, pool.get()).await.map_err(late)?;
+            let Call { mode, deadline, slot: _slot } = call;
+            let conn = timeout_at(deadline, pool.get()).await.map_err(|_| Failure::Late)?;
             let mut conn = conn.map_err(|error| match error {
                 PoolError::Backend(cause) => Failure::connection(cause),
                 other => Failure::connection(other),
             })?;
             let outcome = timeout_at(deadline, transact(&mut conn, mode, &query)).await;
-            let outcome = outcome.unwrap_or_else(|elapsed| Err(late(elapsed)));
+            let outcome = outcome.unwrap_or(Err(Failure::Late));
             if !matches!(outcome, Ok(_) | Err(Failure::Refused(_))) {
                 drop(Object::take(conn));
             }
@@ -88,9 +87,9 @@ impl Postgres {
 
 async fn transact<T>(conn: &mut AsyncPgConnection, mode: Mode, query: &Query<T>) -> StoreResult<T> {
     let begin = match mode {
-        Mode::Read => return query(conn).await,
+        Mode::Read | Mode::Poll => return query(conn).await,
         Mode::Snapshot | Mode::Report => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-        Mode::Write | Mode::Bulk => "BEGIN",
+        Mode::Write | Mode::Counter | Mode::Bulk => "BEGIN",
     };
     let mut tries = 1;
     loop {
@@ -98,7 +97,9 @@ async fn transact<T>(conn: &mut AsyncPgConnection, mode: Mode, query: &Query<T>)
         let outcome = query(conn).await;
         conn.batch_execute(if outcome.is_ok() { "COMMIT" } else { "ROLLBACK" }).await?;
         match outcome {
-            Err(failure) if failure.is_deadlock() && tries < DEADLOCK_TRIES => tries += 1,
+            Err(failure) if failure.cause() == Cause::Deadlock && tries < DEADLOCK_TRIES => {
+                tries += 1
+            }
             outcome => return outcome,
         }
     }

@@ -6,6 +6,9 @@ use super::prelude::*;
 use crate::store::rows::change::change_text;
 use crate::store::schema::{changes, install};
 
+/// Entries that the log keeps. The largest edit must not push out one that a node has yet to read.
+const KEPT: i64 = 2 * MAX_BULK_KEYS;
+
 /// The first step of every transaction that will call `record`.
 pub async fn begin(conn: &mut Conn) -> StoreResult<()> {
     Ok(dialect::lock(conn, AdvisoryLock::Edit).await?)
@@ -26,7 +29,7 @@ pub async fn record(conn: &mut Conn, changed: &[Change]) -> StoreResult<()> {
     for rows in rows.chunks(CHUNK) {
         diesel::insert_into(changes::table).values(rows).execute(conn).await?;
     }
-    let forgotten = changes::table.filter(changes::number.le(last - CHANGE_WINDOW));
+    let forgotten = changes::table.filter(changes::number.le(last - KEPT));
     diesel::delete(forgotten).execute(conn).await?;
     Ok(())
 }

@@ -1,38 +1,78 @@
-//! Changing links. Every change names all the link's keys in the change log, in the same commit.
+//! Changing links. Every change names the keys that it affects in the change log, in the same
+//! commit.
 
-use diesel::{BoolExpressionMethods, NullableExpressionMethods};
 use jiff::Timestamp;
 
 use super::prelude::*;
+use super::stretch::read_stretch;
 use super::{changes, insert};
+use crate::error::{Code, Error};
+use crate::model::link::address::Address;
+use crate::model::link::cached::CachedLink;
 use crate::model::link::edit::Edit;
 use crate::model::link::{Link, LinkId, claim};
 use crate::store::rows::link::{KeyRow, LinkChanges, LinkRow};
 use crate::store::schema::{click_counts, link_history, link_keys, link_tags, links};
 
-/// The same under a longer deadline: each link takes a few round trips.
-pub use edit_links as edit_many_links;
-
 /// Earlier targets kept for one link.
 const HISTORY: i64 = 1000;
 
-/// Makes `edit` on all of `ids` or on none, and returns the links as they now are.
-pub async fn edit_links(conn: &mut Conn, ids: Vec<LinkId>, edit: Edit) -> StoreResult<Vec<Link>> {
+/// Returns the link as it now is, or `None` if there is none.
+pub async fn edit_link(conn: &mut Conn, id: LinkId, edit: Edit) -> StoreResult<Option<Link>> {
+    begin(conn).await?;
+    let links = super::links::links_by_ids(conn, vec![id]).await?;
+    Ok(apply(conn, links, &edit).await?.pop())
+}
+
+/// Makes `edit` on all of `ids` or on none.
+pub async fn edit_links(conn: &mut Conn, mut ids: Vec<LinkId>, edit: Edit) -> StoreResult<()> {
+    let numbers: Vec<_> = ids.iter().map(|id| id.0).collect();
+    let keys = link_keys::table.filter(link_keys::link_id.eq_any(numbers)).count();
+    let keys: i64 = keys.get_result(conn).await?;
+    if keys > MAX_BULK_KEYS {
+        let detail = format!(
+            "These links have {keys} keys, past ones included, and one edit covers {MAX_BULK_KEYS} \
+             at most. Select fewer."
+        );
+        return Err(Error::new(Code::InvalidField, detail).into());
+    }
+    begin(conn).await?;
+    while !ids.is_empty() {
+        let Stretch { links, rest } = read_stretch(conn, ids).await?;
+        apply(conn, links, &edit).await?;
+        ids = rest;
+    }
+    Ok(())
+}
+
+async fn begin(conn: &mut Conn) -> StoreResult<()> {
     changes::begin(conn).await?;
-    // A merge of clicks would change the totals between the reads below, and outlive a purge.
-    dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
+    // A merge of clicks would change the totals between an edit's reads, and outlive a purge.
+    Ok(dialect::lock(conn, AdvisoryLock::ClickMerge).await?)
+}
+
+async fn apply(conn: &mut Conn, links: Vec<Link>, edit: &Edit) -> StoreResult<Vec<Link>> {
     let mut edited = Vec::new();
     let mut changed = Vec::new();
-    for old in super::links::links_by_ids(conn, ids).await? {
-        let new = old.edited(&edit)?;
+    for old in links {
+        let new = old.edited(edit)?;
         if new != old {
             write(conn, &old, &new).await?;
-            changed.extend(new.claims.iter().map(|claim| Change::Key(claim.address())));
+            changed.extend(affected_keys(&old, &new));
         }
         edited.push(new);
     }
     changes::record(conn, &changed).await?;
     Ok(edited)
+}
+
+/// A new title or tag is nothing to the caches. Even so the shown key is logged, since the log is
+/// also how a node notices that edits were lost.
+fn affected_keys(old: &Link, new: &Link) -> Vec<Change> {
+    if old.claims == new.claims && CachedLink::of(old) == CachedLink::of(new) {
+        return vec![Change::Key(Address::new(new.domain, &new.key))];
+    }
+    new.claims.iter().map(|claim| Change::Key(claim.address())).collect()
 }
 
 async fn write(conn: &mut Conn, old: &Link, new: &Link) -> StoreResult<()> {
@@ -96,14 +136,4 @@ async fn erase_past(conn: &mut Conn, id: i64) -> StoreResult<()> {
         .execute(conn)
         .await?;
     Ok(())
-}
-
-/// Charges one click against a link's cap, if one is left. This one statement decides.
-pub async fn use_click(conn: &mut Conn, id: LinkId) -> StoreResult<bool> {
-    let has_room = links::max_clicks.is_null().or(links::uses.nullable().lt(links::max_clicks));
-    let charged = diesel::update(links::table.find(id.0).filter(has_room))
-        .set(links::uses.eq(links::uses + 1))
-        .execute(conn)
-        .await?;
-    Ok(charged == 1)
 }

@@ -5,12 +5,11 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::prelude::*;
+use crate::model::account::UserId;
 use crate::model::link::address::Address;
-use crate::model::link::target::Target;
-use crate::model::link::{Link, LinkId, PastTarget};
-use crate::model::time::from_millis;
+use crate::model::link::{Link, LinkId};
 use crate::store::rows::link::{KeyRow, LinkRow};
-use crate::store::schema::{link_history, link_keys, link_tags, links};
+use crate::store::schema::{link_keys, link_tags, links};
 
 pub async fn has_links(conn: &mut Conn) -> StoreResult<bool> {
     Ok(!links::table.select(links::id).limit(1).load::<i64>(conn).await?.is_empty())
@@ -26,20 +25,39 @@ pub async fn link_by_key(conn: &mut Conn, address: Address) -> StoreResult<Optio
 
 /// The links that hold any of `addresses`, retired or not.
 pub async fn links_by_keys(conn: &mut Conn, addresses: Arc<[Address]>) -> StoreResult<Vec<Link>> {
+    let holders = holders_of(conn, addresses).await?;
+    links_by_ids(conn, holders.into_iter().map(|(_, id)| id).collect()).await
+}
+
+/// Each of `addresses` that a link holds, with that link.
+pub async fn holders_of(
+    conn: &mut Conn,
+    addresses: Arc<[Address]>,
+) -> StoreResult<Vec<(Address, LinkId)>> {
     let domains: HashSet<_> = addresses.iter().map(|address| address.domain).collect();
-    let mut ids = Vec::new();
+    let mut holders = Vec::new();
     for domain in domains {
         let here = addresses.iter().filter(|address| address.domain == domain);
         let keys: Vec<_> = here.map(|address| address.key.as_str()).collect();
         for keys in keys.chunks(CHUNK) {
-            let holders = link_keys::table
+            let rows: Vec<(String, i64)> = link_keys::table
                 .filter(link_keys::domain_id.eq(domain.0))
                 .filter(link_keys::key.eq_any(keys))
-                .select(link_keys::link_id);
-            ids.extend(holders.load::<i64>(conn).await?.into_iter().map(LinkId));
+                .select((link_keys::key, link_keys::link_id))
+                .load(conn)
+                .await?;
+            holders.extend(rows.iter().map(|(key, id)| (Address::new(domain, key), LinkId(*id))));
         }
     }
-    links_by_ids(conn, ids).await
+    Ok(holders)
+}
+
+/// Each of `ids` that exists, with its owner.
+pub async fn owners_of(conn: &mut Conn, ids: Vec<LinkId>) -> StoreResult<Vec<(LinkId, UserId)>> {
+    let ids: Vec<_> = ids.iter().map(|id| id.0).collect();
+    let rows = links::table.filter(links::id.eq_any(ids)).select((links::id, links::owner_id));
+    let rows: Vec<(i64, i64)> = rows.load(conn).await?;
+    Ok(rows.into_iter().map(|(id, owner)| (LinkId(id), UserId(owner))).collect())
 }
 
 pub async fn links_by_hashes(conn: &mut Conn, hashes: Arc<[String]>) -> StoreResult<Vec<Link>> {
@@ -91,26 +109,4 @@ pub async fn complete(conn: &mut Conn, rows: Vec<LinkRow>) -> StoreResult<Vec<Li
     })
     .await?;
     Ok(links)
-}
-
-/// Earlier targets, newest first.
-pub async fn history(conn: &mut Conn, id: LinkId) -> StoreResult<Vec<PastTarget>> {
-    Ok(histories(conn, &[id.0]).await?.into_iter().map(|(_, past)| past).collect())
-}
-
-pub async fn histories(conn: &mut Conn, ids: &[i64]) -> StoreResult<Vec<(i64, PastTarget)>> {
-    let rows: Vec<(i64, i64, String, i64)> = link_history::table
-        .filter(link_history::link_id.eq_any(ids))
-        .order(link_history::id.desc())
-        .load(conn)
-        .await?;
-    let past = |(_, id, url, at)| {
-        (id, PastTarget { target: Target::from_stored(url), replaced_at: from_millis(at) })
-    };
-    Ok(rows.into_iter().map(past).collect())
-}
-
-/// How many clicks have been charged against a link's cap.
-pub async fn clicks_used(conn: &mut Conn, id: LinkId) -> StoreResult<i64> {
-    Ok(links::table.find(id.0).select(links::uses).get_result(conn).await?)
 }

@@ -5,9 +5,11 @@
 
 use super::prelude::*;
 use super::raw::Binds;
+use super::stretch::read_stretch;
 use crate::access::Scope;
 use crate::model::link::{Link, LinkId};
-use crate::model::listing::{Cursor, Listing, Page, Ranking, Sort};
+use crate::model::listing::{Cursor, Listing, Ranking, Sort};
+use crate::model::search::SEARCHED_BYTES;
 use crate::store::rows::{Number, Pair};
 
 /// Links looked at in order before an index is asked.
@@ -35,11 +37,13 @@ pub async fn list_links(conn: &mut Conn, scope: Scope, listing: Listing) -> Stor
         let source = source(conn, scope, &listing, &mut binds).await?;
         rows = page(conn, scope, &listing, binds, &source).await?;
     }
-    let more = rows.len() > limit;
-    rows.truncate(limit);
-    let next = rows.last().filter(|_| more).map(|last| Cursor { value: last.n, id: last.id });
-    let ids = rows.iter().map(|row| LinkId(row.id)).collect();
-    Ok(Page { links: super::links::links_by_ids(conn, ids).await?, next })
+    let ids = rows.iter().take(limit).map(|row| LinkId(row.id)).collect();
+    let first = read_stretch(conn, ids).await?;
+    let after = |count: usize| {
+        let last = rows.get(count.checked_sub(1)?).filter(|_| rows.len() > count)?;
+        Some(Cursor { value: last.n, id: last.id })
+    };
+    Ok(Page { after_first: after(first.links.len()), next: after(limit), first })
 }
 
 /// The narrowest indexed superset of the links that pass the filters.
@@ -113,10 +117,13 @@ async fn page(
     let mut conditions = vec![candidates(scope, listing)];
     conditions.extend(listing.search.prefixes.iter().map(|prefix| has_word(prefix, &mut binds)));
     for symbols in &listing.search.symbols {
-        let literal = symbols.replace('\\', "\\\\").replace('%', "\\%").replace('_', "\\_");
-        let like = format!("LIKE {} ESCAPE '\\'", binds.text(format!("%{literal}%")));
-        let keys = format!("SELECT 1 FROM link_keys k WHERE link_id = links.id AND k.key {like}");
-        conditions.push(format!("(title {like} OR url {like} OR EXISTS ({keys}))"));
+        let symbols = binds.text(symbols);
+        let holds = |text: &str| format!("{}({text}, {symbols}) > 0", dialect::POSITION);
+        let in_title = holds("title");
+        let in_url = holds(&format!("substr(url, 1, {SEARCHED_BYTES})"));
+        let keys =
+            format!("SELECT 1 FROM link_keys k WHERE link_id = links.id AND {}", holds("k.key"));
+        conditions.push(format!("({in_title} OR {in_url} OR EXISTS ({keys}))"));
     }
     if let Some(tag) = &listing.tag {
         let tag = binds.text(tag);
@@ -169,7 +176,7 @@ fn order(sort: Sort) -> String {
     format!("{} {direction}, links.id {direction}", column(sort))
 }
 
-/// Unlike a page, this takes longer the further on it starts.
+/// Unlike a page, this takes longer the further on it starts, and ends with its first stretch.
 pub async fn ranked_links(
     conn: &mut Conn,
     scope: Scope,
@@ -189,7 +196,7 @@ pub async fn ranked_links(
         owned_by(scope)
     );
     let ids: Vec<Number> = Binds::default().load(conn, sql).await?;
-    super::links::links_by_ids(conn, ids.iter().map(|id| LinkId(id.n)).collect()).await
+    Ok(read_stretch(conn, ids.iter().map(|id| LinkId(id.n)).collect()).await?.links)
 }
 
 /// The tags in use, in alphabetical order. Each is one jump in an index, however many links have it.

@@ -6,6 +6,7 @@
 
 pub mod archive;
 pub mod backlog;
+pub mod caps;
 pub mod changes;
 pub mod edit;
 pub mod ids;
@@ -14,9 +15,11 @@ pub mod install;
 pub mod links;
 pub mod listing;
 pub mod lookup;
+pub mod past;
 pub mod poll;
 mod prelude;
 mod raw;
 pub mod reports;
 pub mod site;
+pub mod stretch;
 pub mod users;

@@ -4,16 +4,25 @@ use super::prelude::*;
 use crate::store::rows::change::parse_change;
 use crate::store::schema::{changes, install};
 
+/// Entries in one read. A starting node takes this many of the latest.
+const PAGE: i64 = 5000;
+
+type Row = (i64, String, i64);
+
 /// What happened after `known`; with `None`, all that a starting node needs.
 pub async fn changes_since(
     conn: &mut Conn,
     known: Option<LogPosition>,
 ) -> StoreResult<ChangesSince> {
-    let from =
-        |number: i64| changes::table.filter(changes::number.ge(number)).order(changes::number);
-    let position = |&(number, _, nonce): &(i64, String, i64)| LogPosition { number, nonce };
+    let position = |&(number, _, nonce): &Row| LogPosition { number, nonce };
     let mut start = known.unwrap_or_default();
-    let mut rows = from(start.number).load(conn).await?;
+    let mut rows = match known {
+        Some(known) => {
+            let from_known = changes::table.filter(changes::number.ge(known.number));
+            from_known.order(changes::number).limit(PAGE).load(conn).await?
+        }
+        None => latest(conn).await?,
+    };
     // The log forgets its oldest entries, but never its last.
     let has_lost_commits = start.number > 0
         && rows
@@ -22,9 +31,10 @@ pub async fn changes_since(
             .is_none_or(|first| first.number == start.number && first != start);
     if has_lost_commits {
         start = LogPosition::default();
-        rows = from(0).load(conn).await?;
+        rows = latest(conn).await?;
     }
     let end = rows.last().map_or(start, position);
+    let has_more = i64::try_from(rows.len()) == Ok(PAGE);
     let new = rows.iter().filter(|(number, ..)| *number > start.number);
     let changes: Vec<_> = new.map(|(number, text, _)| (*number, parse_change(text))).collect();
 
@@ -34,5 +44,11 @@ pub async fn changes_since(
     let is_site_known = is_unbroken && changes.iter().all(|(_, change)| *change != Change::Site);
     let site = if is_site_known { None } else { Some(super::site::site(conn).await?) };
     let install_id = install::table.select(install::install_id).get_result(conn).await?;
-    Ok(ChangesSince { changes, end, site, install_id, has_lost_commits })
+    Ok(ChangesSince { changes, end, site, install_id, has_lost_commits, has_more })
+}
+
+async fn latest(conn: &mut Conn) -> StoreResult<Vec<Row>> {
+    let mut rows = changes::table.order(changes::number.desc()).limit(PAGE).load(conn).await?;
+    rows.reverse();
+    Ok(rows)
 }

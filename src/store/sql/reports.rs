@@ -22,8 +22,10 @@ use crate::store::rows::{Number, Pair};
 const TOP: usize = 10;
 /// How many of the links with most clicks ever are tried for the top of a range.
 const FAVOURITES: usize = 500;
-/// Subjects whose rows are in memory at once.
+/// Subjects in one query.
 const SUBJECTS: usize = 200;
+/// Names of one breakdown that a report holds while it adds up. Far fewer are shown.
+const REPORT_NAMES: usize = 20_000;
 
 /// A selection as the stored rows and the backlog know it.
 struct Subjects {
@@ -108,7 +110,7 @@ pub async fn report(
     let mut report = ClickReport::default();
     for subjects in among(&selected.numbers) {
         let sql = covering("span, start, counts", &subjects, &quarters);
-        for row in Binds::default().load::<CountsRow>(conn, sql).await? {
+        let add = |row: CountsRow| {
             let mut counts: Counts = serde_json::from_str(&row.counts)?;
             if row.span == 1 {
                 counts.quarters.insert(0, counts.clicks);
@@ -117,7 +119,10 @@ pub async fn report(
                 *report.timeline.entry(row.start + offset).or_default() += clicks;
             }
             report.counts.add(&counts);
-        }
+            report.counts.fold_rarest(REPORT_NAMES);
+            Ok(())
+        };
+        dialect::each_row(conn, sql, add).await?;
     }
     let add = |cell: &Cell, visitor: &VisitorProfile| {
         report.counts.record(visitor, cell.count);

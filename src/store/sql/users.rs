@@ -22,15 +22,20 @@ pub async fn has_users(conn: &mut Conn) -> StoreResult<bool> {
     Ok(!users::table.select(users::id).limit(1).load::<i64>(conn).await?.is_empty())
 }
 
+pub async fn has_admin(conn: &mut Conn) -> StoreResult<bool> {
+    let admins = users::table.filter(users::admin).select(users::id);
+    Ok(!admins.limit(1).load::<i64>(conn).await?.is_empty())
+}
+
 pub async fn user_by_name(conn: &mut Conn, name: String) -> StoreResult<Option<User>> {
     let row = users::table.filter(users::name.eq(name)).get_result::<UserRow>(conn).await;
     Ok(row.optional()?.map(User::from))
 }
 
-/// The first user also ends every set-up link.
+/// The first admin also ends every set-up link.
 pub async fn add_user(conn: &mut Conn, user: UserDraft, only_first: bool) -> StoreResult<User> {
     changes::begin(conn).await?;
-    if only_first && has_users(conn).await? {
+    if only_first && has_admin(conn).await? {
         return Err(Error::new(Code::Conflict, "The first admin exists already. Log in.").into());
     }
     let added = diesel::insert_into(users::table)
@@ -47,9 +52,10 @@ pub async fn add_user(conn: &mut Conn, user: UserDraft, only_first: bool) -> Sto
         let detail = format!("There is a user named {} already.", quoted(&user.name));
         return Err(Error::new(Code::Conflict, detail).at("name").into());
     };
-    let setups =
-        credentials::table.filter(credentials::kind.eq(<&str>::from(CredentialKind::Setup)));
-    diesel::delete(setups).execute(conn).await?;
+    if user.admin {
+        let kind = <&str>::from(CredentialKind::Setup);
+        diesel::delete(credentials::table.filter(credentials::kind.eq(kind))).execute(conn).await?;
+    }
     Ok(row.into())
 }
 

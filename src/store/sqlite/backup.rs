@@ -6,7 +6,7 @@ use std::path::Path;
 use diesel::sql_types::Text;
 use diesel::{RunQueryDsl, SqliteConnection};
 
-use super::pool::Pool;
+use super::pool::{Pool, Sharing};
 
 /// Writes a consistent copy to `file`, which appears only once it is whole and on disk.
 pub async fn back_up_sqlite(database: &Path, file: &Path) -> Result<(), String> {
@@ -18,7 +18,7 @@ pub async fn back_up_sqlite(database: &Path, file: &Path) -> Result<(), String> 
     let copy = move |conn: &mut SqliteConnection| {
         Ok(diesel::sql_query("VACUUM INTO ?").bind::<Text, _>(draft_path).execute(conn)?)
     };
-    let pool = Pool::new(database, 1, "");
+    let pool = Pool::new(database, Sharing::WithOtherProcesses, 1, "");
     let copied = pool.run(Box::new(copy)).await;
     pool.close().await;
     copied.map_err(|cause| cause.to_string())?;

@@ -2,10 +2,12 @@
 
 use std::future::{Ready, ready};
 
-use diesel::QueryResult;
+use diesel::connection::DefaultLoadingMode;
 use diesel::query_builder::{AstPass, QueryFragment, QueryId};
 use diesel::query_dsl::methods::{ExecuteDsl, LoadQuery};
+use diesel::{QueryResult, QueryableByName};
 
+use crate::store::failure::StoreResult;
 use crate::store::rows::link::{KeyRow, LinkRow};
 use crate::store::schema::{link_keys, links};
 use crate::store::transaction::AdvisoryLock;
@@ -43,6 +45,21 @@ impl<T: diesel::RunQueryDsl<Conn>> RunQueryDsl for T {}
 pub const BIND: char = '?';
 /// The one writer needs nothing to keep selected rows from being deleted.
 pub const KEEP_ROWS: &str = "";
+/// Nor from being changed.
+pub const LOCK_ROWS: &str = "";
+/// The function that finds a text in another, and gives 0 if it is not there.
+pub const POSITION: &str = "instr";
+
+/// Shows `see` each row as it comes.
+pub async fn each_row<Row: QueryableByName<Db> + 'static>(
+    conn: &mut Conn,
+    sql: String,
+    mut see: impl FnMut(Row) -> StoreResult<()>,
+) -> StoreResult<()> {
+    let rows =
+        diesel::RunQueryDsl::load_iter::<Row, DefaultLoadingMode>(diesel::sql_query(sql), conn);
+    rows?.try_for_each(|row| see(row?))
+}
 
 /// SQLite has one writer at a time anyway.
 pub async fn lock(_: &mut Conn, _: AdvisoryLock) -> QueryResult<()> {

@@ -3,28 +3,32 @@
 pub(super) mod backup;
 mod dialect;
 mod pool;
+mod run;
 #[path = "../sql/mod.rs"]
 #[expect(clippy::duplicate_mod, reason = "the queries are compiled once for each store")]
 pub(super) mod sql;
 
+use std::io::Write;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use diesel::SqliteConnection;
 use diesel::connection::SimpleConnection;
-use diesel::{Connection, SqliteConnection};
 use diesel_migrations::{EmbeddedMigrations, embed_migrations};
 use futures_util::FutureExt;
 
-use self::pool::{Pool, Query};
+use self::pool::{Pool, Query, Sharing};
+use self::run::{run_until, transact};
 use super::failure::{Failure, StoreResult};
+use super::lanes;
 use super::migrate::migrate;
 use super::records::{IfMissing, PoolUse};
-use super::transaction::Mode;
+use super::transaction::{Call, Mode};
 
 const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/sqlite");
-const READERS: usize = 4;
-const REPORTERS: usize = 3;
+/// Callers' reads, and the node's own: the poll and the batches of lookups.
+const READERS: usize = lanes::READS + 2;
 
 /// Keys and hashes land all over their indexes, so the writer gets a larger cache and writes its
 /// journal back less often. The limit gives back the space that a burst of writes took.
@@ -59,10 +63,29 @@ impl Sqlite {
             create_private(&path).map_err(|cause| format!("cannot create {shown}: {cause}"))?;
             eprintln!("Created the database {shown}");
         }
+        let cause = match Self::open_file(&path, Sharing::WithOtherProcesses).await {
+            Ok(sqlite) => return Ok(sqlite),
+            Err(cause) => cause,
+        };
+        let Err(no_room) = try_to_write_beside(&path) else {
+            return Err(format!("cannot open {shown}: {cause}"));
+        };
+        // Links can still be served from a full disk.
+        let no_room = format!("nothing can be written beside {shown}: {no_room}");
+        let sqlite = Self::open_file(&path, Sharing::ThisProcessOnly).await;
+        let sqlite = sqlite.map_err(|cause| format!("{no_room}; SQLite says: {cause}"))?;
+        tracing::warn!(
+            "{no_room}. Writes fail until there is room, and no other process can open the \
+             database until this one has stopped."
+        );
+        Ok(sqlite)
+    }
+
+    async fn open_file(path: &Path, sharing: Sharing) -> StoreResult<Self> {
         let sqlite = Self {
-            writer: Pool::new(&path, 1, WRITER_SETUP),
-            readers: Pool::new(&path, READERS, "PRAGMA cache_size = -1024"),
-            reporters: Pool::new(&path, REPORTERS, ""),
+            writer: Pool::new(path, sharing, 1, WRITER_SETUP),
+            readers: Pool::new(path, sharing, READERS, "PRAGMA cache_size = -1024"),
+            reporters: Pool::new(path, sharing, lanes::REPORTS, ""),
         };
         // Another process may be switching the file to WAL or migrating it; SQLite fails one of
         // the two at once rather than have it wait.
@@ -73,32 +96,51 @@ impl Sqlite {
         let attempt = |conn: &mut _| migrate(conn, MIGRATIONS).map_err(Failure::connection);
         while let Err(cause) = sqlite.writer.run(Box::new(attempt)).await {
             if !raced(cause.to_string()) || Instant::now() > give_up {
-                return Err(format!("cannot open {shown}: {cause}"));
+                return Err(cause);
             }
             tokio::time::sleep(Duration::from_millis(rand::random_range(10..50))).await;
         }
-        sqlite.writer.check_file().map_err(|cause| format!("cannot open {shown}: {cause}"))?;
+        sqlite.writer.check_file()?;
+        sqlite.keep_temporary_files_beside(path).await;
         Ok(sqlite)
+    }
+
+    /// A large sort needs a temporary file, and a sandboxed service may have no other folder to
+    /// write in. If this fails, SQLite looks in the usual places.
+    async fn keep_temporary_files_beside(&self, path: &Path) {
+        let Some(folder) = path.parent() else { return };
+        if std::env::var_os("SQLITE_TMPDIR").is_none() {
+            let folder = folder.to_string_lossy().replace('\'', "''");
+            let pragma = format!("PRAGMA temp_store_directory = '{folder}'");
+            let _ = self.writer.run(Box::new(move |conn| Ok(conn.batch_execute(&pragma)?))).await;
+        }
     }
 
     pub(super) async fn run<T: Send + 'static>(
         &self,
-        mode: Mode,
+        call: Call,
         query: Query<T>,
     ) -> StoreResult<T> {
-        let (pool, query): (_, Query<T>) = match mode {
-            Mode::Read => (&self.readers, query),
-            Mode::Snapshot => (&self.readers, Box::new(|conn| conn.transaction(query))),
-            Mode::Report => (&self.reporters, Box::new(|conn| conn.transaction(query))),
-            Mode::Write | Mode::Bulk => {
-                let writer = Arc::clone(&self.writer);
-                let write = move |conn: &mut SqliteConnection| {
-                    writer.check_file().and_then(|()| conn.immediate_transaction(query))
-                };
-                (&self.writer, Box::new(write))
+        let Call { mode, deadline, slot } = call;
+        let (pool, begin) = match mode {
+            Mode::Read | Mode::Poll => (&self.readers, None),
+            Mode::Snapshot => (&self.readers, Some("BEGIN")),
+            Mode::Report => (&self.reporters, Some("BEGIN")),
+            Mode::Write | Mode::Counter | Mode::Bulk => (&self.writer, Some("BEGIN IMMEDIATE")),
+        };
+        let writer = mode.writes().then(|| Arc::clone(&self.writer));
+        let job = move |conn: &mut SqliteConnection| {
+            let _slot = slot;
+            if let Some(writer) = writer {
+                writer.check_file()?;
+            }
+            let query = |conn: &mut _| run_until(deadline.into_std(), conn, query);
+            match begin {
+                Some(begin) => transact(conn, begin, query),
+                None => query(conn),
             }
         };
-        pool.run(query).await
+        pool.run(Box::new(job)).await
     }
 
     fn pools(&self) -> [&Pool; 3] {
@@ -125,6 +167,14 @@ impl Sqlite {
     pub async fn tune_for_import(&self) {
         let _ = self.writer.run(Box::new(|conn| Ok(conn.batch_execute(IMPORT_SETUP)?))).await;
     }
+}
+
+/// SQLite says only "disk I/O error", where the system would name the cause.
+fn try_to_write_beside(path: &Path) -> std::io::Result<()> {
+    /// A little more than the index of a journal.
+    const BYTES: usize = 64 << 10;
+    let mut file = tempfile::tempfile_in(path.parent().unwrap_or(path))?;
+    file.write_all(&[0; BYTES])
 }
 
 /// The file holds password hashes and the key secret, so only its owner may read it.

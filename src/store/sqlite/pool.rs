@@ -9,6 +9,7 @@ use std::sync::{Arc, OnceLock, mpsc};
 use diesel::connection::SimpleConnection;
 use diesel::{Connection, SqliteConnection};
 use parking_lot::Mutex;
+use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 use tokio::sync::{Semaphore, oneshot};
 
 use crate::store::failure::{Failure, StoreResult};
@@ -28,8 +29,18 @@ const GONE: &str = "the database file is gone";
 pub type Query<T> = Box<dyn FnOnce(&mut SqliteConnection) -> StoreResult<T> + Send>;
 type Job = Box<dyn FnOnce() + Send>;
 
+/// Where SQLite keeps the index of its journal.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Sharing {
+    /// In a file beside the database, which lets other processes open it too.
+    WithOtherProcesses,
+    /// In memory, which needs no room on the disk.
+    ThisProcessOnly,
+}
+
 pub struct Pool {
     path: PathBuf,
+    sharing: Sharing,
     setup: &'static str,
     size: usize,
     turns: Arc<Semaphore>,
@@ -57,10 +68,18 @@ impl Worker {
 
 impl Pool {
     /// `setup` holds more pragmas for each connection.
-    pub fn new(path: &Path, size: usize, setup: &'static str) -> Arc<Self> {
+    pub fn new(path: &Path, sharing: Sharing, size: usize, setup: &'static str) -> Arc<Self> {
         let turns = Arc::new(Semaphore::new(size));
         let idle = Mutex::default();
-        Arc::new(Self { path: path.into(), setup, size, turns, idle, file: OnceLock::new() })
+        Arc::new(Self {
+            path: path.into(),
+            sharing,
+            setup,
+            size,
+            turns,
+            idle,
+            file: OnceLock::new(),
+        })
     }
 
     /// Once `query` has begun it runs to its end, even if the caller stops waiting.
@@ -91,7 +110,13 @@ impl Pool {
         if !self.path.exists() {
             return Err(Failure::connection(GONE));
         }
-        let conn = SqliteConnection::establish(&self.path.to_string_lossy());
+        let path = self.path.to_string_lossy();
+        let conn = SqliteConnection::establish(&match self.sharing {
+            Sharing::WithOtherProcesses => path.into_owned(),
+            Sharing::ThisProcessOnly => {
+                format!("file:{}?vfs=unix-excl", utf8_percent_encode(&path, NON_ALPHANUMERIC))
+            }
+        });
         let mut conn = conn.map_err(Failure::connection)?;
         conn.batch_execute(SETUP)?;
         conn.batch_execute(self.setup)?;

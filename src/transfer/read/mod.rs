@@ -25,13 +25,17 @@ use self::json::Json;
 use self::row::Row;
 use self::table::Table;
 pub use self::text::{Input, parse_encoding};
-use self::text::{LEGACY_TEXT, Lines, MAX_ROW_BYTES};
+use self::text::{LEGACY_TEXT, Lines, MAX_ROW_BYTES, TextLine};
 use super::archive::{Line, VERSION};
 use super::note::Note;
 use crate::error::{Error, Result};
 
 /// One link with years of busy click history is one line.
-const MAX_ARCHIVE_LINE: usize = 256 * 1024 * 1024;
+const MAX_ARCHIVE_LINE: usize = 256 << 20;
+/// An upload shares a server's memory and its database with everyone else, and a link is stored in
+/// one transaction.
+const MAX_UPLOADED_LINE: usize = 1 << 20;
+const MAX_UPLOADED_QUARTERS: usize = 5000;
 
 pub struct Entry {
     pub line: u64,
@@ -48,7 +52,7 @@ pub struct Reader {
 }
 
 enum FileFormat {
-    Archive(Lines),
+    Archive { lines: Lines, is_upload: bool },
     Json(Json),
     Table(Table),
 }
@@ -76,7 +80,8 @@ impl Reader {
                      Import it with the release that wrote it, or a later one."
                 )));
             }
-            FileFormat::Archive(lines(MAX_ARCHIVE_LINE)?)
+            let is_upload = matches!(input, Input::Bytes(_));
+            FileFormat::Archive { lines: lines(most_line_bytes(is_upload))?, is_upload }
         } else if first.starts_with('{')
             || first.strip_prefix('[').map(str::trim_start).is_some_and(opens_array)
         {
@@ -89,7 +94,7 @@ impl Reader {
 
     pub fn read(&mut self) -> Result<Option<Entry>> {
         let (cells, columns) = match &mut self.format {
-            FileFormat::Archive(lines) => return archived(lines),
+            FileFormat::Archive { lines, is_upload } => return archived(lines, *is_upload),
             FileFormat::Json(json) => (json.read()?, &json.columns),
             FileFormat::Table(table) => (table.read()?, &table.columns),
         };
@@ -107,7 +112,7 @@ impl Reader {
 
     fn columns(&self) -> Option<&Columns> {
         match &self.format {
-            FileFormat::Archive(_) => None,
+            FileFormat::Archive { .. } => None,
             FileFormat::Json(json) => Some(&json.columns),
             FileFormat::Table(table) => Some(&table.columns),
         }
@@ -134,20 +139,41 @@ impl Reader {
     }
 }
 
-fn archived(lines: &mut Lines) -> Result<Option<Entry>> {
+fn most_line_bytes(is_upload: bool) -> usize {
+    if is_upload { MAX_UPLOADED_LINE } else { MAX_ARCHIVE_LINE }
+}
+
+fn archived(lines: &mut Lines, is_upload: bool) -> Result<Option<Entry>> {
     while let Some(line) = lines.read()? {
         if line.is_filler() {
             continue;
         }
-        let record = serde_json::from_str(&line.text).map_err(|cause| {
-            if line.cut {
-                unreadable(format!("This line is over {MAX_ARCHIVE_LINE} bytes long."))
-            } else {
-                unreadable(format!("This line cannot be read: {}.", json::problem(&cause)))
-            }
-        });
+        let record = archived_line(&line, is_upload);
         let notes = if line.legacy { vec![LEGACY_TEXT] } else { Vec::new() };
         return Ok(Some(Entry { line: line.number, record, notes, bytes: line.text.len() }));
     }
     Ok(None)
+}
+
+fn archived_line(line: &TextLine, is_upload: bool) -> Result<Line> {
+    const USE_COMMAND: &str = "Import this link with “snowlink import”.";
+    if line.cut {
+        let mib = most_line_bytes(is_upload) >> 20;
+        let advice = if is_upload { USE_COMMAND } else { "" };
+        return Err(unreadable(
+            format!("This line is over {mib} MiB long. {advice}").trim().to_owned(),
+        ));
+    }
+    match serde_json::from_str(&line.text) {
+        Ok(Line::Link(link)) if is_upload && link.click_history.len() > MAX_UPLOADED_QUARTERS => {
+            Err(unreadable(format!(
+                "In an upload a link has {MAX_UPLOADED_QUARTERS} entries of click history at most. \
+                 {USE_COMMAND}"
+            )))
+        }
+        Ok(record) => Ok(record),
+        Err(cause) => {
+            Err(unreadable(format!("This line cannot be read: {}.", json::problem(&cause))))
+        }
+    }
 }

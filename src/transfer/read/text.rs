@@ -37,6 +37,7 @@ const NOT_TEXT: [(&[u8], &str); 7] = [
 #[derive(Clone)]
 pub enum Input {
     File(Arc<File>),
+    /// An upload.
     Bytes(Arc<[u8]>),
 }
 

@@ -9,14 +9,14 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::wire::{LinkFields, LinkJson, LinkList};
+use super::wire::{self, LinkFields, LinkJson, LinkList};
 use crate::app::App;
 use crate::error::{Error, Result};
-use crate::links::MAX_BULK;
 use crate::links::create::Shortened;
 use crate::model::link::edit::BulkAction;
 use crate::web::extract::json::{self, JsonBody};
 use crate::web::extract::query::NoQuery;
+use crate::web::extract::short_list::ShortList;
 use crate::web::extract::token::ApiUser;
 use crate::web::problem::Problem;
 use crate::web::reply;
@@ -29,7 +29,7 @@ const AT_ONCE: usize = 50;
 #[serde(deny_unknown_fields)]
 struct Batch {
     #[schema(value_type = Vec<LinkFields>, max_items = 1000)]
-    links: Vec<Box<RawValue>>,
+    links: ShortList<Box<RawValue>>,
 }
 
 #[derive(Serialize, ToSchema)]
@@ -58,11 +58,6 @@ pub async fn create_links(
     _: NoQuery,
     JsonBody(batch): JsonBody<Batch, BATCH_LIMIT>,
 ) -> Result<HttpResponse> {
-    let links = batch.links;
-    if links.len() > MAX_BULK {
-        let detail = format!("A batch has {MAX_BULK} links at most; this one has {}.", links.len());
-        return Err(Error::invalid("links", detail));
-    }
     // After one outage, the rest would each sit out a deadline for nothing.
     let outage = RefCell::new(None::<Error>);
     let create = async |text: Box<RawValue>| {
@@ -79,7 +74,7 @@ pub async fn create_links(
         made
     };
     let made: Vec<Result<Shortened>> =
-        stream::iter(links).map(&create).buffered(AT_ONCE).collect().await;
+        stream::iter(batch.links.0).map(&create).buffered(AT_ONCE).collect().await;
     if let Some(outage) = outage.take().filter(|_| made.iter().all(Result::is_err)) {
         return Err(outage);
     }
@@ -94,13 +89,14 @@ pub async fn create_links(
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 struct BulkEdit {
-    #[schema(min_items = 1, max_items = 1000)]
-    keys: Vec<String>,
+    #[schema(value_type = Vec<String>, min_items = 1, max_items = 1000)]
+    keys: ShortList<String>,
     domain: Option<String>,
     action: BulkAction,
     /// For `tag` and `untag`.
     #[serde(default)]
-    tags: Vec<String>,
+    #[schema(value_type = Vec<String>)]
+    tags: ShortList<String>,
 }
 
 /// Tag, disable or delete many links
@@ -116,7 +112,7 @@ pub async fn edit_links(
     _: NoQuery,
     JsonBody(bulk): JsonBody<BulkEdit>,
 ) -> Result<HttpResponse> {
-    let links = app.links.editable_by_keys(&caller, &bulk.keys, bulk.domain.as_deref()).await?;
-    let links = app.links.edit_many(links, bulk.action.edit(bulk.tags)?).await?;
-    reply::json(LinkList::new(&links, None, &caller.base, &app.site.current()))
+    let links = app.links.editable_by_keys(&caller, &bulk.keys.0, bulk.domain.as_deref()).await?;
+    let links = app.links.edit_many(caller.actor, links, bulk.action.edit(bulk.tags.0)?).await?;
+    wire::link_list(links, None, caller.base, app.site.current()).await
 }

@@ -1,19 +1,17 @@
-//! The export as a download. It is streamed: one that fails part-way breaks off, and so never
-//! passes for a whole file.
+//! The export as a download.
 
-use actix_web::web::{Bytes, Data};
+use actix_web::web::Data;
 use actix_web::{HttpRequest, HttpResponse, get};
-use futures_util::stream;
 use serde::Deserialize;
 use utoipa::IntoParams;
 
 use crate::app::App;
 use crate::caller::Caller;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::transfer::export::ExportFormat;
 use crate::web::extract::query::QueryString;
 use crate::web::extract::token::ApiUser;
-use crate::web::{client, reply};
+use crate::web::{client, reply, streamed};
 
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
@@ -47,16 +45,14 @@ pub async fn download(
     caller: &Caller,
     format: ExportFormat,
 ) -> Result<HttpResponse> {
-    let file = app.transfer.export(caller, format).await?;
+    let mut file = app.transfer.export(caller, format).await?;
     let content_type = match format {
         ExportFormat::Csv => "text/csv; charset=utf-8",
         ExportFormat::Jsonl => "application/x-ndjson",
     };
     let mut response = reply::download(&format!("links.{format}"), content_type);
     // actix would read a HEAD request's body to its end, only to throw it away.
-    let file = (!client::is_head(request)).then_some(file);
-    Ok(response.streaming(stream::try_unfold(file, |file| async {
-        let Some(mut file) = file else { return Ok::<_, Error>(None) };
-        Ok(file.read().await?.map(|part| (Bytes::from(part), Some(file))))
-    })))
+    let is_head = client::is_head(request);
+    let parts = streamed::body(async move || if is_head { Ok(None) } else { file.read().await });
+    Ok(response.streaming(parts))
 }

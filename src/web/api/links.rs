@@ -8,10 +8,11 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::wire::{LinkFields, LinkJson, LinkList};
+use super::wire::{self, LinkFields, LinkJson, LinkList};
 use crate::app::App;
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
+use crate::json_items::JsonItems;
 use crate::links::read::{LinkRef, ListFilter};
 use crate::model::link::Link;
 use crate::model::link::edit::Edit;
@@ -20,7 +21,7 @@ use crate::web::extract::json::JsonBody;
 use crate::web::extract::query::{NoQuery, QueryString};
 use crate::web::extract::token::{self, ApiCaller, ApiUser};
 use crate::web::qr::{Qr, QrFormat};
-use crate::web::reply;
+use crate::web::{reply, streamed};
 
 /// The query of a list, here and in the dashboard.
 #[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
@@ -96,7 +97,8 @@ struct QrQuery {
     format: Option<QrFormat>,
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it describes what `link_history` writes")]
 struct History {
     /// Newest first.
     history: Vec<EarlierTarget>,
@@ -145,7 +147,7 @@ pub async fn list_links(
 ) -> Result<HttpResponse> {
     let page = app.links.list(&caller, query.filter()).await?;
     let next = page.next.map(|cursor| cursor.to_string());
-    reply::json(LinkList::new(&page.links, next, &caller.base, &app.site.current()))
+    wire::link_list(page.links, next, caller.base, app.site.current()).await
 }
 
 /// Read a link
@@ -235,12 +237,17 @@ pub async fn link_history(
     QueryString(query): QueryString<OnDomain>,
 ) -> Result<HttpResponse> {
     let link = app.links.get(&caller, path.on(&query.domain)).await?;
-    let earlier =
-        app.links.history(&link).await?.into_iter().map(|past| EarlierTarget {
+    let mut past = app.links.past(&link);
+    let write_part = async move |items: &mut JsonItems, text: &mut Vec<u8>| {
+        let part = past.next_targets().await?;
+        let earlier = part.items.into_iter().map(|past| EarlierTarget {
             url: past.target.to_string(),
             replaced_at: past.replaced_at,
         });
-    reply::json(History { history: earlier.collect() })
+        items.append(text, earlier)?;
+        Ok(part.is_last)
+    };
+    streamed::json_array(r#"{"history":["#, write_part, "]}".into()).await
 }
 
 /// Get a link's QR code

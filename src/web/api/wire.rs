@@ -1,16 +1,23 @@
 //! A link as the API takes and shows it.
 
+use std::sync::Arc;
+
+use actix_web::HttpResponse;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
 use crate::error::{Error, Result, quoted};
+use crate::json_items::JsonItems;
 use crate::links::input::LinkInput;
+use crate::links::stream::LinkStream;
 use crate::model::base::Base;
 use crate::model::link::Link;
 use crate::model::link::key::Key;
 use crate::model::link::options::{Options, OptionsPatch, RedirectStatus};
 use crate::model::site::Site;
+use crate::web::extract::short_list::ShortList;
+use crate::web::streamed;
 
 /// Absent, null or a value.
 type Given<T> = Option<Option<T>>;
@@ -36,11 +43,11 @@ pub struct LinkFields {
     title: Given<String>,
     #[serde(deserialize_with = "given")]
     #[schema(value_type = Option<Vec<String>>, max_items = 32)]
-    tags: Given<Vec<String>>,
+    tags: Given<ShortList<String>>,
     /// More keys for the same link. One that is removed answers 410 and is never reissued.
     #[serde(deserialize_with = "given")]
     #[schema(value_type = Option<Vec<String>>, max_items = 50)]
-    aliases: Given<Vec<String>>,
+    aliases: Given<ShortList<String>>,
     /// 301 (the default), 302, 307 or 308.
     #[serde(deserialize_with = "given")]
     #[schema(value_type = Option<i64>, minimum = 301, maximum = 308)]
@@ -95,8 +102,8 @@ impl LinkFields {
             key: self.key,
             domain: or_default(self.domain),
             title: or_default(self.title),
-            tags: or_default(self.tags),
-            aliases: or_default(self.aliases),
+            tags: or_default(self.tags).map(|tags| tags.0),
+            aliases: or_default(self.aliases).map(|aliases| aliases.0),
             password: self.password,
             options: OptionsPatch {
                 redirect_status: or_default(checked(
@@ -182,23 +189,25 @@ impl<'a> LinkJson<'a> {
     }
 }
 
-#[derive(Serialize, ToSchema)]
+#[derive(ToSchema)]
+#[expect(dead_code, reason = "it describes what `link_list` writes")]
 pub struct LinkList<'a> {
-    pub links: Vec<LinkJson<'a>>,
+    links: Vec<LinkJson<'a>>,
     /// Null on the last page.
-    pub next_cursor: Option<String>,
+    next_cursor: Option<String>,
 }
 
-impl<'a> LinkList<'a> {
-    pub fn new(
-        links: &'a [Link],
-        next_cursor: Option<String>,
-        base: &Base,
-        site: &'a Site,
-    ) -> Self {
-        Self {
-            links: links.iter().map(|link| LinkJson::new(link, base, site)).collect(),
-            next_cursor,
-        }
-    }
+pub async fn link_list(
+    mut links: LinkStream,
+    next_cursor: Option<String>,
+    base: Base,
+    site: Arc<Site>,
+) -> Result<HttpResponse> {
+    let closing = format!(r#"],"next_cursor":{}}}"#, serde_json::Value::from(next_cursor));
+    let write_part = async move |items: &mut JsonItems, text: &mut Vec<u8>| {
+        let part = links.next().await?;
+        items.append(text, part.items.iter().map(|link| LinkJson::new(link, &base, &site)))?;
+        Ok(part.is_last)
+    };
+    streamed::json_array(r#"{"links":["#, write_part, closing).await
 }

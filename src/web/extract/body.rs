@@ -18,6 +18,8 @@ pub const LIMIT: usize = 256 << 10;
 const PATIENCE: Duration = Duration::from_secs(5);
 /// A body earns a second more for each so many bytes that arrive.
 const SLOWEST_BYTES: usize = 32 << 10;
+/// However much it has earned.
+const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> Result<Vec<u8>> {
     let too_large = || {
@@ -31,7 +33,8 @@ pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> 
     let start = Instant::now();
     loop {
         let earned = Duration::from_secs((body.len() / SLOWEST_BYTES) as u64);
-        match timeout_at(start + PATIENCE + earned, payload.next()).await {
+        let deadline = (start + PATIENCE + earned).min(Instant::now() + LONGEST_PAUSE);
+        match timeout_at(deadline, payload.next()).await {
             Ok(None) => return Ok(body),
             Ok(Some(Ok(chunk))) if body.len() + chunk.len() > limit => return Err(too_large()),
             Ok(Some(Ok(chunk))) => body.extend_from_slice(&chunk),

@@ -18,6 +18,10 @@ use crate::error::{Code, Error, Result};
 use crate::secret;
 use crate::web::client::{Client, header_text};
 
+const URL_ENCODED: &str = "application/x-www-form-urlencoded";
+/// For the forms that anyone may send. They hold little more than a password.
+const GUEST_LIMIT: usize = 32 << 10;
+
 /// A form from one of our pages, checked for its origin and for the session's CSRF token.
 pub struct Form<T> {
     pub input: T,
@@ -30,15 +34,12 @@ pub struct GuestForm<T> {
     pub state: FormState,
 }
 
-/// A form that anyone may send from anywhere. It must not act for a logged-in user.
-pub struct PublicForm<T>(pub T);
-
 impl<T: DeserializeOwned> FromRequest for Form<T> {
     type Error = Error;
     type Future = LocalBoxFuture<'static, Result<Self>>;
 
     fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
-        read_then(request, payload, |request, encoded| {
+        read_then(request, payload, body::LIMIT, |request, encoded| {
             let state = FormState::parse(encoded)?;
             check_origin_and_token(request, &state)?;
             Ok(Self { input: typed(encoded)?, state })
@@ -51,20 +52,23 @@ impl<T: DeserializeOwned> FromRequest for GuestForm<T> {
     type Future = LocalBoxFuture<'static, Result<Self>>;
 
     fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
-        read_then(request, payload, |request, encoded| {
+        read_then(request, payload, GUEST_LIMIT, |request, encoded| {
             check_origin(request)?;
             Ok(Self { input: typed(encoded)?, state: FormState::parse(encoded)? })
         })
     }
 }
 
-impl<T: DeserializeOwned> FromRequest for PublicForm<T> {
-    type Error = Error;
-    type Future = LocalBoxFuture<'static, Result<Self>>;
+/// A form that anyone may send from anywhere. It must not act for a logged-in user.
+pub async fn read_public(request: &HttpRequest, payload: Payload) -> Result<FormState> {
+    FormState::parse(&read_encoded(request, payload, GUEST_LIMIT).await?)
+}
 
-    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
-        read_then(request, payload, |_, encoded| typed(encoded).map(Self))
-    }
+/// Whether a request's head announces a body that `read_public` would take.
+pub fn could_be_public(request: &HttpRequest) -> bool {
+    let length = header_text(request, header::CONTENT_LENGTH).parse::<usize>();
+    body::content_type(request).eq_ignore_ascii_case(URL_ENCODED)
+        && !length.is_ok_and(|length| length > GUEST_LIMIT)
 }
 
 /// Like `Form`, for a page that takes a file and sets its own `limit`.
@@ -87,24 +91,25 @@ pub async fn read_unchecked(
     if multipart::is_multipart(request) {
         return multipart::read(request, payload, limit).await;
     }
-    Ok((FormState::parse(&read_encoded(request, payload).await?)?, None))
+    Ok((FormState::parse(&read_encoded(request, payload, body::LIMIT).await?)?, None))
 }
 
 fn read_then<T>(
     request: &HttpRequest,
     payload: &mut Payload,
+    limit: usize,
     finish: impl FnOnce(&HttpRequest, &[u8]) -> Result<T> + 'static,
 ) -> LocalBoxFuture<'static, Result<T>> {
     let request = request.clone();
     let payload = payload.take();
-    Box::pin(async move { finish(&request, &read_encoded(&request, payload).await?) })
+    Box::pin(async move { finish(&request, &read_encoded(&request, payload, limit).await?) })
 }
 
-async fn read_encoded(request: &HttpRequest, payload: Payload) -> Result<Vec<u8>> {
-    let encoded = body::read(request, payload, body::LIMIT).await?;
+async fn read_encoded(request: &HttpRequest, payload: Payload, limit: usize) -> Result<Vec<u8>> {
+    let encoded = body::read(request, payload, limit).await?;
     // A bare button may send no body, and then no type.
     if !encoded.is_empty() {
-        body::expect_type(request, &["application/x-www-form-urlencoded"])?;
+        body::expect_type(request, &[URL_ENCODED])?;
     }
     Ok(encoded)
 }
@@ -125,18 +130,25 @@ fn check_origin_and_token(request: &HttpRequest, form: &FormState) -> Result<()>
 }
 
 fn check_origin(request: &HttpRequest) -> Result<()> {
-    let is_ours = match header_text(request, "sec-fetch-site") {
-        "" => {
-            let client = Client::of(request)?;
-            let origin = header_text(request, header::ORIGIN);
-            let authority = origin.split_once("://").map_or(origin, |(_, authority)| authority);
-            origin.is_empty()
-                || authority.eq_ignore_ascii_case(client.host())
-                || authority == client.base().authority
-        }
-        site => matches!(site, "same-origin" | "none"),
-    };
-    if is_ours { Ok(()) } else { Err(forged_or_stale()) }
+    match is_from_our_page(request)? {
+        Some(false) => Err(forged_or_stale()),
+        Some(true) | None => Ok(()),
+    }
+}
+
+/// As the browser tells it. `None` for a program, which tells nothing.
+pub fn is_from_our_page(request: &HttpRequest) -> Result<Option<bool>> {
+    let site = header_text(request, "sec-fetch-site");
+    if !site.is_empty() {
+        return Ok(Some(matches!(site, "same-origin" | "none")));
+    }
+    let origin = header_text(request, header::ORIGIN);
+    if origin.is_empty() {
+        return Ok(None);
+    }
+    let client = Client::of(request)?;
+    let authority = origin.split_once("://").map_or(origin, |(_, authority)| authority);
+    Ok(Some(authority.eq_ignore_ascii_case(client.host()) || authority == client.base().authority))
 }
 
 fn forged_or_stale() -> Error {

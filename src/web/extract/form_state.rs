@@ -7,8 +7,14 @@ use serde::de::value::{self, MapDeserializer};
 
 use crate::error::{Code, Error, Result};
 
+/// Twice the ticked rows of the longest list. Each field costs far more memory than its bytes.
+const MAX_FIELDS: usize = 2000;
+
 /// A form's values get stored, and on its own the parser would mend bad UTF-8 in silence.
 pub fn parser(encoded: &[u8]) -> Result<serde_html_form::Deserializer<'_>> {
+    if encoded.split(|byte| *byte == b'&').nth(MAX_FIELDS).is_some() {
+        return Err(Error::new(Code::TooLarge, format!("A form has {MAX_FIELDS} fields at most.")));
+    }
     percent_decode(encoded).decode_utf8().map_err(|_| not_utf8())?;
     Ok(serde_html_form::Deserializer::from_bytes(encoded))
 }

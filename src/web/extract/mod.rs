@@ -15,4 +15,5 @@ pub mod json;
 pub mod multipart;
 pub mod query;
 pub mod session;
+pub mod short_list;
 pub mod token;

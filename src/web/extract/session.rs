@@ -16,6 +16,7 @@ use jiff::tz::TimeZone;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use crate::access::Actor;
+use crate::accounts::Guesser;
 use crate::accounts::credentials::SESSION_LIFE;
 use crate::app::App;
 use crate::caller::Caller;
@@ -23,10 +24,14 @@ use crate::error::{Code, Error, Result};
 use crate::model::account::{CredentialKind, User};
 use crate::model::time::parse_zone;
 use crate::secret;
-use crate::web::client::Client;
+use crate::web::client::{self, Client};
 use crate::web::reply;
 
 const COOKIE: &str = "snowlink_session";
+/// Says that this browser has logged in before. It outlasts a logout, and lets nobody in.
+const BROWSER_COOKIE: &str = "snowlink_browser";
+/// Browsers keep no cookie for longer.
+const BROWSER_COOKIE_LIFE: Duration = Duration::days(400);
 
 #[derive(Clone)]
 pub struct Session {
@@ -57,9 +62,11 @@ pub async fn identify(
     request: ServiceRequest,
     next: Next<BoxBody>,
 ) -> actix_web::Result<ServiceResponse> {
-    let login = Login(find_session(&app, request.request()).await);
-    request.extensions_mut().insert(login);
-    let response = next.call(request).await?;
+    let session = find_session(&app, request.request()).await;
+    let user = session.as_ref().ok().and_then(Option::as_ref).map(|session| session.user.id);
+    let party = client::charge_to_user(request.request(), user);
+    request.extensions_mut().insert(Login(session));
+    let response = party.scope(next.call(request)).await?;
     let error = response.response().error().and_then(|error| error.as_error::<Error>());
     if error.is_some_and(|error| error.code == Code::Unauthorized) {
         let detour = to_login(Client::new(response.request(), &app));
@@ -124,23 +131,46 @@ impl Viewer {
     /// Logs `user` in, and leads on to `path`.
     pub async fn log_in(&self, app: &App, user: &User, path: &str) -> Result<HttpResponse> {
         let secret = app.accounts.start_session(user).await?;
-        self.go_with_cookie(path, secret, SESSION_LIFE.try_into().unwrap_or_default())
+        let root = &self.caller.base.path;
+        let proof = app.accounts.browser_proof(user);
+        let session = self.session_cookie(secret, SESSION_LIFE.try_into().unwrap_or_default());
+        let mut browser = self.cookie(BROWSER_COOKIE, proof, BROWSER_COOKIE_LIFE);
+        // Visits to links never carry it.
+        browser.set_path(format!("{root}/-/"));
+        self.go_with_cookies(path, &[session, browser])
+    }
+
+    /// This viewer, as one who tries an account's password.
+    pub fn guesser(&self) -> Guesser {
+        let proof = self.request.cookie(BROWSER_COOKIE).map(|cookie| cookie.value().into());
+        Guesser { address: self.caller.client, browser_proof: proof }
     }
 
     pub fn forget_cookie(&self, path: &str) -> Result<HttpResponse> {
-        self.go_with_cookie(path, String::new(), Duration::ZERO)
+        self.go_with_cookies(path, &[self.session_cookie(String::new(), Duration::ZERO)])
     }
 
-    fn go_with_cookie(&self, path: &str, value: String, life: Duration) -> Result<HttpResponse> {
-        let base = &self.caller.base;
-        let cookie = Cookie::build(COOKIE, value)
-            .path(if base.path.is_empty() { "/" } else { &base.path })
+    fn session_cookie(&self, secret: String, life: Duration) -> Cookie<'_> {
+        let root = &self.caller.base.path;
+        let mut cookie = self.cookie(COOKIE, secret, life);
+        cookie.set_path(if root.is_empty() { "/" } else { root });
+        cookie
+    }
+
+    fn cookie(&self, name: &'static str, value: String, life: Duration) -> Cookie<'_> {
+        Cookie::build(name, value)
             .http_only(true)
             .same_site(SameSite::Lax)
-            .secure(base.https)
-            .max_age(life);
+            .secure(self.caller.base.https)
+            .max_age(life)
+            .finish()
+    }
+
+    fn go_with_cookies(&self, path: &str, cookies: &[Cookie<'_>]) -> Result<HttpResponse> {
         let mut response = self.go_to(path);
-        response.add_cookie(&cookie.finish()).map_err(Error::internal)?;
+        for cookie in cookies {
+            response.add_cookie(cookie).map_err(Error::internal)?;
+        }
         Ok(response)
     }
 }

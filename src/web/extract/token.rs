@@ -14,7 +14,7 @@ use crate::app::App;
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
 use crate::model::account::CredentialKind;
-use crate::web::client::{Client, header_text};
+use crate::web::client::{self, Client, header_text};
 
 /// Anonymous without a token, and refused with a bad one.
 pub struct ApiCaller(pub Caller);
@@ -32,9 +32,11 @@ pub async fn identify(
     request: ServiceRequest,
     next: Next<BoxBody>,
 ) -> actix_web::Result<ServiceResponse> {
-    let bearer = Bearer(bearer(&app, request.request()).await);
-    request.extensions_mut().insert(bearer);
-    next.call(request).await
+    let holder = bearer(&app, request.request()).await;
+    let user = holder.as_ref().ok().and_then(|holder| holder.map(Actor::id));
+    let party = client::charge_to_user(request.request(), user);
+    request.extensions_mut().insert(Bearer(holder));
+    party.scope(next.call(request)).await
 }
 
 /// The holder of the token in `Authorization`, or `None` without that header.

@@ -12,9 +12,10 @@ use actix_web::{HttpRequest, HttpResponse, route};
 
 use self::answer::{Answer, AnswerFormat};
 use self::params::Params;
-use super::client::Client;
+use super::client::{self, Client};
 use super::extract::token;
 use crate::access::Actor;
+use crate::accounts::Guesser;
 use crate::app::App;
 use crate::error::{Code, Error, Result};
 
@@ -29,7 +30,8 @@ pub async fn call(request: HttpRequest, app: Data<App>, payload: Payload) -> Res
         read?;
         let caller = client.caller(authenticate(client, &params).await?);
         format.clone()?;
-        actions::run(&app, &caller, &params).await
+        let party = client::charge_to_user(&request, Some(caller.actor.id()));
+        party.scope(actions::run(&app, &caller, &params)).await
     };
     answer.await.unwrap_or_else(Answer::from).render(format.unwrap_or_default())
 }
@@ -44,7 +46,8 @@ async fn authenticate(client: Client<'_>, params: &Params) -> Result<Actor> {
         },
         ("", name) => {
             let password = params.get("password");
-            let user = client.app.accounts.check_password(name, password, client.network()).await?;
+            let guesser = Guesser { address: client.network(), browser_proof: None };
+            let user = client.app.accounts.check_password(name, password, guesser).await?;
             Ok(Actor::of(&user))
         }
         _ if !params.get("timestamp").is_empty() => forbidden(

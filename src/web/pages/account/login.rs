@@ -65,7 +65,7 @@ pub async fn log_in(
     form: GuestForm<LoginForm>,
 ) -> Result<HttpResponse> {
     let LoginForm { name, password, next } = &form.input;
-    match app.accounts.check_password(name, password, viewer.caller.client).await {
+    match app.accounts.check_password(name, password, viewer.guesser()).await {
         Ok(user) => viewer.log_in(&app, &user, next_page(next)).await,
         Err(error) if error.is_outage() => Err(error),
         Err(error) => render(&app, &viewer, form.state.retry(error)?).await,

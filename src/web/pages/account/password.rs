@@ -41,7 +41,7 @@ pub async fn change_password(
 ) -> Result<HttpResponse> {
     let PasswordForm { current, password } = &form.input;
     let name = &user.session.user.name;
-    match app.accounts.change_password(name, current, password, user.caller.client).await {
+    match app.accounts.change_password(name, current, password, user.guesser()).await {
         Ok(changed) => user.log_in(&app, &changed, &Notice::Password.on("/-/account")).await,
         Err(error) => render(&user, form.state.retry(error)?),
     }

@@ -109,7 +109,7 @@ async fn render(
 ) -> Result<HttpResponse> {
     let caller = &user.caller;
     let site = app.site.current();
-    let mut history = app.links.history(link).await?;
+    let mut history = app.links.past(link).next_targets().await?.items;
     history.truncate(SHOWN_HISTORY);
     let view = LinkView::new(Link::clone(link), caller, &site);
     let page = DetailPage {

@@ -106,7 +106,7 @@ async fn apply(app: &App, user: &PageUser, form: &BulkForm) -> Result<()> {
     let edit = form.action.edit(form.tags.split(','))?;
     let ids = form.ids.iter().filter_map(|id| id.parse().ok()).map(LinkId).collect();
     let links = app.links.editable_by_ids(user.actor(), ids).await?;
-    app.links.edit_many(links, edit).await?;
+    app.links.edit_many(user.actor(), links, edit).await?;
     Ok(())
 }
 
@@ -125,22 +125,24 @@ async fn render(
             Ok(HashMap::default())
         }
     };
-    let (found, tags, owners) = tokio::try_join!(
+    let (mut found, tags, owners) = tokio::try_join!(
         app.links.list(caller, filter.filter()),
         app.links.tags(caller.actor),
         owners
     )?;
+    // A page of very large links ends early.
+    let links = found.links.next().await?.items;
     let site = app.site.current();
     let at = |cursor: String| query_string(&ListQuery { cursor, ..filter.clone() });
     let page = ListPage {
         frame,
         form,
-        links: found.links.into_iter().map(|link| LinkView::new(link, caller, &site)).collect(),
+        links: links.into_iter().map(|link| LinkView::new(link, caller, &site)).collect(),
         tags,
         owners,
         here: query_string(&filter)?,
         first: (!filter.cursor.is_empty()).then(|| at(String::new())).transpose()?,
-        next: found.next.map(|cursor| at(cursor.to_string())).transpose()?,
+        next: found.after_first_part.map(|cursor| at(cursor.to_string())).transpose()?,
         filter,
     };
     reply::form_page(&page, page.form.error.as_ref())

@@ -11,7 +11,6 @@ use askama::Template;
 use base64::Engine;
 use base64::engine::general_purpose::URL_SAFE_NO_PAD;
 use serde::Deserialize;
-use tokio::sync::Semaphore;
 
 use crate::app::App;
 use crate::caller::Caller;
@@ -25,6 +24,7 @@ use crate::transfer::import::report::{ImportEvent, ImportReport};
 use crate::transfer::read::{Input, parse_encoding};
 use crate::transfer::sheet::{KEY_TABLE_HEADER, key_table_row};
 use crate::web::extract::form_state::FormState;
+use crate::web::extract::multipart::Upload;
 use crate::web::extract::query::QueryString;
 use crate::web::extract::session::PageUser;
 use crate::web::extract::{body, form};
@@ -36,9 +36,6 @@ const MAX_BYTES: usize = MAX_MIB << 20;
 /// Refused rows and generated keys listed on a page.
 const SHOWN: usize = 200;
 const OPTIONS: [&str; 4] = ["domains", "date_order", "time_zone", "encoding"];
-
-/// Each holds its file in memory a few times over.
-static UPLOADS: Semaphore = Semaphore::const_new(3);
 
 #[derive(Template)]
 #[template(path = "transfer/import.html")]
@@ -104,7 +101,6 @@ pub async fn show_import(user: PageUser) -> Result<HttpResponse> {
     render(&user, FormState::default(), None)
 }
 
-/// The body is read only once there is room for it.
 #[post("/import")]
 pub async fn submit_import(
     user: PageUser,
@@ -112,8 +108,10 @@ pub async fn submit_import(
     QueryString(query): QueryString<ImportQuery>,
     payload: Payload,
 ) -> Result<HttpResponse> {
-    let _room = UPLOADS.try_acquire().map_err(|_| Error::overloaded())?;
-    let (form, file) = match receive(&user.request, &query, payload).await {
+    let received = receive(&user.request, &query, payload).await;
+    // Not before, or a sender who stalls would hold the slot.
+    let _slot = app.transfer.upload_slot().await?;
+    let (form, file) = match received.and_then(|(form, upload)| with_file(form, upload)) {
         Ok(received) => received,
         Err(error) => return render(&user, FormState::default().retry(error)?, None),
     };
@@ -143,24 +141,27 @@ fn with_example(error: Error) -> Error {
     }
 }
 
-/// The form, now with the file in it, and the file.
+fn too_large() -> Error {
+    let detail = format!(
+        "An upload has {MAX_MIB} MiB at most. Split the file, or import it with \
+         “snowlink import”, which has no limit."
+    );
+    Error::new(Code::TooLarge, detail).at("file")
+}
+
 async fn receive(
     request: &HttpRequest,
     query: &ImportQuery,
     payload: Payload,
-) -> Result<(FormState, Arc<[u8]>)> {
-    let too_large = || {
-        let detail = format!(
-            "An upload has {MAX_MIB} MiB at most. Split the file, or import it with \
-             “snowlink import”, which has no limit."
-        );
-        Error::new(Code::TooLarge, detail).at("file")
-    };
+) -> Result<(FormState, Option<Upload>)> {
     // Base64 takes a third more.
     let room = if query.carried.is_some() { MAX_BYTES / 3 * 4 } else { MAX_BYTES };
     let received = form::read_with_upload(request, payload.into_inner(), room + body::LIMIT).await;
-    let (form, upload) =
-        received.map_err(|error| if error.code == Code::TooLarge { too_large() } else { error })?;
+    received.map_err(|error| if error.code == Code::TooLarge { too_large() } else { error })
+}
+
+/// The form, now with the file in it, and the file.
+fn with_file(form: FormState, upload: Option<Upload>) -> Result<(FormState, Arc<[u8]>)> {
     let (form, file) = match upload {
         Some(upload) => {
             let carried = URL_SAFE_NO_PAD.encode(&upload.bytes);

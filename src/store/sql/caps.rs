@@ -1,0 +1,56 @@
+//! Click caps: many visits in one transaction, each decided exactly.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::sync::Arc;
+use std::time::Instant;
+
+use super::prelude::*;
+use super::raw::{self, Binds};
+use crate::model::link::LinkId;
+use crate::store::schema::links;
+
+#[derive(diesel::QueryableByName)]
+#[diesel(table_name = links)]
+struct Cap {
+    id: i64,
+    uses: i64,
+    max_clicks: Option<i64>,
+}
+
+/// Charges a click to each of `visits` in turn, for as long as its link has one left.
+pub async fn use_clicks(conn: &mut Conn, visits: Arc<[CappedVisit]>) -> StoreResult<Vec<ClickUse>> {
+    let ids: BTreeSet<_> = visits.iter().map(|visit| visit.link).collect();
+    let sql = format!(
+        "SELECT id, uses, max_clicks FROM links WHERE id IN ({}) ORDER BY id {}",
+        raw::list(ids),
+        dialect::LOCK_ROWS
+    );
+    let caps: Vec<Cap> = Binds::default().load(conn, sql).await?;
+    let mut caps: BTreeMap<_, _> = caps.into_iter().map(|cap| (cap.id, cap)).collect();
+
+    // Taken only now, since getting the locks is what can take long.
+    let now = Instant::now();
+    let mut charged = BTreeMap::new();
+    let decide = |visit: &CappedVisit| match caps.get_mut(&visit.link.0) {
+        _ if now >= visit.deadline => ClickUse::TooLate,
+        Some(cap) if cap.max_clicks.is_none_or(|most| cap.uses < most) => {
+            cap.uses += 1;
+            charged.insert(cap.id, cap.uses);
+            ClickUse::Granted
+        }
+        cap => ClickUse::UsedUp(cap.map_or(0, |cap| cap.uses)),
+    };
+    let outcomes = visits.iter().map(decide).collect();
+    for (id, uses) in charged {
+        diesel::update(links::table.find(id)).set(links::uses.eq(uses)).execute(conn).await?;
+    }
+    Ok(outcomes)
+}
+
+/// How many clicks have been charged to each of `ids`.
+pub async fn clicks_used(conn: &mut Conn, ids: Vec<LinkId>) -> StoreResult<Vec<i64>> {
+    let distinct: BTreeSet<_> = ids.iter().map(|id| id.0).collect();
+    let rows = links::table.filter(links::id.eq_any(distinct)).select((links::id, links::uses));
+    let uses: BTreeMap<i64, i64> = rows.load::<(i64, i64)>(conn).await?.into_iter().collect();
+    Ok(ids.iter().map(|id| uses.get(&id.0).copied().unwrap_or(0)).collect())
+}

@@ -1,0 +1,82 @@
+//! The redirect itself, and the click that it counts.
+
+use actix_web::HttpResponse;
+use actix_web::http::header::{self, HeaderValue};
+use actix_web::http::{Method, StatusCode};
+use jiff::Timestamp;
+
+use super::lookup::address;
+use super::prefetch::{is_older_prefetch, is_prefetch};
+use crate::clicks::{Agent, Click};
+use crate::config::Settings;
+use crate::error::{Error, Result};
+use crate::model::link::cached::CachedLink;
+use crate::model::visit::{CachePolicy, Decision, Redirect, Visitor};
+use crate::web::client::{self, Client, header_bytes};
+use crate::web::reply::{self, NO_STORE};
+
+/// Answers clicks, and counts them.
+pub struct Redirects {
+    max_age: i64,
+    reusable: HeaderValue,
+}
+
+impl Redirects {
+    pub fn new(settings: &Settings) -> Self {
+        let max_age = settings.redirect_max_age.into();
+        Self { max_age, reusable: reusable_for(max_age) }
+    }
+
+    /// The whole of a usual redirect: no future, no lock held and no I/O. `None` leaves the
+    /// request to `visit`.
+    pub fn answer_from_memory(&self, client: Client<'_>, path: &str) -> Option<HttpResponse> {
+        let Client { request, app } = client;
+        if request.method() != Method::GET || !client::is_key_path(path) || is_prefetch(request) {
+            return None;
+        }
+        let link = app.visits.remembered(&address(client, path)?)?;
+        let visitor = Visitor { query: request.query_string(), ..Visitor::default() };
+        let now = Timestamp::now();
+        let Decision::Redirect(redirect) = app.visits.decide(&link, &visitor, now) else {
+            return None;
+        };
+        self.send_on(client, &link, &redirect, clicking_agent(client), now).ok()
+    }
+
+    pub fn send_on(
+        &self,
+        client: Client<'_>,
+        link: &CachedLink,
+        redirect: &Redirect<'_>,
+        agent: Option<Agent>,
+        now: Timestamp,
+    ) -> Result<HttpResponse> {
+        let status = StatusCode::from_u16(redirect.status.code()).map_err(Error::internal)?;
+        let response = reply::redirect(status, &redirect.to, self.cache_control(redirect.cache))?;
+        if let Some(agent) = agent {
+            let referrer = header_bytes(client.request, header::REFERER);
+            let click = Click { agent, referrer, country: client.country(), at: now };
+            client.app.clicks.count(link, &click);
+        }
+        Ok(response)
+    }
+
+    /// A bare 301 is cached for good, which would defeat edits, expiry and counts.
+    fn cache_control(&self, policy: CachePolicy) -> HeaderValue {
+        match policy {
+            CachePolicy::Never => NO_STORE,
+            CachePolicy::ReusableFor(left) if left < self.max_age => reusable_for(left),
+            CachePolicy::ReusableFor(_) | CachePolicy::Reusable => self.reusable.clone(),
+        }
+    }
+}
+
+fn reusable_for(seconds: i64) -> HeaderValue {
+    format!("private, max-age={seconds}").try_into().unwrap_or(NO_STORE)
+}
+
+/// `None` for an older browser's prefetch, which is no click.
+pub fn clicking_agent(Client { request, app }: Client<'_>) -> Option<Agent> {
+    let is_click = !is_older_prefetch(request);
+    is_click.then(|| app.clicks.agent(header_bytes(request, header::USER_AGENT)))
+}

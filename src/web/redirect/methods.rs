@@ -1,0 +1,104 @@
+//! A link's answer to POST and the other methods: its gate's form, or a 307 or 308 that the client
+//! follows with the same method.
+
+use actix_web::http::{StatusCode, header};
+use actix_web::web::{Data, Payload};
+use actix_web::{HttpRequest, HttpResponse};
+use jiff::Timestamp;
+
+use super::answer::{Redirects, clicking_agent};
+use super::lookup::{find, no_such_key};
+use super::pages::show_gate;
+use crate::app::App;
+use crate::clicks::Click;
+use crate::error::{Code, Result};
+use crate::model::link::cached::CachedLink;
+use crate::model::visit::{Decision, Gate, Visitor};
+use crate::visits::{Found, Intent};
+use crate::web::client::{Client, header_bytes};
+use crate::web::extract::form;
+use crate::web::extract::form_state::FormState;
+use crate::web::reply::{self, NO_STORE};
+use crate::web::routes::{self, Routes};
+
+/// A POST: mostly the password form or the go-on button.
+pub async fn post(
+    request: HttpRequest,
+    app: Data<App>,
+    redirects: Data<Redirects>,
+    payload: Payload,
+) -> Result<HttpResponse> {
+    let client = Client::new(&request, &app);
+    let form = match find(client).await?.filter(passes_any_method) {
+        Some(Found { link, .. }) => match read_own_form(&request, payload).await? {
+            Some(form) => form,
+            None => return pass_on(&redirects, client, &link),
+        },
+        None => form::read_public(&request, payload.into_inner()).await?,
+    };
+    // The link may have changed while the form arrived.
+    let Found { link, .. } = find(client).await?.ok_or_else(no_such_key)?;
+    let intent = Intent::Confirm { password: form.get("password"), client: client.network() };
+    let now = Timestamp::now();
+    let redirect = match app.visits.visit(&link, request.query_string(), intent, now).await {
+        Ok(Decision::Redirect(redirect)) => redirect,
+        Ok(Decision::Gate(gate)) => return show_gate(client, gate, FormState::default()),
+        Ok(Decision::Closed(why)) => return Err(why.into()),
+        Err(error) if matches!(error.code, Code::WrongPassword | Code::RateLimited) => {
+            let form = FormState::default().failed(error.at("password"));
+            return show_gate(client, Gate::Password, form);
+        }
+        Err(error) => return Err(error),
+    };
+    let agent = app.clicks.agent(header_bytes(&request, header::USER_AGENT));
+    let agent = if link.options().guards_target() { agent.as_person() } else { agent };
+    // The referrer would be our own page.
+    app.clicks.count(&link, &Click { agent, referrer: &[], country: client.country(), at: now });
+    // Whatever the link's own status: a 307 would hand the password to the target.
+    reply::redirect(StatusCode::SEE_OTHER, &redirect.to, NO_STORE)
+}
+
+/// Our gate page may have been opened before the link lost its password or its cap. Its form must
+/// not be passed on, or the target would get the password.
+async fn read_own_form(request: &HttpRequest, payload: Payload) -> Result<Option<FormState>> {
+    if !form::could_be_public(request) {
+        return Ok(None);
+    }
+    let form = match form::read_public(request, payload.into_inner()).await {
+        Ok(form) => form,
+        Err(error) if error.code == Code::RequestTimeout => return Err(error),
+        Err(_) => return Ok(None),
+    };
+    let has_only_password = form.pairs().map(|(name, _)| name).eq(["password"]);
+    let is_bare_button =
+        form.pairs().next().is_none() && form::is_from_our_page(request)? == Some(true);
+    Ok((has_only_password || is_bare_button).then_some(form))
+}
+
+/// Any method but GET, HEAD and POST.
+pub async fn other(
+    request: HttpRequest,
+    app: Data<App>,
+    redirects: Data<Redirects>,
+    routes: Data<Routes>,
+) -> Result<HttpResponse> {
+    let client = Client::new(&request, &app);
+    match find(client).await?.filter(passes_any_method) {
+        Some(Found { link, .. }) => pass_on(&redirects, client, &link),
+        None => routes::unrouted(request, routes).await,
+    }
+}
+
+fn passes_any_method(found: &Found) -> bool {
+    !found.is_preview && found.link.options().keeps_method()
+}
+
+fn pass_on(redirects: &Redirects, client: Client<'_>, link: &CachedLink) -> Result<HttpResponse> {
+    let visitor = Visitor { query: client.request.query_string(), ..Visitor::default() };
+    let now = Timestamp::now();
+    match client.app.visits.decide(link, &visitor, now) {
+        Decision::Redirect(to) => redirects.send_on(client, link, &to, clicking_agent(client), now),
+        Decision::Gate(gate) => show_gate(client, gate, FormState::default()),
+        Decision::Closed(why) => Err(why.into()),
+    }
+}
