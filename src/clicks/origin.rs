@@ -4,9 +4,13 @@ use std::net::IpAddr;
 use std::path::Path;
 
 use compact_str::CompactString;
+use maxminddb::{LookupResult, Reader, WithinOptions};
 
 use crate::model::clicks::{DIRECT, OTHER};
 use crate::model::host;
+
+/// Networks searched for a country at start. A database may have millions, which would delay it.
+const SAMPLED_NETWORKS: usize = 10_000;
 
 /// An ISO 3166 code.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -24,22 +28,40 @@ impl Country {
     }
 }
 
-pub struct GeoIp(maxminddb::Reader<Vec<u8>>);
+pub struct GeoIp(Reader<Vec<u8>>);
 
 impl GeoIp {
     pub fn open(path: &Path) -> Result<Self, String> {
-        maxminddb::Reader::open_readfile(path).map(Self).map_err(|cause| {
+        let geoip = Reader::open_readfile(path).map(Self).map_err(|cause| {
             format!("{} is not a readable MaxMind database: {cause}", path.display())
-        })
+        })?;
+        if !geoip.has_countries() {
+            tracing::warn!(
+                "--geoip: found no countries in {}, a database of the type {:?}; \
+                 use a country or city database",
+                path.display(),
+                geoip.0.metadata().database_type,
+            );
+        }
+        Ok(geoip)
     }
 
-    /// MaxMind and DB-IP nest the code; IPinfo and others keep it at the top.
     pub fn country(&self, address: IpAddr) -> Option<Country> {
-        let record = self.0.lookup(address).ok()?;
-        let nested = record.decode_path::<&str>(&maxminddb::path!["country", "iso_code"]);
-        let flat = || record.decode_path::<&str>(&maxminddb::path!["country_code"]).ok().flatten();
-        Country::parse(nested.ok().flatten().or_else(flat)?.as_bytes())
+        country_in(&self.0.lookup(address).ok()?)
     }
+
+    /// Makers name their types freely, so only the records can tell.
+    fn has_countries(&self) -> bool {
+        let networks = self.0.networks(WithinOptions::default()).into_iter().flatten();
+        networks.take(SAMPLED_NETWORKS).flatten().any(|record| country_in(&record).is_some())
+    }
+}
+
+/// MaxMind and DB-IP nest the code; IPinfo and others keep it at the top.
+fn country_in(record: &LookupResult<'_, Vec<u8>>) -> Option<Country> {
+    let nested = record.decode_path::<&str>(&maxminddb::path!["country", "iso_code"]);
+    let flat = || record.decode_path::<&str>(&maxminddb::path!["country_code"]).ok().flatten();
+    Country::parse(nested.ok().flatten().or_else(flat)?.as_bytes())
 }
 
 /// Android apps send `android-app://their.package`, which counts as a host too.

@@ -12,6 +12,8 @@ on_both_stores!(
     people_and_bots_are_counted_apart_and_reports_add_up,
     the_overview_covers_ones_own_links_or_one_tag,
     clicks_on_thousands_of_links_reach_the_order_of_the_list,
+    a_report_on_more_than_ten_years_is_by_month,
+    a_geoip_file_without_countries_is_warned_of,
 );
 
 const BREAKDOWNS: [&str; 5] = ["referrers", "countries", "browsers", "systems", "devices"];
@@ -250,8 +252,18 @@ async fn a_million_distinct_visitors_leave_memory_level_and_rows_bounded() {
     assert_eq!(stored, "t");
 }
 
-/// A MaxMind database in which the upper half of IPv4 is Iceland.
-fn tiny_geoip() -> Vec<u8> {
+async fn a_report_on_more_than_ten_years_is_by_month(deployment: Deployment) {
+    let node = deployment.start(&[]);
+    let user = node.token(&deployment.user("user"));
+    // 3,660 days, and one more.
+    for (to, interval) in [("2020-01-09", "day"), ("2020-01-10", "month")] {
+        let stats = report(&user, &format!("stats?from=2010-01-01&to={to}")).await;
+        assert_eq!(stats["interval"], interval);
+    }
+}
+
+/// A MaxMind database in which the upper half of IPv4 has Iceland as its `field`.
+fn tiny_geoip(field: &str) -> Vec<u8> {
     let text = |text: &str| [&[0x40 | u8::try_from(text.len()).unwrap()], text.as_bytes()].concat();
     let map = |entries: &[(&str, Vec<u8>)]| {
         let head = vec![0xe0 | u8::try_from(entries.len()).unwrap()];
@@ -268,15 +280,23 @@ fn tiny_geoip() -> Vec<u8> {
         ("node_count", vec![0xc1, 1]),
         ("record_size", vec![0xa1, 24]),
     ]);
-    let (tree, record) =
-        (vec![0, 0, 1, 0, 0, 17], map(&[("country", map(&[("iso_code", text("IS"))]))]));
+    let tree = vec![0, 0, 1, 0, 0, 17];
+    let record = map(&[(field, map(&[("iso_code", text("IS"))]))]);
     [tree, vec![0; 16], record, b"\xab\xcd\xefMaxMind.com".to_vec(), metadata].concat()
+}
+
+async fn a_geoip_file_without_countries_is_warned_of(deployment: Deployment) {
+    for (field, is_warned_of) in [("country", false), ("provider", true)] {
+        std::fs::write(deployment.path("geo.mmdb"), tiny_geoip(field)).unwrap();
+        let log = deployment.start(&["--geoip", "geo.mmdb"]).log();
+        assert_eq!(log.contains("found no countries in geo.mmdb"), is_warned_of, "{log}");
+    }
 }
 
 #[tokio::test]
 async fn countries_come_from_geoip_and_nothing_personal_is_stored() {
     let deployment = Deployment::sqlite();
-    std::fs::write(deployment.path("geo.mmdb"), tiny_geoip()).unwrap();
+    std::fs::write(deployment.path("geo.mmdb"), tiny_geoip("country")).unwrap();
     let located = deployment.start(&["--geoip", "geo.mmdb", "--trusted-proxies", "127.0.0.1"]);
     let trusting_nobody = deployment.start(&["--country-header", "CF-IPCountry"]);
     let user = located.token(&deployment.user("user"));
