@@ -3,12 +3,18 @@
 use crate::error::{Error, Result, quoted};
 use crate::model::text::{line, nfc};
 
-pub const MAX_TITLE_CHARS: usize = 512;
+const MAX_TITLE_CHARS: usize = 512;
 const MAX_TAG_CHARS: usize = 64;
 const MAX_TAGS: usize = 32;
 
 pub fn title(text: &str) -> Result<Option<String>> {
     line(text, "title", "A title", MAX_TITLE_CHARS)
+}
+
+/// As much of `text` as a title can hold. For titles that a program copied from a page, where
+/// refusing one would lose the link.
+pub fn cut_title(text: &str) -> &str {
+    text.char_indices().nth(MAX_TITLE_CHARS).map_or(text, |(end, _)| &text[..end])
 }
 
 pub fn tag(text: &str, field: &'static str) -> Result<Option<String>> {

@@ -154,12 +154,12 @@ impl Row<'_> {
     /// Other shorteners copy titles from pages, line breaks and all. No link is lost over one.
     fn title(&self, notes: &mut Vec<Note>) -> String {
         let title = text::nfc(self.words(Field::Title));
-        let mut title = title.replace(|c: char| c.is_control() || c == '\u{a0}', " ");
-        if let Some((end, _)) = title.char_indices().nth(label::MAX_TITLE_CHARS) {
-            title.truncate(end);
+        let title = title.replace(|c: char| c.is_control() || c == '\u{a0}', " ");
+        let kept = label::cut_title(&title);
+        if kept.len() < title.len() {
             notes.push(Note::new(SHORTENED_TITLE));
         }
-        title
+        kept.into()
     }
 
     fn tags(&self) -> Vec<String> {

@@ -11,8 +11,9 @@ use crate::error::{Code, Error, Result};
 use crate::links::create::Shortened;
 use crate::links::input::LinkInput;
 use crate::links::read::LinkRef;
-use crate::model::link::Link;
+use crate::model::link::key::Key;
 use crate::model::link::target::Target;
+use crate::model::link::{Link, label};
 use crate::model::listing::Ranking;
 
 /// The release of YOURLS whose answers these follow. Clients compare it with ones they know.
@@ -60,9 +61,8 @@ impl Call<'_> {
         let given = |name| Some(self.params.get(name).trim()).filter(|text| !text.is_empty());
         let url = self.params.get("url");
         let input = LinkInput {
-            key: given("keyword").map(|key| Some(key.into())),
-            // Clients pass on a page's title as they find it.
-            title: given("title").map(|title| title.replace(char::is_control, " ")),
+            key: given("keyword").map(|keyword| Some(usable_key(keyword))),
+            title: given("title").map(usable_title),
             ..LinkInput::url(url)
         };
         let created = self.app.links.create(self.caller, input).await;
@@ -130,20 +130,14 @@ impl Call<'_> {
 
     async fn stats(&self) -> Result<Answer> {
         let ranking = match self.params.get("filter") {
-            "" | "top" => Ranking::MostClicks,
             "bottom" => Ranking::FewestClicks,
             "last" => Ranking::Newest,
             "rand" | "random" => Ranking::Random,
-            _ => return Err(Error::invalid("filter", "filter is top, bottom, last or rand.")),
+            // YOURLS takes any other filter for `top`.
+            _ => Ranking::MostClicks,
         };
-        let number = |name: &'static str, absent| match self.params.get(name) {
-            "" => Ok(absent),
-            text => {
-                text.parse().map_err(|_| Error::invalid(name, format!("{name} is a whole number.")))
-            }
-        };
-        let start = number("start", 0)?;
-        let limit = number("limit", DEFAULT_LIMIT)?;
+        let start = self.params.number("start").unwrap_or(0);
+        let limit = self.params.number("limit").unwrap_or(DEFAULT_LIMIT);
         let links = self.app.links.ranked(self.caller.actor, ranking, start, limit).await?;
         let mut fields = Fields::default();
         if !links.is_empty() {
@@ -189,6 +183,20 @@ impl Call<'_> {
             .text("ip", "");
         Value::Fields(fields.with("clicks", Value::Number(link.totals.clicks)))
     }
+}
+
+/// YOURLS drops the characters that a keyword cannot hold. If that would leave nothing, the keyword
+/// stays as it is, to be refused by name.
+fn usable_key(keyword: &str) -> String {
+    let checked = Key::parse(keyword).and_then(|key| key.check_custom());
+    let is_misspelt = checked.is_err_and(|error| error.code == Code::InvalidKey);
+    let plain = keyword.replace(|c: char| !c.is_alphanumeric() && c != '-' && c != '_', "");
+    if is_misspelt && !plain.is_empty() { plain } else { keyword.into() }
+}
+
+/// Clients pass on a page's title as they find it.
+fn usable_title(title: &str) -> String {
+    label::cut_title(title).replace(char::is_control, " ")
 }
 
 fn title(link: &Link) -> &str {

@@ -18,12 +18,14 @@ pub enum AnswerFormat {
 }
 
 impl AnswerFormat {
+    /// YOURLS answers any name that it does not know in the simple format, `JSON` in capitals too,
+    /// and clients that send one expect that.
     pub fn parse(text: &str) -> Result<Self> {
         match text {
             "" | "xml" => Ok(Self::Xml),
             "json" => Ok(Self::Json),
-            "simple" => Ok(Self::Simple),
-            _ => Err(Error::invalid("format", "format is xml, json or simple.")),
+            "jsonp" => Err(Error::invalid("format", "There is no JSONP. Use xml, json or simple.")),
+            _ => Ok(Self::Simple),
         }
     }
 }

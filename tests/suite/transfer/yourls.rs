@@ -12,6 +12,7 @@ on_both_stores!(
     credentials_are_checked_before_the_action,
     expand_keeps_a_guarded_target_for_its_owner,
     stats_rank_ones_own_links,
+    loose_input_is_read_as_yourls_reads_it,
 );
 
 /// The JSON of a call, whose status has to be both the HTTP one and that in the body.
@@ -60,6 +61,43 @@ async fn shorturl_answers_as_yourls_does(deployment: Deployment) {
         as_php_posts.text("url", MAP).text("keyword", "php").text("format", "simple");
     let reply = Reply::to(node.request("POST", "/yourls-api.php").multipart(as_php_posts)).await;
     assert_eq!(reply.is(200).text, format!("{}/php", node.url));
+}
+
+async fn loose_input_is_read_as_yourls_reads_it(deployment: Deployment) {
+    let token = deployment.user("maker");
+    let rows: String = (1..=3).map(|n| format!("k{n},{MAP},{n}\n")).collect();
+    deployment.import(format!("key,url,clicks\n{rows}"), &["--owner", "maker"]).counts(3, 0, 0);
+    let node = deployment.start(&[]);
+
+    for (filter, limit, start, clicks) in [
+        ("popular", "2", "", vec![3, 2]),
+        ("BOTTOM", "1.9", "", vec![3]),
+        ("top", "99999999999", "1st", vec![2, 1]),
+        ("top", "1", "first", vec![3]),
+        ("top", "all", "", vec![]),
+        ("top", "-1", "", vec![]),
+    ] {
+        let params = [("action", "stats"), ("filter", filter), ("limit", limit), ("start", start)];
+        let stats = call(&node, &token, 200, &params).await;
+        let links = stats["links"].as_object().into_iter().flat_map(|links| links.values());
+        let listed: Vec<_> = links.map(|link| link["clicks"].as_i64().unwrap()).collect();
+        assert_eq!(listed, clicks, "{params:?}");
+    }
+
+    let expand = format!("/yourls-api.php?signature={token}&action=expand&shorturl=k1");
+    for format in ["JSON", "txt"] {
+        assert_eq!(node.get(&format!("{expand}&format={format}")).await.is(200).text, MAP);
+    }
+    node.post(&expand, json!({})).await.is(200).says("<keyword>k1</keyword>");
+    node.post("/yourls-api.php", json!({"action": "version"})).await.is(415);
+
+    let shorten = async |status, name, value: &str| {
+        call(&node, &token, status, &[("action", "shorturl"), ("url", MENU), (name, value)]).await
+    };
+    assert_eq!(shorten(200, "title", &"é".repeat(2000)).await["title"], "é".repeat(512));
+    assert_eq!(shorten(200, "keyword", "Our new-menu!").await["url"]["keyword"], "Ournew-menu");
+    assert_eq!(shorten(200, "keyword", "menu/v1.2").await["url"]["keyword"], "menu/v1.2");
+    assert_eq!(shorten(400, "keyword", "?!").await["code"], "error:keyword");
 }
 
 async fn credentials_are_checked_before_the_action(deployment: Deployment) {
