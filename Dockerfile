@@ -12,6 +12,8 @@ RUN apt-get update \
 COPY --from=build /source/target/release/snowlink /usr/local/bin/
 USER 10001
 WORKDIR /data
+# Without DATABASE_URL, the SQLite file is made here.
+VOLUME /data
 ENV SNOWLINK_LISTEN=0.0.0.0:8080
 EXPOSE 8080
 HEALTHCHECK --interval=10s --timeout=3s --start-period=10s \

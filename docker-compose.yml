@@ -6,10 +6,29 @@ services:
     ports:
       - "127.0.0.1:8080:8080"
     environment:
-      DATABASE_URL: postgres://snowlink:${POSTGRES_PASSWORD:-snowlink}@postgres/snowlink
+      DATABASE_URL: postgres://snowlink@postgres/snowlink
+      # Apart from the URL, where a character such as @ would need escaping.
+      PGPASSWORD: ${POSTGRES_PASSWORD:-snowlink}
       REDIS_URL: redis://redis
-      SNOWLINK_BASE_URL: ${SNOWLINK_BASE_URL:-}
-      SNOWLINK_TRUSTED_PROXIES: ${SNOWLINK_TRUSTED_PROXIES:-}
+      # A proxy on the host arrives from the network's gateway. Only the host can reach the port
+      # above; if you publish it more widely, take the gateway out.
+      SNOWLINK_TRUSTED_PROXIES: ${NETWORK_PREFIX:-10.213.80}.1,${SNOWLINK_TRUSTED_PROXIES:-127.0.0.1}
+      # A name without a value is passed on from .env or the shell, if it is set there.
+      SNOWLINK_ANONYMOUS:
+      SNOWLINK_ANONYMOUS_RATE:
+      SNOWLINK_BASE_URL:
+      SNOWLINK_COUNTRY_HEADER:
+      SNOWLINK_DATACENTER:
+      SNOWLINK_EXTRA_SCHEMES:
+      SNOWLINK_GEOIP:
+      SNOWLINK_ID_REDIS_URLS:
+      SNOWLINK_ID_SCHEME:
+      SNOWLINK_KEY_ORDER:
+      SNOWLINK_LOG_FORMAT:
+      SNOWLINK_LOG_LEVEL:
+      SNOWLINK_MEMORY_CACHE:
+      SNOWLINK_MIN_KEY_LENGTH:
+      SNOWLINK_REDIRECT_MAX_AGE:
     depends_on:
       postgres:
         condition: service_healthy
@@ -37,6 +56,14 @@ services:
     restart: unless-stopped
     # It is only a cache: nothing is saved, and the least used keys make room.
     command: ["redis-server", "--save", "", "--maxmemory", "256mb", "--maxmemory-policy", "allkeys-lru"]
+
+# Fixed, so that the gateway's address is known.
+networks:
+  default:
+    ipam:
+      config:
+        - subnet: ${NETWORK_PREFIX:-10.213.80}.0/24
+          gateway: ${NETWORK_PREFIX:-10.213.80}.1
 
 volumes:
   data:

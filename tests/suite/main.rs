@@ -23,6 +23,7 @@ mod layout;
 mod links;
 mod openapi;
 mod options;
+mod recipes;
 mod redirect;
 mod release;
 mod requests;
