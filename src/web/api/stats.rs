@@ -33,6 +33,7 @@ struct Range {
     /// An IANA time zone; UTC if absent.
     #[param(example = "America/New_York")]
     tz: String,
+    /// If absent, `day`, or `month` for a range of more than ten years (3,660 days).
     #[param(inline)]
     interval: Option<Interval>,
     #[param(inline)]
