@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::ids::{Ids, KeyMaker};
 use crate::links::Links;
 use crate::machinery::Machinery;
-use crate::metrics::RouteMetrics;
+use crate::metrics::Metrics;
 use crate::redis::Redis;
 use crate::secret;
 use crate::site::SiteService;
@@ -126,8 +126,9 @@ impl App {
         states.into_iter().filter_map(|(is_so, name)| is_so.then_some(name)).collect()
     }
 
-    pub fn route_metrics(&self, method: &str, route: &str) -> RouteMetrics {
-        self.machinery.metrics.route(method, route)
+    /// For an edge to count in.
+    pub fn metrics(&self) -> &Metrics {
+        &self.machinery.metrics
     }
 
     /// The metrics, with their gauges read just now.

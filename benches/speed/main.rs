@@ -6,7 +6,11 @@
 #[allow(unused, reason = "the tests need more of it")]
 mod harness;
 
+#[path = "../../tests/crowds/scenes/mod.rs"]
+mod scenes;
+
 mod cpu;
+mod crowds;
 mod data;
 mod rates;
 mod scale;
@@ -34,16 +38,20 @@ struct Servers {
 }
 
 impl Servers {
+    fn deployment(&self, store: &str) -> Deployment {
+        match store {
+            "SQLite" => Deployment::sqlite(),
+            _ => Deployment::on(&self.postgres.url(), Some(self.redis.url())),
+        }
+    }
+
     fn site(&self, store: &'static str) -> Site {
         self.site_of(todays_binary(), store)
     }
 
     /// The database is made by `binary`, since an older one refuses a newer schema.
     fn site_of(&self, binary: PathBuf, store: &'static str) -> Site {
-        let mut deployment = match store {
-            "SQLite" => Deployment::sqlite(),
-            _ => Deployment::on(&self.postgres.url(), Some(self.redis.url())),
-        };
+        let mut deployment = self.deployment(store);
         deployment.binary = binary;
         Site { store, token: deployment.user("admin"), deployment }
     }
@@ -58,7 +66,7 @@ fn chosen<const N: usize>(names: [&'static str; N]) -> Vec<&'static str> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let parts = chosen(["redirects", "creates", "ids", "million", "cpu"]);
+    let parts = chosen(["redirects", "creates", "ids", "million", "cpu", "crowds"]);
     let stores = chosen(["SQLite", "Postgres"]);
     let servers = Servers { postgres: PostgresServer::started(), redis: RedisServer::started() };
     let mut cases = Vec::new();
@@ -109,6 +117,11 @@ async fn main() {
     }
     if parts.contains(&"cpu") {
         cpu::measure(&servers, &stores).await;
+    }
+    if parts.contains(&"crowds") {
+        for &store in &stores {
+            crowds::measure(&servers, store).await;
+        }
     }
 }
 

@@ -42,8 +42,9 @@ pub fn server(
     listener: TcpListener,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> std::io::Result<Server> {
-    let app = Data::from(app);
+    let shared = Data::from(Arc::clone(&app));
     let worker = move || {
+        let app = &shared;
         let routes = Data::new(Routes::new(app.clone()));
         let redirects = Data::new(Redirects::new(&app.settings));
         let front = Rc::new(Front::new(app.clone(), routes.clone(), redirects.clone()));
@@ -67,5 +68,5 @@ pub fn server(
             .wrap_fn(|request, router| router.call(request).map_ok(pages::error::show_to_browsers))
             .wrap_fn(move |request, router| front.serve(request, router))
     };
-    server::run(listener, worker, stop)
+    server::run(listener, worker, app.metrics(), stop)
 }

@@ -25,7 +25,7 @@ impl Route {
         Self {
             method: method.into(),
             pattern: pattern.into(),
-            metrics: app.route_metrics(method, pattern),
+            metrics: app.metrics().route(method, pattern),
             matcher: ResourceDef::new(pattern),
         }
     }

@@ -4,6 +4,7 @@ use crate::harness::{Deployment, PASSWORD, Reply, at_once, json, within};
 
 on_both_stores!(
     the_setup_link_makes_one_admin_on_any_node,
+    the_setup_link_lasts_until_there_is_an_admin,
     lost_access_holds_on_every_node_within_two_seconds,
     admins_manage_users_in_the_pages,
 );
@@ -36,6 +37,20 @@ async fn the_setup_link_makes_one_admin_on_any_node(deployment: Deployment) {
     let overriding = deployment.start(&["--anonymous", "true"]);
     overriding.shorten("example.com/again").await.is(201);
     assert_eq!(overriding.setup_path, None);
+}
+
+async fn the_setup_link_lasts_until_there_is_an_admin(deployment: Deployment) {
+    let node = deployment.start(&[]);
+    let path = node.setup_path.clone().unwrap();
+    deployment.user("plain");
+    node.get(&path).await.is(200);
+    let later = deployment.start(&[]).setup_path.clone().unwrap();
+
+    let token = path.split_once('=').unwrap().1;
+    node.form("/-/setup", &[("token", token), ("name", "boss"), ("password", PASSWORD)])
+        .await
+        .is(303);
+    node.get(&later).await.is(403).says("spent");
 }
 
 async fn lost_access_holds_on_every_node_within_two_seconds(deployment: Deployment) {

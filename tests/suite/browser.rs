@@ -161,3 +161,32 @@ async fn a_reload_makes_no_second_link_or_token() {
     }
     assert_eq!(api.keys("").await.len(), 1);
 }
+
+#[tokio::test]
+#[ignore = "needs Chromium: tests/run"]
+async fn a_click_on_a_prefetched_link_is_counted() {
+    let browser = Browser::start().await;
+    let destination = Destination::start();
+    let deployment = Deployment::sqlite();
+    let node = deployment.start(&[]);
+    let admin = node.token(&deployment.user("admin"));
+    let key = admin.create(json!({"url": format!("{}/landing", destination.url)})).await;
+    let short_url = format!("{}/{key}", node.url);
+
+    browser.open(&destination.url).await;
+    let rules = json!({"prefetch": [{"urls": [short_url]}]});
+    let add_link_and_rules = format!(
+        "document.body.innerHTML = '<a href=\"{short_url}\">Go</a>';
+         const rules = document.createElement('script');
+         rules.type = 'speculationrules';
+         rules.textContent = '{rules}';
+         document.head.append(rules);"
+    );
+    browser.script(&add_link_and_rules).await;
+    let declined = async || admin.metric("prefetches_declined_total").await;
+    within(10, "the prefetch", async || declined().await == 1.0).await;
+
+    browser.press("Go").await;
+    assert_eq!(browser.url().await, format!("{}/landing", destination.url));
+    within(10, "the click", async || admin.link(&key).await["clicks"] == 1).await;
+}

@@ -59,12 +59,12 @@ async fn a_cap_lets_exactly_that_many_through_two_nodes(deployment: Deployment) 
 async fn nothing_gives_the_target_away(node: &Client, key: &str) {
     let replies = [
         node.with("user-agent", "WhatsApp/2.23.20.0").visit(key).await,
-        node.with("sec-purpose", "prefetch;prerender").visit(key).await,
         node.with("purpose", "prefetch").visit(key).await,
         node.send("HEAD", &format!("/{key}")).await,
         node.visit(&format!("{key}+")).await,
         node.get(&format!("/-/qr?key={key}")).await,
     ];
+    node.with("sec-purpose", "prefetch;prerender").visit(key).await.is(503);
     for reply in replies {
         assert_eq!((reply.status, reply.header("cache-control")), (200, "no-store"));
         assert!(!format!("{:?}{}", reply.headers, reply.text).contains("example.com"), "{reply:?}");
@@ -103,7 +103,7 @@ async fn a_password_guards_the_target(deployment: Deployment) {
         );
         assert_eq!(reply.header("cache-control"), "no-store");
     }
-    for _ in 0..4 {
+    for _ in 0..14 {
         guess("wrong").await.is(403);
     }
     assert_ne!(guess("sésame").await.is(429).header("retry-after"), "");

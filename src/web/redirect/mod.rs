@@ -43,6 +43,7 @@ async fn visit(
     redirects: Data<Redirects>,
 ) -> Result<HttpResponse> {
     if prefetch::is_prefetch(&request) {
+        app.metrics().prefetches_declined.inc();
         return Ok(prefetch::decline());
     }
     let client = Client::new(&request, &app);

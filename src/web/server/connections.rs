@@ -12,6 +12,7 @@ use std::time::{Duration, Instant};
 use foldhash::HashMap;
 use futures_util::future::AbortHandle;
 use parking_lot::Mutex;
+use prometheus_client::metrics::counter::Counter;
 
 use crate::limits::party::Party;
 
@@ -29,6 +30,7 @@ pub struct Connections {
     /// Those that are told to close count until they have.
     bytes: AtomicUsize,
     closing: AtomicUsize,
+    closed: Counter,
 }
 
 pub struct Connection {
@@ -58,7 +60,7 @@ impl Connection {
 }
 
 impl Connections {
-    pub fn start(most: usize) -> Arc<Self> {
+    pub fn start(most: usize, closed: Counter) -> Arc<Self> {
         let connections = Arc::new(Self {
             most,
             started: Instant::now(),
@@ -66,6 +68,7 @@ impl Connections {
             accepted: AtomicU64::new(0),
             bytes: AtomicUsize::new(0),
             closing: AtomicUsize::new(0),
+            closed,
         });
         let watched = Arc::clone(&connections);
         tokio::spawn(async move {
@@ -170,6 +173,7 @@ impl Connections {
     fn close(&self, connection: &Connection) {
         if !connection.is_closing.swap(true, Relaxed) {
             self.closing.fetch_add(1, Relaxed);
+            self.closed.inc();
             connection.task.abort();
         }
     }

@@ -21,6 +21,7 @@ use tokio::net::TcpStream;
 use self::connections::Connections;
 use self::socket::Socket;
 use crate::limits::party::Party;
+use crate::metrics::Metrics;
 use crate::model::host;
 
 /// Longer than the 60 s after which common proxies drop an idle connection themselves.
@@ -37,6 +38,7 @@ const OWN_DESCRIPTORS_A_WORKER: usize = 6;
 pub fn run<Router>(
     listener: TcpListener,
     new_app: impl Fn() -> App<Router> + Clone + Send + 'static,
+    metrics: &Metrics,
     stop: impl Future<Output = ()> + Send + 'static,
 ) -> std::io::Result<Server>
 where
@@ -51,7 +53,7 @@ where
     let workers = std::thread::available_parallelism().map_or(1, usize::from);
     let room = room_for_connections(workers)?;
     // Idle connections are closed before accepting has to stop.
-    let connections = Connections::start(room - room / 8);
+    let connections = Connections::start(room - room / 8, metrics.connections_closed.clone());
     let builder = Server::build()
         .workers(workers)
         .max_concurrent_connections(room / workers)

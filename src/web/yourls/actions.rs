@@ -11,7 +11,6 @@ use crate::error::{Code, Error, Result};
 use crate::links::create::Shortened;
 use crate::links::input::LinkInput;
 use crate::links::read::LinkRef;
-use crate::model::link::key::Key;
 use crate::model::link::target::Target;
 use crate::model::link::{Link, label};
 use crate::model::listing::Ranking;
@@ -61,7 +60,7 @@ impl Call<'_> {
         let given = |name| Some(self.params.get(name).trim()).filter(|text| !text.is_empty());
         let url = self.params.get("url");
         let input = LinkInput {
-            key: given("keyword").map(|keyword| Some(usable_key(keyword))),
+            key: given("keyword").map(|key| Some(key.into())),
             title: given("title").map(usable_title),
             ..LinkInput::url(url)
         };
@@ -136,8 +135,8 @@ impl Call<'_> {
             // YOURLS takes any other filter for `top`.
             _ => Ranking::MostClicks,
         };
-        let start = self.params.number("start").unwrap_or(0);
-        let limit = self.params.number("limit").unwrap_or(DEFAULT_LIMIT);
+        let start = self.params.number("start")?.unwrap_or(0);
+        let limit = self.params.number("limit")?.unwrap_or(DEFAULT_LIMIT);
         let links = self.app.links.ranked(self.caller.actor, ranking, start, limit).await?;
         let mut fields = Fields::default();
         if !links.is_empty() {
@@ -183,15 +182,6 @@ impl Call<'_> {
             .text("ip", "");
         Value::Fields(fields.with("clicks", Value::Number(link.totals.clicks)))
     }
-}
-
-/// YOURLS drops the characters that a keyword cannot hold. If that would leave nothing, the keyword
-/// stays as it is, to be refused by name.
-fn usable_key(keyword: &str) -> String {
-    let checked = Key::parse(keyword).and_then(|key| key.check_custom());
-    let is_misspelt = checked.is_err_and(|error| error.code == Code::InvalidKey);
-    let plain = keyword.replace(|c: char| !c.is_alphanumeric() && c != '-' && c != '_', "");
-    if is_misspelt && !plain.is_empty() { plain } else { keyword.into() }
 }
 
 /// Clients pass on a page's title as they find it.

@@ -18,10 +18,9 @@ pub enum AnswerFormat {
 }
 
 impl AnswerFormat {
-    /// YOURLS answers any name that it does not know in the simple format, `JSON` in capitals too,
-    /// and clients that send one expect that.
+    /// YOURLS answers in the simple format for any name that it does not know.
     pub fn parse(text: &str) -> Result<Self> {
-        match text {
+        match &*text.to_ascii_lowercase() {
             "" | "xml" => Ok(Self::Xml),
             "json" => Ok(Self::Json),
             "jsonp" => Err(Error::invalid("format", "There is no JSONP. Use xml, json or simple.")),

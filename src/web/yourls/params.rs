@@ -4,7 +4,7 @@ use actix_web::HttpRequest;
 use actix_web::dev::Payload;
 use actix_web::http::Method;
 
-use crate::error::{Code, Result};
+use crate::error::{Code, Error, Result};
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::{body, form};
 
@@ -35,11 +35,10 @@ impl Params {
         if self.body.has(name) { self.body.get(name) } else { self.query.get(name) }
     }
 
-    /// `None` if it was not sent. YOURLS reads the digits at the start, and takes none for 0.
-    pub fn number(&self, name: &str) -> Option<u32> {
-        let text = self.get(name).trim().trim_start_matches('+');
-        let digits = text.chars().map_while(|c| c.to_digit(10));
-        let append = |number: u32, digit| number.saturating_mul(10).saturating_add(digit);
-        (!text.is_empty()).then(|| digits.fold(0, append))
+    /// `None` if it was not sent.
+    pub fn number(&self, name: &'static str) -> Result<Option<u32>> {
+        let text = Some(self.get(name)).filter(|text| !text.is_empty());
+        let number = text.map(str::parse).transpose();
+        number.map_err(|_| Error::invalid(name, format!("{name} is a whole number.")))
     }
 }

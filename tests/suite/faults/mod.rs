@@ -2,6 +2,7 @@
 //!
 //! Deadlines are checked with slack for a busy machine.
 
+mod failures;
 mod history;
 mod postgres;
 mod random;

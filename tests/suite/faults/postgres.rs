@@ -62,6 +62,36 @@ async fn nodes_outlive_a_frozen_postgres() {
 
 #[tokio::test]
 #[ignore = "needs Postgres: tests/run"]
+async fn cached_links_outlive_anothers_bulk_edit_and_then_postgres() {
+    let mut postgres = PostgresServer::started();
+    let deployment = Deployment::on(&postgres.url(), Some(provided("TEST_REDIS_URL")));
+    let nodes = [deployment.start(&[]), deployment.start(&["--memory-cache", "0"])];
+    let editor = nodes[0].token(&deployment.user("editor"));
+    let keys: Vec<_> = (0..200).map(|n| format!("many{n}")).collect();
+    let link = |key: &String| {
+        let aliases: Vec<_> = (0..50).map(|n| format!("{key}-{n}")).collect();
+        json!({"url": "example.com", "key": key, "aliases": aliases})
+    };
+    let links: Vec<_> = keys.iter().map(link).collect();
+    editor.post("/api/v1/links/batch", json!({"links": links})).await.is(200);
+    let cached = nodes[0].create(json!({"url": "https://example.com/cached"})).await;
+    for node in &nodes {
+        node.visit(&cached).await.is(301);
+        node.visit("many0").await.is(301);
+    }
+
+    editor.post("/api/v1/links/bulk", json!({"keys": keys, "action": "disable"})).await.is(200);
+    within(3, "the edit holds", async || nodes[1].visit("many199-9").await.status == 410).await;
+    sleep(500).await;
+    postgres.kill();
+    for node in &nodes {
+        node.visit(&cached).await.leads_to("https://example.com/cached");
+        node.visit("many0").await.is(503);
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres: tests/run"]
 async fn a_commit_whose_answer_is_lost_takes_effect_once() {
     let postgres = PostgresServer::started();
     let proxy = Proxy::to(&postgres);

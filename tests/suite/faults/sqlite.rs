@@ -1,7 +1,5 @@
 //! SQLite that cannot be written: redirects go on, writes are refused, and nothing is lost.
 
-use std::process::Command;
-
 use diesel::connection::SimpleConnection;
 use diesel::{Connection, SqliteConnection};
 
@@ -51,14 +49,25 @@ async fn a_node_outlives_another_process_locking_the_file() {
 #[ignore = "needs prlimit: tests/run"]
 async fn a_node_outlives_a_full_disk() {
     let deployment = Deployment::sqlite();
-    let mut command = Command::new("env");
-    command.args(["--ignore-signal=XFSZ", env!("CARGO_BIN_EXE_snowlink"), "--listen=127.0.0.1:0"]);
-    command.env_clear().current_dir(&deployment.folder);
-    let node = Node::spawn(command, &deployment.path("log"));
+    let node = deployment.start_under(&[]);
     survives(&deployment, &node, |failing| {
-        let limit = if failing { "--fsize=32768:" } else { "--fsize=unlimited:" };
-        let set = Command::new("prlimit").args([limit, "--pid", &node.pid()]).status();
-        assert!(set.unwrap().success());
+        node.set_limit(if failing { "--fsize=32768:" } else { "--fsize=unlimited:" });
     })
     .await;
+}
+
+#[tokio::test]
+#[ignore = "needs prlimit: tests/run"]
+async fn a_node_starts_on_a_full_disk_and_says_what_is_wrong() {
+    let deployment = Deployment::sqlite();
+    deployment.run(&["shorten", "example.com/before", "--key", "before"]);
+    let node = deployment.start_under(&["--fsize=4096:"]);
+    node.visit("before").await.leads_to("https://example.com/before");
+    refused(node.shorten("https://example.com/during")).await;
+    assert!(node.log().contains("nothing can be written beside"));
+    assert!(node.log().contains("File too large"));
+
+    node.set_limit("--fsize=unlimited:");
+    becomes(&node, &[]).await;
+    node.create(json!({"url": "https://example.com/after"})).await;
 }

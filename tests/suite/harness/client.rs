@@ -5,6 +5,7 @@ use std::time::Duration;
 
 use futures_util::{StreamExt, stream};
 use reqwest::header::HeaderMap;
+use reqwest::multipart::{Form, Part};
 use reqwest::{Method, RequestBuilder};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::net::TcpStream;
@@ -67,6 +68,10 @@ impl Client {
         &self.csrf
     }
 
+    pub fn cookie(&self) -> &str {
+        self.headers["cookie"].to_str().unwrap()
+    }
+
     pub fn request(&self, method: &str, path: &str) -> RequestBuilder {
         let method = Method::from_bytes(method.as_bytes()).unwrap();
         self.http.request(method, format!("{}{path}", self.url)).headers(self.headers.clone())
@@ -87,6 +92,13 @@ impl Client {
     pub async fn form(&self, path: &str, fields: &[(&str, &str)]) -> Reply {
         Reply::to(self.request("POST", path).form(&[fields, &[("csrf", &self.csrf)]].concat()))
             .await
+    }
+
+    /// Sends `file` to the import page. `action` is `preview` or `import`.
+    pub async fn upload(&self, file: impl Into<Vec<u8>>, action: &'static str) -> Reply {
+        let file = Part::bytes(file.into()).file_name("<b>links.csv");
+        let form = Form::new().text("csrf", self.csrf.clone()).text("action", action);
+        Reply::to(self.request("POST", "/-/import").multipart(form.part("file", file))).await
     }
 
     pub async fn shorten(&self, url: &str) -> Reply {

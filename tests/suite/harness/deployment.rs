@@ -79,8 +79,14 @@ impl Deployment {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(&self.binary);
-        command.args(args).current_dir(&self.folder).env_clear().stdin(Stdio::null());
+        let mut command = self.command_of(&self.binary);
+        command.args(args);
+        command
+    }
+
+    fn command_of(&self, program: &Path) -> Command {
+        let mut command = Command::new(program);
+        command.current_dir(&self.folder).env_clear().stdin(Stdio::null());
         command.env("DATABASE_URL", &self.database_url).envs(self.env.clone());
         command.envs(self.redis_url.iter().map(|url| ("REDIS_URL", url)));
         command
@@ -120,8 +126,19 @@ impl Deployment {
 
     /// A server on a free port, with no limit on anonymous links unless `args` set one.
     pub fn start(&self, args: &[&str]) -> Node {
+        self.serve(self.command(args))
+    }
+
+    /// The same under `limits`, which are options of `prlimit`. Past a limit on file size a write
+    /// fails, as on a full disk.
+    pub fn start_under(&self, limits: &[&str]) -> Node {
+        let mut command = self.command_of(Path::new("/usr/bin/env"));
+        command.args(["--ignore-signal=XFSZ", "prlimit"]).args(limits).arg(&self.binary);
+        self.serve(command)
+    }
+
+    fn serve(&self, mut command: Command) -> Node {
         let log = self.path(&format!("{:x}.log", rand::random::<u32>()));
-        let mut command = self.command(args);
         command.env("SNOWLINK_LISTEN", "127.0.0.1:0").env("SNOWLINK_ANONYMOUS_RATE", "0");
         Node::spawn(command, &log)
     }
@@ -183,6 +200,11 @@ impl Node {
         self.process.pid().to_string()
     }
 
+    /// `limit` is an option of `prlimit`.
+    pub fn set_limit(&self, limit: &str) {
+        output_of(Command::new("prlimit").args([limit, "--pid", &self.pid()]));
+    }
+
     pub fn signal(&self, signal: Signal) {
         self.process.signal(signal);
     }
@@ -193,6 +215,11 @@ impl Node {
 
     pub fn resident_kib(&self) -> u64 {
         self.process.memory_kib("VmRSS").unwrap()
+    }
+
+    /// What a limit on its data counts.
+    pub fn data_kib(&self) -> u64 {
+        self.process.memory_kib("VmData").unwrap()
     }
 
     pub fn peak_kib(&self) -> u64 {

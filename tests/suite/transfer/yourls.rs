@@ -69,14 +69,9 @@ async fn loose_input_is_read_as_yourls_reads_it(deployment: Deployment) {
     deployment.import(format!("key,url,clicks\n{rows}"), &["--owner", "maker"]).counts(3, 0, 0);
     let node = deployment.start(&[]);
 
-    for (filter, limit, start, clicks) in [
-        ("popular", "2", "", vec![3, 2]),
-        ("BOTTOM", "1.9", "", vec![3]),
-        ("top", "99999999999", "1st", vec![2, 1]),
-        ("top", "1", "first", vec![3]),
-        ("top", "all", "", vec![]),
-        ("top", "-1", "", vec![]),
-    ] {
+    for (filter, limit, start, clicks) in
+        [("popular", "2", "", vec![3, 2]), ("BOTTOM", "2", "1", vec![2, 1])]
+    {
         let params = [("action", "stats"), ("filter", filter), ("limit", limit), ("start", start)];
         let stats = call(&node, &token, 200, &params).await;
         let links = stats["links"].as_object().into_iter().flat_map(|links| links.values());
@@ -85,9 +80,8 @@ async fn loose_input_is_read_as_yourls_reads_it(deployment: Deployment) {
     }
 
     let expand = format!("/yourls-api.php?signature={token}&action=expand&shorturl=k1");
-    for format in ["JSON", "txt"] {
-        assert_eq!(node.get(&format!("{expand}&format={format}")).await.is(200).text, MAP);
-    }
+    assert_eq!(node.get(&format!("{expand}&format=JSON")).await.is(200).json()["longurl"], MAP);
+    assert_eq!(node.get(&format!("{expand}&format=txt")).await.is(200).text, MAP);
     node.post(&expand, json!({})).await.is(200).says("<keyword>k1</keyword>");
     node.post("/yourls-api.php", json!({"action": "version"})).await.is(415);
 
@@ -95,9 +89,7 @@ async fn loose_input_is_read_as_yourls_reads_it(deployment: Deployment) {
         call(&node, &token, status, &[("action", "shorturl"), ("url", MENU), (name, value)]).await
     };
     assert_eq!(shorten(200, "title", &"é".repeat(2000)).await["title"], "é".repeat(512));
-    assert_eq!(shorten(200, "keyword", "Our new-menu!").await["url"]["keyword"], "Ournew-menu");
-    assert_eq!(shorten(200, "keyword", "menu/v1.2").await["url"]["keyword"], "menu/v1.2");
-    assert_eq!(shorten(400, "keyword", "?!").await["code"], "error:keyword");
+    assert_eq!(shorten(400, "keyword", "Our menu!").await["code"], "error:keyword");
 }
 
 async fn credentials_are_checked_before_the_action(deployment: Deployment) {
