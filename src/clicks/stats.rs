@@ -110,7 +110,6 @@ impl Clicks {
         let days = (quarters.end - quarters.start) * QUARTER_SECONDS / 86_400;
         let fitting = if days <= most_days { Interval::Day } else { Interval::Month };
         let interval = interval.unwrap_or(fitting);
-        let starts = bucket_starts(&quarters, interval, zone)?;
 
         let before = 2 * quarters.start - quarters.end..quarters.start;
         let previous = async {
@@ -124,6 +123,8 @@ impl Clicks {
             previous,
             self.store.top_links(selection.clone(), quarters.clone()),
         )?;
+        // Thousands of these take a while, so only a caller who has had their turn gets this far.
+        let starts = bucket_starts(&quarters, interval, zone)?;
         Ok(Stats {
             from: time_of(quarters.start, zone),
             to: time_of(quarters.end, zone),

@@ -9,6 +9,7 @@ mod client;
 mod extract;
 mod front;
 mod health;
+mod heavy;
 mod pages;
 mod problem;
 mod qr;

@@ -9,7 +9,7 @@ use serde::Deserialize;
 
 use super::client::Client;
 use super::extract::query::QueryString;
-use super::reply;
+use super::{heavy, reply};
 use crate::access::Actor;
 use crate::app::App;
 use crate::error::{Error, Result};
@@ -83,14 +83,21 @@ impl Qr {
         encoder.write_header()?.write_image_data(&pixels)?;
         Ok(file)
     }
+}
 
-    pub fn file(&self, format: QrFormat) -> Result<HttpResponse> {
-        Ok(match format {
-            QrFormat::Svg => reply::download("qr-code.svg", "image/svg+xml").body(self.svg()),
-            QrFormat::Png => reply::download("qr-code.png", "image/png")
-                .body(self.png().map_err(Error::internal)?),
-        })
-    }
+pub async fn file(short_url: String, format: QrFormat) -> Result<HttpResponse> {
+    let draw = move || {
+        let code = Qr::new(&short_url)?;
+        match format {
+            QrFormat::Svg => Ok(code.svg().into_bytes()),
+            QrFormat::Png => code.png().map_err(Error::internal),
+        }
+    };
+    let mut response = match format {
+        QrFormat::Svg => reply::download("qr-code.svg", "image/svg+xml"),
+        QrFormat::Png => reply::download("qr-code.png", "image/png"),
+    };
+    Ok(response.body(heavy::run(draw).await?))
 }
 
 #[derive(Deserialize)]
@@ -114,5 +121,5 @@ pub async fn download_qr(
     let missing = || Error::not_found("No short link has this key.");
     let address = Address::typed(domain, &query.key).ok_or_else(missing)?;
     let found = app.visits.find(address).await?.ok_or_else(missing)?;
-    Qr::new(&caller.base.key_url(&site, domain, &found.address.key))?.file(query.format)
+    file(caller.base.key_url(&site, domain, &found.address.key), query.format).await
 }

@@ -189,11 +189,14 @@ async fn every_page_is_accessible_and_fits_its_screen() {
     pages.browser.submit("#name", "Newsletter script").await;
     pages.audit("tokens").await;
 
-    // Without its table of keys, the server has to say that the database is away.
+    // Without its tables of keys and changes, the server has to say that the database is away.
     let mut database =
         diesel::SqliteConnection::establish(deployment.path("snowlink.db").to_str().unwrap())
             .unwrap();
-    database.batch_execute("PRAGMA busy_timeout = 5000; DROP TABLE link_keys").unwrap();
+    database
+        .batch_execute("PRAGMA busy_timeout = 5000; DROP TABLE link_keys; DROP TABLE changes")
+        .unwrap();
+    within(10, "the outage", async || node.get("/-/ready").await.text.contains("database")).await;
     pages.open("unavailable", &url("/unknown")).await;
     assert_eq!(pages.browser.text(".status").await, "503");
     assert!(pages.faults.is_empty(), "{}", pages.faults.join("\n"));

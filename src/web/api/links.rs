@@ -20,7 +20,7 @@ use crate::model::listing::Sort;
 use crate::web::extract::json::JsonBody;
 use crate::web::extract::query::{NoQuery, QueryString};
 use crate::web::extract::token::{self, ApiCaller, ApiUser};
-use crate::web::qr::{Qr, QrFormat};
+use crate::web::qr::{self, QrFormat};
 use crate::web::{reply, streamed};
 
 /// The query of a list, here and in the dashboard.
@@ -263,5 +263,5 @@ pub async fn link_qr(
 ) -> Result<HttpResponse> {
     let link = app.links.get(&caller, path.on(&query.domain)).await?;
     let short_url = caller.base.short_url(&app.site.current(), &link);
-    Qr::new(&short_url)?.file(query.format.unwrap_or_default())
+    qr::file(short_url, query.format.unwrap_or_default()).await
 }

@@ -1,5 +1,7 @@
 //! The OpenAPI document, generated from the handlers and their types.
 
+use actix_web::http::StatusCode;
+use actix_web::http::header::ContentType;
 use actix_web::web::Data;
 use actix_web::{HttpRequest, HttpResponse, get};
 use strum::VariantNames;
@@ -11,14 +13,14 @@ use utoipa::{OpenApi as _, PartialSchema, ToSchema};
 
 use crate::app::App;
 use crate::clicks::stats::Interval;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::id::Scheme;
 use crate::model::link::edit::BulkAction;
 use crate::model::listing::Sort;
 use crate::transfer::export::ExportFormat;
 use crate::web::client::Client;
 use crate::web::problem::Problem;
-use crate::web::reply;
+use crate::web::{heavy, reply};
 
 /// Describes enums of the layers below, which know nothing of OpenAPI, by their variants' names.
 macro_rules! schema_of_names {
@@ -73,13 +75,19 @@ pub async fn openapi_json(
     app: Data<App>,
     describe: Data<DescribeApi>,
 ) -> Result<HttpResponse> {
-    let mut api = describe.0();
-    api.servers = Some(vec![Server::new(Client::new(&request, &app).base().url())]);
-    for item in api.paths.paths.values_mut() {
-        let operations = [&mut item.get, &mut item.post, &mut item.patch, &mut item.delete];
-        operations.into_iter().flatten().for_each(add_problems);
-    }
-    reply::json(api)
+    let describe = describe.0;
+    let server = Server::new(Client::new(&request, &app).base().url());
+    let write = move || {
+        let mut api = describe();
+        api.servers = Some(vec![server]);
+        for item in api.paths.paths.values_mut() {
+            let operations = [&mut item.get, &mut item.post, &mut item.patch, &mut item.delete];
+            operations.into_iter().flatten().for_each(add_problems);
+        }
+        api.to_json().map_err(Error::internal)
+    };
+    let document = heavy::run(write).await?;
+    Ok(reply::private(StatusCode::OK).insert_header(ContentType::json()).body(document))
 }
 
 fn add_problems(operation: &mut Operation) {

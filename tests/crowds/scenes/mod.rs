@@ -24,6 +24,7 @@ macro_rules! with_all_scenes {
             queues::a_password_links_crowd_gets_in: "160 connections, then 1,000 visitors, with a link's password",
             queues::one_users_logins_leave_room_for_others: "160 connections log in",
             queues::one_users_searches_leave_room_for_others: "30 connections search 1,000 long links",
+            queues::a_crowds_qr_codes_leave_room_for_others: "1,500 connections draw QR codes",
             queues::one_users_writes_leave_room_for_others: "500 connections create and edit",
             queues::bulk_edits_leave_others_links_cached: "Bulk edits of 200 links with 50 aliases",
         }

@@ -59,6 +59,13 @@ pub async fn one_users_searches_leave_room_for_others(stage: &mut Stage) {
     stage.beside(crowd(30, stage.crowd_time(), report)).await.are(&[200, 503]);
 }
 
+pub async fn a_crowds_qr_codes_leave_room_for_others(stage: &mut Stage) {
+    let user = stage.user();
+    user.create(json!({"url": "example.com", "key": "poster"})).await;
+    let draw = |_| user.request("GET", "/-/qr?key=poster&format=png");
+    stage.beside(crowd(1500, stage.crowd_time(), draw)).await.are(&[200, 503]);
+}
+
 pub async fn one_users_writes_leave_room_for_others(stage: &mut Stage) {
     let user = stage.user();
     user.create(json!({"url": "example.com", "key": "busy"})).await;
