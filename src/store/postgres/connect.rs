@@ -1,22 +1,18 @@
 //! Opening connections to PostgreSQL. The first one migrates the database.
 
+use std::sync::Arc;
 use std::time::Duration;
 
-use diesel_async::async_connection_wrapper::AsyncConnectionWrapper;
 use diesel_async::{AsyncPgConnection, SimpleAsyncConnection};
-use diesel_migrations::{EmbeddedMigrations, embed_migrations};
-use tokio::time::{Instant, timeout};
-use tokio_postgres_rustls::MakeRustlsConnect;
+use tokio::time::timeout;
 
-use super::tls;
-use super::url::{PostgresUrl, explain};
-use crate::store::migrate::{MigrationError, migrate};
-use crate::store::transaction::AdvisoryLock;
+use super::hosts::Hosts;
+use super::session::Session;
+use super::url::PostgresUrl;
+use super::{migration, pooler, tls};
 
-const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/postgres");
-const START_DEADLINE: Duration = Duration::from_secs(10);
-/// How long a migration keeps trying for a table that a long query or a dump holds.
-const TABLE_PATIENCE: Duration = Duration::from_secs(3600);
+/// For a host that falls silent just after it has answered.
+const SETUP_DEADLINE: Duration = Duration::from_secs(10);
 
 /// A node that freezes inside a transaction must not hold the others' locks for long, and a
 /// server set to acknowledge before the disk would break the promise of durability.
@@ -32,67 +28,40 @@ const SETUP: &str = "
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off';";
 
-/// In another encoding, one emoji would fail every create that shares its commit.
-const CHECK_ENCODING: &str = "
-    DO $$ BEGIN IF current_setting('server_encoding') NOT IN ('UTF8', 'SQL_ASCII') THEN
-        RAISE 'its encoding is %, and has to be UTF8', current_setting('server_encoding');
-    END IF; END $$";
-
 #[derive(Clone)]
 pub struct Connector {
-    config: tokio_postgres::Config,
-    tls: MakeRustlsConnect,
+    hosts: Arc<Hosts>,
 }
 
 impl Connector {
     /// Returns once the database is migrated.
     pub async fn open(url: &PostgresUrl) -> Result<Self, String> {
         let tls = tls::connector(url.verify, url.root_cert.as_deref())?;
-        let connector = Self { config: url.config.clone(), tls };
-        let first = timeout(START_DEADLINE, connector.connect()).await;
-        let first = first.unwrap_or_else(|_| Err("no answer in time".into()));
-        migrate_in_turn(first.map_err(|cause| format!("cannot connect to PostgreSQL: {cause}"))?)
+        let connector = Self { hosts: Arc::new(Hosts::new(url.hosts.clone(), tls)) };
+        let first = connector.connect_first().await;
+        let first = first.map_err(|cause| format!("cannot connect to PostgreSQL: {cause}"))?;
+        migration::run(first)
             .await
             .map_err(|cause| format!("cannot migrate the database: {cause}"))?;
         Ok(connector)
     }
 
     pub async fn connect(&self) -> Result<AsyncPgConnection, String> {
-        let (client, connection) =
-            self.config.connect(self.tls.clone()).await.map_err(|cause| explain(&cause))?;
-        let conn = AsyncPgConnection::try_from_client_and_connection(client, connection).await;
-        let mut conn = conn.map_err(|cause| cause.to_string())?;
-        conn.batch_execute(SETUP).await.map_err(|cause| cause.to_string())?;
-        Ok(conn)
+        set_up(self.hosts.connect().await?.session).await
+    }
+
+    /// Looks for a pooler before anything is set that its other clients would inherit.
+    async fn connect_first(&self) -> Result<AsyncPgConnection, String> {
+        let mut first = self.hosts.connect().await?;
+        let second = self.hosts.open_session(first.host);
+        pooler::refuse_shared_sessions(&mut first.session, second).await?;
+        set_up(first.session).await
     }
 }
 
-/// Nodes that start together take turns. The advisory lock goes with the connection.
-async fn migrate_in_turn(mut conn: AsyncPgConnection) -> Result<(), MigrationError> {
-    conn.batch_execute(CHECK_ENCODING).await?;
-    let lock = AdvisoryLock::Migration.number();
-    conn.batch_execute(&format!("SET statement_timeout = '1h'; SELECT pg_advisory_lock({lock})"))
-        .await?;
-    // While a migration waits for a table, running nodes' queries queue behind it. So it waits
-    // only briefly, lets them through, and tries again.
-    conn.batch_execute("SET lock_timeout = '500ms'").await?;
-    let give_up = Instant::now() + TABLE_PATIENCE;
-    let migration = tokio::task::spawn_blocking(move || {
-        let mut conn = AsyncConnectionWrapper::<AsyncPgConnection>::from(conn);
-        loop {
-            match migrate(&mut conn, MIGRATIONS) {
-                Err(cause) if is_lock_timeout(&cause) && Instant::now() < give_up => {
-                    tracing::warn!("the migration waits for a table that is in use");
-                    std::thread::sleep(Duration::from_secs(2));
-                }
-                done => return done,
-            }
-        }
-    });
-    migration.await?
-}
-
-/// diesel passes on the server's message, but not its error code.
-fn is_lock_timeout(cause: &MigrationError) -> bool {
-    cause.to_string().contains("lock timeout")
+async fn set_up(session: Session) -> Result<AsyncPgConnection, String> {
+    let mut conn = session.into_diesel().await?;
+    let outcome = timeout(SETUP_DEADLINE, conn.batch_execute(SETUP)).await;
+    outcome.map_err(|_| "no answer in time")?.map_err(|cause| cause.to_string())?;
+    Ok(conn)
 }

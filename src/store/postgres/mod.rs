@@ -1,8 +1,14 @@
 //! The shared store: a pool of PostgreSQL connections.
 
 mod arrays;
+mod certificate;
 mod connect;
 mod dialect;
+mod hosts;
+mod migration;
+mod parameters;
+mod pooler;
+mod session;
 #[path = "../sql/mod.rs"]
 pub(super) mod sql;
 mod tls;
