@@ -10,6 +10,11 @@ use redis::{Cmd, ConnectionInfo, IntoConnectionInfo, Pipeline, RedisFuture, Redi
 
 const FORMS: &str = "expected redis://HOST:PORT, rediss://HOST:PORT, \
     redis+sentinel://HOST:PORT,HOST:PORT/MASTER or redis+cluster://HOST:PORT,HOST:PORT";
+/// Ends a `rediss://` URL whose certificates are not to be checked.
+const INSECURE: &str = "#insecure";
+const CERTIFICATE_ADVICE: &str = "name the certificate's authority in SSL_CERT_FILE, or the \
+    certificate itself if it is self-signed with CA:FALSE. It needs the host in its \
+    subjectAltName. To encrypt without any check, end the URL with #insecure";
 
 pub enum Pool {
     Single(deadpool_redis::Pool),
@@ -20,7 +25,8 @@ pub enum Pool {
 impl Pool {
     /// Connects to nothing yet. Returns the hosts too, as a name for logs that holds no password.
     pub fn new(url: &str) -> Result<(Self, String), String> {
-        let (scheme, rest) = url.split_once("://").ok_or(FORMS)?;
+        let fragment = if url.ends_with(INSECURE) { INSECURE } else { "" };
+        let (scheme, rest) = url.trim_end_matches(INSECURE).split_once("://").ok_or(FORMS)?;
         let (scheme, kind) = scheme.split_once('+').unwrap_or((scheme, ""));
         let (rest, query) = rest.split_once('?').unwrap_or((rest, ""));
         let (login, rest) = rest.rsplit_once('@').unwrap_or(("", rest));
@@ -29,7 +35,8 @@ impl Pool {
             return Err(FORMS.into());
         }
         let nodes = |login: &str| -> Result<Vec<_>, String> {
-            hosts.split(',').map(|host| node(&format!("{scheme}://{login}@{host}"))).collect()
+            let url_of = |host| format!("{scheme}://{login}@{host}{fragment}");
+            hosts.split(',').map(|host| node(&url_of(host))).collect()
         };
         let pool = match kind {
             "" => {
@@ -46,7 +53,8 @@ impl Pool {
             "sentinel" => {
                 let (master, db) = path.split_once('/').unwrap_or((path, "0"));
                 let master = (!master.is_empty()).then(|| master.to_owned()).ok_or(FORMS)?;
-                let on_master = master_login(scheme, login, db.parse().map_err(|_| FORMS)?);
+                let db = db.parse().map_err(|_| FORMS)?;
+                let on_master = master_login(tls_mode(scheme, fragment), login, db);
                 let password = match query.split_once('=') {
                     _ if query.is_empty() => "",
                     Some(("sentinel_password", password)) if !password.contains('&') => password,
@@ -77,7 +85,7 @@ impl Pool {
             }
         }
         .map_err(|error| match error {
-            deadpool_redis::PoolError::Backend(cause) => cause.to_string(),
+            deadpool_redis::PoolError::Backend(cause) => with_advice(cause.to_string()),
             other => other.to_string(),
         })
     }
@@ -88,13 +96,33 @@ fn node(url: &str) -> Result<ConnectionInfo, String> {
     Ok(info.set_tcp_settings(TcpSettings::default().set_nodelay(true)))
 }
 
-fn master_login(scheme: &str, login: &str, db: i64) -> sentinel::SentinelNodeConnectionInfo {
+/// Goes by rustls's words, since the Cluster client passes on only the text of a failure.
+fn with_advice(cause: String) -> String {
+    if cause.contains("invalid peer certificate") {
+        return format!("{cause}; {CERTIFICATE_ADVICE}");
+    }
+    cause
+}
+
+fn tls_mode(scheme: &str, fragment: &str) -> Option<sentinel::TlsMode> {
+    match (scheme, fragment) {
+        ("rediss", INSECURE) => Some(sentinel::TlsMode::Insecure),
+        ("rediss", _) => Some(sentinel::TlsMode::Secure),
+        _ => None,
+    }
+}
+
+fn master_login(
+    tls_mode: Option<sentinel::TlsMode>,
+    login: &str,
+    db: i64,
+) -> sentinel::SentinelNodeConnectionInfo {
     let (username, password) = login.split_once(':').unwrap_or((login, ""));
     let given = |text: &str| {
         (!text.is_empty()).then(|| percent_decode_str(text).decode_utf8_lossy().into_owned())
     };
     sentinel::SentinelNodeConnectionInfo {
-        tls_mode: (scheme == "rediss").then_some(sentinel::TlsMode::Secure),
+        tls_mode,
         redis_connection_info: Some(deadpool_redis::RedisConnectionInfo {
             db,
             username: given(username),
