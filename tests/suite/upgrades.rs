@@ -1,8 +1,10 @@
 //! What lets nodes of two releases share a database. `release/` tests past releases themselves.
 
+use std::fs::File;
 use std::io::Write;
 use std::process::{Command, Stdio};
 
+use crate::harness::process::Process;
 use crate::harness::{Deployment, json, within};
 
 on_both_stores!(an_option_of_a_later_release_outlives_edits_and_exports_but_not_a_purge);
@@ -60,6 +62,71 @@ async fn a_migration_that_waits_for_a_table_lets_other_queries_through() {
     assert!(migrated.status.success());
     assert!(String::from_utf8_lossy(&migrated.stderr).contains("waits for a table"));
     assert_eq!(deployment.count("links WHERE options IS NULL"), 1);
+}
+
+#[test]
+#[ignore = "needs Postgres and Redis: tests/run"]
+fn a_lock_timeout_is_known_by_its_code_in_any_language() {
+    let deployment = Deployment::postgres();
+    deployment.run(&["user", "list"]);
+    deployment.sql("ALTER TABLE links DROP COLUMN options");
+    deployment.sql("DELETE FROM __diesel_schema_migrations WHERE version = '0002'");
+    // Not every build of PostgreSQL has translations, so a trigger words the error, once.
+    deployment.sql(
+        "CREATE SEQUENCE tries;
+         CREATE FUNCTION time_out() RETURNS event_trigger LANGUAGE plpgsql AS $$ BEGIN
+             IF nextval('tries') = 1 THEN
+                 RAISE lock_not_available USING MESSAGE = 'Zeitüberschreitung einer Sperre';
+             END IF;
+         END $$;
+         CREATE EVENT TRIGGER time_out ON ddl_command_start WHEN TAG IN ('ALTER TABLE')
+         EXECUTE FUNCTION time_out()",
+    );
+    let migrated = deployment.feed(&["user", "list"], b"");
+    let said = String::from_utf8_lossy(&migrated.stderr);
+    assert!(migrated.status.success() && said.contains("waits for a table"), "{said}");
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres and Redis: tests/run"]
+async fn a_start_waits_for_an_older_releases_migration_lock_and_names_its_holder() {
+    let deployment = Deployment::postgres();
+    let mut psql = Command::new("psql");
+    psql.args(["--quiet", &deployment.database_url]).stdin(Stdio::piped()).stdout(Stdio::null());
+    let holder = Process::spawn(&mut psql);
+    let take_lock = format!("SELECT pg_advisory_lock({});", 0x736e_6f77_0000_0000_i64);
+    writeln!(holder.0.stdin.as_ref().unwrap(), "{take_lock}").unwrap();
+    let here = "database = (SELECT oid FROM pg_database WHERE datname = current_database())";
+    let locks = format!("pg_locks WHERE locktype = 'advisory' AND {here}");
+    within(10, "psql has the lock", async || deployment.count(&locks) == 1).await;
+    let pid = deployment.sql(&format!("SELECT pid FROM {locks}"));
+
+    let log = deployment.path("log");
+    let mut command = deployment.command(&["user", "list"]);
+    let mut waiting = Process::spawn(command.stderr(File::create(&log).unwrap()));
+    let line = format!("waiting for the migration lock holder=\"server process {pid}\"");
+    within(30, &line, async || std::fs::read_to_string(&log).unwrap().contains(&line)).await;
+    assert_eq!(deployment.count("pg_tables WHERE schemaname = 'public'"), 0);
+
+    deployment.sql(&format!("SELECT pg_terminate_backend({pid})"));
+    assert!(waiting.0.wait().unwrap().success());
+    assert_eq!(deployment.count("links"), 0);
+}
+
+#[test]
+#[ignore = "needs Postgres and Redis: tests/run"]
+fn each_migration_commits_alone_and_none_runs_beside_an_unknown_one() {
+    let deployment = Deployment::postgres();
+    deployment.run(&["user", "list"]);
+    // `run_on` is the time at which the migration's transaction began.
+    let transactions =
+        deployment.count("(SELECT DISTINCT run_on FROM __diesel_schema_migrations) t");
+    assert_eq!(transactions, deployment.count("__diesel_schema_migrations"));
+
+    let foreign = Deployment::postgres();
+    foreign.sql("CREATE TABLE __diesel_schema_migrations AS SELECT '2020'::varchar AS version");
+    assert!(foreign.refuse(&["user", "list"]).contains("another program"));
+    assert_eq!(foreign.count("pg_tables WHERE schemaname = 'public'"), 1);
 }
 
 #[test]

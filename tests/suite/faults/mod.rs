@@ -3,9 +3,13 @@
 //! Deadlines are checked with slack for a busy machine.
 
 mod history;
+mod hosts;
+mod login;
+mod pooler;
 mod postgres;
 mod random;
 mod redis;
+mod redis_access;
 mod restore;
 mod sqlite;
 mod tls;

@@ -1,9 +1,12 @@
 //! Redis and Postgres servers of a test's own, which it may stop and start again.
 
 mod certificates;
+mod pgbouncer;
 mod proxy;
 mod topology;
 
+use std::fs::File;
+use std::io::Write;
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 
@@ -12,8 +15,9 @@ use nix::unistd::{Pid, User, chown, geteuid};
 use tempfile::TempDir;
 
 pub use self::certificates::Certificates;
+pub use self::pgbouncer::PgBouncer;
 pub use self::proxy::Proxy;
-pub use self::topology::{Cluster, Sentinels};
+pub use self::topology::{Cluster, Sentinels, cluster_over_tls, sentinel_over_tls};
 use super::clock;
 use super::process::{Process, free_port, output_of, wait_for_port, wait_until};
 
@@ -104,16 +108,12 @@ impl RedisServer {
 pub struct PostgresServer {
     process: Option<Process>,
     folder: TempDir,
-    port: u16,
+    pub port: u16,
 }
 
 impl PostgresServer {
     pub fn started() -> Self {
-        let mut server =
-            Self { process: None, folder: tempfile::tempdir().unwrap(), port: free_port() };
-        if let Some(user) = stand_in() {
-            chown(server.folder.path(), Some(user.uid), Some(user.gid)).unwrap();
-        }
+        let mut server = Self::without_data();
         let options = [
             "-D",
             "data",
@@ -127,22 +127,31 @@ impl PostgresServer {
             "--no-sync",
         ];
         output_of(server.command("initdb").args(options));
+        server.append("postgresql.conf", "unix_socket_directories = ''");
         server.start();
         server
     }
 
+    /// A read-only replica that follows this server.
+    pub fn standby(&self) -> Self {
+        let mut standby = Self::without_data();
+        let options = ["-D", "data", "-R", "--checkpoint=fast", "--no-sync", "-d", &self.url()];
+        output_of(standby.command("pg_basebackup").args(options));
+        standby.start();
+        standby
+    }
+
+    fn without_data() -> Self {
+        Self { process: None, folder: unprivileged_folder(), port: free_port() }
+    }
+
     fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        if let Some(user) = stand_in() {
-            command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
-        }
-        command.current_dir(&self.folder);
-        command
+        unprivileged_command(program, &self.folder)
     }
 
     pub fn start(&mut self) {
         let mut command = self.command("postgres");
-        command.args(["-D", "data", "-h", "127.0.0.1", "-k", "", "-p", &self.port.to_string()]);
+        command.args(["-D", "data", "-h", "127.0.0.1", "-p", &self.port.to_string()]);
         self.process = Some(Process::spawn(command.stderr(Stdio::null())));
         let url = format!("{}/postgres", self.url());
         wait_until("Postgres", || {
@@ -150,9 +159,21 @@ impl PostgresServer {
         });
     }
 
-    /// Restarts it with TLS, and refusing connections without.
-    pub fn require_tls(&mut self, certificates: &Certificates) {
+    fn append(&self, file: &str, lines: &str) {
+        let path = self.folder.path().join("data").join(file);
+        writeln!(File::options().append(true).open(path).unwrap(), "{lines}").unwrap();
+    }
+
+    /// Restarts it with more lines in `postgresql.conf`, and with `rules` as its `pg_hba.conf`.
+    pub fn reconfigure(&mut self, settings: &str, rules: &str) {
         self.kill();
+        self.append("postgresql.conf", settings);
+        std::fs::write(self.folder.path().join("data/pg_hba.conf"), rules).unwrap();
+        self.start();
+    }
+
+    /// Restarts it with TLS up to `version`, and refusing connections without.
+    pub fn require_tls(&mut self, certificates: &Certificates, version: &str) {
         let data = self.folder.path().join("data");
         for name in ["server.crt", "server.key"] {
             std::fs::copy(certificates.path(name), data.join(name)).unwrap();
@@ -160,9 +181,8 @@ impl PostgresServer {
                 chown(&data.join(name), Some(user.uid), Some(user.gid)).unwrap();
             }
         }
-        std::fs::write(data.join("postgresql.auto.conf"), "ssl = on").unwrap();
-        std::fs::write(data.join("pg_hba.conf"), "hostssl all all 127.0.0.1/32 trust").unwrap();
-        self.start();
+        let settings = format!("ssl = on\nssl_max_protocol_version = '{version}'");
+        self.reconfigure(&settings, "hostssl all all 127.0.0.1/32 trust");
     }
 
     /// Connections stay open, and nothing answers on them.
@@ -211,7 +231,24 @@ impl Drop for PostgresServer {
     }
 }
 
-/// Postgres refuses to run as root.
+fn unprivileged_folder() -> TempDir {
+    let folder = tempfile::tempdir().unwrap();
+    if let Some(user) = stand_in() {
+        chown(folder.path(), Some(user.uid), Some(user.gid)).unwrap();
+    }
+    folder
+}
+
+fn unprivileged_command(program: &str, folder: &TempDir) -> Command {
+    let mut command = Command::new(program);
+    if let Some(user) = stand_in() {
+        command.uid(user.uid.as_raw()).gid(user.gid.as_raw());
+    }
+    command.current_dir(folder);
+    command
+}
+
+/// Postgres and PgBouncer refuse to run as root.
 fn stand_in() -> Option<User> {
     geteuid().is_root().then(|| User::from_name("nobody").unwrap().unwrap())
 }

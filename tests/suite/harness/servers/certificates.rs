@@ -1,4 +1,4 @@
-//! A throwaway certificate authority, and a certificate of its for 127.0.0.1.
+//! A throwaway certificate for a server, and the authority that signed it.
 
 use std::process::Command;
 
@@ -9,17 +9,22 @@ use super::{RedisServer, free_port, output_of};
 pub struct Certificates(TempDir);
 
 impl Certificates {
+    /// For 127.0.0.1.
     pub fn new() -> Self {
+        let request =
+            "openssl req -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256";
+        Self::made_by(&format!(
+            "{request} -subj /CN=authority -keyout ca.key -out ca.crt
+             {request} -subj /CN=server -keyout server.key -out server.crt -CA ca.crt \
+                 -CAkey ca.key -addext subjectAltName=IP:127.0.0.1 \
+                 -addext basicConstraints=CA:FALSE"
+        ))
+    }
+
+    /// `script` is for the shell, and has to write `server.crt` and `server.key`.
+    pub fn made_by(script: &str) -> Self {
         let folder = tempfile::tempdir().unwrap();
-        let request = "req -x509 -days 2 -nodes -newkey ec -pkeyopt ec_paramgen_curve:P-256";
-        for details in [
-            "-subj /CN=authority -keyout ca.key -out ca.crt",
-            "-subj /CN=server -keyout server.key -out server.crt -CA ca.crt -CAkey ca.key \
-             -addext subjectAltName=IP:127.0.0.1 -addext basicConstraints=CA:FALSE",
-        ] {
-            let args = request.split(' ').chain(details.split_whitespace());
-            output_of(Command::new("openssl").args(args).current_dir(&folder));
-        }
+        output_of(Command::new("sh").args(["-e", "-c", script]).current_dir(&folder));
         Self(folder)
     }
 
@@ -30,10 +35,17 @@ impl Certificates {
 
     /// A Redis with this certificate, and the URL of its TLS port.
     pub fn redis(&self) -> (RedisServer, String) {
-        let (port, cert, key) = (free_port(), self.path("server.crt"), self.path("server.key"));
-        let server = RedisServer::with(&format!(
-            "--tls-port {port} --tls-cert-file {cert} --tls-key-file {key} --tls-auth-clients no"
-        ));
-        (server, format!("rediss://127.0.0.1:{port}"))
+        let port = free_port();
+        (RedisServer::with(&self.redis_options(port)), format!("rediss://127.0.0.1:{port}"))
+    }
+
+    /// Redis's own connections to other servers trust the same certificate.
+    pub(super) fn redis_options(&self, port: u16) -> String {
+        let cert = self.path("server.crt");
+        let key = self.path("server.key");
+        format!(
+            "--tls-port {port} --tls-cert-file {cert} --tls-key-file {key} \
+             --tls-ca-cert-file {cert} --tls-auth-clients no"
+        )
     }
 }

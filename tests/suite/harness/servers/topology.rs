@@ -1,6 +1,6 @@
 //! Redis as several servers: behind Sentinel, or as a Cluster.
 
-use super::{RedisServer, free_port, wait_until};
+use super::{Certificates, RedisServer, free_port, wait_until};
 
 fn hosts(servers: &[RedisServer]) -> Vec<String> {
     servers.iter().map(|server| format!("127.0.0.1:{}", server.port)).collect()
@@ -63,4 +63,32 @@ impl Cluster {
     pub fn url(&self) -> String {
         format!("redis+cluster://{}", hosts(&self.masters).join(","))
     }
+}
+
+/// A master and its one Sentinel that speak TLS, with their URL.
+pub fn sentinel_over_tls(certificates: &Certificates) -> ([RedisServer; 2], String) {
+    let master_port = free_port();
+    let master = RedisServer::with(&certificates.redis_options(master_port));
+    let port = free_port();
+    let mut sentinel = RedisServer::stopped();
+    let settings = format!("sentinel monitor main 127.0.0.1 {master_port} 1\n");
+    std::fs::write(sentinel.folder.path().join("redis.conf"), settings).unwrap();
+    let options = format!("--sentinel {} --tls-replication yes", certificates.redis_options(port));
+    sentinel.options = options.split_whitespace().map(Into::into).collect();
+    sentinel.start();
+    ([master, sentinel], format!("rediss+sentinel://127.0.0.1:{port}/main"))
+}
+
+/// A Cluster of one master that speaks TLS, with its URL.
+pub fn cluster_over_tls(certificates: &Certificates) -> (RedisServer, String) {
+    let port = free_port();
+    let master = RedisServer::with(&format!(
+        "{} --tls-cluster yes --cluster-enabled yes --cluster-port {} \
+         --cluster-announce-ip 127.0.0.1",
+        certificates.redis_options(port),
+        free_port()
+    ));
+    master.cli(&["cluster", "addslotsrange", "0", "16383"]);
+    wait_until("the Cluster", || master.cli(&["cluster", "info"]).contains("cluster_state:ok"));
+    (master, format!("rediss+cluster://127.0.0.1:{port}"))
 }
