@@ -4,9 +4,13 @@
 
 mod failures;
 mod history;
+mod hosts;
+mod login;
+mod pooler;
 mod postgres;
 mod random;
 mod redis;
+mod redis_access;
 mod restore;
 mod sqlite;
 mod tls;
