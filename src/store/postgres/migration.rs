@@ -8,8 +8,6 @@ use std::time::{Duration, Instant};
 
 use diesel::connection::{InstrumentationEvent, SimpleConnection};
 use diesel::dsl::sql;
-use diesel::migration::MigrationSource;
-use diesel::pg::Pg;
 use diesel::pg::sql_state::{INSUFFICIENT_PRIVILEGE, INVALID_SCHEMA_NAME, LOCK_NOT_AVAILABLE};
 use diesel::result::Error::DatabaseError;
 use diesel::result::SqlState;
@@ -20,7 +18,7 @@ use diesel_async::async_connection_wrapper::AsyncConnectionWrapper;
 use diesel_migrations::{EmbeddedMigrations, MigrationHarness, embed_migrations};
 use parking_lot::Mutex;
 
-use crate::store::migrate::{MigrationError, migrate};
+use crate::store::migrate::{MigrationError, refuse_unknown};
 use crate::store::transaction::AdvisoryLock;
 
 type BlockingConnection = AsyncConnectionWrapper<AsyncPgConnection>;
@@ -95,21 +93,14 @@ fn try_to_migrate(conn: &mut BlockingConnection) -> Result<Outcome, MigrationErr
         return Ok(Outcome::LockIsHeld);
     }
     conn.batch_execute(TIMEOUTS)?;
+    refuse_unknown(conn, &MIGRATIONS)?;
+    if !conn.has_pending_migration(MIGRATIONS)? {
+        return Ok(Outcome::UpToDate);
+    }
     // One at a time: holding one migration's tables while waiting for the next one's would
     // deadlock with running nodes' joins at every try.
-    if has_only_known_migrations(conn)? && conn.has_pending_migration(MIGRATIONS)? {
-        conn.run_next_migration(MIGRATIONS)?;
-        return Ok(Outcome::RanOne);
-    }
-    // All that is left for it to do is to refuse a database with unknown migrations.
-    migrate(conn, MIGRATIONS)?;
-    Ok(Outcome::UpToDate)
-}
-
-fn has_only_known_migrations(conn: &mut BlockingConnection) -> Result<bool, MigrationError> {
-    let known = MigrationSource::<Pg>::migrations(&MIGRATIONS)?;
-    let applied = conn.applied_migrations()?;
-    Ok(applied.iter().all(|version| known.iter().any(|known| known.name().version() == *version)))
+    conn.run_next_migration(MIGRATIONS)?;
+    Ok(Outcome::RanOne)
 }
 
 /// diesel hides a migration's error in a private type, and its text is in the server's language.

@@ -79,6 +79,10 @@ impl Postgres {
             let outcome = outcome.unwrap_or(Err(Failure::Late));
             if !matches!(outcome, Ok(_) | Err(Failure::Refused(_))) {
                 drop(Object::take(conn));
+                // The idle ones lead to the same host, and each would cost a caller its deadline.
+                if mode == Mode::Poll {
+                    pool.retain(|_, _| false);
+                }
             }
             outcome
         });

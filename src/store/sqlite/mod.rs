@@ -15,14 +15,14 @@ use std::time::{Duration, Instant};
 
 use diesel::SqliteConnection;
 use diesel::connection::SimpleConnection;
-use diesel_migrations::{EmbeddedMigrations, embed_migrations};
+use diesel_migrations::{EmbeddedMigrations, MigrationHarness, embed_migrations};
 use futures_util::FutureExt;
 
 use self::pool::{Pool, Query, Sharing};
 use self::run::{run_until, transact};
 use super::failure::{Failure, StoreResult};
 use super::lanes;
-use super::migrate::migrate;
+use super::migrate::{MigrationError, refuse_unknown};
 use super::records::{IfMissing, PoolUse};
 use super::transaction::{Call, Mode};
 
@@ -93,7 +93,7 @@ impl Sqlite {
         let raced = |cause: String| {
             ["locked", "already exists", "duplicate column"].iter().any(|sign| cause.contains(sign))
         };
-        let attempt = |conn: &mut _| migrate(conn, MIGRATIONS).map_err(Failure::connection);
+        let attempt = |conn: &mut _| migrate(conn).map_err(Failure::connection);
         while let Err(cause) = sqlite.writer.run(Box::new(attempt)).await {
             if !raced(cause.to_string()) || Instant::now() > give_up {
                 return Err(cause);
@@ -167,6 +167,12 @@ impl Sqlite {
     pub async fn tune_for_import(&self) {
         let _ = self.writer.run(Box::new(|conn| Ok(conn.batch_execute(IMPORT_SETUP)?))).await;
     }
+}
+
+fn migrate(conn: &mut SqliteConnection) -> Result<(), MigrationError> {
+    refuse_unknown(conn, &MIGRATIONS)?;
+    conn.run_pending_migrations(MIGRATIONS)?;
+    Ok(())
 }
 
 /// SQLite says only "disk I/O error", where the system would name the cause.

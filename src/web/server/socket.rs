@@ -17,7 +17,7 @@ const IDLE_BYTES: usize = 16 << 10;
 /// A request is held as it came, and again once it is parsed.
 const COPIES: usize = 2;
 /// actix parses all the pipelined requests that it has read, and each then takes about this much.
-const QUEUED_REQUEST_BYTES: usize = 1536;
+const QUEUED_REQUEST_BYTES: usize = 6 << 10;
 /// No more of them fit its read buffer.
 const MOST_QUEUED_REQUESTS: usize = 8192;
 /// Its two buffers shrink after a large request or answer, but not below this.
