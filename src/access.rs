@@ -30,7 +30,7 @@ pub enum Permission {
     ManageOwnTokens,
     /// Reach links whoever owns them.
     ReachAllLinks,
-    /// Take a key such as `PROMO.` whose visitors now get to another owner's `promo`.
+    /// Import a key such as `PROMO.` that looks like another owner's `promo`.
     TakeLookalikeKeys,
     ManageUsers,
     /// Change domains, blocks and anonymous use.

@@ -24,6 +24,7 @@ use crate::visits::Visits;
 pub type Fatal = Box<dyn std::error::Error + Send + Sync>;
 
 const INDEX_EVERY: Duration = Duration::from_secs(2);
+const SKELETONS_EVERY: Duration = Duration::from_secs(2);
 
 /// What the edges may call. The machinery behind the services is not among it.
 pub struct App {
@@ -48,6 +49,9 @@ impl App {
         let store = Store::open(&settings.database()?, if_missing).await;
         let store = store.map_err(|cause| format!("--database-url: {cause}"))?;
         let install = find_or_make_install(&store).await?;
+        // Lookups read only one stretch of keys without a skeleton, and an upgrade may leave more.
+        // A database that takes no writes can still serve, and the upkeep tries again.
+        let _ = fill_skeletons(&store).await;
         let connect = |url: &str| Redis::new(url, &install.id);
         let redis = settings.redis()?.map(connect).transpose()?;
         let daily_servers = match settings.id_redis()? {
@@ -82,6 +86,7 @@ impl App {
     /// The upkeep that a server does and a one-off command leaves alone.
     pub fn start_upkeep(&self) {
         self.clicks.start();
+        tokio::spawn(keep_skeletons(self.machinery.store.clone()));
         if self.machinery.store.sqlite().is_some() {
             tokio::spawn(keep_word_index(self.machinery.store.clone()));
         }
@@ -154,6 +159,26 @@ async fn find_or_make_install(store: &Store) -> Result<Install> {
     }
     let key_secret = secret::random() + &secret::random();
     store.ensure_install(Install { id: secret::random(), key_secret }).await
+}
+
+/// Gives a skeleton to each key that an earlier release wrote without one.
+async fn fill_skeletons(store: &Store) -> Result<()> {
+    loop {
+        let stretch = store.keys_lacking_skeleton().await?;
+        if stretch.is_empty() {
+            return Ok(());
+        }
+        store.fill_skeletons(stretch.into()).await?;
+    }
+}
+
+/// A node of that release may still be running beside this one.
+async fn keep_skeletons(store: Store) {
+    loop {
+        tokio::time::sleep(SKELETONS_EVERY).await;
+        // The store has logged the outage.
+        let _ = fill_skeletons(&store).await;
+    }
 }
 
 /// Adds new links to SQLite's word index, in bulk.

@@ -32,7 +32,7 @@ impl Links {
         self.admit(caller)?;
         // A missing URL is refused like an empty one.
         input.url.get_or_insert_default();
-        let patch = self.check(caller, input).await?;
+        let patch = self.check(caller, input, None).await?;
         let usual_domain = caller.domain(&self.site.peek(), None)?;
         let draft = LinkDraft::new(caller.actor.id(), usual_domain, patch)?;
 

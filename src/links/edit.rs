@@ -9,7 +9,7 @@ use crate::access::{Actor, EditableLink, Permission};
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result, quoted};
 use crate::model::link::address::Address;
-use crate::model::link::claim::{self, Claim};
+use crate::model::link::claim::Claim;
 use crate::model::link::edit::Edit;
 use crate::model::link::{Link, LinkId};
 
@@ -73,21 +73,8 @@ impl Links {
         }
         // An unchanged target is not judged again, so that a blocked link can still be retitled.
         input.url.take_if(|url| url == link.url());
-        let edit = Edit::Patch(Box::new(self.check(caller, input).await?));
-        self.check_new_keys(caller.actor, link, &link.edited(&edit)?).await?;
-        self.edit(link, edit).await
-    }
-
-    /// A move takes a link's imported keys along, and they may be look-alikes where they arrive.
-    async fn check_new_keys(&self, actor: Actor, old: &Link, new: &Link) -> Result<()> {
-        let held: HashSet<_> = old.claims.iter().map(Claim::address).collect();
-        let mut wanted: Vec<_> = new.claims.iter().map(Claim::address).collect();
-        wanted.retain(|address| !held.contains(address));
-        let refused = self.lookalikes(actor, &wanted).await?;
-        match wanted.iter().find(|address| refused.contains(*address)) {
-            Some(address) => Err(claim::taken(&address.key, Some(&new.key))),
-            None => Ok(()),
-        }
+        let patch = self.check(caller, input, Some(link)).await?;
+        self.edit(link, Edit::Patch(Box::new(patch))).await
     }
 
     pub async fn edit(&self, link: &EditableLink, edit: Edit) -> Result<Link> {

@@ -5,9 +5,9 @@ use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
 use crate::model::link::edit::Patch;
 use crate::model::link::key::Key;
-use crate::model::link::label;
 use crate::model::link::options::OptionsPatch;
 use crate::model::link::target::{self, Target};
+use crate::model::link::{Link, label, slip};
 
 /// `None` keeps what a link has. An empty text or list clears it.
 #[derive(Debug, Default)]
@@ -32,11 +32,24 @@ impl LinkInput {
 }
 
 impl Links {
-    pub(super) async fn check(&self, caller: &Caller, input: LinkInput) -> Result<Patch> {
+    /// `edited` is the link that `input` is to change, if it is not for a new one.
+    pub(super) async fn check(
+        &self,
+        caller: &Caller,
+        input: LinkInput,
+        edited: Option<&Link>,
+    ) -> Result<Patch> {
         let LinkInput { url, key, domain, title, tags, aliases, password, options } = input;
         let named_domain = |name: String| caller.domain(&self.site.peek(), Some(&name));
+        let target = match (url, edited) {
+            (Some(url), Some(link)) => {
+                Some(Box::pin(self.check_next_target(caller, &url, link)).await?)
+            }
+            (Some(url), None) => Some(self.check_new_target(caller, &url)?),
+            (None, _) => None,
+        };
         let mut patch = Patch {
-            target: url.map(|url| self.check_target(caller, &url)).transpose()?,
+            target,
             domain: domain.map(named_domain).transpose()?,
             title: title.map(|title| label::title(&title)).transpose()?,
             tags: tags.map(label::tags).transpose()?,
@@ -51,6 +64,25 @@ impl Links {
             None => None,
         };
         Ok(patch)
+    }
+
+    /// A target that this server may link to, and that is no plain slip.
+    pub fn check_new_target(&self, caller: &Caller, text: &str) -> Result<Target> {
+        let target = self.check_target(caller, text);
+        slip::check(text, target.as_ref().ok())?;
+        target
+    }
+
+    /// The same, but `link` may keep its target or go back to an earlier one, whatever it looks like.
+    async fn check_next_target(&self, caller: &Caller, text: &str, link: &Link) -> Result<Target> {
+        let refusal = match self.check_new_target(caller, text) {
+            Ok(target) => return Ok(target),
+            Err(refusal) => refusal,
+        };
+        let Ok(target) = self.check_target(caller, text) else { return Err(refusal) };
+        let is_known = link.target.as_ref() == Some(&target)
+            || self.store.history(link.id).await?.iter().any(|past| past.target == target);
+        if is_known { Ok(target) } else { Err(refusal) }
     }
 
     /// A target that this server may link to.

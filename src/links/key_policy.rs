@@ -1,24 +1,16 @@
 //! Which keys a link may take, whether it is created, edited, moved or imported.
 //!
-//! Spelling is for `Key`, and the unique indexes decide what is taken. What is left is here: the
-//! server's sub-path, what an import may bring, other owners' look-alikes, and keys for links that
-//! come without one.
-
-use foldhash::HashSet;
+//! Spelling is for `Key`. What is taken, or looks like another owner's key, is decided by the store
+//! as it writes. What is left is here: the server's sub-path, what an import may bring, and keys
+//! for links that come without one.
 
 use super::Links;
-use crate::access::{Actor, Permission};
 use crate::error::{Code, Error, Result, quoted};
 use crate::model::base::Base;
-use crate::model::link::address::Address;
-use crate::model::link::cached::Lookup;
 use crate::model::link::claim::{Claim, MAX_KEYS, Origin};
 use crate::model::link::draft::LinkDraft;
 use crate::model::link::key::{self, Key};
 use crate::redis::budget::Budget;
-
-/// Keys in one query.
-const LOOKUP: usize = 256;
 
 /// A key that a user asks for. Behind a proxy that strips the sub-path `/go`, the key `go/x` would
 /// arrive looking like `x`, so it is refused.
@@ -81,44 +73,5 @@ impl Links {
             draft.set_generated_key(key, generated);
         }
         Ok(())
-    }
-
-    /// Those of `wanted` that `actor` may not take, because their visitors now get to someone
-    /// else's link: `promo.`, `PROMO` and `promo+` all lead to `promo`.
-    ///
-    /// A create need not ask. A custom key cannot end in such a mark, and the unique index
-    /// refuses one that differs only by case.
-    pub(super) async fn lookalikes(
-        &self,
-        actor: Actor,
-        wanted: &[Address],
-    ) -> Result<HashSet<Address>> {
-        let mut refused = HashSet::default();
-        if actor.may(Permission::TakeLookalikeKeys) {
-            return Ok(refused);
-        }
-        // Each is a wanted key, and a spelling by which its visitors may get somewhere.
-        let mut questions = Vec::new();
-        for address in wanted {
-            questions.push((address, address.clone()));
-            questions.extend(address.previewed().map(|previewed| (address, previewed)));
-        }
-        // A near match names a key that exists, so there are two rounds at most.
-        while !questions.is_empty() {
-            for some in std::mem::take(&mut questions).chunks(LOOKUP) {
-                let spellings = some.iter().map(|(_, spelling)| spelling.clone()).collect();
-                let lookups = self.store.look_up(spellings).await?;
-                for (&(address, _), lookup) in some.iter().zip(lookups) {
-                    match lookup {
-                        Lookup::Exact(link) if !actor.sees_links_of(link.owner) => {
-                            refused.insert(address.clone());
-                        }
-                        Lookup::Near(near) => questions.push((address, near)),
-                        Lookup::Exact(_) | Lookup::Missing => {}
-                    }
-                }
-            }
-        }
-        Ok(refused)
     }
 }

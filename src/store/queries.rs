@@ -17,8 +17,10 @@ use crate::model::clicks::ClickReport;
 use crate::model::id::{Counters, SegmentTag};
 use crate::model::link::address::Address;
 use crate::model::link::cached::Lookup;
+use crate::model::link::claim::Claim;
 use crate::model::link::draft::{NewLink, Past};
 use crate::model::link::edit::Edit;
+use crate::model::link::lookalike::HeldKeys;
 use crate::model::link::{Link, LinkId, PastTarget};
 use crate::model::listing::{Listing, Page, Ranking};
 use crate::model::site::{DomainId, DomainSettings, Site};
@@ -53,6 +55,9 @@ queries! {
 
     Read lookup::look_up(addresses: Arc<[Address]>) -> Vec<Lookup>;
     Write insert::insert_links(links: Arc<[NewLink]>) -> Vec<Inserted>;
+    Read claims::held_keys_like(wanted: Arc<[Claim]>) -> HeldKeys;
+    Read skeletons::keys_lacking_skeleton() -> Vec<Address>;
+    Bulk skeletons::fill_skeletons(addresses: Arc<[Address]>) -> ();
     Read links::has_links() -> bool;
     Snapshot links::link_by_id(id: LinkId) -> Option<Link>;
     Snapshot links::link_by_key(address: Address) -> Option<Link>;

@@ -97,6 +97,20 @@ diesel::table! {
         origin -> Text,
         folded -> Nullable<Text>,
         retired -> Bool,
+        skeleton -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    /// A view of `link_keys`.
+    keys_without_skeleton (domain_id, key) {
+        domain_id -> BigInt,
+        key -> Text,
+        link_id -> BigInt,
+        origin -> Text,
+        folded -> Nullable<Text>,
+        retired -> Bool,
+        skeleton -> Nullable<Text>,
     }
 }
 

@@ -37,6 +37,8 @@ pub enum AdvisoryLock {
     Edit,
     Lease,
     ClickMerge,
+    /// Claiming keys that have to keep clear of look-alikes.
+    Lookalikes,
 }
 
 impl AdvisoryLock {

@@ -2,7 +2,12 @@
 
 use crate::harness::{Deployment, json, within};
 
-on_both_stores!(a_lookup_forgives_but_the_exact_key_wins, a_new_link_ends_a_remembered_miss);
+on_both_stores!(
+    a_lookup_forgives_but_the_exact_key_wins,
+    space_invisible_characters_and_any_punctuation_are_forgiven,
+    keys_that_look_alike_each_keep_their_own_visitors,
+    a_new_link_ends_a_remembered_miss
+);
 
 async fn a_lookup_forgives_but_the_exact_key_wins(deployment: Deployment) {
     let node = deployment.start(&["--id-scheme", "snowflake64", "--key-order", "plain"]);
@@ -42,6 +47,69 @@ async fn a_lookup_forgives_but_the_exact_key_wins(deployment: Deployment) {
     node.visit("gone").await.problem(410, "deleted");
     node.visit("GONE.").await.problem(410, "deleted");
     node.visit("spring+").await.is(200).says("https://example.com/6");
+}
+
+async fn space_invisible_characters_and_any_punctuation_are_forgiven(deployment: Deployment) {
+    let node = deployment.start(&["--id-scheme", "snowflake64", "--key-order", "plain"]);
+    let cases: [(&str, &[&str]); 6] = [
+        ("menu", &["menu%20", "menu。", "MENU%C2%A0", "menu”.", "menu؟", "menu%3E", "menu%3F"]),
+        ("card", &["card%E2%80%8B", "%E2%80%8Ecard", "Ca%C2%ADrd।"]),
+        ("❤️", &["❤", "❤%EF%B8%8E", "❤！"]),
+        ("☀", &["☀️"]),
+        ("İzmir", &["İZMİR", "izmir", "IZMIR."]),
+        ("ılık", &["ILIK"]),
+    ];
+    for (number, (key, paths)) in cases.into_iter().enumerate() {
+        let url = format!("https://example.com/{number}");
+        node.create(json!({"url": url, "key": key})).await;
+        for path in paths {
+            node.visit(path).await.leads_to(&url);
+        }
+    }
+    for path in ["menu+", "menu。+", "MENU+%20"] {
+        node.visit(path).await.is(200).says("https://example.com/0");
+    }
+    for path in ["menu-", "menu_", "me%20nu", "menu。x", "%20", "%E2%80%8B"] {
+        node.visit(path).await.problem(404, "not_found");
+    }
+
+    let generated = node.shorten("https://example.com/generated").await.key();
+    for path in [format!("{generated}%20"), format!("%E2%80%8B{generated}。")] {
+        node.visit(&path).await.leads_to("https://example.com/generated");
+    }
+    let cased = [generated.to_uppercase(), generated.to_lowercase()];
+    let other_case = cased.iter().find(|key| **key != generated).unwrap();
+    node.visit(&format!("{other_case}。")).await.is(404);
+}
+
+async fn keys_that_look_alike_each_keep_their_own_visitors(deployment: Deployment) {
+    let keys = ["❤", "❤️", "İzmir", "izmir", "menu", "menu。", "ab", "AB", "c++"];
+    let url = |key| format!("https://example.com/{}", keys.iter().position(|k| *k == key).unwrap());
+    let rows = keys.map(|key| format!("{key},{}\n", url(key))).concat();
+    assert!(
+        deployment.feed(&["import", "-"], format!("key,url\n{rows}").as_bytes()).status.success()
+    );
+    let node = deployment.start(&[]);
+    for key in keys {
+        node.visit(key).await.leads_to(&url(key));
+    }
+    let near_misses = [
+        ("❤️.", "❤️"),
+        ("❤%20", "❤"),
+        ("İZMIR", "İzmir"),
+        ("IZMIR", "izmir"),
+        ("MENU。", "menu。"),
+        ("menu。%20", "menu。"),
+        ("menu、", "menu"),
+        ("AB%20", "AB"),
+        ("C++%20", "c++"),
+    ];
+    for (path, key) in near_misses {
+        node.visit(path).await.leads_to(&url(key));
+    }
+    for path in ["İZMİR", "Ab", "Ab%20", "c"] {
+        node.visit(path).await.is(404);
+    }
 }
 
 async fn a_new_link_ends_a_remembered_miss(deployment: Deployment) {

@@ -5,7 +5,10 @@ use std::process::{Command, Stdio};
 
 use crate::harness::{Deployment, json, within};
 
-on_both_stores!(an_option_of_a_later_release_outlives_edits_and_exports_but_not_a_purge);
+on_both_stores!(
+    an_option_of_a_later_release_outlives_edits_and_exports_but_not_a_purge,
+    keys_that_an_older_node_wrote_are_found_and_protected
+);
 
 async fn an_option_of_a_later_release_outlives_edits_and_exports_but_not_a_purge(
     deployment: Deployment,
@@ -26,6 +29,36 @@ async fn an_option_of_a_later_release_outlives_edits_and_exports_but_not_a_purge
 
     user.send("DELETE", &format!("/api/v1/links/{key}?purge=true")).await.is(204);
     assert_eq!(deployment.count("links WHERE options IS NULL"), 1);
+}
+
+async fn keys_that_an_older_node_wrote_are_found_and_protected(deployment: Deployment) {
+    let token = deployment.user("user");
+    // More than a lookup reads of the keys without a skeleton.
+    let rows: String = (0..2500).map(|n| format!("é{n}.,https://example.com/{n}\n")).collect();
+    let file = format!("key,url\n{rows}❤️,https://example.com/heart\nplain-,https://example.com/");
+    assert!(deployment.feed(&["import", "-"], file.as_bytes()).status.success());
+    assert_eq!(deployment.count("keys_without_skeleton"), 0);
+    deployment.sql("UPDATE link_keys SET skeleton = NULL");
+
+    let node = deployment.start(&[]);
+    let user = node.token(&token);
+    let create = async |key| user.post("/shorten", json!({"url": "example.com", "key": key})).await;
+    node.visit("❤").await.leads_to("https://example.com/heart");
+    for key in ["é0", "é1250", "é2499"] {
+        create(key).await.problem(409, "key_taken");
+    }
+    assert_eq!(deployment.count("link_keys WHERE skeleton IS NULL"), 1);
+
+    for (key, near_miss) in [("☀️", "☀"), ("✈️", "✈")] {
+        deployment.sql(&format!(
+            "INSERT INTO link_keys (domain_id, key, link_id, origin, folded, retired)
+             SELECT 0, '{key}', link_id, 'custom', '{key}', false FROM link_keys WHERE key = '❤️'"
+        ));
+        node.visit(near_miss).await.leads_to("https://example.com/heart");
+        create(near_miss).await.problem(409, "key_taken");
+    }
+    within(10, "the upkeep", async || deployment.count("keys_without_skeleton") == 0).await;
+    node.visit("☀!").await.leads_to("https://example.com/heart");
 }
 
 #[tokio::test]

@@ -20,12 +20,12 @@ pub enum Keys {
 pub struct Clashes<'a> {
     actor: Actor,
     holders: HashMap<(DomainId, &'a Key), &'a Link>,
-    /// The keys that the key policy refuses to this actor.
-    lookalikes: HashSet<Address>,
+    /// The keys that look like another owner's, if this actor is refused those.
+    lookalikes: Option<&'a HashSet<Address>>,
 }
 
 impl<'a> Clashes<'a> {
-    pub fn new(actor: Actor, links: &'a [Link], lookalikes: HashSet<Address>) -> Self {
+    pub fn new(actor: Actor, links: &'a [Link], lookalikes: Option<&'a HashSet<Address>>) -> Self {
         let mut holders = HashMap::default();
         for link in links {
             holders.extend(link.claims.iter().map(|claim| ((claim.domain, &claim.key), link)));
@@ -44,9 +44,10 @@ impl<'a> Clashes<'a> {
                 None => claimed.is_claimed_for(claim, draft),
             };
             match is_held_by_same_link {
-                None if self.lookalikes.contains(&claim.address()) => {
+                None if self.lookalikes.is_some_and(|keys| keys.contains(&claim.address())) => {
                     return taken(format!(
-                        "The key {} differs only by case or punctuation from another user's.",
+                        "The key {} differs from another user's only by case or punctuation, or by \
+                         invisible characters.",
                         quoted(&claim.key)
                     ));
                 }

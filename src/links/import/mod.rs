@@ -5,6 +5,7 @@
 
 mod claimed;
 mod clashes;
+mod lookalikes;
 mod pace;
 
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use futures_util::future::try_join_all;
 
 use self::claimed::Claimed;
 use self::clashes::{Clashes, Keys};
+use self::lookalikes::OnLookalike;
 use self::pace::Pace;
 use super::{Links, key_policy};
 use crate::access::{Actor, Permission};
@@ -43,6 +45,8 @@ pub struct ImportMode {
 /// What became of a row. The key is reported for a row that came without one.
 pub enum RowOutcome {
     Created(Option<AssignedKey>),
+    /// Created, though this key of it looks like another owner's.
+    CreatedLookalike(Key),
     Present(Option<AssignedKey>),
     Refused(Error),
 }
@@ -64,6 +68,9 @@ pub struct Importer<'a> {
     links: &'a Links,
     actor: Actor,
     mode: ImportMode,
+    on_lookalike: OnLookalike,
+    /// The keys of this batch that look like another owner's.
+    lookalikes: HashSet<Address>,
     pace: Pace,
     open: Vec<OpenRow>,
     settled: Vec<(u64, RowOutcome)>,
@@ -73,13 +80,21 @@ pub struct Importer<'a> {
 }
 
 impl Links {
-    /// For a file of so many `rows`.
-    pub fn importer(&self, actor: Actor, mode: ImportMode, rows: u64) -> Result<Importer<'_>> {
+    /// For a file of so many `rows`. A restore is of an export of our own.
+    pub fn importer(
+        &self,
+        actor: Actor,
+        mode: ImportMode,
+        rows: u64,
+        is_restore: bool,
+    ) -> Result<Importer<'_>> {
         actor.require(Permission::ImportLinks)?;
         Ok(Importer {
             links: self,
             actor,
             mode,
+            on_lookalike: OnLookalike::new(actor, is_restore),
+            lookalikes: HashSet::default(),
             pace: Pace::new(&self.store, mode.is_command),
             open: Vec::new(),
             settled: Vec::new(),
@@ -97,18 +112,21 @@ impl Importer<'_> {
 
     pub fn push(&mut self, line: u64, row: Result<NewLink>) {
         match row.and_then(|new| self.actor.require_importable(&new.draft).map(|()| new)) {
-            Ok(new) => self.open.push(OpenRow { line, is_keyless: new.draft.key.is_none(), new }),
+            Ok(mut new) => {
+                new.key_check = self.on_lookalike.key_check(&new.draft);
+                self.open.push(OpenRow { line, is_keyless: new.draft.key.is_none(), new });
+            }
             Err(reason) => self.settled.push((line, RowOutcome::Refused(reason))),
         }
     }
 
     /// The outcome of each row since the last call, by line.
     pub async fn settle(&mut self) -> Result<Vec<(u64, RowOutcome)>> {
-        if self.found_nothing && self.can_skip_lookup() {
-            let rows = std::mem::take(&mut self.open);
-            if let Err(outage) = self.insert(rows, 0).await {
-                self.pace.wait_to_retry(outage).await?;
-            }
+        if self.found_nothing
+            && self.can_skip_lookup()
+            && let Err(outage) = self.try_without_lookup().await
+        {
+            self.pace.wait_to_retry(outage).await?;
         }
         let mut round = 0;
         while !self.open.is_empty() {
@@ -138,7 +156,7 @@ impl Importer<'_> {
         let mut keys = HashSet::default();
         let is_simple = |row: &'_ OpenRow| !row.is_keyless && row.new.draft.url_hash.is_none();
         let mut claims = self.open.iter().flat_map(|row| &row.new.draft.claims);
-        self.actor.may(Permission::TakeLookalikeKeys)
+        self.on_lookalike != OnLookalike::Refuse
             && !self.open.is_empty()
             && self.open.iter().all(is_simple)
             && claims.all(|claim| {
@@ -146,16 +164,29 @@ impl Importer<'_> {
             })
     }
 
+    async fn try_without_lookup(&mut self) -> Result<()> {
+        self.find_lookalikes().await?;
+        let rows = std::mem::take(&mut self.open);
+        self.insert(rows, 0).await
+    }
+
+    async fn find_lookalikes(&mut self) -> Result<()> {
+        let drafts = self.open.iter().map(|row| &row.new.draft).collect();
+        self.lookalikes = self.on_lookalike.find(&self.links.store, drafts).await?;
+        Ok(())
+    }
+
     /// After an error, every row that was not settled is still open.
     async fn try_round(&mut self, round: u32) -> Result<()> {
         let claims = self.open.iter().flat_map(|row| &row.new.draft.claims);
         let addresses: Vec<_> = claims.map(Claim::address).collect();
         let links = self.look_up(&addresses).await?;
-        let lookalikes = self.links.lookalikes(self.actor, &addresses).await?;
         drop(addresses);
+        self.find_lookalikes().await?;
         let dry_run = self.mode.dry_run;
         self.found_nothing = links.is_empty() && !dry_run;
-        let clashes = Clashes::new(self.actor, &links, lookalikes);
+        let refused = (self.on_lookalike == OnLookalike::Refuse).then_some(&self.lookalikes);
+        let clashes = Clashes::new(self.actor, &links, refused);
         let by_hash: HashMap<_, _> =
             links.iter().filter_map(|link| Some((link.url_hash.as_ref()?, link))).collect();
         if !dry_run {
@@ -192,7 +223,9 @@ impl Importer<'_> {
             };
             match outcome {
                 Some(outcome) => self.settled.push((row.line, outcome)),
-                None if dry_run => self.settled.push((row.line, created(draft, row.is_keyless))),
+                None if dry_run => {
+                    self.settled.push((row.line, self.created(draft, row.is_keyless)))
+                }
                 None => fresh.push(row),
             }
         }
@@ -235,7 +268,7 @@ impl Importer<'_> {
         for ((line, is_keyless), new) in labels.into_iter().zip(links) {
             match outcomes.next() {
                 Some(Inserted::Created(_)) => {
-                    self.settled.push((line, created(&new.draft, is_keyless)));
+                    self.settled.push((line, self.created(&new.draft, is_keyless)));
                 }
                 lost => {
                     let new = for_next_try(new.clone(), is_keyless, lost);
@@ -245,6 +278,13 @@ impl Importer<'_> {
         }
         self.open.sort_by_key(|row| row.line);
         inserted.map(drop)
+    }
+
+    fn created(&self, draft: &LinkDraft, is_keyless: bool) -> RowOutcome {
+        match draft.claims.iter().find(|claim| self.lookalikes.contains(&claim.address())) {
+            Some(lookalike) if !is_keyless => RowOutcome::CreatedLookalike(lookalike.key.clone()),
+            _ => RowOutcome::Created(is_keyless.then(|| AssignedKey::of(draft))),
+        }
     }
 
     async fn draw_keys(&self, rows: &mut [OpenRow], clashes: u32) -> Result<()> {
@@ -276,8 +316,4 @@ impl AssignedKey {
     fn of(draft: &LinkDraft) -> Self {
         Self { url: draft.url().into(), domain: draft.domain, key: draft.key.clone() }
     }
-}
-
-fn created(draft: &LinkDraft, is_keyless: bool) -> RowOutcome {
-    RowOutcome::Created(is_keyless.then(|| AssignedKey::of(draft)))
 }

@@ -4,6 +4,7 @@ use compact_str::CompactString;
 use percent_encoding::percent_decode_str;
 
 use super::key::MAX_BYTES;
+use super::spelling::is_trailer;
 use crate::model::site::DomainId;
 use crate::model::text;
 
@@ -34,9 +35,10 @@ impl Address {
         Self::typed(domain, &percent_decode_str(path).decode_utf8().ok()?)
     }
 
-    /// The address whose preview this one asks for, by a `+` at its end.
+    /// The address whose preview this one asks for, by a `+` at its end or before its trailers.
     pub fn previewed(&self) -> Option<Self> {
-        self.key.strip_suffix('+').map(|key| Self::new(self.domain, key))
+        let key = self.key.trim_end_matches(is_trailer).strip_suffix('+')?;
+        Some(Self::new(self.domain, key))
     }
 }
 

@@ -55,7 +55,7 @@ impl CachedLink {
 #[derive(Debug, Clone)]
 pub enum Lookup {
     Exact(Arc<CachedLink>),
-    /// There is no such key, but this one differs only by case or trailing punctuation.
+    /// There is no such key, but this one is what the visitor most likely means.
     Near(Address),
     Missing,
 }

@@ -7,6 +7,7 @@ use super::address::Address;
 use super::key::Key;
 use crate::error::{Code, Error, Result, quoted};
 use crate::model::site::DomainId;
+use crate::model::text::fold;
 
 pub const MAX_ALIASES: usize = 50;
 /// Retired keys count too, since every edit has to name them all in the change log.
@@ -66,10 +67,15 @@ pub fn hold(claims: &mut Vec<Claim>, domain: DomainId, key: &Key) -> Result<()> 
     if claims.iter().any(|claim| claim.domain == domain && claim.key == *key) {
         return Ok(());
     }
-    let origin = match claims.iter().find(|claim| claim.key == *key) {
+    let mut origin = match claims.iter().find(|claim| claim.key == *key) {
         Some(elsewhere) => elsewhere.origin,
         None => key.check_custom().map(|()| Origin::Custom)?,
     };
+    // A unique index allows one custom key for all its spellings in any case. So when a link's key
+    // changes its case, the new spelling is held as an imported key, which the index leaves alone.
+    if origin == Origin::Custom && has_custom_key_in_any_case(claims, domain, key) {
+        origin = Origin::Imported;
+    }
     if claims.len() >= MAX_KEYS {
         let detail = format!("A link can hold {MAX_KEYS} keys in its life, past ones included.");
         return Err(Error::invalid("key", detail));
@@ -79,6 +85,11 @@ pub fn hold(claims: &mut Vec<Claim>, domain: DomainId, key: &Key) -> Result<()> 
     Ok(())
 }
 
+fn has_custom_key_in_any_case(claims: &[Claim], domain: DomainId, key: &Key) -> bool {
+    let is_custom_here = |claim: &&Claim| claim.domain == domain && claim.origin == Origin::Custom;
+    claims.iter().filter(is_custom_here).any(|claim| fold(&claim.key) == fold(key))
+}
+
 pub fn too_many_aliases() -> Error {
     Error::invalid("aliases", format!("A link has {MAX_ALIASES} aliases at most."))
 }
@@ -86,7 +97,8 @@ pub fn too_many_aliases() -> Error {
 /// The error for `taken`, which was wanted as a link's `shown` key or else as an alias.
 pub fn taken(taken: &str, shown: Option<&Key>) -> Error {
     let detail = format!(
-        "The key {} is taken, or differs only by case from one that is. Pick another.",
+        "The key {} is taken, or differs only by case, punctuation or invisible characters from \
+         one that is. Pick another.",
         quoted(taken)
     );
     let is_shown = shown.is_some_and(|shown| shown.as_str() == taken);

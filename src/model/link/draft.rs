@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::claim::{self, Claim, MAX_ALIASES, Origin};
 use super::edit::Patch;
 use super::key::Key;
+use super::lookalike::KeyCheck;
 use super::options::Options;
 use super::target::Target;
 use super::url_hash::UrlHash;
@@ -49,11 +50,12 @@ pub struct Past {
 pub struct NewLink {
     pub draft: LinkDraft,
     pub past: Past,
+    pub key_check: KeyCheck,
 }
 
 impl From<LinkDraft> for NewLink {
     fn from(draft: LinkDraft) -> Self {
-        Self { draft, past: Past::default() }
+        Self { draft, past: Past::default(), key_check: KeyCheck::Chosen }
     }
 }
 

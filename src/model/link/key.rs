@@ -23,9 +23,6 @@ pub const MAX_BYTES: usize = 1024;
 const RESERVED: [&str; 5] = ["shorten", "robots.txt", "favicon.ico", "yourls-api.php", "-"];
 const RESERVED_PREFIXES: [&str; 4] = ["-/", "api/", "rest/", ".well-known/"];
 
-/// What prose and chat programs leave stuck to the end of a link.
-const TRAILING: [char; 10] = ['/', '.', ',', ';', ':', '!', ')', ']', '\'', '"'];
-
 const ESCAPED: &AsciiSet =
     &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b'/').remove(b'+');
 
@@ -160,23 +157,12 @@ pub fn from_list(item: &str) -> String {
     IN_LISTS.iter().rfold(item.into(), |item, (mark, escape)| item.replace(escape, mark))
 }
 
-/// `key` itself, then with one more trailing punctuation mark gone each time, since an imported
-/// key may end in one. A long run of them is skipped to its start.
-pub fn trimmings(key: &str) -> impl Iterator<Item = &str> {
-    const STEPS: usize = 4;
-    let bare = key.trim_end_matches(TRAILING);
-    std::iter::successors(Some(key), |key| key.strip_suffix(TRAILING))
-        .take_while(move |step| step.len() > bare.len())
-        .take(STEPS)
-        .chain([bare])
-        .filter(|step| !step.is_empty())
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::model::link::spelling::{is_trailer, trimmings};
 
     fn custom(text: &str) -> Result<Key> {
         let key = Key::parse(text)?;
@@ -245,13 +231,6 @@ mod tests {
         }
     }
 
-    #[test]
-    fn trailing_punctuation_goes_one_mark_at_a_time() {
-        assert_eq!(trimmings("a(b)).").collect::<Vec<_>>(), ["a(b)).", "a(b))", "a(b)", "a(b"]);
-        assert_eq!(trimmings("abc").collect::<Vec<_>>(), ["abc"]);
-        assert_eq!(trimmings("a.........").last(), Some("a"));
-    }
-
     proptest! {
         #![proptest_config(crate::model::seeded())]
 
@@ -261,7 +240,7 @@ mod tests {
             prop_assume!(custom(&text).is_ok());
             let key = custom(&text).unwrap();
             prop_assert_eq!(key.as_str(), nfc(&text));
-            prop_assert_eq!(trimmings(&key).count(), 1);
+            prop_assert_eq!(trimmings(&key, is_trailer).count(), 1);
             prop_assert_eq!(custom(&key).unwrap(), key);
         }
     }

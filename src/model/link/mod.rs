@@ -7,7 +7,11 @@ pub mod draft;
 pub mod edit;
 pub mod key;
 pub mod label;
+pub mod lookalike;
+pub mod near_miss;
 pub mod options;
+pub mod slip;
+pub mod spelling;
 pub mod target;
 pub mod url_hash;
 

@@ -57,9 +57,17 @@ impl Target {
             Some(s) if ALWAYS.contains(&&*s) || extra.iter().any(|extra| extra.0 == s) => {
                 Url::parse(text)
             }
-            Some(s) if NEVER.contains(&&*s) || !starts_with_host(text) => {
+            Some(s) if NEVER.contains(&&*s) => {
                 return refuse(format!(
-                    "Links of the kind {} are not allowed. Use http, https, mailto, tel or sms.",
+                    "Links of the kind {} are not allowed, even with --extra-schemes: they can \
+                     harm visitors.",
+                    quoted(&format!("{s}:"))
+                ));
+            }
+            Some(s) if !starts_with_host(text) => {
+                return refuse(format!(
+                    "Links of the kind {} are not allowed. Use http, https, mailto, tel or sms, or \
+                     ask the server's operator to add it to --extra-schemes.",
                     quoted(&format!("{s}:"))
                 ));
             }
@@ -140,7 +148,7 @@ fn check_length(text: &str) -> Result<()> {
 }
 
 /// Without the space and angle brackets that mail and chat put around a URL.
-fn unwrapped(text: &str) -> &str {
+pub(super) fn unwrapped(text: &str) -> &str {
     let blank = |c: char| c.is_whitespace() || matches!(c, '\u{feff}' | '\u{200b}');
     let text = text.trim_matches(blank);
     let inner = text.strip_prefix('<').and_then(|rest| rest.strip_suffix('>'));
@@ -153,7 +161,7 @@ fn is_scheme(text: &str) -> bool {
 }
 
 /// Whether `text` opens with a host that has a dot or a port.
-fn starts_with_host(text: &str) -> bool {
+pub(super) fn starts_with_host(text: &str) -> bool {
     let authority = text.split(['/', '?', '#']).next().unwrap_or_default();
     if authority.contains(['@', ' ']) || authority.starts_with('.') {
         return false;

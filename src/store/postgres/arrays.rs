@@ -81,6 +81,7 @@ pub async fn insert_key_rows(
         origin: Text,
         folded: Nullable<Text>,
         retired: Bool,
+        skeleton: Nullable<Text>,
     };
     let won = insert.load::<Won>(conn).await?.into_iter();
     Ok(won.map(|won| (won.link_id, won.domain_id, won.key)).collect())

@@ -8,9 +8,10 @@ use crate::model::id::GeneratedId;
 use crate::model::link::cached::CachedLink;
 use crate::model::link::claim::{Claim, Origin};
 use crate::model::link::key::Key;
+use crate::model::link::lookalike::KeyCheck;
 use crate::model::link::target::Target;
 use crate::model::link::url_hash::UrlHash;
-use crate::model::link::{Link, LinkId, Totals};
+use crate::model::link::{Link, LinkId, Totals, spelling};
 use crate::model::site::DomainId;
 use crate::model::time::from_millis;
 use crate::model::{search, text};
@@ -197,17 +198,26 @@ pub struct KeyRow {
     pub origin: String,
     pub folded: Option<String>,
     pub retired: bool,
+    /// Left out where `folded` plainly is the skeleton. A generated key has one only if a user
+    /// has uploaded or moved it, and so may have picked it for its looks.
+    pub skeleton: Option<String>,
 }
 
 impl KeyRow {
-    pub fn new(link_id: i64, claim: &Claim) -> Self {
+    pub fn new(link_id: i64, claim: &Claim, check: KeyCheck) -> Self {
+        let folded = (claim.origin != Origin::Generated).then(|| text::fold(&claim.key));
+        let needs_skeleton = match &folded {
+            Some(folded) => !spelling::is_plain(folded),
+            None => check.covers(claim),
+        };
         Self {
             domain_id: claim.domain.0,
             key: claim.key.as_str().to_owned(),
             link_id,
             origin: <&str>::from(claim.origin).into(),
-            folded: (claim.origin != Origin::Generated).then(|| text::fold(&claim.key)),
+            folded,
             retired: claim.retired,
+            skeleton: needs_skeleton.then(|| spelling::skeleton(&claim.key)),
         }
     }
 

@@ -3,11 +3,13 @@
 use diesel::{BoolExpressionMethods, NullableExpressionMethods};
 use jiff::Timestamp;
 
+use super::claims::{self, WantedKeys};
 use super::prelude::*;
 use super::{changes, insert};
 use crate::model::link::edit::Edit;
+use crate::model::link::lookalike::KeyCheck;
 use crate::model::link::{Link, LinkId, claim};
-use crate::store::rows::link::{KeyRow, LinkChanges, LinkRow};
+use crate::store::rows::link::{LinkChanges, LinkRow};
 use crate::store::schema::{click_counts, link_history, link_keys, link_tags, links};
 
 /// The same under a longer deadline: each link takes a few round trips.
@@ -51,10 +53,12 @@ async fn write(conn: &mut Conn, old: &Link, new: &Link) -> StoreResult<()> {
                 .execute(conn)
                 .await?;
         } else {
-            added.push(KeyRow::new(id, claim));
+            added.push(claim.clone());
         }
     }
-    if let Some(lost) = insert::claim_keys(conn, added).await?.first() {
+    let wanted =
+        WantedKeys { link: new.id, owner: new.owner, claims: &added, check: KeyCheck::All };
+    if let Some(lost) = claims::claim_keys(conn, &[wanted]).await?.first() {
         return Err(claim::taken(&lost.key, Some(&new.key)).into());
     }
 

@@ -1,22 +1,21 @@
 //! Storing new links, many in one transaction.
 //!
-//! The unique indexes decide every clash. A link that loses one leaves nothing behind and does
-//! not disturb the others.
+//! A link that loses its URL hash or one of its keys leaves nothing behind and does not disturb
+//! the others.
 
 use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::claims::{self, WantedKeys};
 use super::prelude::*;
-use super::raw::{self, Binds};
 use crate::model::account::UserId;
 use crate::model::link::LinkId;
 use crate::model::link::address::Address;
-use crate::model::link::claim::Origin;
 use crate::model::link::draft::NewLink;
+use crate::model::link::lookalike::KeyCheck;
 use crate::model::site::DomainId;
-use crate::store::rows::Number;
-use crate::store::rows::link::{KeyRow, LinkRow};
+use crate::store::rows::link::LinkRow;
 use crate::store::schema::{link_history, link_keys, link_tags, links};
 
 pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<Vec<Inserted>> {
@@ -34,10 +33,20 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
     }
     drop(rows);
 
-    let keys = numbered()
-        .filter(|(id, _)| stored.contains(id))
-        .flat_map(|(id, new)| new.draft.claims.iter().map(move |claim| KeyRow::new(id, claim)));
-    let lost = claim_keys(conn, keys.collect()).await?;
+    // An edit takes this lock before the one for look-alikes, so the same order avoids a deadlock.
+    if new.iter().any(|new| new.key_check != KeyCheck::Skip && !new.past.clicks.is_empty()) {
+        dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
+    }
+    let mut wanted = Vec::with_capacity(stored.len());
+    for (id, new) in numbered().filter(|(id, _)| stored.contains(id)) {
+        wanted.push(WantedKeys {
+            link: LinkId(id),
+            owner: new.draft.owner,
+            claims: &new.draft.claims,
+            check: new.key_check,
+        });
+    }
+    let lost = claims::claim_keys(conn, &wanted).await?;
     let losers: Vec<i64> = lost.iter().map(|row| row.link_id).collect();
     for losers in losers.chunks(CHUNK) {
         let keys = link_keys::table.filter(link_keys::link_id.eq_any(losers));
@@ -65,57 +74,6 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
         }
     };
     Ok(numbered().map(outcome).collect())
-}
-
-/// Inserts what it can of `rows`, and returns those that were taken.
-pub async fn claim_keys(conn: &mut Conn, mut rows: Vec<KeyRow>) -> StoreResult<Vec<KeyRow>> {
-    rows.sort();
-    let gone = removed_domains(conn, &rows).await?;
-    let mut won = HashSet::default();
-    for rows in rows.chunks(CHUNK) {
-        won.extend(dialect::insert_key_rows(conn, rows).await?);
-
-        // The unique index on folded keys covers custom ones only, since two imported keys may
-        // differ by case. A custom key must still keep clear of those.
-        let custom: Vec<_> = rows.iter().filter(|row| row.origin() == Origin::Custom).collect();
-        if custom.is_empty() {
-            continue;
-        }
-        let domains: HashSet<_> = custom.iter().map(|row| row.domain_id).collect();
-        let folds: Vec<_> = custom.iter().filter_map(|row| row.folded.as_ref()).collect();
-        let imported: Vec<(i64, Option<String>)> = link_keys::table
-            .filter(link_keys::domain_id.eq_any(domains))
-            .filter(link_keys::folded.eq_any(folds))
-            .filter(link_keys::origin.eq(<&str>::from(Origin::Imported)))
-            .select((link_keys::domain_id, link_keys::folded))
-            .load(conn)
-            .await?;
-        for row in custom {
-            if imported.contains(&(row.domain_id, row.folded.clone())) {
-                won.remove(&(row.link_id, row.domain_id, row.key.clone()));
-            }
-        }
-    }
-    won.retain(|(_, domain, _)| !gone.contains(domain));
-    if won.len() == rows.len() {
-        return Ok(Vec::new());
-    }
-    rows.retain(|row| !won.contains(&(row.link_id, row.domain_id, row.key.clone())));
-    Ok(rows)
-}
-
-/// The domains of `rows` that were removed a moment ago. The others stay until the commit.
-async fn removed_domains(conn: &mut Conn, rows: &[KeyRow]) -> StoreResult<HashSet<i64>> {
-    let mut domains: HashSet<_> = rows.iter().map(|row| row.domain_id).collect();
-    domains.remove(&DomainId::DEFAULT.0);
-    if !domains.is_empty() {
-        let ids = raw::list(&domains);
-        let sql = format!("SELECT id AS n FROM domains WHERE id IN ({ids}) {}", dialect::KEEP_ROWS);
-        for present in Binds::default().load::<Number>(conn, sql).await? {
-            domains.remove(&present.n);
-        }
-    }
-    Ok(domains)
 }
 
 /// Takes each link's id, owner and tags.

@@ -7,16 +7,17 @@ use diesel::{JoinOnDsl, SelectableHelper};
 use foldhash::HashMap;
 
 use super::prelude::*;
+use super::skeletons;
 use crate::model::link::address::Address;
 use crate::model::link::cached::{CachedLink, Lookup};
-use crate::model::link::key;
+use crate::model::link::near_miss::{self, Candidate};
+use crate::model::link::{LinkId, spelling};
 use crate::model::site::DomainId;
 use crate::model::text;
 use crate::store::rows::link::CachedLinkRow;
 use crate::store::schema::{link_keys, links};
 
-/// The exact key always wins. Only for a miss come its trimmings, and after them the one custom
-/// or imported key that differs by case alone.
+/// The exact key always wins. A miss takes one more query, for the keys that it may mean.
 pub async fn look_up(conn: &mut Conn, addresses: Arc<[Address]>) -> StoreResult<Vec<Lookup>> {
     let mut found = vec![Lookup::Missing; addresses.len()];
     let domains: BTreeSet<DomainId> = addresses.iter().map(|address| address.domain).collect();
@@ -24,10 +25,10 @@ pub async fn look_up(conn: &mut Conn, addresses: Arc<[Address]>) -> StoreResult<
         let asked = addresses.iter().zip(&mut found).filter(|(asked, _)| asked.domain == domain);
         let mut asked: Vec<_> = asked.map(|(asked, found)| (asked.key.as_str(), found)).collect();
 
-        let keys = asked.iter().flat_map(|(key, _)| key::trimmings(key)).collect();
+        let keys = asked.iter().flat_map(|(key, _)| near_miss::first_spellings(key)).collect();
         let exact = by_exact_key(conn, domain, keys).await?;
         asked.retain_mut(|(asked, found)| {
-            match key::trimmings(asked).find_map(|key| exact.get_key_value(key)) {
+            match near_miss::first_spellings(asked).find_map(|key| exact.get_key_value(key)) {
                 Some((key, link)) if key == asked => **found = Lookup::Exact(Arc::clone(link)),
                 Some((key, _)) => **found = Lookup::Near(Address::new(domain, key)),
                 None => return true,
@@ -38,27 +39,39 @@ pub async fn look_up(conn: &mut Conn, addresses: Arc<[Address]>) -> StoreResult<
             continue;
         }
 
-        let folds = |key| key::trimmings(key).map(text::fold).collect::<Vec<_>>();
-        let alike: Vec<(Option<String>, String)> = link_keys::table
-            .filter(link_keys::domain_id.eq(domain.0))
-            .filter(
-                link_keys::folded
-                    .eq_any(asked.iter().flat_map(|(key, _)| folds(key)).collect::<Vec<_>>()),
-            )
-            .select((link_keys::folded, link_keys::key))
-            .load(conn)
-            .await?;
-        for (asked, found) in asked.into_iter().filter(|_| !alike.is_empty()) {
-            let matches = |fold: String| -> Vec<_> {
-                alike.iter().filter(|(folded, _)| folded.as_ref() == Some(&fold)).collect()
-            };
-            let nearest = folds(asked).into_iter().map(matches).find(|keys| !keys.is_empty());
-            if let Some([(_, key)]) = nearest.as_deref() {
+        let candidates =
+            candidates(conn, domain, asked.iter().map(|(key, _)| *key).collect()).await?;
+        for (asked, found) in asked {
+            let alike = candidates.get(&spelling::skeleton(asked));
+            if let Some(key) = alike.and_then(|alike| near_miss::nearest(asked, alike)) {
                 *found = Lookup::Near(Address::new(domain, key));
             }
         }
     }
     Ok(found)
+}
+
+/// The stored keys that any of `missed` may mean, by skeleton.
+async fn candidates(
+    conn: &mut Conn,
+    domain: DomainId,
+    missed: Vec<&str>,
+) -> StoreResult<HashMap<String, Vec<Candidate>>> {
+    let mut skeletons = Vec::new();
+    let mut untried = Vec::new();
+    for key in missed {
+        skeletons.push(spelling::skeleton(key));
+        // These find a key by its `folded` column, however many skeletons are yet to be filled in.
+        skeletons.extend(near_miss::first_spellings(key).map(text::fold));
+        untried.extend(near_miss::further_spellings(key).into_iter().filter(|other| other != key));
+    }
+    skeletons.dedup();
+    let mut candidates = HashMap::<_, Vec<_>>::default();
+    for row in skeletons::keys_like(conn, domain, &skeletons, &untried).await? {
+        let alike = candidates.entry(spelling::skeleton(&row.key)).or_default();
+        alike.push(Candidate::new(LinkId(row.link_id), row.into_claim()));
+    }
+    Ok(candidates)
 }
 
 async fn by_exact_key(

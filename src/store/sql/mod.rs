@@ -7,6 +7,7 @@
 pub mod archive;
 pub mod backlog;
 pub mod changes;
+pub mod claims;
 pub mod edit;
 pub mod ids;
 pub mod insert;
@@ -19,4 +20,5 @@ mod prelude;
 mod raw;
 pub mod reports;
 pub mod site;
+pub mod skeletons;
 pub mod users;

@@ -58,11 +58,7 @@ impl Drafter<'_> {
             return Ok(draft.into());
         }
 
-        draft.target = Some(if self.is_trusted {
-            Target::parse_exported(&record.url)?
-        } else {
-            self.links.check_target(self.caller, &record.url)?
-        });
+        draft.target = Some(self.target(&record.url)?);
         draft.title = label::title(&record.title)?;
         draft.tags = label::tags(&record.tags)?;
         draft.options = self.options(&record)?;
@@ -70,7 +66,16 @@ impl Drafter<'_> {
         let targets = history(&record.history)?;
         let (totals, clicks) = clicks::of(record)?;
         draft.totals = totals;
-        Ok(NewLink { draft, past: Past { targets, clicks } })
+        Ok(NewLink { past: Past { targets, clicks }, ..draft.into() })
+    }
+
+    /// A link in an export of our own was accepted once, so its target is not judged for slips.
+    fn target(&self, url: &str) -> Result<Target> {
+        match self.source {
+            _ if self.is_trusted => Target::parse_exported(url),
+            Source::Snowlink => self.links.check_target(self.caller, url),
+            _ => self.links.check_new_target(self.caller, url),
+        }
     }
 
     fn owner(&self, name: &str, notes: &mut Vec<Note>) -> UserId {

@@ -94,7 +94,12 @@ impl Import<'_> {
                 source: survey.source,
                 is_trusted: survey.is_trusted,
             },
-            importer: transfer.links.importer(caller.actor, options.mode, survey.rows)?,
+            importer: transfer.links.importer(
+                caller.actor,
+                options.mode,
+                survey.rows,
+                survey.is_trusted,
+            )?,
             site: &transfer.site,
             report,
             observe,

@@ -44,10 +44,38 @@ pub struct ImportReport {
     pub(super) kept_tokens: bool,
     pub(super) placements: Vec<Placement>,
     notes: Vec<Note>,
-    /// How many links lost their password, and the first keys among them.
-    turned_off: usize,
-    turned_off_keys: Vec<String>,
+    /// The links that lost their password.
+    turned_off: KeyList,
+    /// The keys that came in though they look like another owner's.
+    lookalikes: KeyList,
     row_notes: BTreeMap<Note, NotedRows>,
+}
+
+/// The first few of some keys, and how many more there are.
+#[derive(Default)]
+struct KeyList {
+    first: Vec<String>,
+    more: u64,
+}
+
+impl KeyList {
+    fn add(&mut self, key: &str) {
+        if self.first.len() < SHOWN {
+            self.first.push(quoted(key));
+        } else {
+            self.more += 1;
+        }
+    }
+
+    /// `None` if there are no keys.
+    fn text(&self) -> Option<String> {
+        let first = self.first.join(", ");
+        match self.more {
+            _ if first.is_empty() => None,
+            0 => Some(first),
+            more => Some(format!("{first} and {more} more")),
+        }
+    }
 }
 
 /// The rows that one note applies to.
@@ -87,8 +115,8 @@ impl ImportReport {
             kept_tokens: false,
             placements: Vec::new(),
             notes: Vec::new(),
-            turned_off: 0,
-            turned_off_keys: Vec::new(),
+            turned_off: KeyList::default(),
+            lookalikes: KeyList::default(),
             row_notes: BTreeMap::new(),
         };
         if survey.dates.assumed_utc {
@@ -126,10 +154,11 @@ impl ImportReport {
     }
 
     pub(super) fn note_lost_password(&mut self, link: &LinkDraft) {
-        if self.turned_off < SHOWN {
-            self.turned_off_keys.push(quoted(link.key.as_deref().unwrap_or(link.url())));
-        }
-        self.turned_off += 1;
+        self.turned_off.add(link.key.as_deref().unwrap_or(link.url()));
+    }
+
+    pub(super) fn note_lookalike(&mut self, key: &str) {
+        self.lookalikes.add(key);
     }
 
     pub(super) fn offer_sample(&mut self, line: u64, link: &LinkDraft) {
@@ -162,7 +191,7 @@ impl ImportReport {
         )
     }
 
-    /// What leaves a link less protected, or less open, than it was.
+    /// What leaves a link less protected, or less open, than it was, or may cost it visitors.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = Vec::new();
         if self.source == Source::Dub {
@@ -170,13 +199,17 @@ impl ImportReport {
                 "Dub exports no passwords. A link that had one is open until you set it again.";
             warnings.push(open.into());
         }
-        if let count @ 1.. = self.turned_off {
-            let more =
-                if count > SHOWN { format!(" and {} more", count - SHOWN) } else { String::new() };
+        if let Some(keys) = self.turned_off.text() {
             warnings.push(format!(
-                "Links whose password is not in the file come in turned off: {}{more}. Give each a \
-                 new password, then turn it on.",
-                self.turned_off_keys.join(", ")
+                "Links whose password is not in the file come in turned off: {keys}. Give each a \
+                 new password, then turn it on."
+            ));
+        }
+        if let Some(keys) = self.lookalikes.text() {
+            warnings.push(format!(
+                "These keys differ from another owner's only by case, punctuation or invisible \
+                 characters: {keys}. Each exact key works, but a mistyped one may reach the other \
+                 link, or none."
             ));
         }
         warnings

@@ -90,6 +90,10 @@ impl<F: FnMut(ImportEvent<'_>)> Run<'_, F> {
                     self.report.created += 1;
                     self.report_key(assigned);
                 }
+                RowOutcome::CreatedLookalike(key) => {
+                    self.report.created += 1;
+                    self.report.note_lookalike(&key);
+                }
                 RowOutcome::Present(assigned) => {
                     self.report.present += 1;
                     self.report.mark_sample(line, "Already here");

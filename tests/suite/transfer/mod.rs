@@ -4,7 +4,7 @@ mod backup;
 mod export;
 mod import;
 mod sources;
-mod upload;
+pub mod upload;
 mod yourls;
 
 use crate::harness::{Deployment, Value};

@@ -13,14 +13,18 @@ on_both_stores!(
     a_user_cannot_import_the_other_spellings_of_anothers_key,
 );
 
-async fn upload(client: &Client, file: impl Into<Vec<u8>>) -> Reply {
+pub async fn upload(client: &Client, file: impl Into<Vec<u8>>) -> Reply {
     let file = Part::bytes(file.into()).file_name("<b>links.csv");
     let form = Form::new().text("csrf", client.csrf().to_owned()).part("file", file);
     Reply::to(client.request("POST", "/-/import").multipart(form)).await
 }
 
 /// Sends the form on `page` again, as one of its buttons would.
-async fn go_on(client: &Client, page: &Reply, fields: &[(&'static str, &'static str)]) -> Reply {
+pub async fn go_on(
+    client: &Client,
+    page: &Reply,
+    fields: &[(&'static str, &'static str)],
+) -> Reply {
     let carried = page.between("name=\"carried\" value=\"", "\"").to_owned();
     let form = Form::new().text("csrf", client.csrf().to_owned()).text("carried", carried);
     let form = fields.iter().fold(form, |form, (name, value)| form.text(*name, *value));
