@@ -3,6 +3,7 @@
 
 use jiff::Timestamp;
 
+use super::claims::{self, WantedKeys};
 use super::prelude::*;
 use super::stretch::read_stretch;
 use super::{changes, insert};
@@ -10,8 +11,9 @@ use crate::error::{Code, Error};
 use crate::model::link::address::Address;
 use crate::model::link::cached::CachedLink;
 use crate::model::link::edit::Edit;
+use crate::model::link::lookalike::KeyCheck;
 use crate::model::link::{Link, LinkId, claim};
-use crate::store::rows::link::{KeyRow, LinkChanges, LinkRow};
+use crate::store::rows::link::{LinkChanges, LinkRow};
 use crate::store::schema::{click_counts, link_history, link_keys, link_tags, links};
 
 /// Earlier targets kept for one link.
@@ -91,10 +93,12 @@ async fn write(conn: &mut Conn, old: &Link, new: &Link) -> StoreResult<()> {
                 .execute(conn)
                 .await?;
         } else {
-            added.push(KeyRow::new(id, claim));
+            added.push(claim.clone());
         }
     }
-    if let Some(lost) = insert::claim_keys(conn, added).await?.first() {
+    let wanted =
+        WantedKeys { link: new.id, owner: new.owner, claims: &added, check: KeyCheck::All };
+    if let Some(lost) = claims::claim_keys(conn, &[wanted]).await?.first() {
         return Err(claim::taken(&lost.key, Some(&new.key)).into());
     }
 
