@@ -107,15 +107,27 @@ async fn lists(site: &Site) -> Vec<(&'static str, f64)> {
     ] {
         times.push((name, millis(&admin, &format!("links?{query}"), "\"short_url\"").await));
     }
+    let miss = async |n| drop(admin.visit(&format!("Missing{n}.")).await.is(404));
+    times.push(("Visit to an unknown key", median_millis(miss).await));
+    let claim = async |n| {
+        drop(admin.create(json!({"url": "example.com", "key": format!("mine{n}")})).await)
+    };
+    times.push(("Create with a custom key", median_millis(claim).await));
     times
 }
 
 /// The median time of an API call whose answer has to hold `expected`.
 async fn millis(admin: &Client, path: &str, expected: &str) -> f64 {
+    let path = format!("/api/v1/{path}");
+    median_millis(async |_| drop(admin.get(&path).await.is(200).says(expected))).await
+}
+
+/// `request` gets the number of its try.
+async fn median_millis(request: impl AsyncFn(usize)) -> f64 {
     let mut times = Vec::new();
-    for _ in 0..TRIES {
+    for number in 0..TRIES {
         let start = Instant::now();
-        admin.get(&format!("/api/v1/{path}")).await.is(200).says(expected);
+        request(number).await;
         times.push(start.elapsed().as_secs_f64() * 1e3);
     }
     median(times)

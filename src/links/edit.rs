@@ -10,7 +10,6 @@ use crate::access::{Actor, EditableId, EditableLink, Permission};
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result, quoted};
 use crate::model::link::address::Address;
-use crate::model::link::claim::Claim;
 use crate::model::link::edit::Edit;
 use crate::model::link::{Link, LinkId};
 use crate::store::records::Stretch;

@@ -81,7 +81,7 @@ impl Links {
         };
         let Ok(target) = self.check_target(caller, text) else { return Err(refusal) };
         let is_known = link.target.as_ref() == Some(&target)
-            || self.store.history(link.id).await?.iter().any(|past| past.target == target);
+            || self.store.had_target(link.id, target.clone()).await?;
         if is_known { Ok(target) } else { Err(refusal) }
     }
 

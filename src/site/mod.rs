@@ -11,6 +11,7 @@ use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::machinery::Machinery;
 use crate::model::host;
+use crate::model::link::slip;
 use crate::model::link::target::{ExtraScheme, Target};
 use crate::model::site::{Domain, DomainId, DomainSettings, Site};
 use crate::store::Store;
@@ -108,7 +109,9 @@ impl SiteService {
     fn with_checked_redirects(&self, typed: DomainSettings) -> Result<DomainSettings> {
         let check = |url: Option<String>, field| {
             let Some(url) = url.filter(|url| !url.trim().is_empty()) else { return Ok(None) };
-            let target = self.parse_target(&url).map_err(|error| error.at(field))?;
+            let target = self.parse_target(&url);
+            let target = slip::check(&url, target.as_ref().ok()).and(target);
+            let target = target.map_err(|error| error.at(field))?;
             let could_loop = target.authority_and_path().is_some_and(|(authority, path)| {
                 let is_unknown_to_root = field == "not_found_url" && path == "/";
                 authority == typed.host && !is_unknown_to_root

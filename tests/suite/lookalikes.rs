@@ -1,9 +1,7 @@
 //! Keys that look like another owner's are refused, whichever comes first and however it comes.
 
-use std::time::{Duration, Instant};
-
 use crate::harness::{Client, Deployment, Node, Reply, at_once, json};
-use crate::transfer::upload::{go_on, upload};
+use crate::transfer::upload::go_on;
 
 on_both_stores!(
     an_upload_keeps_others_from_its_lookalikes,
@@ -13,7 +11,7 @@ on_both_stores!(
     of_lookalikes_made_at_once_only_one_wins,
     an_admins_import_warns_and_a_restore_does_not,
     an_owner_changes_the_case_of_a_key,
-    many_keys_slow_neither_a_miss_nor_a_custom_key,
+    one_key_has_a_hundred_lookalikes_at_most,
 );
 
 const FIRST: &str = "https://example.com/first";
@@ -46,7 +44,7 @@ fn table(keys: &[&str]) -> String {
 }
 
 async fn import(client: &Client, file: String) -> Reply {
-    let preview = upload(client, file).await.is(200);
+    let preview = client.upload(file, "preview").await.is(200);
     go_on(client, &preview, &[("action", "import")]).await.is(200)
 }
 
@@ -216,34 +214,12 @@ async fn an_owner_changes_the_case_of_a_key(deployment: Deployment) {
     node.visit("DEAL").await.leads_to(FIRST);
 }
 
-/// The quickest of several tries, which a busy machine hardly changes.
-async fn quickest(request: impl AsyncFn(u32) -> Reply) -> Duration {
-    let mut quickest = Duration::MAX;
-    for number in 0..20 {
-        let start = Instant::now();
-        request(number).await;
-        quickest = quickest.min(start.elapsed());
-    }
-    quickest
-}
-
-async fn many_keys_slow_neither_a_miss_nor_a_custom_key(deployment: Deployment) {
+async fn one_key_has_a_hundred_lookalikes_at_most(deployment: Deployment) {
+    deployment.user("user");
     let node = deployment.start(&[]);
-    let times = async |round: &str| {
-        let miss = quickest(async |n| node.visit(&format!("No{round}{n}。")).await.is(404)).await;
-        let claim = quickest(async |n| create(&node, &format!("{round}{n}")).await.is(201)).await;
-        [miss, claim]
-    };
-    let with_few = times("few").await;
-    deployment.sql(
-        "WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < 300000)
-         INSERT INTO link_keys (domain_id, key, link_id, origin, retired)
-         SELECT 0, 'k' || n, 1000, 'generated', false FROM numbers",
-    );
-    if deployment.sqlite_file().is_none() {
-        deployment.sql("ANALYZE link_keys");
-    }
-    for (few, many) in with_few.into_iter().zip(times("many").await) {
-        assert!(many < few * 3 + Duration::from_millis(10), "{few:?} became {many:?}");
-    }
+    let user = node.login("user").await;
+    let rows: String =
+        (1..=110).map(|dots| format!("sale{},{FIRST}\n", ".".repeat(dots))).collect();
+    let page = user.upload(format!("key,url\n{rows}"), "import").await.is(200);
+    page.says("100 links imported, 0 already here, 10 refused").says("from 100 others");
 }

@@ -76,6 +76,6 @@ async fn a_stored_slip_can_be_kept_gone_back_to_and_restored(deployment: Deploym
         let copy = Deployment::sqlite();
         assert!(copy.feed(&["import", "-"], export.as_bytes()).status.success());
         copy.start(&[]).visit(&key).await.leads_to(SLIP);
-        upload(&user, export).await.says("1 already here, 0 refused");
+        user.upload(export, "preview").await.says("1 already here, 0 refused");
     }
 }

@@ -51,7 +51,8 @@ impl OnLookalike {
             let claims = wanted.iter().map(|&(_, claim)| claim.clone()).collect();
             let held = store.held_keys_like(claims).await?;
             for &(owner, claim) in wanted {
-                if held.has_lookalike_of_another(owner, claim) {
+                let is_one_too_many = self == Self::Refuse && held.has_too_many_like(claim);
+                if is_one_too_many || held.has_lookalike_of_another(owner, claim) {
                     lookalikes.insert(claim.address());
                 }
             }

@@ -31,7 +31,7 @@ use crate::store::records::Inserted;
 
 /// How often a batch is looked up and written before it is given up.
 const ROUNDS: u32 = 16;
-/// Keys or hashes in one read.
+/// Hashes in one read.
 const LOOKUP: usize = 1000;
 
 #[derive(Clone, Copy, Default)]
@@ -180,13 +180,14 @@ impl Importer<'_> {
     async fn try_round(&mut self, round: u32) -> Result<()> {
         let claims = self.open.iter().flat_map(|row| &row.new.draft.claims);
         let addresses: Vec<_> = claims.map(Claim::address).collect();
-        let links = self.look_up(&addresses).await?;
+        let holders = clashes::holders(&self.links.store, &addresses).await?;
         drop(addresses);
+        let links = self.links_of_keyless_rows().await?;
         self.find_lookalikes().await?;
         let dry_run = self.mode.dry_run;
-        self.found_nothing = links.is_empty() && !dry_run;
+        self.found_nothing = holders.is_empty() && links.is_empty() && !dry_run;
         let refused = (self.on_lookalike == OnLookalike::Refuse).then_some(&self.lookalikes);
-        let clashes = Clashes::new(self.actor, &links, refused);
+        let clashes = Clashes::new(self.actor, holders, refused);
         let by_hash: HashMap<_, _> =
             links.iter().filter_map(|link| Some((link.url_hash.as_ref()?, link))).collect();
         if !dry_run {
@@ -232,15 +233,12 @@ impl Importer<'_> {
         if fresh.is_empty() { Ok(()) } else { self.insert(fresh, round).await }
     }
 
-    /// The links that hold any of `addresses`, or the hash of an open row without a key.
-    async fn look_up(&self, addresses: &[Address]) -> Result<Vec<Link>> {
+    /// The links that hold the hash of an open row without a key.
+    async fn links_of_keyless_rows(&self) -> Result<Vec<Link>> {
         let keyless = self.open.iter().filter(|row| row.is_keyless);
         let hashes: Vec<_> =
             keyless.filter_map(|row| Some(row.new.draft.url_hash.clone()?.0)).collect();
         let mut links = Vec::new();
-        for addresses in addresses.chunks(LOOKUP) {
-            links.extend(self.links.store.links_by_keys(addresses.into()).await?);
-        }
         for hashes in hashes.chunks(LOOKUP) {
             links.extend(self.links.store.links_by_hashes(hashes.into()).await?);
         }

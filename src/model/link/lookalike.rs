@@ -12,6 +12,9 @@ use crate::model::account::UserId;
 use crate::model::site::DomainId;
 use crate::model::text;
 
+/// A visit that misses reads all the keys with its skeleton, in a query that others share.
+pub const MAX_LOOKALIKES: usize = 100;
+
 /// Which of a link's new keys are compared with those that are held.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum KeyCheck {
@@ -72,8 +75,15 @@ impl HeldKeys {
         self.sharing_skeleton(wanted).any(|held| held.owner != owner && held.resembles(wanted))
     }
 
-    /// Whether `link` may not take `wanted`. Its own keys never stand in its way.
+    pub fn has_too_many_like(&self, wanted: &Claim) -> bool {
+        self.sharing_skeleton(wanted).count() >= MAX_LOOKALIKES
+    }
+
+    /// Whether `link` may not take `wanted`. Its own keys stand in its way only by their number.
     pub fn forbid(&self, link: LinkId, owner: UserId, wanted: &Claim) -> bool {
+        if self.has_too_many_like(wanted) {
+            return true;
+        }
         self.sharing_skeleton(wanted).filter(|held| held.link != link).any(|held| {
             // Links without an owner may each come from a different person.
             if held.owner != owner || owner == UserId::NOBODY {

@@ -20,16 +20,13 @@ pub async fn link_by_id(conn: &mut Conn, id: LinkId) -> StoreResult<Option<Link>
 }
 
 pub async fn link_by_key(conn: &mut Conn, address: Address) -> StoreResult<Option<Link>> {
-    Ok(links_by_keys(conn, Arc::new([address])).await?.pop())
+    match holders_of(conn, Arc::new([address])).await?.pop() {
+        Some((_, id)) => link_by_id(conn, id).await,
+        None => Ok(None),
+    }
 }
 
-/// The links that hold any of `addresses`, retired or not.
-pub async fn links_by_keys(conn: &mut Conn, addresses: Arc<[Address]>) -> StoreResult<Vec<Link>> {
-    let holders = holders_of(conn, addresses).await?;
-    links_by_ids(conn, holders.into_iter().map(|(_, id)| id).collect()).await
-}
-
-/// Each of `addresses` that a link holds, with that link.
+/// Each of `addresses` that a link holds, retired or not, with that link.
 pub async fn holders_of(
     conn: &mut Conn,
     addresses: Arc<[Address]>,

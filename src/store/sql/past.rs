@@ -48,6 +48,12 @@ pub async fn history(conn: &mut Conn, id: LinkId, from: Option<i64>) -> StoreRes
     Ok(PastPart { entries: rows.into_iter().map(past_target).collect(), next })
 }
 
+pub async fn had_target(conn: &mut Conn, id: LinkId, target: Target) -> StoreResult<bool> {
+    let history = link_history::table.filter(link_history::link_id.eq(id.0));
+    let same = history.filter(link_history::url.eq(target.as_str())).select(link_history::id);
+    Ok(!same.limit(1).load::<i64>(conn).await?.is_empty())
+}
+
 /// The clicks from the quarter hour `from` on; with `None`, the oldest.
 pub async fn click_history(
     conn: &mut Conn,

@@ -24,8 +24,9 @@ pub enum Size {
 }
 
 pub struct Stage {
-    pub deployment: Deployment,
+    /// First, so that it can still show its log when it is dropped.
     pub node: Node,
+    pub deployment: Deployment,
     pub size: Size,
     /// The token of the troublemaker, who is an admin so that scenes can read the metrics.
     token: String,
@@ -41,7 +42,7 @@ impl Stage {
         let token = deployment.user("admin-crowd");
         let bystander_token = deployment.user("bystander");
         let node = deployment.start_under(&[CAP]);
-        Self { deployment, node, size, token, bystander_token, served: Served::default() }
+        Self { node, deployment, size, token, bystander_token, served: Served::default() }
     }
 
     /// Starts the node again, under one more limit of `prlimit`.

@@ -1,6 +1,6 @@
 //! The dashboard's import and export pages.
 
-use reqwest::multipart::{Form, Part};
+use reqwest::multipart::Form;
 
 use super::{MAP, MENU, lines_of, sample, sample_path};
 use crate::harness::browser::Browser;
@@ -12,12 +12,6 @@ on_both_stores!(
     an_open_question_is_asked_without_a_second_upload,
     a_user_cannot_import_the_other_spellings_of_anothers_key,
 );
-
-pub async fn upload(client: &Client, file: impl Into<Vec<u8>>) -> Reply {
-    let file = Part::bytes(file.into()).file_name("<b>links.csv");
-    let form = Form::new().text("csrf", client.csrf().to_owned()).part("file", file);
-    Reply::to(client.request("POST", "/-/import").multipart(form)).await
-}
 
 /// Sends the form on `page` again, as one of its buttons would.
 pub async fn go_on(
@@ -36,7 +30,7 @@ async fn a_preview_writes_nothing_and_any_node_takes_the_confirmation(deployment
     let (first, second) = (deployment.start(&[]), deployment.start(&[]));
     let mut user = first.login("mover").await;
     let file = format!("key,url,title\nmap,{MAP},<script>x</script>\n,\"{MENU}\",\nbad,<i>,\n");
-    let preview = upload(&user, file).await.is(200).says("Import 2 links").says("Line 4");
+    let preview = user.upload(file, "preview").await.is(200).says("Import 2 links").says("Line 4");
     assert!(["<script>x", "<b>", "<i>"].iter().all(|markup| !preview.text.contains(markup)));
     assert!(deployment.exported("link").is_empty());
 
@@ -70,7 +64,8 @@ async fn an_upload_brings_only_links_and_only_for_its_user(deployment: Deploymen
     let secret = deployment.exported("server");
     let node = deployment.start(&[]);
     let admin = node.login("admin").await;
-    let preview = upload(&admin, file).await.is(200).says("only the command line imports those");
+    let preview =
+        admin.upload(file, "preview").await.is(200).says("only the command line imports those");
     go_on(&admin, &preview, &[("action", "import")]).await.is(200).says("2 links imported");
 
     assert_eq!((deployment.exported("server"), deployment.exported("user").len()), (secret, 2));
@@ -78,7 +73,10 @@ async fn an_upload_brings_only_links_and_only_for_its_user(deployment: Deploymen
     assert!(deployment.exported("link").iter().all(|link| link["owner"] == "admin"));
     node.visit("locked").await.problem(410, "disabled");
     let other = node.login("other").await;
-    upload(&other, "key,url\ngift,https://example.com/").await.says("taken by another link");
+    other
+        .upload("key,url\ngift,https://example.com/", "preview")
+        .await
+        .says("taken by another link");
 }
 
 async fn a_user_cannot_import_the_other_spellings_of_anothers_key(deployment: Deployment) {
@@ -88,7 +86,7 @@ async fn a_user_cannot_import_the_other_spellings_of_anothers_key(deployment: De
     let second = node.login("second").await;
     let keys = ["promo", "Promo.", "PROMO)", "Promo/", "Promo+", "promo+", "own", "promos"];
     let file = format!("key,url\n{}", keys.map(|key| format!("{key},{MAP}\n")).concat());
-    let preview = upload(&second, file).await.is(200).says("case or punctuation");
+    let preview = second.upload(file, "preview").await.is(200).says("case or punctuation");
     assert_eq!(preview.text.matches(">Refused<").count(), 6);
     let done = go_on(&second, &preview, &[("action", "import")]).await;
     done.says("2 links imported, 0 already here, 6 refused");
@@ -101,7 +99,7 @@ async fn an_open_question_is_asked_without_a_second_upload(deployment: Deploymen
     let node = deployment.start(&[]);
     let user = node.login("mover").await;
     let file = format!("short link,url,date\na.test/x,{MAP},03/04/2025\nb.test/y,{MAP},\n");
-    let asked = upload(&user, file).await.is(400).says("is ambiguous");
+    let asked = user.upload(file, "preview").await.is(400).says("is ambiguous");
     let order = ("date_order", "mdy");
     go_on(&user, &asked, &[order]).await.is(400).says("a.test, b.test");
     go_on(&user, &asked, &[order, ("domains", "a.test=new")])
@@ -110,7 +108,7 @@ async fn an_open_question_is_asked_without_a_second_upload(deployment: Deploymen
         .says("An admin can add");
     let placed = ("domains", "a.test=default, b.test=default");
     go_on(&user, &asked, &[order, placed]).await.is(200).says("4 Mar 2025").says("Import 2 links");
-    upload(&user, "PK\x03\x04").await.is(400).says("Save it as CSV").says("type=\"file\"");
+    user.upload("PK\x03\x04", "preview").await.is(400).says("Save it as CSV").says("type=\"file\"");
 }
 
 #[tokio::test]
@@ -119,14 +117,14 @@ async fn an_upload_needs_a_login_our_form_and_a_size_within_the_limit() {
     deployment.user("mover");
     let node = deployment.start(&[]);
     let user = node.login("mover").await;
-    upload(&node, sample("dub.csv")).await.is(303);
-    upload(&user.with("origin", "https://other.test"), sample("dub.csv")).await.is(403);
+    node.upload(sample("dub.csv"), "preview").await.is(303);
+    user.with("origin", "https://other.test").upload(sample("dub.csv"), "preview").await.is(403);
     user.get("/-/import").await.is(200).says("up to 8 MiB");
 
     let padded = |bytes: usize| format!("{MAP}\n{}", format!("{:1023}\n", "").repeat(bytes / 1024));
-    let largest = upload(&user, padded((8 << 20) - 1024)).await.is(200);
+    let largest = user.upload(padded((8 << 20) - 1024), "preview").await.is(200);
     go_on(&user, &largest, &[("action", "import")]).await.is(200).says("1 link imported");
-    upload(&user, padded(8 << 20)).await.is(413).says("8 MiB at most");
+    user.upload(padded(8 << 20), "preview").await.is(413).says("8 MiB at most");
 
     // The refusal does not wait for a body, which here never comes.
     let request = user.request("GET", "/").build().unwrap();
