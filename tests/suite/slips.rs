@@ -1,7 +1,6 @@
 //! Slips in a new target are refused with their cause. Real URLs and stored targets are kept.
 
 use crate::harness::{Deployment, json};
-use crate::transfer::upload::upload;
 
 on_both_stores!(
     a_slip_is_refused_wherever_a_target_is_given,
