@@ -82,7 +82,8 @@ impl ImportCommand {
         app.tune_for_import().await;
         let caller = Caller::operator(app.settings.base());
         let mode = ImportMode { dry_run, is_command: true };
-        let options = ImportOptions { owner, mode, destinations, date_order, zone, encoding };
+        let options =
+            ImportOptions { owner, mode, destinations, date_order, zone, encoding, slot: None };
         let import = app.transfer.prepare_import(&caller, input, options).await;
         let import = import.map_err(with_advice)?;
 

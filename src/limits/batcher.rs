@@ -32,12 +32,21 @@ impl<In: Send + 'static, Out: Send + 'static> Batcher<In, Out> {
         Work: Fn(Vec<In>) -> Done + Send + 'static,
         Done: Future<Output = Result<Vec<Out>>> + Send,
     {
+        Self::spawn_weighed(most, |_| 1, work)
+    }
+
+    /// The same, but a batch ends once the `weight` of its items adds up to `most`.
+    pub fn spawn_weighed<Work, Done>(most: usize, weight: fn(&In) -> usize, work: Work) -> Self
+    where
+        Work: Fn(Vec<In>) -> Done + Send + 'static,
+        Done: Future<Output = Result<Vec<Out>>> + Send,
+    {
         let (wake, mut woken) = mpsc::channel(1);
         let batcher = Self { queue: Arc::new(Mutex::new(FairQueue::new(QUEUE))), wake };
         let queue = Arc::clone(&batcher.queue);
         tokio::spawn(async move {
             while woken.recv().await.is_some() {
-                while let Some((items, replies)) = next_batch(&queue, most) {
+                while let Some((items, replies)) = next_batch(&queue, most, weight) {
                     answer(replies, work(items).await);
                 }
             }
@@ -55,10 +64,24 @@ impl<In: Send + 'static, Out: Send + 'static> Batcher<In, Out> {
 }
 
 /// Leaves out the items whose caller has gone.
-fn next_batch<In, Out>(queue: &Queue<In, Out>, most: usize) -> Option<(Vec<In>, Vec<Reply<Out>>)> {
+fn next_batch<In, Out>(
+    queue: &Queue<In, Out>,
+    most: usize,
+    weight: fn(&In) -> usize,
+) -> Option<(Vec<In>, Vec<Reply<Out>>)> {
     let mut queue = queue.lock();
-    let awaited = std::iter::from_fn(|| queue.pop()).filter(|(_, reply)| !reply.is_closed());
-    let (items, replies): (Vec<_>, Vec<_>) = awaited.take(most).unzip();
+    let mut items = Vec::new();
+    let mut replies = Vec::new();
+    let mut total = 0;
+    while total < most
+        && let Some((item, reply)) = queue.pop()
+    {
+        if !reply.is_closed() {
+            total += weight(&item);
+            items.push(item);
+            replies.push(reply);
+        }
+    }
     (!items.is_empty()).then_some((items, replies))
 }
 
@@ -93,6 +116,14 @@ mod tests {
         let answers = join_all((0..10).map(|item| batcher.submit(item))).await;
         let answers: Vec<_> = answers.into_iter().map(Result::unwrap).collect();
         assert_eq!(answers, (0..10).map(|item| (item * 2, 10)).collect::<Vec<_>>());
+    }
+
+    #[tokio::test]
+    async fn heavy_items_make_small_batches() {
+        let sizes = |items: Vec<usize>| async move { Ok(vec![items.len(); items.len()]) };
+        let batcher = Batcher::spawn_weighed(10, |weight| *weight, sizes);
+        let sizes = join_all([50, 6, 6, 1].map(|weight| batcher.submit(weight))).await;
+        assert_eq!(sizes.into_iter().map(Result::unwrap).collect::<Vec<_>>(), [1, 2, 2, 1]);
     }
 
     #[tokio::test]

@@ -29,7 +29,7 @@ use crate::store::records::Inserted;
 
 /// Links in one batch or bulk edit.
 pub const MAX_BULK: usize = 1000;
-/// Creates that share one commit at most.
+/// Ordinary creates that share one commit at most.
 const GROUP: usize = 500;
 
 pub struct Links {
@@ -53,7 +53,7 @@ impl Links {
         anonymous_a_minute: u32,
     ) -> Self {
         let store = machinery.store.clone();
-        let inserts = Batcher::spawn(GROUP, move |links: Vec<NewLink>| {
+        let inserts = Batcher::spawn_weighed(GROUP, weight_in_group, move |links: Vec<NewLink>| {
             let store = store.clone();
             async move { store.insert_links(links.into()).await }
         });
@@ -70,4 +70,9 @@ impl Links {
             anonymous_rate: Throttle::per_minute(anonymous_a_minute, "new links from your address"),
         }
     }
+}
+
+/// An ordinary link is 1. Everyone's creates wait for the group under way, so it must stay quick.
+fn weight_in_group(new: &NewLink) -> usize {
+    new.draft.claims.len() + new.draft.url().len() / 2048 + new.draft.tags.len() / 4
 }

@@ -19,6 +19,7 @@ use crate::limits::party::Party;
 use crate::limits::throttle::Throttle;
 use crate::model::account::User;
 use crate::model::link::LinkId;
+use crate::model::link::cached::CachedLink;
 use crate::model::text::nfc;
 use crate::secret;
 
@@ -111,28 +112,29 @@ impl Passwords {
     pub async fn opens_link(
         &self,
         guess: &str,
-        link: LinkId,
-        hash: &str,
+        link: &CachedLink,
         address: IpAddr,
     ) -> Result<bool> {
+        let hash = link.options().password_hash.as_deref().unwrap_or_default();
         let guess = nfc(guess).into_owned();
         let digest = secret::digest(&format!("{guess} {}", self.digest_key));
-        let subject = (link, hash.to_owned());
+        let subject = (link.id, hash.to_owned());
         let judge = |is_right: bool| {
             if !is_right {
-                self.link_guesses.count_wrong(link, address);
+                self.link_guesses.count_wrong(link.id, address);
             }
             is_right
         };
         // The limits come first, or a throttled guesser could go on trying against the memory.
         let judge_from_memory = || {
-            self.link_guesses.check(link, address)?;
+            self.link_guesses.check(link.id, address)?;
             Ok::<_, Error>(self.right_guesses.get(&subject).map(|right| judge(digest == right)))
         };
         if let Some(is_right) = judge_from_memory()? {
             return Ok(is_right);
         }
-        let slot = enter(&self.links, Party::Link(link)).await?;
+        // Not by link, since an owner could bring any number of those.
+        let slot = enter(&self.links, Party::User(link.owner)).await?;
         if let Some(is_right) = judge_from_memory()? {
             return Ok(is_right);
         }

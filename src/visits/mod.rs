@@ -122,8 +122,7 @@ impl Visits {
     }
 
     async fn check_password(&self, link: &CachedLink, guess: &str, client: IpAddr) -> Result<()> {
-        let hash = link.options().password_hash.as_deref().unwrap_or_default();
-        if self.passwords.opens_link(guess, link.id, hash, client).await? {
+        if self.passwords.opens_link(guess, link, client).await? {
             Ok(())
         } else {
             Err(Error::new(Code::WrongPassword, "That is not the password.").at("password"))

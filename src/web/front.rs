@@ -7,6 +7,7 @@ use std::future::ready;
 use std::rc::Rc;
 use std::time::Instant;
 
+use actix_web::body::{BodySize, MessageBody};
 use actix_web::dev::{Service, ServiceRequest, ServiceResponse};
 use actix_web::http::{Method, Uri};
 use actix_web::web::Data;
@@ -67,6 +68,7 @@ impl Front {
         let answered = router.call(request).inspect(move |answer| {
             if let Ok(response) = answer {
                 record(front.routes.matched(response.request()), started, response);
+                note_if_streamed(response);
             }
         });
         // At the level of errors, the span is on whenever anything at all is logged.
@@ -106,6 +108,14 @@ fn route_head_as_get(request: &mut ServiceRequest) {
     if request.method() == Method::HEAD {
         request.head_mut().method = Method::GET;
         request.extensions_mut().insert(HeadRequest);
+    }
+}
+
+fn note_if_streamed(response: &ServiceResponse) {
+    if response.response().body().size() == BodySize::Stream
+        && let Some(connection) = client::connection(response.request())
+    {
+        connection.start_streaming();
     }
 }
 

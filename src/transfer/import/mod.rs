@@ -12,6 +12,8 @@ mod run;
 mod server;
 mod survey;
 
+use std::sync::Arc;
+
 use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
 
@@ -26,6 +28,7 @@ use super::read::{DateOrder, DateParser, Input, Reader};
 use crate::access::Permission;
 use crate::caller::Caller;
 use crate::error::{Error, Result};
+use crate::limits::lane::Slot;
 use crate::links::import::ImportMode;
 use crate::model::account::UserId;
 
@@ -39,6 +42,8 @@ pub struct ImportOptions {
     /// For times without a zone; UTC if absent.
     pub zone: Option<TimeZone>,
     pub encoding: Option<&'static Encoding>,
+    /// An upload's slot. It stays taken while the file is read, even if the caller has gone.
+    pub slot: Option<Arc<Slot>>,
 }
 
 pub struct Import<'a> {
@@ -62,8 +67,11 @@ impl Transfer {
         let moves_server = caller.actor.may(Permission::MoveServer);
         let file = input.clone();
         let dates = DateParser::new(options.date_order, options.zone.clone());
-        let survey =
-            move || Survey::of(Reader::open(&file, options.encoding, dates)?, moves_server);
+        let slot = options.slot.clone();
+        let survey = move || {
+            let _slot = slot;
+            Survey::of(Reader::open(&file, options.encoding, dates)?, moves_server)
+        };
         let survey = tokio::task::spawn_blocking(survey).await.map_err(Error::internal)??;
         let places = Places::plan(&self.site.current(), caller, &survey, &options.destinations)?;
         Ok(Import { transfer: self, caller, input, options, survey, places })

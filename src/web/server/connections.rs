@@ -1,7 +1,8 @@
 //! The open connections, and which of them to close when there are too many or they hold too much.
 //!
-//! The party that holds most loses its stalest connections. So a caller who opens thousands, sends
-//! half a request or never reads an answer is cut off before anyone else is turned away.
+//! Idle connections go first, since that costs their clients nothing. Then the party that holds
+//! most loses its stalest. So a caller who opens thousands, sends half a request or never reads an
+//! answer is cut off before anyone else is turned away.
 
 use std::collections::BinaryHeap;
 use std::sync::Arc;
@@ -20,6 +21,8 @@ use crate::limits::party::Party;
 const MOST_BYTES: usize = 96 << 20;
 /// How long an answer may wait without a byte of it being read.
 const SEND_PATIENCE: Duration = Duration::from_secs(30);
+/// A client that is still at work sends its next request sooner.
+const IDLE_AFTER_MILLIS: u64 = 1000;
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 
 pub struct Connections {
@@ -42,6 +45,10 @@ pub struct Connection {
     active_at: AtomicU64,
     /// Whether its answer waits for the client to read.
     pub(super) is_blocked: AtomicBool,
+    /// Whether all that it has received is answered.
+    pub(super) is_answered: AtomicBool,
+    /// Whether its last answer comes in parts, so that a pause need not be the end.
+    is_streaming: AtomicBool,
     /// Requests that have come in and are not yet being served.
     pub(super) queued_requests: AtomicUsize,
     is_closing: AtomicBool,
@@ -56,6 +63,16 @@ impl Connection {
     pub fn start_request(&self) {
         let queued = self.queued_requests.load(Relaxed);
         self.queued_requests.store(queued.saturating_sub(1), Relaxed);
+        self.is_answered.store(false, Relaxed);
+        self.is_streaming.store(false, Relaxed);
+    }
+
+    pub fn start_streaming(&self) {
+        self.is_streaming.store(true, Relaxed);
+    }
+
+    fn is_between_requests(&self) -> bool {
+        self.is_answered.load(Relaxed) && !self.is_streaming.load(Relaxed)
     }
 }
 
@@ -89,6 +106,8 @@ impl Connections {
             bytes: AtomicUsize::new(0),
             active_at: AtomicU64::new(self.now()),
             is_blocked: AtomicBool::new(false),
+            is_answered: AtomicBool::new(true),
+            is_streaming: AtomicBool::new(false),
             queued_requests: AtomicUsize::new(0),
             is_closing: AtomicBool::new(false),
             task,
@@ -152,6 +171,7 @@ impl Connections {
             party: *connection.party.lock(),
             size: size_of(connection),
             quiet_millis: now.saturating_sub(connection.active_at.load(Relaxed)),
+            is_between_requests: connection.is_between_requests(),
             holder: connection,
         });
         for connection in to_let_go(holdings, most - most / 8) {
@@ -187,11 +207,31 @@ struct Holding<T> {
     party: Party,
     size: usize,
     quiet_millis: u64,
+    is_between_requests: bool,
     holder: T,
 }
 
 /// The holders to let go of, so that the sizes of the rest add up to `goal` at most.
 fn to_let_go<T>(holdings: impl Iterator<Item = Holding<T>>, goal: usize) -> Vec<T> {
+    let (mut idle, in_use): (Vec<_>, Vec<_>) = holdings.partition(|holding| {
+        holding.is_between_requests && holding.quiet_millis >= IDLE_AFTER_MILLIS
+    });
+    idle.sort_by_key(|holding| holding.quiet_millis);
+    let mut left: usize = idle.iter().chain(&in_use).map(|holding| holding.size).sum();
+    let mut let_go = Vec::new();
+    while left > goal
+        && let Some(stalest) = idle.pop()
+    {
+        left -= stalest.size;
+        let_go.push(stalest.holder);
+    }
+    if left > goal {
+        let_go.extend(of_heaviest_parties(in_use, goal));
+    }
+    let_go
+}
+
+fn of_heaviest_parties<T>(holdings: Vec<Holding<T>>, goal: usize) -> Vec<T> {
     let mut by_party = HashMap::<Party, Vec<Holding<T>>>::default();
     for holding in holdings {
         by_party.entry(holding.party).or_default().push(holding);
@@ -221,21 +261,36 @@ mod tests {
     use super::*;
     use crate::model::account::UserId;
 
+    fn in_use(user: i64, size: usize, quiet_millis: u64, holder: &str) -> Holding<&str> {
+        let party = Party::User(UserId(user));
+        Holding { party, size, quiet_millis, is_between_requests: false, holder }
+    }
+
     #[test]
     fn the_party_that_holds_most_loses_its_stalest() {
         let holdings = [
-            (1, 40, 900, "a bystander's long import"),
-            (2, 30, 10, "in use"),
-            (2, 30, 500, "stalled"),
-            (2, 30, 100, "slow"),
-            (2, 1, 600, "idle and small"),
+            in_use(1, 40, 900, "a bystander's long import"),
+            in_use(2, 30, 10, "busy"),
+            in_use(2, 30, 500, "stalled"),
+            in_use(2, 30, 100, "slow"),
+            in_use(2, 1, 600, "quiet and small"),
         ];
-        let holdings = holdings.into_iter().map(|(user, size, quiet_millis, holder)| Holding {
-            party: Party::User(UserId(user)),
-            size,
-            quiet_millis,
-            holder,
-        });
-        assert_eq!(to_let_go(holdings, 75), ["stalled", "slow"]);
+        assert_eq!(to_let_go(holdings.into_iter(), 75), ["stalled", "slow"]);
+    }
+
+    #[test]
+    fn the_idle_connections_of_many_visitors_go_before_one_large_request() {
+        let idle = |user, quiet_millis, holder| Holding {
+            is_between_requests: true,
+            ..in_use(user, 10, quiet_millis, holder)
+        };
+        let holdings = [
+            in_use(1, 60, 9000, "an upload"),
+            idle(2, 2000, "old"),
+            idle(3, 5000, "oldest"),
+            idle(4, 1500, "newer"),
+            idle(5, 10, "at work"),
+        ];
+        assert_eq!(to_let_go(holdings.into_iter(), 80), ["oldest", "old"]);
     }
 }

@@ -72,6 +72,7 @@ impl AsyncRead for Socket {
         ready!(Pin::new(&mut self.stream).poll_read(context, buffer))?;
         let new = &buffer.filled()[before..];
         self.received += new.len();
+        self.connection.is_answered.store(false, Relaxed);
         self.connection.queued_requests.fetch_add(REQUEST_MARK.find_iter(new).count(), Relaxed);
         self.report_bytes();
         // Sending more is no excuse for not reading.
@@ -104,6 +105,7 @@ impl AsyncWrite for Socket {
     fn poll_flush(mut self: Pin<&mut Self>, context: &mut Context<'_>) -> Poll<io::Result<()>> {
         if self.sending > 0 {
             self.most_held = self.most_held.max(self.sending);
+            self.connection.is_answered.store(true, Relaxed);
             self.received = 0;
             self.sending = 0;
             self.report_bytes();

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use super::crowd::crowd;
-use super::stage::Stage;
+use super::stage::{Stage, long_url};
 use crate::harness::{PASSWORD, Value, at_once, json, sleep, within};
 
 pub async fn a_capped_links_crowd_is_counted_exactly(stage: &mut Stage) {
@@ -79,12 +79,48 @@ pub async fn one_users_writes_leave_room_for_others(stage: &mut Stage) {
     stage.beside(crowd(500, stage.crowd_time(), write)).await.are(&[201, 200, 503]);
 }
 
-pub async fn bulk_edits_leave_others_links_cached(stage: &mut Stage) {
-    let keys: Vec<_> = (0..200).map(|n| format!("many{n}")).collect();
+pub async fn heavy_creates_leave_room_for_others(stage: &mut Stage) {
+    let user = stage.user();
+    let link = |number| {
+        let name = rand::random::<u64>();
+        let aliases: Vec<_> = (0..50).map(|alias| format!("{name}-{alias}")).collect();
+        json!({"url": long_url(number), "aliases": aliases})
+    };
+    let batch = |_| {
+        let links: Value = (0..50).map(link).collect();
+        user.request("POST", "/api/v1/links/batch").json(&json!({"links": links}))
+    };
+    stage.beside(crowd(10, stage.crowd_time(), batch)).await.are(&[200, 503]);
+}
+
+pub async fn the_largest_bulk_edits_leave_room_for_others(stage: &mut Stage) {
+    let links = stage.pick(100, 1000);
+    stage.import_long_links(links);
+    import_with_aliases(stage, links, 99);
+    let user = stage.user();
+    for name in ["long", "many"] {
+        let keys: Vec<_> = (0..links).map(|n| format!("{name}{n}")).collect();
+        let edit = |_| {
+            let action = if rand::random() { "disable" } else { "enable" };
+            user.request("POST", "/api/v1/links/bulk")
+                .json(&json!({"keys": keys, "action": action}))
+        };
+        stage.beside(crowd(3, stage.crowd_time(), edit)).await.are(&[200, 503]);
+    }
+}
+
+/// Returns their keys: `many0` and on.
+fn import_with_aliases(stage: &Stage, links: usize, aliases: usize) -> Vec<String> {
+    let keys: Vec<_> = (0..links).map(|n| format!("many{n}")).collect();
     stage.import(keys.iter().map(|key| {
-        let aliases: Value = (0..50).map(|n| json!({"key": format!("{key}-{n}")})).collect();
+        let aliases: Value = (0..aliases).map(|n| json!({"key": format!("{key}-{n}")})).collect();
         json!({"key": key, "url": "example.com", "aliases": aliases})
     }));
+    keys
+}
+
+pub async fn bulk_edits_leave_others_links_cached(stage: &mut Stage) {
+    let keys = import_with_aliases(stage, 200, 50);
     let user = stage.user();
     let other = stage.node.token(&stage.bystander_token);
     let cached = at_once(20, 1, async |n| other.shorten(&format!("example.com/{n}")).await.key());

@@ -15,6 +15,7 @@ use serde::Deserialize;
 use crate::app::App;
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
+use crate::limits::lane::Slot;
 use crate::links::import::ImportMode;
 use crate::model::link::draft::LinkDraft;
 use crate::model::link::key::Key;
@@ -33,6 +34,7 @@ use crate::web::reply;
 
 const MAX_MIB: usize = 8;
 const MAX_BYTES: usize = MAX_MIB << 20;
+const MAX_TABLE_BYTES: usize = 24 << 20;
 /// Refused rows and generated keys listed on a page.
 const SHOWN: usize = 200;
 const OPTIONS: [&str; 4] = ["domains", "date_order", "time_zone", "encoding"];
@@ -110,12 +112,12 @@ pub async fn submit_import(
 ) -> Result<HttpResponse> {
     let received = receive(&user.request, &query, payload).await;
     // Not before, or a sender who stalls would hold the slot.
-    let _slot = app.transfer.upload_slot().await?;
+    let slot = Arc::new(app.transfer.upload_slot().await?);
     let (form, file) = match received.and_then(|(form, upload)| with_file(form, upload)) {
         Ok(received) => received,
         Err(error) => return render(&user, FormState::default().retry(error)?, None),
     };
-    match step(&app, &user.caller, &form, file).await {
+    match step(&app, &user.caller, &form, file, &slot).await {
         Ok(Step::Page(outcome)) => render(&user, form, Some(*outcome)),
         Ok(Step::Table(table)) => {
             Ok(reply::download("short-urls.csv", "text/csv; charset=utf-8").body(table))
@@ -181,18 +183,28 @@ enum Step {
     Table(Vec<u8>),
 }
 
-async fn step(app: &App, caller: &Caller, form: &FormState, file: Arc<[u8]>) -> Result<Step> {
+async fn step(
+    app: &App,
+    caller: &Caller,
+    form: &FormState,
+    file: Arc<[u8]>,
+    slot: &Arc<Slot>,
+) -> Result<Step> {
     let form: ImportForm = form.to_typed()?;
     let wants_table = form.action == ImportAction::Table;
-    let options = form.options()?;
+    let options = ImportOptions { slot: Some(Arc::clone(slot)), ..form.options()? };
     let dry_run = options.mode.dry_run;
     let import = app.transfer.prepare_import(caller, Input::Bytes(file), options).await?;
     let mut refusals = Vec::new();
     let mut keyed = Vec::new();
-    let mut rows = Vec::new();
+    let mut table = Ok(KEY_TABLE_HEADER.to_vec());
     let observe = |event: ImportEvent<'_>| match event {
         ImportEvent::Keyed { url, short_url } if wants_table => {
-            rows.push(key_table_row(url, short_url))
+            if let Ok(rows) = &mut table
+                && let Err(error) = add_row(rows, url, short_url)
+            {
+                table = Err(error);
+            }
         }
         ImportEvent::Keyed { url, short_url } if keyed.len() < SHOWN && !dry_run => {
             keyed.push((url.to_owned(), short_url.to_owned()));
@@ -204,10 +216,21 @@ async fn step(app: &App, caller: &Caller, form: &FormState, file: Arc<[u8]>) -> 
     };
     let report = import.run(observe).await?;
     if wants_table {
-        let rows = std::iter::once(Ok(KEY_TABLE_HEADER.to_vec())).chain(rows);
-        return Ok(Step::Table(rows.collect::<Result<Vec<_>>>()?.concat()));
+        return table.map(Step::Table);
     }
     Ok(Step::Page(Box::new(Outcome { report, is_done: !dry_run, refusals, keyed })))
+}
+
+fn add_row(table: &mut Vec<u8>, url: &str, short_url: &str) -> Result<()> {
+    if table.len() > MAX_TABLE_BYTES {
+        let detail = format!(
+            "This table would be over {} MiB. Export your links to get their keys.",
+            MAX_TABLE_BYTES >> 20
+        );
+        return Err(Error::new(Code::TooLarge, detail));
+    }
+    table.extend(key_table_row(url, short_url)?);
+    Ok(())
 }
 
 impl ImportForm {
@@ -216,6 +239,7 @@ impl ImportForm {
         let zone = given(&self.time_zone).map(parse_zone).transpose();
         Ok(ImportOptions {
             owner: None,
+            slot: None,
             mode: ImportMode { dry_run: self.action != ImportAction::Import, is_command: false },
             destinations: destinations.map(str::parse).collect::<Result<_>>()?,
             date_order: given(&self.date_order).map(str::parse).transpose()?,
