@@ -221,5 +221,5 @@ async fn one_key_has_a_hundred_lookalikes_at_most(deployment: Deployment) {
     let rows: String =
         (1..=110).map(|dots| format!("sale{},{FIRST}\n", ".".repeat(dots))).collect();
     let page = user.upload(format!("key,url\n{rows}"), "import").await.is(200);
-    page.says("100 links imported, 0 already here, 10 refused").says("from 100 others");
+    page.says("100 links imported, 0 already here, 10 refused").says("too many of your own");
 }

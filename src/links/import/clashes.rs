@@ -8,7 +8,6 @@ use crate::error::{Code, Error, Result, quoted};
 use crate::model::account::UserId;
 use crate::model::link::address::Address;
 use crate::model::link::draft::LinkDraft;
-use crate::model::link::lookalike::MAX_LOOKALIKES;
 use crate::secret;
 use crate::store::Store;
 use crate::store::records::Stretch;
@@ -87,7 +86,7 @@ impl<'a> Clashes<'a> {
                 None if self.lookalikes.is_some_and(|keys| keys.contains(&claim.address())) => {
                     return taken(format!(
                         "The key {} differs only by case or punctuation, or by invisible characters, \
-                         from another user's or from {MAX_LOOKALIKES} others.",
+                         from another user's or from too many of your own.",
                         quoted(&claim.key)
                     ));
                 }

@@ -13,7 +13,7 @@ use crate::model::site::DomainId;
 use crate::model::text;
 
 /// A visit that misses reads all the keys with its skeleton, in a query that others share.
-pub const MAX_LOOKALIKES: usize = 100;
+const MAX_LOOKALIKES: usize = 100;
 
 /// Which of a link's new keys are compared with those that are held.
 #[derive(Debug, Clone, Copy, PartialEq)]

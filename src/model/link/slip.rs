@@ -36,7 +36,7 @@ pub fn check(typed: &str, parsed: Option<&Target>) -> Result<()> {
     }
     if let Some(start) = doubled_start(typed) {
         return refuse(format!(
-            "The URL starts twice, as if it was pasted after {}. Remove that.",
+            "The URL starts twice, perhaps from pasting. Remove the first {}.",
             quoted(start)
         ));
     }

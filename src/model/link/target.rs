@@ -66,8 +66,8 @@ impl Target {
             }
             Some(s) if !starts_with_host(text) => {
                 return refuse(format!(
-                    "Links of the kind {} are not allowed. Use http, https, mailto, tel or sms, or \
-                     ask the server's operator to add it to --extra-schemes.",
+                    "Links of the kind {} are not allowed. If that is a typo, use http, https, \
+                     mailto, tel or sms. If not, the server's operator can add it to --extra-schemes.",
                     quoted(&format!("{s}:"))
                 ));
             }

@@ -1,10 +1,5 @@
-//! The open connections, and which of them to close when there are too many or they hold too much.
-//!
-//! Idle connections go first, since that costs their clients nothing. Then the party that holds
-//! most loses its stalest. So a caller who opens thousands, sends half a request or never reads an
-//! answer is cut off before anyone else is turned away.
+//! The open connections, with limits on their number, their memory and their time to read an answer.
 
-use std::collections::BinaryHeap;
 use std::sync::Arc;
 use std::sync::atomic::Ordering::Relaxed;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize};
@@ -15,14 +10,13 @@ use futures_util::future::AbortHandle;
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 
+use super::eviction::{Holding, to_let_go};
 use crate::limits::party::Party;
 
 /// For all connections together: their buffers, their requests and their unsent answers.
 const MOST_BYTES: usize = 96 << 20;
 /// How long an answer may wait without a byte of it being read.
 const SEND_PATIENCE: Duration = Duration::from_secs(30);
-/// A client that is still at work sends its next request sooner.
-const IDLE_AFTER_MILLIS: u64 = 1000;
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 
 pub struct Connections {
@@ -200,97 +194,5 @@ impl Connections {
 
     fn now(&self) -> u64 {
         u64::try_from(self.started.elapsed().as_millis()).unwrap_or(u64::MAX)
-    }
-}
-
-struct Holding<T> {
-    party: Party,
-    size: usize,
-    quiet_millis: u64,
-    is_between_requests: bool,
-    holder: T,
-}
-
-/// The holders to let go of, so that the sizes of the rest add up to `goal` at most.
-fn to_let_go<T>(holdings: impl Iterator<Item = Holding<T>>, goal: usize) -> Vec<T> {
-    let (mut idle, in_use): (Vec<_>, Vec<_>) = holdings.partition(|holding| {
-        holding.is_between_requests && holding.quiet_millis >= IDLE_AFTER_MILLIS
-    });
-    idle.sort_by_key(|holding| holding.quiet_millis);
-    let mut left: usize = idle.iter().chain(&in_use).map(|holding| holding.size).sum();
-    let mut let_go = Vec::new();
-    while left > goal
-        && let Some(stalest) = idle.pop()
-    {
-        left -= stalest.size;
-        let_go.push(stalest.holder);
-    }
-    if left > goal {
-        let_go.extend(of_heaviest_parties(in_use, goal));
-    }
-    let_go
-}
-
-fn of_heaviest_parties<T>(holdings: Vec<Holding<T>>, goal: usize) -> Vec<T> {
-    let mut by_party = HashMap::<Party, Vec<Holding<T>>>::default();
-    for holding in holdings {
-        by_party.entry(holding.party).or_default().push(holding);
-    }
-    let mut parties: Vec<_> = by_party.into_values().collect();
-    let mut totals = BinaryHeap::new();
-    for (place, held) in parties.iter_mut().enumerate() {
-        held.sort_by_key(|holding| holding.size as u64 * (holding.quiet_millis + 1));
-        totals.push((held.iter().map(|holding| holding.size).sum::<usize>(), place));
-    }
-
-    let mut left: usize = totals.iter().map(|(total, _)| total).sum();
-    let mut let_go = Vec::new();
-    while left > goal
-        && let Some((total, place)) = totals.pop()
-        && let Some(stalest) = parties[place].pop()
-    {
-        left -= stalest.size;
-        totals.push((total - stalest.size, place));
-        let_go.push(stalest.holder);
-    }
-    let_go
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::model::account::UserId;
-
-    fn in_use(user: i64, size: usize, quiet_millis: u64, holder: &str) -> Holding<&str> {
-        let party = Party::User(UserId(user));
-        Holding { party, size, quiet_millis, is_between_requests: false, holder }
-    }
-
-    #[test]
-    fn the_party_that_holds_most_loses_its_stalest() {
-        let holdings = [
-            in_use(1, 40, 900, "a bystander's long import"),
-            in_use(2, 30, 10, "busy"),
-            in_use(2, 30, 500, "stalled"),
-            in_use(2, 30, 100, "slow"),
-            in_use(2, 1, 600, "quiet and small"),
-        ];
-        assert_eq!(to_let_go(holdings.into_iter(), 75), ["stalled", "slow"]);
-    }
-
-    #[test]
-    fn the_idle_connections_of_many_visitors_go_before_one_large_request() {
-        let idle = |user, quiet_millis, holder| Holding {
-            is_between_requests: true,
-            ..in_use(user, 10, quiet_millis, holder)
-        };
-        let holdings = [
-            in_use(1, 60, 9000, "an upload"),
-            idle(2, 2000, "old"),
-            idle(3, 5000, "oldest"),
-            idle(4, 1500, "newer"),
-            idle(5, 10, "at work"),
-        ];
-        assert_eq!(to_let_go(holdings.into_iter(), 80), ["oldest", "old"]);
     }
 }

@@ -4,6 +4,7 @@
 //! holds or to close one.
 
 pub mod connections;
+mod eviction;
 mod socket;
 
 use std::net::TcpListener;
