@@ -30,6 +30,7 @@ const MISS_LIFE: Duration = Duration::from_secs(1);
 /// Apart from the links, so that a flood of unknown keys cannot push real ones out.
 const MISSES: usize = 4096;
 const LOOKUPS_A_BATCH: usize = 256;
+const PRIMED_BYTES: usize = 32 << 10;
 
 pub struct LinkCache {
     memory: Option<Memory>,
@@ -118,12 +119,14 @@ impl LinkCache {
     /// it into Redis.
     pub fn prime(&self, link: &Link, stamp: Stamp) -> Pipeline {
         let mut writes = Pipeline::new();
+        // Redis gets a copy of the link for each key, so a large link's aliases wait for a visit.
+        let is_small = link.claims.len() * link.url().len() <= PRIMED_BYTES;
         for claim in &link.claims {
             let address = claim.address();
             if let Some(memory) = &self.memory {
                 memory.misses.remove(&address);
             }
-            if let Some(redis) = &self.redis {
+            if let Some(redis) = self.redis.as_ref().filter(|_| is_small || claim.key == link.key) {
                 put(redis, &mut writes, &address, stamp, &CachedLink::of(link));
             }
         }

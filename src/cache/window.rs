@@ -8,7 +8,7 @@ use foldhash::quality::RandomState;
 
 use crate::store::records::{Change, MAX_BULK_KEYS};
 
-/// About 5 MB when it is full, and longer than any one edit.
+/// About 4 MB when it is full, and longer than any one edit.
 const ENTRIES: i64 = MAX_BULK_KEYS + 10_000;
 
 /// Subjects are held as hashes, so a long key takes no more room. Two subjects with one hash only
@@ -73,7 +73,7 @@ mod tests {
     fn a_value_from_before_the_window_or_a_gap_is_stale() {
         let mut window = Window::default();
         (1..=ENTRIES + 5).for_each(|number| window.push(number, &key(number)));
-        assert_eq!((window.entries.len(), window.latest.len()), (110_000, 110_000));
+        assert_eq!((window.entries.len(), window.latest.len()), (70_000, 70_000));
         assert!(!window.is_unchanged_since(4, &key("other")));
         assert!(window.is_unchanged_since(5, &key("other")));
 

@@ -1,6 +1,9 @@
 //! Changing links, singly or many at once. An edit holds on this node when it returns.
 
+use std::time::Duration;
+
 use foldhash::{HashMap, HashSet};
+use tokio::time::{Instant, sleep};
 
 use super::input::LinkInput;
 use super::read::{LinkRef, no_such_link};
@@ -9,10 +12,13 @@ use super::{Links, MAX_BULK};
 use crate::access::{Actor, EditableId, EditableLink, Permission};
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result, quoted};
+use crate::limits::party::Party;
 use crate::model::link::address::Address;
 use crate::model::link::edit::Edit;
 use crate::model::link::{Link, LinkId};
 use crate::store::records::Stretch;
+
+const BULK_PATIENCE: Duration = Duration::from_secs(20);
 
 impl Links {
     pub async fn get_editable(&self, caller: &Caller, wanted: LinkRef<'_>) -> Result<EditableLink> {
@@ -101,7 +107,17 @@ impl Links {
     ) -> Result<LinkStream> {
         let mut ids: Vec<_> = links.into_iter().map(EditableId::id).collect();
         ids.sort();
-        self.changes.after(self.store.edit_links(ids.clone(), edit)).await?;
+        let slot = self.bulk_edits.enter(Party::current(), Instant::now() + BULK_PATIENCE).await?;
+        let start = Instant::now();
+        let edited = self.store.edit_links(ids.clone(), edit).await;
+        // The writes that had to wait get through before the next bulk edit begins.
+        let rest = sleep(start.elapsed() / 2);
+        tokio::spawn(async move {
+            rest.await;
+            drop(slot);
+        });
+        edited?;
+        self.changes.catch_up().await?;
         Ok(self.stream(actor, Stretch { links: Vec::new(), rest: ids }))
     }
 }

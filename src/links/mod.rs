@@ -18,6 +18,7 @@ use crate::cache::changes::Changes;
 use crate::cache::links::LinkCache;
 use crate::ids::Ids;
 use crate::limits::batcher::Batcher;
+use crate::limits::lane::Lane;
 use crate::limits::throttle::Throttle;
 use crate::machinery::Machinery;
 use crate::model::link::draft::NewLink;
@@ -31,6 +32,7 @@ use crate::store::records::Inserted;
 pub const MAX_BULK: usize = 1000;
 /// Ordinary creates that share one commit at most.
 const GROUP: usize = 500;
+const BULK_EDITS_WAITING: usize = 64;
 
 pub struct Links {
     store: Store,
@@ -42,6 +44,8 @@ pub struct Links {
     site: Arc<SiteService>,
     /// The group commit: concurrent inserts share one transaction, and so one disk sync.
     inserts: Batcher<NewLink, Inserted>,
+    /// One at a time, since each holds up all other edits.
+    bulk_edits: Lane,
     anonymous_rate: Throttle,
 }
 
@@ -67,6 +71,7 @@ impl Links {
             ids,
             site,
             inserts,
+            bulk_edits: Lane::new(1, BULK_EDITS_WAITING),
             anonymous_rate: Throttle::per_minute(anonymous_a_minute, "new links from your address"),
         }
     }

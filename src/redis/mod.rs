@@ -15,6 +15,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use redis::{ErrorKind, Pipeline, RedisResult, ServerErrorKind, Value};
+use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
 use self::budget::Budget;
@@ -28,6 +29,8 @@ const PROBE_DEADLINE: Duration = Duration::from_secs(1);
 const CONNECT_DEADLINE: Duration = Duration::from_secs(5);
 /// A call that had less time than this says nothing about the server.
 const FAIR_TRY: Duration = Duration::from_millis(100);
+/// Room for a whole batch of the longest links.
+const UNSENT_BYTES: usize = 10 << 20;
 const SILENT: &str = "no answer in time";
 
 #[derive(Clone)]
@@ -40,6 +43,8 @@ struct Shared {
     breaker: Outage,
     /// A full server refuses writes and still answers reads.
     refusing: Outage,
+    /// A permit for each byte that `write_behind` may have on its way.
+    unsent: Arc<Semaphore>,
     prefix: String,
 }
 
@@ -63,6 +68,7 @@ impl Redis {
             connections: PerThread::new(|_| Arc::default()),
             breaker: Outage::new(format!("redis {hosts}")),
             refusing: Outage::new(format!("redis writes {hosts}")),
+            unsent: Arc::new(Semaphore::new(UNSENT_BYTES)),
             prefix: format!("snowlink:{install_id}"),
         });
         tokio::spawn(watch(Arc::downgrade(&shared)));
@@ -146,12 +152,19 @@ impl Redis {
         answers.await.inspect(|_| self.took_write())
     }
 
-    /// Sends writes that nobody waits for.
+    /// Sends writes that nobody waits for. They only save work, so they are dropped if too many
+    /// are on their way.
     pub fn write_behind(&self, commands: Pipeline) {
-        if self.is_up() && !commands.is_empty() {
-            let redis = self.clone();
-            tokio::spawn(async move { redis.write(&mut Budget::patient(), &commands).await });
+        if !self.is_up() || commands.is_empty() {
+            return;
         }
+        let bytes = u32::try_from(command::bytes(&commands)).unwrap_or(u32::MAX);
+        let Ok(room) = Arc::clone(&self.0.unsent).try_acquire_many_owned(bytes) else { return };
+        let redis = self.clone();
+        tokio::spawn(async move {
+            redis.write(&mut Budget::patient(), &commands).await;
+            drop(room);
+        });
     }
 }
 

@@ -13,8 +13,9 @@ use crate::model::link::{Link, LinkId, PastTarget};
 use crate::model::listing::Cursor;
 use crate::model::site::Site;
 
-/// Keys that one bulk edit may cover, past ones included. Each is an entry of the change log.
-pub const MAX_BULK_KEYS: i64 = 100_000;
+/// Keys that one bulk edit may cover, past ones included. Each is an entry of the change log,
+/// and other writes wait for the edit.
+pub const MAX_BULK_KEYS: i64 = 60_000;
 
 /// Whether a missing SQLite file is made or reported.
 #[derive(Clone, Copy, PartialEq)]

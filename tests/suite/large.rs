@@ -101,13 +101,13 @@ async fn a_bulk_edit_of_too_many_keys_is_refused(deployment: Deployment) {
     let token = deployment.user("user");
     deployment.feed(&["import", "-", "--owner", "user"], b"key,url\nk,example.com");
     deployment.sql(
-        "WITH RECURSIVE counted (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counted WHERE n < 100000)
+        "WITH RECURSIVE counted (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM counted WHERE n < 60000)
          INSERT INTO link_keys (domain_id, key, link_id, origin, retired)
          SELECT 0, 'k' || n, 1, 'generated', TRUE FROM counted",
     );
     let node = deployment.start(&[]);
     let edit = json!({"keys": ["k"], "action": "disable"});
     let refusal = node.token(&token).post("/api/v1/links/bulk", edit).await;
-    refusal.problem(400, "invalid_field").says("100001 keys");
+    refusal.problem(400, "invalid_field").says("60001 keys");
     node.visit("k").await.is(301);
 }

@@ -53,10 +53,12 @@ pub struct LinkRow {
 pub struct LinkChanges {
     domain_id: i64,
     key: String,
-    url: String,
+    #[diesel(treat_none_as_null = false)]
+    url: Option<String>,
     url_hash: Option<String>,
     title: Option<String>,
-    words: String,
+    #[diesel(treat_none_as_null = false)]
+    words: Option<String>,
     redirect_status: i64,
     starts_at: Option<i64>,
     expires_at: Option<i64>,
@@ -69,15 +71,23 @@ pub struct LinkChanges {
     options: Option<String>,
 }
 
+impl LinkChanges {
+    /// For an edit that leaves the target, the title and the keys alone. Writing a long target and
+    /// its words again is most of the work of a bulk edit.
+    pub fn without_texts(self) -> Self {
+        Self { url: None, words: None, ..self }
+    }
+}
+
 impl From<LinkRow> for LinkChanges {
     fn from(row: LinkRow) -> Self {
         Self {
             domain_id: row.domain_id,
             key: row.key,
-            url: row.url,
+            url: Some(row.url),
             url_hash: row.url_hash,
             title: row.title,
-            words: row.words,
+            words: Some(row.words),
             redirect_status: row.redirect_status,
             starts_at: row.starts_at,
             expires_at: row.expires_at,

@@ -80,7 +80,11 @@ fn affected_keys(old: &Link, new: &Link) -> Vec<Change> {
 async fn write(conn: &mut Conn, old: &Link, new: &Link) -> StoreResult<()> {
     let id = new.id.0;
     let row = links::table.find(id);
-    diesel::update(row).set(LinkChanges::from(LinkRow::new(new.clone())?)).execute(conn).await?;
+    let mut changes = LinkChanges::from(LinkRow::new(new.clone())?);
+    if new.target == old.target && new.title == old.title && new.claims == old.claims {
+        changes = changes.without_texts();
+    }
+    diesel::update(row).set(changes).execute(conn).await?;
     if new.totals.uses != old.totals.uses {
         diesel::update(row).set(links::uses.eq(new.totals.uses)).execute(conn).await?;
     }

@@ -27,7 +27,7 @@ macro_rules! with_all_scenes {
             queues::a_crowds_qr_codes_leave_room_for_others: "1,500 connections draw QR codes",
             queues::one_users_writes_leave_room_for_others: "500 connections create and edit",
             queues::heavy_creates_leave_room_for_others: "10 connections create long links with 50 aliases",
-            queues::the_largest_bulk_edits_leave_room_for_others: "Bulk edits of 1,000 long links, and of 100,000 keys",
+            queues::the_largest_bulk_edits_leave_room_for_others: "Bulk edits of 1,000 long links, and of 60,000 keys",
             queues::bulk_edits_leave_others_links_cached: "Bulk edits of 200 links with 50 aliases",
         }
     };

@@ -96,7 +96,7 @@ pub async fn heavy_creates_leave_room_for_others(stage: &mut Stage) {
 pub async fn the_largest_bulk_edits_leave_room_for_others(stage: &mut Stage) {
     let links = stage.pick(100, 1000);
     stage.import_long_links(links);
-    import_with_aliases(stage, links, 99);
+    import_with_aliases(stage, links, 59);
     let user = stage.user();
     for name in ["long", "many"] {
         let keys: Vec<_> = (0..links).map(|n| format!("{name}{n}")).collect();
