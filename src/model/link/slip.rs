@@ -168,14 +168,14 @@ mod tests {
     #[test]
     fn slips_are_refused_with_their_cause() {
         let cases = [
-            ("HTTP://Https://a.example", "after “HTTP://”"),
-            ("https://https//a.example", "after “https://”"),
-            ("https://http:/a.example", "after “https://”"),
-            ("https://ftp://a.example", "after “https://”"),
-            ("https://www.https://a.example", "after “https://www.”"),
-            ("https://a.examplehttps://b.example/", "after “https://a.example”"),
-            ("https://a.example/xhttps://a.example/x", "after “https://a.example/x”"),
-            ("mailto:mailto:a@a.example", "after “mailto:”"),
+            ("HTTP://Https://a.example", "the first “HTTP://”"),
+            ("https://https//a.example", "the first “https://”"),
+            ("https://http:/a.example", "the first “https://”"),
+            ("https://ftp://a.example", "the first “https://”"),
+            ("https://www.https://a.example", "the first “https://www.”"),
+            ("https://a.examplehttps://b.example/", "the first “https://a.example”"),
+            ("https://a.example/xhttps://a.example/x", "the first “https://a.example/x”"),
+            ("mailto:mailto:a@a.example", "the first “mailto:”"),
             ("https://a.example https://b.example", "two URLs"),
             ("a.example/x\u{a0}www.b.example", "two URLs"),
             ("<https://a.example/x> <https://b.example/y>", "two URLs"),

@@ -1,6 +1,6 @@
 //! Which connections to close when there are too many or they hold too much.
 //!
-//! Idle connections go first, since that costs their clients nothing. Then the party that holds
+//! Idle connections go, if that makes enough room. Otherwise the party that holds
 //! most loses its stalest. So a caller who opens thousands, sends half a request or never reads an
 //! answer is cut off before anyone else is turned away.
 
@@ -24,11 +24,16 @@ pub struct Holding<T> {
 
 /// The holders to let go of, so that the sizes of the rest add up to `goal` at most.
 pub fn to_let_go<T>(holdings: impl Iterator<Item = Holding<T>>, goal: usize) -> Vec<T> {
-    let (mut idle, in_use): (Vec<_>, Vec<_>) = holdings.partition(|holding| {
+    let (mut idle, mut others): (Vec<_>, Vec<_>) = holdings.partition(|holding| {
         holding.is_between_requests && holding.quiet_millis >= IDLE_AFTER_MILLIS
     });
+    // An idle client may be just about to send, so that is only risked where it makes enough room.
+    if total_size(&others) > goal {
+        others.append(&mut idle);
+        return of_heaviest_parties(others, goal);
+    }
     idle.sort_by_key(|holding| holding.quiet_millis);
-    let mut left: usize = idle.iter().chain(&in_use).map(|holding| holding.size).sum();
+    let mut left = total_size(&others) + total_size(&idle);
     let mut let_go = Vec::new();
     while left > goal
         && let Some(stalest) = idle.pop()
@@ -36,10 +41,11 @@ pub fn to_let_go<T>(holdings: impl Iterator<Item = Holding<T>>, goal: usize) -> 
         left -= stalest.size;
         let_go.push(stalest.holder);
     }
-    if left > goal {
-        let_go.extend(of_heaviest_parties(in_use, goal));
-    }
     let_go
+}
+
+fn total_size<T>(holdings: &[Holding<T>]) -> usize {
+    holdings.iter().map(|holding| holding.size).sum()
 }
 
 fn of_heaviest_parties<T>(holdings: Vec<Holding<T>>, goal: usize) -> Vec<T> {
@@ -50,8 +56,11 @@ fn of_heaviest_parties<T>(holdings: Vec<Holding<T>>, goal: usize) -> Vec<T> {
     let mut parties: Vec<_> = by_party.into_values().collect();
     let mut totals = BinaryHeap::new();
     for (place, held) in parties.iter_mut().enumerate() {
-        held.sort_by_key(|holding| holding.size as u64 * (holding.quiet_millis + 1));
-        totals.push((held.iter().map(|holding| holding.size).sum::<usize>(), place));
+        // A moment of quiet counts for little, so a large busy one goes before a small waiting one.
+        held.sort_by_key(|holding| {
+            holding.size as u64 * (holding.quiet_millis + IDLE_AFTER_MILLIS)
+        });
+        totals.push((total_size(held), place));
     }
 
     let mut left: usize = totals.iter().map(|(total, _)| total).sum();
@@ -87,6 +96,13 @@ mod tests {
             in_use(2, 1, 600, "quiet and small"),
         ];
         assert_eq!(to_let_go(holdings.into_iter(), 75), ["stalled", "slow"]);
+    }
+
+    #[test]
+    fn a_small_idle_connection_is_spared_where_closing_it_would_not_help() {
+        let idle = Holding { is_between_requests: true, ..in_use(1, 20, 1500, "idle") };
+        let holdings = [idle, in_use(1, 9000, 0, "large"), in_use(1, 8000, 0, "smaller")];
+        assert_eq!(to_let_go(holdings.into_iter(), 10_000), ["large"]);
     }
 
     #[test]

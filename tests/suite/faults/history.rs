@@ -102,6 +102,8 @@ impl History {
             (Some(503), _) => {
                 self.struck(span, LAG, |fault| matches!(fault, Fault::Database | Fault::Paused(_)))
             }
+            // A new connection has 5 s for its first request, which may run out during a pause.
+            (Some(408), _) => self.struck(span, 0.0, |fault| fault == Fault::Paused(*node)),
             (None, _) => self.struck(span, SLACK, |fault| {
                 fault == Fault::Killed(*node) || fault == Fault::Stopped(*node)
             }),
