@@ -7,6 +7,7 @@ use std::ops::Deref;
 
 use crate::error::{Code, Error, Result};
 use crate::model::account::{User, UserId};
+use crate::model::import::ImportRecord;
 use crate::model::link::draft::LinkDraft;
 use crate::model::link::{Link, LinkId};
 
@@ -32,12 +33,14 @@ pub enum Permission {
     ReachAllLinks,
     /// Import a key such as `PROMO.` that looks like another owner's `promo`.
     TakeLookalikeKeys,
+    /// Import links for other users, and undo such an import.
+    ImportForOthers,
     ManageUsers,
     /// Change domains, blocks and anonymous use.
     ManageSite,
     DrawIds,
     ReadMetrics,
-    /// Export and import more than links: owners, hashes, domains, counters and the key secret.
+    /// Export and import more than links: users, hashes, domains, counters and the key secret.
     MoveServer,
     /// Change segment tags, and mark the database as restored.
     MaintainIds,
@@ -53,6 +56,7 @@ impl Permission {
             | Self::ManageOwnTokens => Role::User,
             Self::ReachAllLinks
             | Self::TakeLookalikeKeys
+            | Self::ImportForOthers
             | Self::ManageUsers
             | Self::ManageSite
             | Self::DrawIds
@@ -153,15 +157,31 @@ impl Actor {
         Ok(EditableId(id))
     }
 
-    /// Another owner, or a ready-made password hash, comes in only when a whole server moves.
+    /// A ready-made password hash comes in only when a whole server moves.
     pub fn require_importable(self, link: &LinkDraft) -> Result<()> {
-        let is_ordinary = link.owner == self.id && link.options.password_hash.is_none();
-        self.require(if is_ordinary { Permission::ImportLinks } else { Permission::MoveServer })
+        self.require(if link.options.password_hash.is_some() {
+            Permission::MoveServer
+        } else if link.owner != self.id {
+            Permission::ImportForOthers
+        } else {
+            Permission::ImportLinks
+        })
     }
 
     /// Who gets an imported link that its file, or an option, would give to `named`.
     pub fn owner_of_import(self, named: Option<UserId>) -> UserId {
-        named.filter(|_| self.may(Permission::MoveServer)).unwrap_or(self.id)
+        named.filter(|_| self.may(Permission::ImportForOthers)).unwrap_or(self.id)
+    }
+
+    /// A user sees the imports that they ran, and an admin all.
+    pub fn sees_import(self, import: &ImportRecord) -> bool {
+        self.sees_links_of(import.user)
+    }
+
+    /// Whoever ran an import as an admin may have lost that role since.
+    pub fn require_undoable(self, import: &ImportRecord) -> Result<()> {
+        let is_own = import.user == self.id && !import.has_links_of_others;
+        self.require(if is_own { Permission::ImportLinks } else { Permission::ImportForOthers })
     }
 }
 
@@ -217,10 +237,11 @@ mod tests {
     }
 
     #[test]
-    fn only_the_operator_imports_for_others() {
+    fn a_user_imports_only_for_themselves() {
         let named = Some(UserId(9));
         assert_eq!(USER.owner_of_import(named), UserId(1));
-        assert_eq!(ADMIN.owner_of_import(named), UserId(2));
+        assert_eq!(ADMIN.owner_of_import(named), UserId(9));
+        assert_eq!(ADMIN.owner_of_import(None), UserId(2));
         assert_eq!(Actor::OPERATOR.owner_of_import(named), UserId(9));
         assert_eq!(Actor::OPERATOR.owner_of_import(None), UserId::NOBODY);
     }

@@ -59,6 +59,9 @@ enum Command {
     Id(ids::IdCommand),
     /// Import links with their keys, dates and clicks. Nothing is overwritten
     Import(import::ImportCommand),
+    /// List past imports, and undo one
+    #[command(subcommand)]
+    Imports(import::history::ImportsCommand),
     /// Write all links to stdout
     Export {
         /// csv is for spreadsheets. jsonl is complete, with users, hashes and the key secret
@@ -170,6 +173,7 @@ impl Command {
             Self::User(command) => command.run(app).await,
             Self::Token(command) => command.run(app).await,
             Self::Id(command) => command.run(app).await,
+            Self::Imports(command) => command.run(app).await,
             Self::Export { format } => export::export(app, format).await,
             Self::Restored => {
                 app.ids.mark_restored(Actor::OPERATOR).await?;

@@ -1,6 +1,6 @@
-//! Results on stdout.
+//! Results on stdout, and questions on a terminal.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
 
 use crate::app::Fatal;
 
@@ -10,4 +10,15 @@ pub fn print(line: impl std::fmt::Display) -> Result<(), Fatal> {
         Err(error) if error.kind() != std::io::ErrorKind::BrokenPipe => Err(error.into()),
         _ => Ok(()),
     }
+}
+
+/// A script is not asked, and gets a yes.
+pub fn confirm(question: &str) -> Result<bool, Fatal> {
+    if !std::io::stdin().is_terminal() {
+        return Ok(true);
+    }
+    eprint!("{question} [y/N] ");
+    let mut answer = String::new();
+    std::io::stdin().read_line(&mut answer)?;
+    Ok(matches!(&*answer.trim().to_lowercase(), "y" | "yes"))
 }

@@ -17,6 +17,8 @@ pub use self::agent::Agent;
 pub use self::origin::{Country, GeoIp};
 use self::tally::Tally;
 use self::writer::Writer;
+use crate::access::EditableLink;
+use crate::error::Result;
 use crate::machinery::Machinery;
 use crate::model::clicks::{ByDimension, Dimension, QUARTER_SECONDS, UNKNOWN};
 use crate::model::link::cached::CachedLink;
@@ -75,6 +77,12 @@ impl Clicks {
             }
         };
         self.tally.add(link.id, link.owner, click.at.as_second() / QUARTER_SECONDS, visitor);
+    }
+
+    /// Takes all that `link` has counted out of its totals and of every report.
+    pub async fn erase(&self, link: &EditableLink) -> Result<()> {
+        while self.store.erase_clicks(link.id).await? {}
+        Ok(())
     }
 
     /// Clicks that SQL does not have yet.

@@ -95,6 +95,10 @@ impl Links {
     }
 
     pub async fn edit(&self, link: &EditableLink, edit: Edit) -> Result<Link> {
+        // A purged link's clicks stay in the overviews, where nothing could take them out any more.
+        if let (Edit::Purge, Some(until)) = (&edit, link.import.history_until) {
+            while self.store.take_out_of_link(link.id, until).await? {}
+        }
         self.changes.after(self.store.edit_link(link.id, edit)).await?.ok_or_else(no_such_link)
     }
 
@@ -107,18 +111,27 @@ impl Links {
     ) -> Result<LinkStream> {
         let mut ids: Vec<_> = links.into_iter().map(EditableId::id).collect();
         ids.sort();
+        self.as_bulk_edit(self.store.edit_links(ids.clone(), edit)).await?;
+        Ok(self.stream(actor, Stretch { links: Vec::new(), rest: ids }))
+    }
+
+    /// Runs a `write` that holds up all other edits, in its turn.
+    pub(super) async fn as_bulk_edit<T>(
+        &self,
+        write: impl Future<Output = Result<T>>,
+    ) -> Result<T> {
         let slot = self.bulk_edits.enter(Party::current(), Instant::now() + BULK_PATIENCE).await?;
         let start = Instant::now();
-        let edited = self.store.edit_links(ids.clone(), edit).await;
+        let written = write.await;
         // The writes that had to wait get through before the next bulk edit begins.
         let rest = sleep(start.elapsed() / 2);
         tokio::spawn(async move {
             rest.await;
             drop(slot);
         });
-        edited?;
+        let written = written?;
         self.changes.catch_up().await?;
-        Ok(self.stream(actor, Stretch { links: Vec::new(), rest: ids }))
+        Ok(written)
     }
 }
 

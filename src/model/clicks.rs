@@ -200,6 +200,25 @@ impl Counts {
         }
     }
 
+    /// Takes out `part`, which was added before.
+    pub fn subtract(&mut self, part: &Self) {
+        self.clicks = (self.clicks - part.clicks).max(0);
+        self.bots = (self.bots - part.bots).max(0);
+        for (dimension, names) in part.breakdowns.iter() {
+            subtract_names(&mut self.breakdowns[dimension], names);
+        }
+    }
+
+    /// Undoes `add_to_day`.
+    pub fn subtract_from_day(&mut self, quarter: i64, part: &Self) {
+        self.subtract(part);
+        let offset = quarter.rem_euclid(QUARTERS_A_DAY);
+        let left = self.quarters.remove(&offset).unwrap_or(0) - part.clicks;
+        if left > 0 {
+            self.quarters.insert(offset, left);
+        }
+    }
+
     /// Folds the rarer half of any breakdown that has more than `most` names.
     pub fn fold_rarest(&mut self, most: usize) {
         for &dimension in Dimension::VARIANTS {
@@ -241,6 +260,33 @@ fn fold_newcomers(names: &mut Breakdown, known: &Breakdown, room: usize) {
     }
 }
 
+/// The two may have folded different names. What `whole` lacks under a name is in its "other". What
+/// its "other" lacks, only `part` has folded, and that is most likely in the rarest names that
+/// `part` does not list.
+fn subtract_names(whole: &mut Breakdown, part: &Breakdown) {
+    let lacking = part.iter().map(|(name, &count)| lower(whole, name, count)).sum();
+    let mut lacking = lower(whole, OTHER, lacking);
+    if lacking == 0 {
+        return;
+    }
+    let rank =
+        |(name, &count): (&CompactString, &i64)| (part.contains_key(name), count, name.clone());
+    let mut likeliest: Vec<_> = whole.iter().map(rank).collect();
+    likeliest.sort();
+    for (.., name) in likeliest {
+        lacking = lower(whole, &name, lacking);
+    }
+}
+
+/// Returns the part of `count` that `name` did not have.
+fn lower(breakdown: &mut Breakdown, name: &str, count: i64) -> i64 {
+    let left = breakdown.remove(name).unwrap_or(0) - count;
+    if left > 0 {
+        breakdown.insert(name.into(), left);
+    }
+    (-left).max(0)
+}
+
 fn bump(breakdown: &mut Breakdown, name: &str, count: i64) {
     match breakdown.get_mut(name) {
         Some(sum) => *sum += count,
@@ -260,6 +306,8 @@ pub struct ClickReport {
 
 #[cfg(test)]
 mod tests {
+    use proptest::prelude::*;
+
     use super::*;
 
     fn person(referrer: &str) -> VisitorProfile {
@@ -282,6 +330,46 @@ mod tests {
         assert_eq!(day.breakdowns[Dimension::Referrer]["popular.example"], 150);
         assert_eq!(day.breakdowns[Dimension::Referrer][OTHER], 141);
         assert_eq!(day.quarters.values().sum::<i64>(), 390);
+    }
+
+    fn counts(referrers: &[(&str, i64)]) -> Counts {
+        let mut counts = Counts::default();
+        referrers.iter().for_each(|(name, count)| counts.record(&person(name), *count));
+        counts
+    }
+
+    #[test]
+    fn names_that_were_folded_differently_settle_in_other() {
+        let mut rollup = counts(&[("a", 5), ("b", 2), (OTHER, 4)]);
+        rollup.subtract(&counts(&[("a", 1), ("folded", 3)]));
+        assert_eq!(rollup, counts(&[("a", 4), ("b", 2), (OTHER, 1)]));
+        rollup.subtract(&counts(&[("a", 1), (OTHER, 3)]));
+        assert_eq!(rollup, counts(&[("a", 3)]));
+    }
+
+    proptest! {
+        #![proptest_config(crate::model::seeded())]
+
+        #[test]
+        fn a_day_adds_up_as_its_links_are_taken_out_and_ends_empty(
+            links in prop::collection::vec((0..3i64, 0..400usize, 1..250usize), 1..5)
+        ) {
+            let mut day = Counts::default();
+            let mut parts = Vec::new();
+            for (quarter, first, names) in links {
+                let mut part = Counts::default();
+                (first..first + names).for_each(|n| part.record(&person(&n.to_string()), 2));
+                day.add_to_day(Subject::Everyone, quarter, &mut part.clone());
+                Counts::default().add_to_day(Subject::Link(LinkId(1)), quarter, &mut part);
+                parts.push((quarter, part));
+            }
+            for (quarter, part) in parts {
+                day.subtract_from_day(quarter, &part);
+                prop_assert!(day.adds_up());
+                prop_assert_eq!(day.quarters.values().sum::<i64>(), day.clicks);
+            }
+            prop_assert_eq!(day, Counts::default());
+        }
     }
 
     #[test]

@@ -5,6 +5,7 @@ pub mod base;
 pub mod clicks;
 pub mod host;
 pub mod id;
+pub mod import;
 pub mod link;
 pub mod listing;
 pub mod search;

@@ -38,6 +38,19 @@ pub fn line(text: &str, field: &'static str, what: &str, most: usize) -> Result<
     Ok((!text.is_empty()).then(|| text.to_owned()))
 }
 
+/// The start of `text` in one line, to be shown. An ellipsis marks a cut.
+pub fn brief(text: &str, most: usize) -> String {
+    let mut chars = text.trim().chars().map(|c| if c.is_control() { ' ' } else { c });
+    let start: String = chars.by_ref().take(most).collect();
+    format!("{}{}", start.trim(), if chars.next().is_some() { "…" } else { "" })
+}
+
+/// "1 link", "2 links".
+pub fn counted(count: impl Into<i128>, noun: &str) -> String {
+    let count = count.into();
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A CSV cell that a spreadsheet will not take for a formula. An apostrophe in front makes it
 /// text. One that was there already gets another, so that removing the first gives the original.
 pub fn spreadsheet_cell(text: &str) -> Cow<'_, str> {

@@ -1,4 +1,4 @@
-//! What a visit to a link comes to. Redirects, previews and the badges in lists all ask `decide`.
+//! What a visit to a link comes to. Redirects, previews and the badges in lists all ask here.
 
 use std::borrow::Cow;
 
@@ -6,7 +6,9 @@ use jiff::Timestamp;
 
 use super::link::Link;
 use super::link::cached::CachedLink;
+use super::link::draft::LinkDraft;
 use super::link::options::{Options, RedirectStatus};
+use super::link::target::Target;
 use super::site::Site;
 use crate::error::{Code, Error};
 
@@ -70,29 +72,20 @@ pub fn decide<'a>(
     now: Timestamp,
 ) -> Decision<'a> {
     let Some(target) = &link.target else { return Decision::Closed(Closed::Deleted) };
+    if let Some(why) = closed_to_all(target, link.options(), site, now) {
+        return Decision::Closed(why);
+    }
     // Every option is named, so that a new one does not compile until it is given its effect.
     let Options {
         redirect_status,
-        starts_at,
+        starts_at: _,
         expires_at,
         max_clicks,
         ref password_hash,
         forward_query,
-        disabled,
+        disabled: _,
         unknown: _,
     } = *link.options();
-    if site.block_on(target).is_some() {
-        return Decision::Closed(Closed::Blocked);
-    }
-    if disabled {
-        return Decision::Closed(Closed::Disabled);
-    }
-    if expires_at.is_some_and(|end| end <= now) {
-        return Decision::Closed(Closed::Expired);
-    }
-    if starts_at.is_some_and(|start| now < start) {
-        return Decision::Closed(Closed::NotStarted);
-    }
     if password_hash.is_some() && !visitor.gave_password {
         return Decision::Gate(Gate::Password);
     }
@@ -113,13 +106,60 @@ pub fn decide<'a>(
     Decision::Redirect(Redirect { to, status: redirect_status, cache })
 }
 
+fn closed_to_all(
+    target: &Target,
+    options: &Options,
+    site: &Site,
+    now: Timestamp,
+) -> Option<Closed> {
+    if site.block_on(target).is_some() {
+        Some(Closed::Blocked)
+    } else if options.disabled {
+        Some(Closed::Disabled)
+    } else if options.expires_at.is_some_and(|end| end <= now) {
+        Some(Closed::Expired)
+    } else if options.starts_at.is_some_and(|start| now < start) {
+        Some(Closed::NotStarted)
+    } else {
+        None
+    }
+}
+
 /// Why `link` would turn a visitor away at `now`, if it would.
 pub fn why_closed(link: &Link, site: &Site, now: Timestamp) -> Option<Closed> {
-    let is_used_up = link.options.max_clicks.is_some_and(|most| link.totals.uses >= most);
-    match decide(&CachedLink::of(link), site, &Visitor::default(), now) {
-        Decision::Closed(why) => Some(why),
-        Decision::Gate(_) if is_used_up => Some(Closed::UsedUp),
-        Decision::Gate(_) | Decision::Redirect(_) => None,
+    let target = link.target.as_ref().filter(|_| link.deleted_at.is_none());
+    why_parts_closed(target, &link.options, link.totals.uses, site, now)
+}
+
+/// The same for a link that is not stored yet.
+pub fn why_draft_closed(draft: &LinkDraft, site: &Site, now: Timestamp) -> Option<Closed> {
+    let target = draft.target.as_ref().filter(|_| draft.deleted_at.is_none());
+    why_parts_closed(target, &draft.options, draft.totals.uses, site, now)
+}
+
+fn why_parts_closed(
+    target: Option<&Target>,
+    options: &Options,
+    uses: i64,
+    site: &Site,
+    now: Timestamp,
+) -> Option<Closed> {
+    let Some(target) = target else { return Some(Closed::Deleted) };
+    let is_used_up = options.max_clicks.is_some_and(|most| uses >= most);
+    closed_to_all(target, options, site, now).or(is_used_up.then_some(Closed::UsedUp))
+}
+
+impl Closed {
+    /// For a badge.
+    pub fn label(self) -> &'static str {
+        match self {
+            Self::Deleted => "Deleted",
+            Self::Blocked => "Blocked",
+            Self::Disabled => "Disabled",
+            Self::Expired => "Expired",
+            Self::NotStarted => "Scheduled",
+            Self::UsedUp => "Used up",
+        }
     }
 }
 

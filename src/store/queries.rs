@@ -15,6 +15,7 @@ use crate::error::Result;
 use crate::model::account::{Credential, CredentialDraft, CredentialKind, User, UserDraft, UserId};
 use crate::model::clicks::ClickReport;
 use crate::model::id::{Counters, SegmentTag};
+use crate::model::import::{ImportId, ImportRecord};
 use crate::model::link::address::Address;
 use crate::model::link::cached::Lookup;
 use crate::model::link::claim::Claim;
@@ -63,6 +64,7 @@ queries! {
     Snapshot links::link_by_id(id: LinkId) -> Option<Link>;
     Snapshot links::link_by_key(address: Address) -> Option<Link>;
     Snapshot links::links_by_hashes(hashes: Arc<[String]>) -> Vec<Link>;
+    Snapshot links::links_by_row_hashes(hashes: Arc<[String]>) -> Vec<Link>;
     Read links::holders_of(addresses: Arc<[Address]>) -> Vec<(Address, LinkId)>;
     Read links::owners_of(ids: Vec<LinkId>) -> Vec<(LinkId, UserId)>;
     Report stretch::read_stretch(ids: Vec<LinkId>) -> Stretch;
@@ -78,7 +80,14 @@ queries! {
     Report listing::tags(scope: Scope) -> Vec<String>;
     Bulk listing::index_words() -> bool;
     Report archive::links_after(after: Option<LinkId>, scope: Scope, with_past: bool) -> Vec<ExportedLink>;
-    Bulk archive::import_links(links: Arc<[NewLink]>) -> Vec<Inserted>;
+
+    Bulk imports::begin_import(user: UserId, file_name: String) -> ImportId;
+    Bulk imports::import_links(id: ImportId, links: Arc<[NewLink]>) -> Vec<Inserted>;
+    Bulk imports::finish_import(id: ImportId, present: i64, refused: i64) -> ();
+    Read imports::import_by_id(id: ImportId) -> Option<ImportRecord>;
+    Read imports::list_imports(scope: Scope, before: Option<ImportId>, limit: u16) -> Vec<ImportRecord>;
+    Bulk undo::begin_undo(id: ImportId) -> ();
+    Bulk undo::undo_step(id: ImportId) -> ImportRecord;
 
     Counter ids::take_lease(request: LeaseRequest) -> Option<GrantedLease>;
     Counter ids::extend_lease(lease: Lease) -> bool;
@@ -111,6 +120,8 @@ queries! {
     Bulk backlog::append_clicks(batch: Arc<ClickBatch>) -> ();
     Read backlog::has_backlog() -> bool;
     Bulk backlog::merge_backlog(shard: i64) -> Option<i64>;
+    Bulk erase::erase_clicks(id: LinkId) -> bool;
+    Bulk erase::take_out_of_link(id: LinkId, until: i64) -> bool;
     Report reports::report(selection: Selection, quarters: Range<i64>) -> ClickReport;
     Report reports::click_total(selection: Selection, quarters: Range<i64>) -> i64;
     Report reports::first_quarter(selection: Selection) -> Option<i64>;

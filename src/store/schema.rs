@@ -86,6 +86,29 @@ diesel::table! {
         imported_clicks -> BigInt,
         uses -> BigInt,
         options -> Nullable<Text>,
+        import_id -> Nullable<BigInt>,
+        undone -> Bool,
+        history_until -> Nullable<BigInt>,
+        row_hash -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    imports (id) {
+        id -> BigInt,
+        user_id -> BigInt,
+        file_name -> Text,
+        started_at -> BigInt,
+        finished -> Bool,
+        created -> BigInt,
+        present -> BigInt,
+        refused -> BigInt,
+        has_ownerless -> Bool,
+        has_others -> Bool,
+        after_link -> BigInt,
+        last_link -> BigInt,
+        undone_at -> Nullable<BigInt>,
+        removed -> BigInt,
     }
 }
 

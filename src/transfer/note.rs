@@ -1,7 +1,8 @@
-//! A remark in an import's report.
+//! Remarks in an import's report.
 
 use std::borrow::Cow;
 
+/// What was changed or assumed to read a file.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Note {
     pub text: Cow<'static, str>,
@@ -14,7 +15,28 @@ impl Note {
         Self { text: text.into(), option: None }
     }
 
-    pub const fn about(option: &'static str, text: &'static str) -> Self {
-        Self { text: Cow::Borrowed(text), option: Some(option) }
+    pub fn about(option: &'static str, text: impl Into<Cow<'static, str>>) -> Self {
+        Self { text: text.into(), option: Some(option) }
     }
+}
+
+/// How some links work differently here than their file meant. The report puts their keys between
+/// the two parts.
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Warning {
+    pub subject: Cow<'static, str>,
+    pub advice: &'static str,
+}
+
+impl Warning {
+    pub const fn new(subject: &'static str, advice: &'static str) -> Self {
+        Self { subject: Cow::Borrowed(subject), advice }
+    }
+}
+
+/// All that is to be said of one row.
+#[derive(Debug, Default)]
+pub struct Remarks {
+    pub notes: Vec<Note>,
+    pub warnings: Vec<Warning>,
 }

@@ -37,6 +37,7 @@ const TABLE: &[(&str, &str, &str, [u16; 4])] = &[
     ("GET", "/api/v1/links/{key}/history", "", API_OWNER),
     ("GET", "/api/v1/links/{key}/qr", "", API_OWNER),
     ("GET", "/api/v1/links/{key}/stats", "", API_OWNER),
+    ("DELETE", "/api/v1/links/{key}/stats", "", [401, 404, 204, 204]),
     ("GET", "/api/v1/stats", "", API_USER),
     ("GET", "/api/v1/export", "", API_USER),
     ("GET", "/api/v1/openapi.json", "", OPEN),
@@ -63,6 +64,8 @@ const TABLE: &[(&str, &str, &str, [u16; 4])] = &[
     ("GET", "/-/stats", "", PAGE_USER),
     ("GET", "/-/import", "", PAGE_USER),
     ("POST", "/-/import", "action=preview", [LOGIN, 400, 400, 400]),
+    ("GET", "/-/imports/{id}", "", PAGE_OWNER),
+    ("POST", "/-/imports/{id}", "action=undo", FORM_OWNER),
     ("GET", "/-/export", "format=csv", PAGE_USER),
     ("GET", "/-/users", "", PAGE_ADMIN),
     ("POST", "/-/users", "action=promote&id=3", FORM_ADMIN),
@@ -106,6 +109,7 @@ async fn every_route_answers_each_role_as_it_should(deployment: Deployment) {
     let admin = node.token(&deployment.user("admin")).login("admin").await;
     let owner = node.token(&owner_token).login("owner").await;
     owner.create(json!({"url": "https://example.com/", "key": "mine"})).await;
+    owner.upload("key,url\nimported,example.com", "import").await.is(200);
 
     let metrics = admin.get("/-/metrics").await.is(200).text;
     let series = metrics.lines().filter(|line| line.starts_with("snowlink_request_seconds_count"));

@@ -182,6 +182,9 @@ async fn every_page_is_accessible_and_fits_its_screen() {
     pages.audit("import-preview").await;
     pages.browser.press("Import 2 links").await;
     pages.audit("import-done").await;
+    pages.open("import-history", &url("/-/import")).await;
+    pages.browser.press("Undo…").await;
+    pages.audit("import-undo").await;
     pages.browser.open(&url("/-/new")).await;
     pages.browser.find("summary").await.click().await.unwrap();
     pages.audit("home-options").await;

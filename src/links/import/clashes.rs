@@ -3,28 +3,56 @@
 use foldhash::{HashMap, HashSet};
 
 use super::claimed::Claimed;
+use super::pace::LOOKUP;
 use crate::access::Actor;
 use crate::error::{Code, Error, Result, quoted};
 use crate::model::account::UserId;
+use crate::model::link::Link;
 use crate::model::link::address::Address;
+use crate::model::link::claim::Claim;
 use crate::model::link::draft::LinkDraft;
 use crate::secret;
 use crate::store::Store;
 use crate::store::records::Stretch;
-
-/// Keys in one read.
-const LOOKUP: usize = 1000;
 
 /// What is kept of a stored link. A short row may name a long link, so it is not all of it.
 #[derive(Clone)]
 pub struct Holder {
     owner: UserId,
     target_digest: String,
+    state: State,
+}
+
+/// What has become of a key.
+#[derive(Clone, Copy, PartialEq)]
+enum State {
+    Live,
+    RemovedAlias,
+    Deleted,
+    Purged,
+    Undone { can_be_taken_back: bool },
 }
 
 impl Holder {
+    fn of(link: &Link) -> Self {
+        let state = if link.import.is_undone {
+            State::Undone { can_be_taken_back: link.gives_keys_back_to(link.owner) }
+        } else if link.is_purged() {
+            State::Purged
+        } else if link.deleted_at.is_some() {
+            State::Deleted
+        } else {
+            State::Live
+        };
+        Self { owner: link.owner, target_digest: secret::digest(link.url()), state }
+    }
+
     fn has_target_of(&self, draft: &LinkDraft) -> bool {
         self.target_digest == secret::digest(draft.url())
+    }
+
+    fn gives_key_back_to(&self, draft: &LinkDraft) -> bool {
+        self.state == State::Undone { can_be_taken_back: true } && self.owner == draft.owner
     }
 }
 
@@ -33,25 +61,29 @@ pub async fn holders(store: &Store, addresses: &[Address]) -> Result<HashMap<Add
     let mut holders = HashMap::default();
     for addresses in addresses.chunks(LOOKUP) {
         let held = store.holders_of(addresses.into()).await?;
-        let ids: HashSet<_> = held.iter().map(|(_, id)| *id).collect();
+        let (wanted, ids): (HashSet<_>, HashSet<_>) = held.into_iter().unzip();
         let mut unread: Vec<_> = ids.into_iter().collect();
-        let mut by_id = HashMap::default();
         while !unread.is_empty() {
             let Stretch { links, rest } = store.read_stretch(unread).await?;
             unread = rest;
-            for link in links {
-                let target_digest = secret::digest(link.url());
-                by_id.insert(link.id, Holder { owner: link.owner, target_digest });
+            for link in &links {
+                for claim in link.claims.iter().filter(|claim| wanted.contains(&claim.address())) {
+                    let mut holder = Holder::of(link);
+                    if claim.retired && holder.state == State::Live {
+                        holder.state = State::RemovedAlias;
+                    }
+                    holders.insert(claim.address(), holder);
+                }
             }
         }
-        let with_holder = |(address, id)| Some((address, by_id.get(&id)?.clone()));
-        holders.extend(held.into_iter().filter_map(with_holder));
     }
     Ok(holders)
 }
 
 pub enum Keys {
     Free,
+    /// Free for this owner, though links of an undone import hold some.
+    ToTakeBack,
     HeldBySameLink,
 }
 
@@ -76,51 +108,77 @@ impl<'a> Clashes<'a> {
     pub fn judge(&self, draft: &LinkDraft, claimed: &mut Claimed) -> Result<Keys> {
         let mut held = None;
         let mut free = None;
+        let mut if_all_free = Keys::Free;
         for claim in &draft.claims {
-            let holder = self.holders.get(&claim.address());
-            let is_held_by_same_link = match holder {
-                Some(holder) => Some(holder.owner == draft.owner && holder.has_target_of(draft)),
-                None => claimed.is_claimed_for(claim, draft),
-            };
-            match is_held_by_same_link {
+            let mut holder = self.holders.get(&claim.address());
+            if holder.take_if(|holder| holder.gives_key_back_to(draft)).is_some() {
+                if_all_free = Keys::ToTakeBack;
+            }
+            if let Some(holder) = holder {
+                self.check_is_same_link(holder, claim, draft)?;
+                held = Some(claim);
+                continue;
+            }
+            match claimed.is_claimed_for(claim, draft) {
+                Some(true) => held = Some(claim),
+                Some(false) => return Err(taken(claim, "is taken by another link.")),
                 None if self.lookalikes.is_some_and(|keys| keys.contains(&claim.address())) => {
-                    return taken(format!(
-                        "The key {} differs only by case or punctuation, or by invisible characters, \
-                         from another user's or from too many of your own.",
-                        quoted(&claim.key)
+                    return Err(taken(
+                        claim,
+                        "differs only by case or punctuation, or by invisible characters, from \
+                         another user's or from too many of your own.",
                     ));
                 }
                 None => free = Some(claim),
-                Some(true) => held = Some(claim),
-                Some(false) => {
-                    // Where a link leads is only for those who see it.
-                    let may_tell = holder.is_some_and(|holder| {
-                        holder.has_target_of(draft) && self.actor.sees_links_of(holder.owner)
-                    });
-                    let by = if may_tell {
-                        "a link to the same URL with another owner"
-                    } else {
-                        "another link"
-                    };
-                    return taken(format!("The key {} is taken by {by}.", quoted(&claim.key)));
-                }
             }
         }
         match (held, free) {
             (Some(_), None) => Ok(Keys::HeldBySameLink),
-            (Some(held), Some(free)) => taken(format!(
-                "The link {} is here already, but without the key {}. Add that as an alias.",
-                quoted(&held.key),
-                quoted(&free.key)
-            )),
+            (Some(held), Some(free)) => {
+                let detail = format!(
+                    "The link {} is here already, but without the key {}. Add that as an alias.",
+                    quoted(&held.key),
+                    quoted(&free.key)
+                );
+                Err(Error::new(Code::KeyTaken, detail))
+            }
             (None, _) => {
                 claimed.add_keys(draft);
-                Ok(Keys::Free)
+                Ok(if_all_free)
             }
         }
     }
+
+    /// A key that answers 410 here is the same link only if the row has it as gone too.
+    fn check_is_same_link(&self, holder: &Holder, claim: &Claim, draft: &LinkDraft) -> Result<()> {
+        let has_same_target = holder.has_target_of(draft);
+        let is_same = has_same_target && holder.owner == draft.owner;
+        let is_gone_in_row = draft.deleted_at.is_some() || claim.retired;
+        if is_same && (holder.state == State::Live || is_gone_in_row) {
+            return Ok(());
+        }
+        let fault = match holder.state {
+            // What became of a link, and where it leads, is only for those who see it.
+            _ if !self.actor.sees_links_of(holder.owner) => "is taken by another link.",
+            State::Undone { can_be_taken_back: true } => {
+                "is from an import that was undone. Only the owner that it had can import it again."
+            }
+            State::Undone { can_be_taken_back: false } => {
+                "is from an import that was undone. It had no owner, so nobody can import it again."
+            }
+            State::Purged => "belongs to a link that was deleted and purged. It stays taken.",
+            State::Deleted if is_same => "is here as a deleted link. Restore that to use it.",
+            State::Deleted => "is taken by another link, which is deleted.",
+            State::RemovedAlias if is_same => {
+                "is here as a removed alias. Add it to its link again."
+            }
+            _ if has_same_target => "is taken by a link to the same URL with another owner.",
+            _ => "is taken by another link.",
+        };
+        Err(taken(claim, fault))
+    }
 }
 
-fn taken(detail: String) -> Result<Keys> {
-    Err(Error::new(Code::KeyTaken, detail))
+fn taken(claim: &Claim, fault: &str) -> Error {
+    Error::new(Code::KeyTaken, format!("The key {} {fault}", quoted(&claim.key)))
 }

@@ -2,15 +2,13 @@
 
 use foldhash::HashSet;
 
+use super::pace::LOOKUP;
 use crate::access::{Actor, Permission};
 use crate::error::Result;
 use crate::model::link::address::Address;
 use crate::model::link::draft::LinkDraft;
 use crate::model::link::lookalike::KeyCheck;
 use crate::store::Store;
-
-/// Keys in one read.
-const LOOKUP: usize = 1000;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum OnLookalike {

@@ -5,34 +5,36 @@
 
 mod claimed;
 mod clashes;
+mod keyless;
 mod lookalikes;
+pub mod outcome;
 mod pace;
+pub mod undo;
 
 use std::sync::Arc;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::HashSet;
 use futures_util::future::try_join_all;
 
 use self::claimed::Claimed;
 use self::clashes::{Clashes, Keys};
+use self::keyless::KnownRows;
 use self::lookalikes::OnLookalike;
+use self::outcome::{AssignedKey, RowOutcome};
 use self::pace::Pace;
 use super::{Links, key_policy};
 use crate::access::{Actor, Permission};
-use crate::error::{Error, Result};
-use crate::model::link::Link;
+use crate::error::Result;
+use crate::model::import::{ImportId, Position};
+use crate::model::link::ImportTrace;
 use crate::model::link::address::Address;
 use crate::model::link::claim::{Claim, Origin};
 use crate::model::link::draft::{LinkDraft, NewLink};
-use crate::model::link::key::Key;
-use crate::model::site::DomainId;
 use crate::redis::budget::Budget;
 use crate::store::records::Inserted;
 
 /// How often a batch is looked up and written before it is given up.
 const ROUNDS: u32 = 16;
-/// Hashes in one read.
-const LOOKUP: usize = 1000;
 
 #[derive(Clone, Copy, Default)]
 pub struct ImportMode {
@@ -42,24 +44,16 @@ pub struct ImportMode {
     pub is_command: bool,
 }
 
-/// What became of a row. The key is reported for a row that came without one.
-pub enum RowOutcome {
-    Created(Option<AssignedKey>),
-    /// Created, though this key of it looks like another owner's.
-    CreatedLookalike(Key),
-    Present(Option<AssignedKey>),
-    Refused(Error),
-}
-
-pub struct AssignedKey {
-    pub url: String,
-    pub domain: DomainId,
-    /// A dry run draws none.
-    pub key: Option<Key>,
+/// The file whose rows an importer is given.
+pub struct ImportedFile<'a> {
+    pub name: &'a str,
+    pub rows: u64,
+    /// An export of our own, in the operator's hands.
+    pub is_restore: bool,
 }
 
 struct OpenRow {
-    line: u64,
+    position: Position,
     is_keyless: bool,
     new: NewLink,
 }
@@ -67,38 +61,44 @@ struct OpenRow {
 pub struct Importer<'a> {
     links: &'a Links,
     actor: Actor,
-    mode: ImportMode,
+    /// `None` in a dry run.
+    pub id: Option<ImportId>,
+    is_command: bool,
     on_lookalike: OnLookalike,
     /// The keys of this batch that look like another owner's.
     lookalikes: HashSet<Address>,
     pace: Pace,
     open: Vec<OpenRow>,
-    settled: Vec<(u64, RowOutcome)>,
+    settled: Vec<(Position, RowOutcome)>,
     claimed: Claimed,
     /// The last lookup found none of its rows in SQL, so the next batch is likely all new too.
     found_nothing: bool,
 }
 
 impl Links {
-    /// For a file of so many `rows`. A restore is of an export of our own.
-    pub fn importer(
+    /// Unless it is a dry run, the import is on record from here on.
+    pub async fn importer(
         &self,
         actor: Actor,
         mode: ImportMode,
-        rows: u64,
-        is_restore: bool,
+        file: ImportedFile<'_>,
     ) -> Result<Importer<'_>> {
         actor.require(Permission::ImportLinks)?;
+        let mut id = None;
+        if !mode.dry_run {
+            id = Some(self.store.begin_import(actor.id(), file.name.into()).await?);
+        }
         Ok(Importer {
             links: self,
             actor,
-            mode,
-            on_lookalike: OnLookalike::new(actor, is_restore),
+            id,
+            is_command: mode.is_command,
+            on_lookalike: OnLookalike::new(actor, file.is_restore),
             lookalikes: HashSet::default(),
             pace: Pace::new(&self.store, mode.is_command),
             open: Vec::new(),
             settled: Vec::new(),
-            claimed: Claimed::with_room_for(if mode.dry_run { rows } else { 0 }),
+            claimed: Claimed::with_room_for(if mode.dry_run { file.rows } else { 0 }),
             found_nothing: false,
         })
     }
@@ -110,18 +110,25 @@ impl Importer<'_> {
         self.pace.batch_weight()
     }
 
-    pub fn push(&mut self, line: u64, row: Result<NewLink>) {
+    pub fn push(&mut self, position: Position, row: Result<NewLink>) {
         match row.and_then(|new| self.actor.require_importable(&new.draft).map(|()| new)) {
             Ok(mut new) => {
+                let is_keyless = new.draft.key.is_none();
                 new.key_check = self.on_lookalike.key_check(&new.draft);
-                self.open.push(OpenRow { line, is_keyless: new.draft.key.is_none(), new });
+                new.draft.import = ImportTrace {
+                    id: self.id,
+                    is_undone: false,
+                    history_until: new.past.clicks.iter().map(|(quarter, _)| *quarter).max(),
+                    row_hash: new.draft.url_hash.clone().filter(|_| is_keyless),
+                };
+                self.open.push(OpenRow { position, is_keyless, new });
             }
-            Err(reason) => self.settled.push((line, RowOutcome::Refused(reason))),
+            Err(reason) => self.settled.push((position, RowOutcome::Refused(reason))),
         }
     }
 
-    /// The outcome of each row since the last call, by line.
-    pub async fn settle(&mut self) -> Result<Vec<(u64, RowOutcome)>> {
+    /// The outcome of each row since the last call, in the order of the file.
+    pub async fn settle(&mut self) -> Result<Vec<(Position, RowOutcome)>> {
         if self.found_nothing
             && self.can_skip_lookup()
             && let Err(outage) = self.try_without_lookup().await
@@ -138,16 +145,19 @@ impl Importer<'_> {
                 Err(outage) => self.pace.wait_to_retry(outage).await?,
             }
         }
-        self.settled.sort_by_key(|(line, _)| *line);
+        self.settled.sort_by_key(|(position, _)| *position);
         Ok(std::mem::take(&mut self.settled))
     }
 
-    /// Brings the word index up to date, as a running server does by itself. If that fails,
-    /// searches are only slower until one has.
-    pub async fn finish(mut self) {
-        if self.mode.is_command && !self.mode.dry_run {
-            while self.pace.write(self.links.store.index_words()).await.unwrap_or(false) {}
-        }
+    /// Completes the record, with the counts of rows that were here already and that were refused.
+    pub async fn finish(mut self, present: u64, refused: u64) -> Result<()> {
+        let Some(id) = self.id else { return Ok(()) };
+        let store = &self.links.store;
+        store.finish_import(id, present.cast_signed(), refused.cast_signed()).await?;
+        // A running server brings the word index up to date by itself. If this fails, searches are
+        // only slower until one has.
+        while self.is_command && self.pace.write(store.index_words()).await.unwrap_or(false) {}
+        Ok(())
     }
 
     /// Whether the unique indexes alone would turn away just the rows that a lookup would: no row
@@ -182,72 +192,58 @@ impl Importer<'_> {
         let addresses: Vec<_> = claims.map(Claim::address).collect();
         let holders = clashes::holders(&self.links.store, &addresses).await?;
         drop(addresses);
-        let links = self.links_of_keyless_rows().await?;
+        let hashes = self.open.iter().filter_map(|row| row.new.draft.import.row_hash.clone());
+        let known = KnownRows::find(&self.links.store, hashes.map(|hash| hash.0).collect()).await?;
         self.find_lookalikes().await?;
-        let dry_run = self.mode.dry_run;
-        self.found_nothing = holders.is_empty() && links.is_empty() && !dry_run;
+        let dry_run = self.id.is_none();
+        self.found_nothing = holders.is_empty() && known.is_empty() && !dry_run;
         let refused = (self.on_lookalike == OnLookalike::Refuse).then_some(&self.lookalikes);
         let clashes = Clashes::new(self.actor, holders, refused);
-        let by_hash: HashMap<_, _> =
-            links.iter().filter_map(|link| Some((link.url_hash.as_ref()?, link))).collect();
         if !dry_run {
             self.claimed.clear();
         }
 
         let mut fresh = Vec::with_capacity(self.open.len());
-        for row in std::mem::take(&mut self.open) {
-            let draft = &row.new.draft;
-            let outcome = if let Some(hash) = draft.url_hash.as_ref().filter(|_| row.is_keyless) {
+        for mut row in std::mem::take(&mut self.open) {
+            let outcome = if let Some(hash) = &row.new.draft.import.row_hash {
                 let is_repeated = !self.claimed.add_hash(hash);
-                match by_hash.get(hash) {
-                    Some(first) => Some(RowOutcome::Present(Some(AssignedKey {
-                        url: first.url().into(),
-                        domain: first.domain,
-                        key: Some(first.key.clone()),
-                    }))),
+                match known.judge(&mut row.new) {
                     None if is_repeated && dry_run => {
-                        Some(RowOutcome::Present(Some(AssignedKey::of(draft))))
+                        Some(RowOutcome::Present(Some(AssignedKey::of_draft(&row.new.draft))))
                     }
                     // An earlier row of this batch is the same link. The next round finds it.
                     None if is_repeated => {
+                        row.new.draft.clear_generated_key();
                         self.open.push(row);
                         continue;
                     }
-                    None => None,
+                    outcome => outcome,
                 }
             } else {
-                match clashes.judge(draft, &mut self.claimed) {
-                    Ok(Keys::Free) => None,
+                let keys = clashes.judge(&row.new.draft, &mut self.claimed);
+                row.new.takes_keys_back = matches!(keys, Ok(Keys::ToTakeBack));
+                match keys {
+                    Ok(Keys::Free | Keys::ToTakeBack) => None,
                     Ok(Keys::HeldBySameLink) => Some(RowOutcome::Present(None)),
                     Err(taken) => Some(RowOutcome::Refused(taken)),
                 }
             };
             match outcome {
-                Some(outcome) => self.settled.push((row.line, outcome)),
+                Some(outcome) => self.settled.push((row.position, outcome)),
                 None if dry_run => {
-                    self.settled.push((row.line, self.created(draft, row.is_keyless)))
+                    self.settled.push((row.position, self.created(&row.new.draft, row.is_keyless)))
                 }
                 None => fresh.push(row),
             }
         }
-        if fresh.is_empty() { Ok(()) } else { self.insert(fresh, round).await }
-    }
-
-    /// The links that hold the hash of an open row without a key.
-    async fn links_of_keyless_rows(&self) -> Result<Vec<Link>> {
-        let keyless = self.open.iter().filter(|row| row.is_keyless);
-        let hashes: Vec<_> =
-            keyless.filter_map(|row| Some(row.new.draft.url_hash.clone()?.0)).collect();
-        let mut links = Vec::new();
-        for hashes in hashes.chunks(LOOKUP) {
-            links.extend(self.links.store.links_by_hashes(hashes.into()).await?);
-        }
-        Ok(links)
+        self.insert(fresh, round).await
     }
 
     async fn insert(&mut self, mut rows: Vec<OpenRow>, round: u32) -> Result<()> {
+        let Some(id) = self.id.filter(|_| !rows.is_empty()) else { return Ok(()) };
+        let takes_keys_back = rows.iter().any(|row| row.new.takes_keys_back);
         let drawn = self.draw_keys(&mut rows, round).await;
-        let labels: Vec<_> = rows.iter().map(|row| (row.line, row.is_keyless)).collect();
+        let labels: Vec<_> = rows.iter().map(|row| (row.position, row.is_keyless)).collect();
         let part_size = self.pace.transaction_rows(rows.len());
         let mut links = rows.into_iter().map(|row| row.new);
         let next_part = |_| links.by_ref().take(part_size).collect();
@@ -256,32 +252,34 @@ impl Importer<'_> {
         drop(links);
 
         // After a failure, some parts may be stored. The next round finds their rows there.
-        let store = |part: &Arc<_>| self.links.store.import_links(Arc::clone(part));
+        let store = |part: &Arc<_>| self.links.store.import_links(id, Arc::clone(part));
         let inserted = match drawn {
             Ok(()) => self.pace.write(try_join_all(parts.iter().map(store))).await,
             Err(outage) => Err(outage),
         };
         let mut outcomes = inserted.iter().flatten().flatten();
         let links = parts.iter().flat_map(|part| &**part);
-        for ((line, is_keyless), new) in labels.into_iter().zip(links) {
+        for ((position, is_keyless), new) in labels.into_iter().zip(links) {
             match outcomes.next() {
                 Some(Inserted::Created(_)) => {
-                    self.settled.push((line, self.created(&new.draft, is_keyless)));
+                    self.settled.push((position, self.created(&new.draft, is_keyless)));
                 }
                 lost => {
                     let new = for_next_try(new.clone(), is_keyless, lost);
-                    self.open.push(OpenRow { line, is_keyless, new });
+                    self.open.push(OpenRow { position, is_keyless, new });
                 }
             }
         }
-        self.open.sort_by_key(|row| row.line);
-        inserted.map(drop)
+        self.open.sort_by_key(|row| row.position);
+        inserted?;
+        // The caches may hold those keys as gone.
+        if takes_keys_back { self.links.changes.catch_up().await } else { Ok(()) }
     }
 
     fn created(&self, draft: &LinkDraft, is_keyless: bool) -> RowOutcome {
         match draft.claims.iter().find(|claim| self.lookalikes.contains(&claim.address())) {
             Some(lookalike) if !is_keyless => RowOutcome::CreatedLookalike(lookalike.key.clone()),
-            _ => RowOutcome::Created(is_keyless.then(|| AssignedKey::of(draft))),
+            _ => RowOutcome::Created(is_keyless.then(|| AssignedKey::of_draft(draft))),
         }
     }
 
@@ -308,10 +306,4 @@ fn for_next_try(mut new: NewLink, is_keyless: bool, lost: Option<&Inserted>) -> 
         _ => {}
     }
     new
-}
-
-impl AssignedKey {
-    fn of(draft: &LinkDraft) -> Self {
-        Self { url: draft.url().into(), domain: draft.domain, key: draft.key.clone() }
-    }
 }

@@ -11,6 +11,8 @@ use tokio::time::{Instant, sleep, sleep_until};
 use crate::error::{Error, Result};
 use crate::store::Store;
 
+/// Keys or hashes in one read.
+pub const LOOKUP: usize = 1000;
 const WEIGHTS: RangeInclusive<usize> = 250..=12_000;
 /// One connection keeps only one of the server's cores busy.
 const POSTGRES_WRITERS: usize = 3;
@@ -75,7 +77,7 @@ impl Pace {
     /// Returns when it is time for another try, or gives `outage` back.
     pub async fn wait_to_retry(&mut self, outage: Error) -> Result<()> {
         self.failures += 1;
-        if !self.is_command || self.failures > RETRIES {
+        if !self.is_command || !outage.is_outage() || self.failures > RETRIES {
             return Err(outage);
         }
         sleep(Duration::from_secs(1)).await;

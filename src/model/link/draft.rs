@@ -9,7 +9,7 @@ use super::lookalike::KeyCheck;
 use super::options::Options;
 use super::target::Target;
 use super::url_hash::UrlHash;
-use super::{Link, LinkId, PastTarget, Totals};
+use super::{ImportTrace, Link, LinkId, PastTarget, Totals};
 use crate::error::{Error, Result};
 use crate::model::account::UserId;
 use crate::model::clicks::Counts;
@@ -34,6 +34,7 @@ pub struct LinkDraft {
     pub url_hash: Option<UrlHash>,
     pub generated: Option<GeneratedId>,
     pub totals: Totals,
+    pub import: ImportTrace,
 }
 
 /// What a link takes along when it moves between databases.
@@ -51,11 +52,13 @@ pub struct NewLink {
     pub draft: LinkDraft,
     pub past: Past,
     pub key_check: KeyCheck,
+    /// Whether links of an undone import hold some of its keys.
+    pub takes_keys_back: bool,
 }
 
 impl From<LinkDraft> for NewLink {
     fn from(draft: LinkDraft) -> Self {
-        Self { draft, past: Past::default(), key_check: KeyCheck::Chosen }
+        Self { draft, past: Past::default(), key_check: KeyCheck::Chosen, takes_keys_back: false }
     }
 }
 
@@ -76,6 +79,7 @@ impl LinkDraft {
             url_hash: None,
             generated: None,
             totals: Totals::default(),
+            import: ImportTrace::default(),
         }
     }
 
@@ -158,6 +162,7 @@ impl LinkDraft {
             url_hash: self.url_hash,
             generated: self.generated,
             totals: self.totals,
+            import: self.import,
         })
     }
 }

@@ -80,6 +80,7 @@ impl Link {
     pub fn edited(&self, edit: &Edit) -> Result<Self> {
         let mut link = self.clone();
         match edit {
+            Edit::Delete | Edit::Purge if self.is_purged() => {}
             Edit::Delete => link.delete(),
             Edit::Purge => link.purge(),
             _ if self.is_purged() => {
@@ -97,6 +98,7 @@ impl Link {
         if link != *self {
             // Shortening the old URL must never return a key that behaves differently.
             link.url_hash = None;
+            link.import.id = None;
         }
         Ok(link)
     }
@@ -168,6 +170,7 @@ impl Link {
         self.tags.clear();
         self.options = Options::default();
         self.totals = Totals::default();
+        self.import.row_hash = None;
     }
 }
 

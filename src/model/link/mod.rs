@@ -27,6 +27,7 @@ use self::target::Target;
 use self::url_hash::UrlHash;
 use super::account::UserId;
 use super::id::GeneratedId;
+use super::import::ImportId;
 use super::site::DomainId;
 
 /// A link's row number. It is internal and has nothing to do with the ID behind its key.
@@ -59,6 +60,19 @@ pub struct Link {
     pub url_hash: Option<UrlHash>,
     pub generated: Option<GeneratedId>,
     pub totals: Totals,
+    pub import: ImportTrace,
+}
+
+/// What a link keeps of the import that made it. Any other link has the default.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct ImportTrace {
+    /// Until the link is edited. While it is set, undoing that import removes the link.
+    pub id: Option<ImportId>,
+    pub is_undone: bool,
+    /// The last quarter hour of the click history that came with it.
+    pub history_until: Option<i64>,
+    /// How a row without a key is known again. Unlike `url_hash`, it outlasts edits.
+    pub row_hash: Option<UrlHash>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -83,6 +97,12 @@ impl Link {
     /// Whether it is deleted, and emptied of all but its keys.
     pub fn is_purged(&self) -> bool {
         self.target.is_none()
+    }
+
+    /// Whether an import for `owner` may have its keys. Links without an owner may each come from
+    /// a different person.
+    pub fn gives_keys_back_to(&self, owner: UserId) -> bool {
+        self.import.is_undone && self.owner == owner && owner != UserId::NOBODY
     }
 
     /// The target as it is shown and stored: empty for a purged link.

@@ -58,6 +58,10 @@ pub async fn insert_link_rows(
         imported_clicks: BigInt,
         uses: BigInt,
         options: Nullable<Text>,
+        import_id: Nullable<BigInt>,
+        undone: Bool,
+        history_until: Nullable<BigInt>,
+        row_hash: Nullable<Text>,
     };
     Ok(insert.load::<Number>(conn).await?.into_iter().map(|id| id.n).collect())
 }

@@ -5,13 +5,14 @@ use diesel::{AsChangeset, Insertable, Queryable, Selectable};
 use super::options::OptionColumns;
 use crate::model::account::UserId;
 use crate::model::id::GeneratedId;
+use crate::model::import::ImportId;
 use crate::model::link::cached::CachedLink;
 use crate::model::link::claim::{Claim, Origin};
 use crate::model::link::key::Key;
 use crate::model::link::lookalike::KeyCheck;
 use crate::model::link::target::Target;
 use crate::model::link::url_hash::UrlHash;
-use crate::model::link::{Link, LinkId, Totals, spelling};
+use crate::model::link::{ImportTrace, Link, LinkId, Totals, spelling};
 use crate::model::site::DomainId;
 use crate::model::time::from_millis;
 use crate::model::{search, text};
@@ -45,6 +46,10 @@ pub struct LinkRow {
     pub imported_clicks: i64,
     pub uses: i64,
     pub options: Option<String>,
+    pub import_id: Option<i64>,
+    pub undone: bool,
+    pub history_until: Option<i64>,
+    pub row_hash: Option<String>,
 }
 
 /// What an edit writes. The totals are left out: visits change them meanwhile.
@@ -69,6 +74,8 @@ pub struct LinkChanges {
     deleted_at: Option<i64>,
     purged: bool,
     options: Option<String>,
+    import_id: Option<i64>,
+    row_hash: Option<String>,
 }
 
 impl LinkChanges {
@@ -98,6 +105,8 @@ impl From<LinkRow> for LinkChanges {
             deleted_at: row.deleted_at,
             purged: row.purged,
             options: row.options,
+            import_id: row.import_id,
+            row_hash: row.row_hash,
         }
     }
 }
@@ -134,6 +143,10 @@ impl LinkRow {
             bots: link.totals.bots,
             imported_clicks: link.totals.imported,
             uses: link.totals.uses,
+            import_id: link.import.id.map(|id| id.0),
+            undone: link.import.is_undone,
+            history_until: link.import.history_until,
+            row_hash: link.import.row_hash.map(|hash| hash.0),
         })
     }
 
@@ -169,6 +182,12 @@ impl LinkRow {
                 bots: self.bots,
                 imported: self.imported_clicks,
                 uses: self.uses,
+            },
+            import: ImportTrace {
+                id: self.import_id.map(ImportId),
+                is_undone: self.undone,
+                history_until: self.history_until,
+                row_hash: self.row_hash.map(UrlHash),
             },
         })
     }

@@ -1,21 +1,12 @@
-//! Links in bulk: read a stretch at a time for an export, and stored for an import.
-
-use std::sync::Arc;
+//! Reading links a stretch at a time for an export.
 
 use super::prelude::*;
 use super::stretch::{self, STRETCH_BYTES};
 use crate::access::Scope;
 use crate::model::link::LinkId;
-use crate::model::link::draft::NewLink;
 use crate::store::schema::links;
 
 const MOST_LINKS: i64 = 1000;
-
-/// The usual insert, with the longer deadline that a link's years of clicks may need.
-pub async fn import_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<Vec<Inserted>> {
-    dialect::expect_many_links(conn).await?;
-    super::insert::insert_links(conn, new).await
-}
 
 /// The next links by row number; with `with_past`, also their earlier targets and clicks.
 pub async fn links_after(

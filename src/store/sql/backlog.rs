@@ -6,18 +6,17 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use diesel::upsert::excluded;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
+use super::counts::{CountRows, rollups_of};
 use super::prelude::*;
 use super::raw::{self, Binds};
 use crate::model::account::UserId;
 use crate::model::clicks::{Cell, Counts, Parcel, Period, Subject, VisitorProfile, shard_of};
 use crate::model::link::LinkId;
 use crate::store::rows::Number;
-use crate::store::rows::clicks::{period_columns, subject_number};
-use crate::store::schema::{click_backlog, click_counts, click_writers};
+use crate::store::schema::{click_backlog, click_writers, links};
 
 /// Parcels in memory at once, for a merge or a reader.
 const PARCELS: u16 = 32;
@@ -164,6 +163,22 @@ impl Additions {
         for updated in Binds::default().load::<Number>(conn, sql).await? {
             self.purged.remove(&LinkId(updated.n));
         }
+        self.drop_undone(conn).await
+    }
+
+    /// Clicks that were on their way while an import was undone count for nobody. Such a link still
+    /// names its import, or has lost its row to one that was imported in its place.
+    async fn drop_undone(&mut self, conn: &mut Conn) -> StoreResult<()> {
+        let ids: Vec<_> = self.purged.iter().map(|link| link.0).collect();
+        let mut undone = self.purged.clone();
+        for ids in ids.chunks(CHUNK) {
+            let by_hand =
+                links::table.filter(links::id.eq_any(ids)).filter(links::import_id.is_null());
+            for id in by_hand.select(links::id).load(conn).await? {
+                undone.remove(&LinkId(id));
+            }
+        }
+        self.counts.retain(|(link, ..), _| !undone.contains(link));
         Ok(())
     }
 
@@ -175,83 +190,19 @@ impl Additions {
         dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
         let mut new = BTreeMap::<(Subject, i64), Counts>::new();
         for ((link, owner, quarter), counts) in self.counts {
-            new.entry((Subject::Everyone, quarter)).or_default().add(&counts);
-            if owner != UserId::NOBODY {
-                new.entry((Subject::Owner(owner), quarter)).or_default().add(&counts);
+            for rollup in rollups_of(owner) {
+                new.entry((rollup, quarter)).or_default().add(&counts);
             }
             if !self.purged.contains(&link) {
                 new.insert((Subject::Link(link), quarter), counts);
             }
         }
 
-        let row_key = |subject, period| (subject_number(subject), period_columns(period));
-        let mut rows = BTreeMap::<RowKey, Counts>::new();
-        for &(subject, quarter) in new.keys() {
-            rows.entry(row_key(subject, Period::Quarter(quarter))).or_default();
-            rows.entry(row_key(subject, Period::day_of(quarter))).or_default();
-        }
-        read_rows(conn, &mut rows).await?;
+        let mut rows = CountRows::read(conn, new.keys().copied().collect()).await?;
         for ((subject, quarter), mut counts) in new {
-            let day = rows.entry(row_key(subject, Period::day_of(quarter))).or_default();
-            day.add_to_day(subject, quarter, &mut counts);
-            rows.entry(row_key(subject, Period::Quarter(quarter))).or_default().add(&counts);
+            rows.at(subject, Period::day_of(quarter)).add_to_day(subject, quarter, &mut counts);
+            rows.at(subject, Period::Quarter(quarter)).add(&counts);
         }
-        write_rows(conn, &rows).await
+        rows.write(conn).await
     }
-}
-
-/// Subject, span and start.
-type RowKey = (i64, (i64, i64));
-
-/// Fills in those of `rows` that are stored.
-async fn read_rows(conn: &mut Conn, rows: &mut BTreeMap<RowKey, Counts>) -> StoreResult<()> {
-    #[derive(diesel::QueryableByName)]
-    #[diesel(table_name = click_counts)]
-    struct Stored {
-        subject: i64,
-        span: i64,
-        start: i64,
-        counts: String,
-    }
-    let keys: Vec<_> =
-        rows.keys().map(|(id, (span, start))| format!("({id}, {span}, {start})")).collect();
-    for keys in keys.chunks(CHUNK) {
-        let sql = format!(
-            "WITH wanted (s, p, t) AS (VALUES {})
-             SELECT subject, span, start, counts FROM wanted CROSS JOIN click_counts
-             WHERE subject = s AND span = p AND start = t",
-            raw::list(keys)
-        );
-        for row in Binds::default().load::<Stored>(conn, sql).await? {
-            rows.insert((row.subject, (row.span, row.start)), serde_json::from_str(&row.counts)?);
-        }
-    }
-    Ok(())
-}
-
-async fn write_rows(conn: &mut Conn, rows: &BTreeMap<RowKey, Counts>) -> StoreResult<()> {
-    let mut values = Vec::new();
-    for (&(subject, (span, start)), counts) in rows {
-        values.push((
-            click_counts::subject.eq(subject),
-            click_counts::span.eq(span),
-            click_counts::start.eq(start),
-            click_counts::clicks.eq(counts.clicks),
-            click_counts::counts.eq(serde_json::to_string(counts)?),
-        ));
-    }
-    // Compiling a statement takes SQLite kilobytes for each row in it.
-    for values in values.chunks(CHUNK / 5) {
-        diesel::insert_into(click_counts::table)
-            .values(values)
-            .on_conflict((click_counts::subject, click_counts::span, click_counts::start))
-            .do_update()
-            .set((
-                click_counts::clicks.eq(excluded(click_counts::clicks)),
-                click_counts::counts.eq(excluded(click_counts::counts)),
-            ))
-            .execute(conn)
-            .await?;
-    }
-    Ok(())
 }

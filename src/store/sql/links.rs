@@ -65,6 +65,13 @@ pub async fn links_by_hashes(conn: &mut Conn, hashes: Arc<[String]>) -> StoreRes
     complete(conn, rows).await
 }
 
+/// The links that rows without a key gave, and that have been edited or undone since.
+pub async fn links_by_row_hashes(conn: &mut Conn, hashes: Arc<[String]>) -> StoreResult<Vec<Link>> {
+    let edited = links::table.filter(links::url_hash.is_null());
+    let rows = edited.filter(links::row_hash.eq_any(&*hashes)).load(conn).await?;
+    complete(conn, rows).await
+}
+
 /// Those of `ids` that exist, in the same order.
 pub async fn links_by_ids(conn: &mut Conn, ids: Vec<LinkId>) -> StoreResult<Vec<Link>> {
     let mut found = HashMap::default();

@@ -32,18 +32,20 @@ pub fn of(record: LinkRecord) -> Result<(Totals, Vec<(i64, Counts)>)> {
 }
 
 fn total(stated: Option<i64>, dated: i64, field: &'static str) -> Result<i64> {
-    match stated.unwrap_or(dated) {
-        total if !(0..=MAX_CLICKS).contains(&total) => {
-            let detail = format!("A link has from 0 to {MAX_CLICKS} {field}, not {total}.");
-            Err(Error::invalid(field, detail))
-        }
-        total if total < dated => {
-            let detail =
-                format!("The link has {total} {field}, but its click history has {dated}.");
-            Err(Error::invalid(field, detail))
-        }
-        total => Ok(total),
+    let total = checked_total(stated.unwrap_or(dated), field)?;
+    if total < dated {
+        let detail = format!("The link has {total} {field}, but its click history has {dated}.");
+        return Err(Error::invalid(field, detail));
     }
+    Ok(total)
+}
+
+pub fn checked_total(total: i64, field: &'static str) -> Result<i64> {
+    if !(0..=MAX_CLICKS).contains(&total) {
+        let detail = format!("A link has from 0 to {MAX_CLICKS} {field}, not {total}.");
+        return Err(Error::invalid(field, detail));
+    }
+    Ok(total)
 }
 
 fn quarter(record: ClickRecord) -> Result<(i64, Counts)> {

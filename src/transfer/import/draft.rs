@@ -1,7 +1,7 @@
 //! From a file's record to a link that is fit to store.
 //!
-//! Only the operator's import may name an owner or bring a password hash. A link that had a
-//! password and comes without its hash is turned off, never left open.
+//! Only an admin's import may name an owner, and only the operator's may bring a password hash. A
+//! link that had a password and comes without its hash is turned off, never left open.
 
 use super::clicks;
 use super::places::Places;
@@ -22,13 +22,15 @@ use crate::model::link::{PastTarget, label};
 use crate::model::site::DomainId;
 use crate::model::time;
 use crate::transfer::archive::{AliasRecord, IdRecord, LinkRecord, PastTargetRecord};
-use crate::transfer::note::Note;
-use crate::transfer::read::Source;
+use crate::transfer::note::{Note, Remarks, Warning};
+use crate::transfer::read::sources::{self, Source};
 
 const MAX_HISTORY: usize = 1000;
 
-const UNKNOWN_OWNER: &str =
-    "Links whose owner is not a user here go to the user named with --owner, or else to nobody.";
+const LOST_PASSWORD: Warning = Warning::new(
+    "Links whose password is not in the file come in turned off",
+    "Give each a new password, then turn it on.",
+);
 
 pub struct Drafter<'a> {
     pub links: &'a Links,
@@ -36,14 +38,14 @@ pub struct Drafter<'a> {
     pub places: &'a Places,
     pub server: &'a Server<'a>,
     pub owner: Option<UserId>,
-    pub source: Source,
+    pub source: &'static Source,
     pub is_trusted: bool,
 }
 
 impl Drafter<'_> {
-    pub fn draft(&self, mut record: LinkRecord, notes: &mut Vec<Note>) -> Result<NewLink> {
+    pub fn draft(&self, mut record: LinkRecord, remarks: &mut Remarks) -> Result<NewLink> {
         let domain = self.places.of(&record.domain)?;
-        let mut draft = LinkDraft::blank(self.owner(&record.owner, notes), domain);
+        let mut draft = LinkDraft::blank(self.owner(&record.owner, remarks), domain);
         self.add_keys(&mut draft, &record)?;
         if let Some(created_at) = time::storable(record.created_at, "created_at")? {
             draft.created_at = created_at;
@@ -61,7 +63,7 @@ impl Drafter<'_> {
         draft.target = Some(self.target(&record.url)?);
         draft.title = label::title(&record.title)?;
         draft.tags = label::tags(&record.tags)?;
-        draft.options = self.options(&record)?;
+        draft.options = self.options(&record, remarks)?;
         draft.url_hash = url_hash(&draft, record.shared);
         let targets = history(&record.history)?;
         let (totals, clicks) = clicks::of(record)?;
@@ -71,22 +73,39 @@ impl Drafter<'_> {
 
     /// A link in an export of our own was accepted once, so its target is not judged for slips.
     fn target(&self, url: &str) -> Result<Target> {
-        match self.source {
-            _ if self.is_trusted => Target::parse_exported(url),
-            Source::Snowlink => self.links.check_target(self.caller, url),
-            _ => self.links.check_new_target(self.caller, url),
+        if self.is_trusted {
+            Target::parse_exported(url)
+        } else if self.is_own_export() {
+            self.links.check_target(self.caller, url)
+        } else {
+            self.links.check_new_target(self.caller, url)
         }
     }
 
-    fn owner(&self, name: &str, notes: &mut Vec<Note>) -> UserId {
+    fn is_own_export(&self) -> bool {
+        self.source == &sources::SNOWLINK
+    }
+
+    fn owner(&self, name: &str, remarks: &mut Remarks) -> UserId {
         let actor = self.caller.actor;
-        let mut named = None;
-        if !name.is_empty() && actor.may(Permission::MoveServer) {
-            named = self.server.user(name);
-            if named.is_none() {
-                notes.push(Note::new(UNKNOWN_OWNER));
-            }
+        if name.is_empty() {
+            return actor.owner_of_import(self.owner);
         }
+        let named = self.server.user(name);
+        let is_operator = actor.may(Permission::MoveServer);
+        let note = match named {
+            Some(named) if is_operator || named == actor.id() => None,
+            Some(_) => Some("Links whose owner is a user here go to that user, not to you."),
+            None if is_operator => Some(
+                "Links whose owner is not a user here go to the user named with --owner, or else \
+                 to nobody.",
+            ),
+            None if actor.may(Permission::ImportForOthers) => {
+                Some("Links whose owner is not a user here become your own.")
+            }
+            None => Some("Links that the file gives to someone else become your own."),
+        };
+        remarks.notes.extend(note.map(Note::new));
         actor.owner_of_import(named.or(self.owner))
     }
 
@@ -118,22 +137,24 @@ impl Drafter<'_> {
 
     /// Our own export has bare keys, where another shortener's may have whole paths.
     fn key(&self, text: &str) -> Result<Key> {
-        match self.source {
-            Source::Snowlink => Key::parse(text),
-            _ => key_policy::printed(&self.caller.base, text),
+        if self.is_own_export() {
+            Key::parse(text)
+        } else {
+            key_policy::printed(&self.caller.base, text)
         }
     }
 
     /// A hash says how much memory checking it takes, so a stranger's could stall the server.
-    pub fn loses_password(&self, record: &LinkRecord) -> bool {
+    fn loses_password(&self, record: &LinkRecord) -> bool {
         if record.password_hash.is_some() { !self.is_trusted } else { record.has_password }
     }
 
-    fn options(&self, record: &LinkRecord) -> Result<Options> {
+    fn options(&self, record: &LinkRecord, remarks: &mut Remarks) -> Result<Options> {
         let mut options = record.options().checked()?;
         if self.loses_password(record) {
             options.password_hash = None;
             options.disabled = true;
+            remarks.warnings.push(LOST_PASSWORD);
         }
         if let Some(hash) = &mut options.password_hash {
             *hash = required(hash, "A password hash")?;

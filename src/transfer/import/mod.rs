@@ -6,11 +6,15 @@
 
 mod clicks;
 mod draft;
+mod entries;
 pub mod places;
+mod repeats;
 pub mod report;
 mod run;
+pub mod sample;
 mod server;
 mod survey;
+mod warnings;
 
 use std::sync::Arc;
 
@@ -18,25 +22,38 @@ use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
 
 use self::draft::Drafter;
+use self::entries::{Entries, Pass};
 use self::places::{Destination, Places};
+use self::repeats::RepeatedClicks;
 use self::report::{ImportEvent, ImportReport};
-use self::run::{Pass, Run};
+use self::run::Run;
 use self::server::Server;
 use self::survey::Survey;
 use super::Transfer;
-use super::read::{DateOrder, DateParser, Input, Reader};
+use super::read::columns::Column;
+use super::read::mapping::Choices;
+use super::read::{DateOrder, DateParser, Document, Input};
 use crate::access::Permission;
 use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::limits::lane::Slot;
-use crate::links::import::ImportMode;
+use crate::links::import::{ImportMode, ImportedFile};
 use crate::model::account::UserId;
+use crate::model::import::Position;
+use crate::model::text;
+
+const FILE_NAME_CHARS: usize = 200;
 
 #[derive(Clone, Default)]
 pub struct ImportOptions {
-    /// For links whose file names no owner. Anyone but the operator imports for themselves.
+    /// For the import's record.
+    pub file_name: String,
+    /// For links whose file names no owner. Anyone but the operator imports those for themselves.
     pub owner: Option<UserId>,
     pub mode: ImportMode,
+    /// Leave out the users, domains and settings of an export.
+    pub links_only: bool,
+    pub choices: Choices,
     pub destinations: Vec<Destination>,
     pub date_order: Option<DateOrder>,
     /// For times without a zone; UTC if absent.
@@ -46,90 +63,114 @@ pub struct ImportOptions {
     pub slot: Option<Arc<Slot>>,
 }
 
-pub struct Import<'a> {
+/// A file that has been read once. It may still leave a question open.
+pub struct SurveyedFile<'a> {
     transfer: &'a Transfer,
     caller: &'a Caller,
-    input: Input,
+    document: Arc<Document>,
     options: ImportOptions,
     survey: Survey,
+}
+
+pub struct Import<'a> {
+    file: SurveyedFile<'a>,
+    dates: DateParser,
     places: Places,
+    server: Server<'a>,
 }
 
 impl Transfer {
-    /// Reads the whole file once, and refuses it if it leaves a question open.
-    pub async fn prepare_import<'a>(
+    pub async fn survey<'a>(
         &'a self,
         caller: &'a Caller,
         input: Input,
         options: ImportOptions,
-    ) -> Result<Import<'a>> {
+    ) -> Result<SurveyedFile<'a>> {
         caller.actor.require(Permission::ImportLinks)?;
-        let moves_server = caller.actor.may(Permission::MoveServer);
-        let file = input.clone();
-        let dates = DateParser::new(options.date_order, options.zone.clone());
-        let slot = options.slot.clone();
-        let survey = move || {
-            let _slot = slot;
-            Survey::of(Reader::open(&file, options.encoding, dates)?, moves_server)
+        let is_operator = caller.actor.may(Permission::MoveServer);
+        let read = move || {
+            let document = Document::open(input, options.encoding, options.choices.clone())?;
+            let dates = DateParser::new(options.date_order, options.zone.clone());
+            let survey = Survey::of(&document, dates, is_operator, options.links_only)?;
+            Ok::<_, Error>((document, survey, options))
         };
-        let survey = tokio::task::spawn_blocking(survey).await.map_err(Error::internal)??;
-        let places = Places::plan(&self.site.current(), caller, &survey, &options.destinations)?;
-        Ok(Import { transfer: self, caller, input, options, survey, places })
+        let (document, survey, options) =
+            tokio::task::spawn_blocking(read).await.map_err(Error::internal)??;
+        Ok(SurveyedFile { transfer: self, caller, document: document.into(), options, survey })
+    }
+}
+
+impl<'a> SurveyedFile<'a> {
+    /// Empty for our own JSON Lines.
+    pub fn columns(&self) -> &[Column] {
+        &self.survey.findings.columns
+    }
+
+    /// Refuses a file that leaves a question open. Nothing is written yet.
+    pub async fn prepare(mut self) -> Result<Import<'a>> {
+        let Self { transfer, caller, ref options, ref mut survey, .. } = self;
+        if let Some(question) = survey.findings.question.take() {
+            return Err(question);
+        }
+        let dates = survey.findings.dates.clone().settled()?;
+        let places = Places::plan(&transfer.site.current(), caller, survey, &options.destinations)?;
+        let server = Server::open(transfer, caller.actor, options.mode.dry_run).await?;
+        Ok(Import { file: self, dates, places, server })
     }
 }
 
 impl Import<'_> {
     pub fn rows(&self) -> u64 {
-        self.survey.rows
+        self.file.survey.rows
+    }
+
+    /// Who gets to administer this server through the file, as a sentence.
+    pub fn new_admins(&self) -> Option<String> {
+        self.server.new_admins(&self.file.survey.server)
     }
 
     /// Tells `observe` of each row. An error means that the import stopped part-way.
     pub async fn run(self, observe: impl FnMut(ImportEvent<'_>)) -> Result<ImportReport> {
-        let Self { transfer, caller, input, options, mut survey, mut places } = self;
-        let dry_run = options.mode.dry_run;
-        let mut report = ImportReport::new(&survey, dry_run);
-        let mut server = Server::open(transfer, caller.actor, dry_run).await?;
+        let Self { file, dates, mut places, mut server } = self;
+        let SurveyedFile { transfer, caller, document, options, mut survey } = file;
+        let mut report = ImportReport::new(&survey, options.mode.dry_run);
         let refusals = server.restore(&mut survey.server, &mut report).await?;
         places.settle(&mut server, &mut report).await?;
 
-        let mut run = Run {
-            drafter: Drafter {
-                links: &transfer.links,
-                caller,
-                places: &places,
-                server: &server,
-                owner: options.owner,
-                source: survey.source,
-                is_trusted: survey.is_trusted,
-            },
-            importer: transfer.links.importer(
-                caller.actor,
-                options.mode,
-                survey.rows,
-                survey.is_trusted,
-            )?,
-            site: &transfer.site,
-            report,
-            observe,
+        let drafter = Drafter {
+            links: &transfer.links,
+            caller,
+            places: &places,
+            server: &server,
+            owner: options.owner,
+            source: survey.findings.source,
+            is_trusted: survey.is_trusted,
         };
-        for (line, reason) in refusals {
-            run.importer.push(line, Err(reason));
+        let entries = |pass| Entries::read(&document, dates.clone(), pass, options.slot.clone());
+        let mut repeats = RepeatedClicks::default();
+        if survey.may_repeat_clicks() {
+            repeats = RepeatedClicks::find(entries(Pass::Keyless), &drafter).await?;
+        }
+        let file = ImportedFile {
+            name: &text::brief(&options.file_name, FILE_NAME_CHARS),
+            rows: survey.rows,
+            is_restore: survey.is_trusted,
+        };
+        let importer = transfer.links.importer(caller.actor, options.mode, file).await?;
+        report.id = importer.id;
+        let mut run = Run { drafter, importer, repeats, site: &transfer.site, report, observe };
+        for (position, reason) in refusals {
+            run.importer.push(position, Err(reason));
         }
         // Keys are generated last, so that none takes the place of one further down the file.
-        let passes = [(Pass::Keyed, survey.rows - survey.keyless), (Pass::Keyless, survey.keyless)];
-        for (pass, rows) in passes {
-            if rows > 0 {
-                let input = input.clone();
-                let dates = survey.dates.clone();
-                run.pass(pass, move || Reader::open(&input, options.encoding, dates)).await?;
-            }
+        run.pass(entries(Pass::Keyed)).await?;
+        if survey.keyless > 0 {
+            run.pass(entries(Pass::Keyless)).await?;
         }
         if let Some(line) = survey.cut_short_at {
             let detail = "The export lacks its last line, so it was cut short. Export it again.";
-            run.importer.push(line, Err(Error::invalid("file", detail)));
+            run.importer.push(Position::line(line), Err(Error::invalid("file", detail)));
         }
-        run.settle().await?;
-        run.importer.finish().await;
-        Ok(run.report)
+        run.finish().await
     }
 }

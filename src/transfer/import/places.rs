@@ -15,7 +15,7 @@ use crate::error::{Error, Result, quoted};
 use crate::model::host;
 use crate::model::site::{DomainId, DomainSettings, Site};
 use crate::transfer::archive::Line;
-use crate::transfer::read::Source;
+use crate::transfer::read::sources;
 
 /// Hosts named in one message.
 const SHOWN: usize = 10;
@@ -117,7 +117,7 @@ impl Places {
         let unknown = planned.values().filter(|planned| planned.is_unknown);
         let unknown: Vec<_> = unknown.map(|planned| planned.host.as_str()).collect();
         // In our own export, the links without a host are another domain's.
-        let has_default = survey.source == Source::Snowlink
+        let has_default = survey.findings.source == &sources::SNOWLINK
             && survey.hosts.get("").is_some_and(|keys| *keys > survey.keyless)
             && planned.get("").is_some_and(|bare| bare.to == Place::Default);
         if has_default && let [host] = unknown[..] {

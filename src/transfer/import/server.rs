@@ -10,6 +10,7 @@ use crate::access::{Actor, Permission};
 use crate::error::{Error, Result, quoted};
 use crate::model::account::{CredentialDraft, UserDraft, UserId, parse_name};
 use crate::model::id::Counters;
+use crate::model::import::Position;
 use crate::model::link::target::Target;
 use crate::model::site::{DomainId, DomainSettings};
 use crate::model::{host, text};
@@ -24,7 +25,9 @@ pub struct Server<'a> {
     actor: Actor,
     dry_run: bool,
     has_links: bool,
+    /// Those whose links the actor sees.
     users: HashMap<String, UserId>,
+    admins: HashSet<String>,
     domains: HashMap<String, DomainId>,
     blocks: HashSet<String>,
 }
@@ -34,18 +37,20 @@ impl<'a> Server<'a> {
         let site = transfer.site.current();
         let domains = site.domains().into_iter();
         let domains = domains.map(|known| (host::name(&known.settings.host).into(), known.keys()));
+        let users = transfer.accounts.owner_names(actor).await?.into_iter();
         let mut server = Self {
             transfer,
             actor,
             dry_run,
             has_links: true,
-            users: HashMap::default(),
+            users: users.map(|(id, name)| (name, id)).collect(),
+            admins: HashSet::default(),
             domains: domains.collect(),
             blocks: HashSet::default(),
         };
         if actor.may(Permission::MoveServer) {
-            let users = transfer.accounts.users(actor).await?;
-            server.users.extend(users.into_iter().map(|user| (user.name, user.id)));
+            let users = transfer.accounts.users(actor).await?.into_iter();
+            server.admins.extend(users.filter(|user| user.admin).map(|user| user.name));
             let blocks = transfer.site.blocks(actor).await?;
             server.blocks.extend(blocks.into_iter().map(|(host, _)| host));
             server.has_links = transfer.links.has_any(actor).await?;
@@ -61,14 +66,29 @@ impl<'a> Server<'a> {
         self.domains.get(host::name(authority)).copied()
     }
 
+    /// Who gets to administer this server through `lines`, as a sentence.
+    pub fn new_admins(&self, lines: &[(Position, Line)]) -> Option<String> {
+        let mut admins = Vec::new();
+        for (_, line) in lines {
+            let Line::User(user) = line else { continue };
+            let Ok(name) = parse_name(&user.name) else { continue };
+            if user.admin && !self.users.contains_key(&name) {
+                admins.push(format!("the admin {}", quoted(&name)));
+            } else if self.admins.contains(&name) && !self.has_links && !user.tokens.is_empty() {
+                admins.push(format!("API tokens for the admin {}", quoted(&name)));
+            }
+        }
+        (!admins.is_empty()).then(|| format!("This file adds {}.", admins.join(", ")))
+    }
+
     /// Takes in `lines`, and returns the reasons for those that were refused.
     pub async fn restore(
         &mut self,
-        lines: &mut Vec<(u64, Line)>,
+        lines: &mut Vec<(Position, Line)>,
         report: &mut ImportReport,
-    ) -> Result<Vec<(u64, Error)>> {
+    ) -> Result<Vec<(Position, Error)>> {
         let mut refusals = Vec::new();
-        for (number, line) in lines.drain(..) {
+        for (position, line) in lines.drain(..) {
             let restored = match line {
                 Line::Server { key_secret, anonymous } => {
                     self.adopt(key_secret, anonymous, report).await
@@ -81,7 +101,7 @@ impl<'a> Server<'a> {
             };
             match restored {
                 Err(error) if error.is_outage() => return Err(error),
-                Err(error) => refusals.push((number, error)),
+                Err(error) => refusals.push((position, error)),
                 Ok(()) => {}
             }
         }

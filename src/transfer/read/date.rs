@@ -4,16 +4,16 @@
 
 use jiff::Timestamp;
 use jiff::civil::{Date, DateTime, Time};
+use jiff::fmt::strtime;
 use jiff::tz::{Offset, TimeZone};
 
 use super::number::ascii_digit;
 use crate::error::{Error, Result, quoted};
 
-const MONTHS: &str =
-    "january february march april may june july august september october november december";
-const WEEKDAYS: &str = "monday tuesday wednesday thursday friday saturday sunday";
 /// Words that say nothing of the date.
 const FILLERS: [&str; 7] = ["t", "at", "of", "st", "nd", "rd", "th"];
+const CLOCKS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+const OFFSETS: [&str; 2] = ["%z", "%:::z"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum DateOrder {
@@ -34,7 +34,7 @@ impl std::str::FromStr for DateOrder {
 }
 
 /// Reads one file's dates, and remembers what they show of their order.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub struct DateParser {
     order: Option<DateOrder>,
     zone: Option<TimeZone>,
@@ -48,11 +48,10 @@ pub struct DateParser {
 
 impl DateParser {
     pub fn new(order: Option<DateOrder>, zone: Option<TimeZone>) -> Self {
-        let (seen_day_first, seen_month_first) = (false, false);
-        Self { order, zone, seen_day_first, seen_month_first, doubtful: None, assumed_utc: false }
+        Self { order, zone, ..Self::default() }
     }
 
-    /// Having seen every date of a file, a calendar that reads them all rightly.
+    /// Having seen every date of a file, a parser that reads them all rightly.
     pub fn settled(self) -> Result<Self> {
         let order = match (&self.doubtful, self.seen_day_first, self.seen_month_first) {
             (None, ..) => self.order,
@@ -74,6 +73,12 @@ impl DateParser {
     pub fn read(&mut self, text: &str, line: u64) -> Option<Timestamp> {
         if let Ok(exact) = text.parse() {
             return Some(exact);
+        }
+        // With dashes, so that 20241123 is left to `numbered`.
+        if text.contains('-')
+            && let Ok(civil) = text.parse()
+        {
+            return self.place(civil, None);
         }
         let spelt = text.chars().map(ascii_digit).collect::<String>().to_lowercase();
         if let Ok(number) = spelt.parse::<f64>() {
@@ -110,101 +115,85 @@ impl DateParser {
         }
     }
 
+    /// `source` gives the line and the cell, for a date that can be read both ways.
     fn date(&mut self, text: &str, source: impl FnOnce() -> (u64, String)) -> Option<Date> {
-        let mut named = None;
-        for word in text.split(|c: char| !c.is_ascii_alphabetic()).filter(|word| !word.is_empty()) {
-            let among = |names: &str| {
-                names.split(' ').position(|name| word.len() >= 3 && name.starts_with(word))
-            };
-            match among(MONTHS) {
-                Some(month) => named = Some(i8::try_from(month + 1).ok()?),
-                None if among(WEEKDAYS).is_some() || FILLERS.contains(&word) => {}
-                None => return None,
-            }
+        let words = date_words(text);
+        let [first, _, last] = words[..] else { return None };
+        let spaced = words.join(" ");
+        if first.len() == 4 {
+            return ["%Y %m %d", "%Y %b %d"]
+                .iter()
+                .find_map(|form| Date::strptime(form, &spaced).ok());
         }
-        let numbers: Vec<_> =
-            text.split(|c: char| !c.is_ascii_digit()).filter(|part| !part.is_empty()).collect();
-        let (year, month, day) = match (named, &numbers[..]) {
-            (Some(month), [year, day]) if year.len() == 4 => (year, month, day.parse().ok()?),
-            (Some(month), [day, year]) => (year, month, day.parse().ok()?),
-            (None, [year, month, day]) if year.len() == 4 => {
-                (year, month.parse().ok()?, day.parse().ok()?)
-            }
-            (None, [first, second, year]) => {
-                let (first, second) = (first.parse().ok()?, second.parse().ok()?);
-                match self.order_of(first, second, text.contains('.'), source) {
-                    DateOrder::DayFirst => (year, second, first),
-                    DateOrder::MonthFirst => (year, first, second),
-                }
-            }
+        let year = match last.len() {
+            2 => "%y",
+            4 => "%Y",
             _ => return None,
         };
-        let year = match (year.len(), year.parse::<i16>().ok()?) {
-            (2, year @ 70..) => 1900 + year,
-            (2, year) => 2000 + year,
-            (4, year) => year,
-            _ => return None,
-        };
-        Date::new(year, month, day).ok()
-    }
-
-    fn order_of(
-        &mut self,
-        first: i8,
-        second: i8,
-        dotted: bool,
-        source: impl FnOnce() -> (u64, String),
-    ) -> DateOrder {
-        match self.order {
-            Some(order) => return order,
-            None if first > 12 => self.seen_day_first |= second <= 12 && first <= 31,
-            None if second > 12 => {
-                self.seen_month_first |= second <= 31;
-                return DateOrder::MonthFirst;
-            }
+        let read = |start: &str| Date::strptime(format!("{start} {year}"), &spaced).ok();
+        if let Some(named) = read("%d %b").or_else(|| read("%b %d")) {
+            return Some(named);
+        }
+        let day_first = read("%d %m");
+        let month_first = read("%m %d");
+        match (self.order, day_first, month_first) {
+            (Some(DateOrder::DayFirst), ..) => return day_first,
+            (Some(DateOrder::MonthFirst), ..) => return month_first,
+            (None, Some(_), None) => self.seen_day_first = true,
+            (None, None, Some(_)) => self.seen_month_first = true,
             // Wherever dates are written with dots, the day comes first.
-            None if first == second || dotted => {}
-            None => drop(self.doubtful.get_or_insert_with(source)),
+            _ if day_first == month_first || text.contains('.') => {}
+            _ => {
+                self.doubtful.get_or_insert_with(source);
+            }
         }
-        DateOrder::DayFirst
+        day_first.or(month_first)
     }
+}
+
+/// The numbers of a date and its month's name in three letters, without what stands between them.
+fn date_words(text: &str) -> Vec<&str> {
+    let kind = |byte: &u8| (byte.is_ascii_digit(), byte.is_ascii_alphabetic());
+    let runs = text.as_bytes().chunk_by(|a, b| kind(a) == kind(b));
+    let words = runs.filter(|run| run[0].is_ascii_alphanumeric()).flat_map(str::from_utf8);
+    let is_named =
+        |forms: [&str; 2], word| forms.iter().any(|form| strtime::parse(form, word).is_ok());
+    let telling = words.filter(|word| !FILLERS.contains(word) && !is_named(["%A", "%a"], *word));
+    telling
+        .map(|word| if word == "sept" || is_named(["%B", "%b"], word) { &word[..3] } else { word })
+        .collect()
 }
 
 /// The text without its time of day, that time, and its offset if it has one.
 fn take_time(text: &str) -> Option<(String, Time, Option<Offset>)> {
     let Some(colon) = text.find(':') else { return Some((text.into(), Time::MIN, None)) };
     let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
-    let rest = &text[date.len()..];
-    let end = rest.find(|c: char| !c.is_ascii_digit() && !":.".contains(c));
-    let (clock, rest) = rest.split_at(end.unwrap_or(rest.len()));
-    let time: Time =
-        format!("{}{clock}", if clock.find(':')? == 1 { "0" } else { "" }).parse().ok()?;
+    // JavaScript adds the zone's name in brackets, and ICU puts a narrow space before "PM".
+    let rest = text[date.len()..].split('(').next()?.replace(char::is_whitespace, " ");
+    let rest = rest.replace("a.m.", "am").replace("p.m.", "pm");
+    let read_clock = |form| strtime::BrokenDownTime::parse_prefix(form, &rest).ok();
+    let (clock, length) = CLOCKS.into_iter().find_map(read_clock)?;
 
-    // JavaScript adds the zone's name in brackets.
-    let rest = rest.split('(').next()?.replace('.', "");
-    let rest = rest.trim();
-    let (hour, rest) = match (rest.strip_prefix("am"), rest.strip_prefix("pm")) {
-        (Some(rest), _) => (time.hour() % 12, rest),
-        (_, Some(rest)) => (time.hour() % 12 + 12, rest),
-        _ => (time.hour(), rest),
-    };
-    let (mut date, mut offset) = (date.to_owned(), None);
-    for word in rest.split_whitespace() {
+    let mut date = date.to_owned();
+    let mut offset = None;
+    for word in rest[length..].split_whitespace() {
         let bare = ["utc", "gmt", "z"].iter().find_map(|zone| word.strip_prefix(zone));
         match bare.unwrap_or(word) {
             "" => offset = Some(Offset::UTC),
             signed if signed.starts_with(['+', '-']) => offset = Some(parse_offset(signed)?),
+            // `date` writes the year last.
             _ => date.extend([" ", word]),
         }
     }
-    Some((date, time.with().hour(hour).build().ok()?, offset))
+    Some((date, clock.to_time().ok()?, offset))
 }
 
+/// jiff wants two digits for the hours, which `GMT+1` and `+5:30` lack.
 fn parse_offset(signed: &str) -> Option<Offset> {
-    let digits = signed[1..].replace(':', "");
-    let number = i32::from(digits.parse::<u16>().ok()?);
-    let minutes = if digits.len() > 2 { number / 100 * 60 + number % 100 } else { number * 60 };
-    Offset::from_seconds(if signed.starts_with('-') { -60 } else { 60 } * minutes).ok()
+    let (sign, digits) = signed.split_at(1);
+    let hours = digits.split(':').next()?;
+    let padded = format!("{sign}{}{digits}", if hours.len() % 2 == 1 { "0" } else { "" });
+    OFFSETS.iter().find_map(|form| strtime::parse(form, &padded).ok()?.offset())
 }
 
 #[cfg(test)]
@@ -233,6 +222,9 @@ mod tests {
             "Sat Nov 23 2024 16:04:00 GMT+0100 (Central European Time)",
             "Sat Nov 23 15:04:00 UTC 2024",
             "2024年11月23日 15:04",
+            "Saturday, 23 November 2024 3:04:00\u{202f}PM",
+            "11/23/2024, 4:04:00 PM GMT+1",
+            "2024-11-23 15:04:00.000",
             "1732374240",
             "1732374240000",
             "45619.627778",

@@ -1,119 +1,207 @@
-//! From one row's cells to a link, with each source's habits undone.
+//! From one row's cells to a link, with its source's habits undone.
 //!
 //! A value that cannot be read refuses its row: nothing is overwritten later, so a link that came
 //! in without its date or count could not be mended by a second run.
 
 use jiff::Timestamp;
-use percent_encoding::percent_decode_str;
+use strum::VariantArray;
 
-use super::cells::unreadable;
-use super::columns::{Columns, Field, Source};
+use super::cell::{Cell, is_spreadsheet_error};
 use super::date::DateParser;
-use super::number;
-use crate::error::{Error, Result, quoted};
+use super::field::Field;
+use super::input::unreadable;
+use super::keys::{KeyCells, Printed, decoded};
+use super::mapping::Mapping;
+use super::{number, sources};
+use crate::error::{Result, quoted};
+use crate::model::import::Position;
 use crate::model::link::label;
 use crate::model::link::options::Options;
 use crate::model::text;
 use crate::transfer::archive::{AliasRecord, LinkRecord};
-use crate::transfer::note::Note;
+use crate::transfer::note::{Note, Remarks, Warning};
 
-const SHORTENED_TITLE: &str = "Titles that were too long were shortened.";
-/// What databases and people write for "no value".
-const NOTHING: [&str; 7] = ["null", "\\n", "n/a", "na", "none", "never", "-"];
+const OPEN: [&str; 13] = [
+    "",
+    "active",
+    "enabled",
+    "live",
+    "ok",
+    "on",
+    "open",
+    "published",
+    "public",
+    "clean",
+    "true",
+    "yes",
+    "1",
+];
+const OFF: [&str; 15] = [
+    "disabled",
+    "inactive",
+    "banned",
+    "blocked",
+    "paused",
+    "off",
+    "suspended",
+    "deactivated",
+    "expired",
+    "private",
+    "protected",
+    "locked",
+    "false",
+    "no",
+    "0",
+];
+const DELETED: [&str; 3] = ["deleted", "removed", "trashed"];
+
+const UNKNOWN_STATUS: Warning = Warning::new(
+    "These links have a status that is not known here, and come in open",
+    "To turn such links off, write “disabled” as their status.",
+);
+const ERROR_AS_TEXT: Warning = Warning::new(
+    "These links have a spreadsheet's error, such as #N/A, as their title or tags",
+    "It is kept as text.",
+);
 
 pub struct Row<'a> {
-    pub columns: &'a Columns,
+    pub mapping: &'a Mapping,
     pub cells: &'a [String],
-    pub line: u64,
+    pub position: Position,
 }
 
-impl Row<'_> {
-    pub fn link(&self, dates: &mut DateParser, notes: &mut Vec<Note>) -> Result<LinkRecord> {
+impl<'a> Row<'a> {
+    pub fn link(&self, dates: &mut DateParser, remarks: &mut Remarks) -> Result<LinkRecord> {
         // Every date is read before any fault counts, since each may settle the file's date order.
-        let created_at = self.time(Field::Created, dates);
-        let starts_at = self.time(Field::Starts, dates);
-        let expires_at = self.time(Field::Expires, dates);
-        let status = self.value(Field::Status).to_lowercase();
-        let is_off = ["disabled", "inactive", "banned", "blocked", "paused"].contains(&&*status);
-        let redirect_status = self.count(Field::RedirectStatus)?.map(TryInto::try_into);
+        let created_at = self.time(self.cell(Field::CreatedAt), dates);
+        let starts_at = self.time(self.cell(Field::StartsAt), dates);
+        let expires_at = self.time(self.cell(Field::ExpiresAt), dates);
+        self.check_cells(remarks)?;
+        let url = self.url()?;
+        let printed = self.printed(remarks)?;
+        let redirect_status = self.cell(Field::RedirectStatus).count()?.map(TryInto::try_into);
+        let options = Options {
+            starts_at: starts_at?,
+            expires_at: expires_at?,
+            redirect_status: redirect_status.transpose()?.unwrap_or_default(),
+            max_clicks: self.max_clicks()?,
+            password_hash: None,
+            forward_query: self.forwards_query(!printed.key.is_empty())?,
+            disabled: self.is_disabled(dates, remarks)?,
+            unknown: serde_json::Map::new(),
+        };
         let mut link = LinkRecord {
-            url: self.text(Field::Url).into(),
-            owner: self.text(Field::Owner).into(),
-            title: self.title(notes),
+            url: url.into(),
+            owner: self.cell(Field::Owner).text.into(),
+            title: self.title(remarks),
             tags: self.tags(),
             created_at: created_at?,
             // The column may hold the password itself, or a hash of another kind.
-            has_password: self.flag(Field::Password).unwrap_or(true),
-            deleted_at: (status == "deleted").then(Timestamp::now),
-            ..LinkRecord::with_options(Options {
-                starts_at: starts_at?,
-                expires_at: expires_at?,
-                redirect_status: redirect_status.transpose()?.unwrap_or_default(),
-                max_clicks: self.count(Field::MaxClicks)?.filter(|most| *most > 0),
-                password_hash: None,
-                forward_query: self.flag(Field::ForwardQuery)?,
-                disabled: self.flag(Field::Disabled)? || is_off,
-                unknown: serde_json::Map::new(),
-            })
+            has_password: self.all(Field::HasPassword).any(Cell::is_set),
+            deleted_at: self.is_deleted(dates)?.then(Timestamp::now),
+            clicks: self.cell(Field::Clicks).count()?,
+            bots: self.cell(Field::Bots).count()?,
+            uses: self.cell(Field::Uses).count()?.filter(|_| options.max_clicks.is_some()),
+            ..LinkRecord::with_options(options)
         };
-        link.clicks = self.count(Field::Clicks)?;
-        link.bots = self.count(Field::Bots)?;
-        if link.url.is_empty() {
-            return Err(unreadable("This row has no URL."));
-        }
-        self.add_keys(&mut link)?;
+        self.add_keys(&mut link, printed);
+        self.warn_of_rules(remarks);
         Ok(link)
     }
 
-    fn add_keys(&self, link: &mut LinkRecord) -> Result<()> {
-        let source = self.columns.source;
-        let short = self.text(Field::ShortUrl);
-        let (mut host, path) = match source {
-            Source::Chhoto => (String::new(), short.to_owned()),
-            _ => address(short, matches!(source, Source::Dub | Source::Bitly)),
-        };
-        let written = self.text(Field::Key);
-        let key = match source {
-            Source::Snowlink => written.to_owned(),
-            _ if written.contains("://") => {
-                let key;
-                (host, key) = address(written, true);
-                key
-            }
-            Source::YourlsPlugin => decoded(written.trim_matches('/')),
-            _ => decoded(written.strip_prefix('/').unwrap_or(written)),
-        };
-        link.key = match path.rsplit('/').next() {
-            _ if key.is_empty() || key == path.trim() => path,
-            // A spreadsheet turns the key 007 into 7, but leaves the short URL alone.
-            Some(last) if !last.is_empty() && key.parse::<f64>().is_ok() => last.into(),
-            _ => key,
-        };
-        if !host.is_empty() && link.key.is_empty() || source == Source::Dub && link.key == "_root" {
-            return Err(unreadable(format!(
-                "This is where {} itself leads, not a short link. An admin can set that as the \
-                 domain's root redirect.",
-                quoted(&host)
-            )));
-        }
+    /// A cell without the apostrophe that kept it from being a formula.
+    fn at(&self, place: usize) -> Cell<'a> {
+        let text = self.cells.get(place).map_or("", String::as_str);
+        let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\0');
+        let unescaped =
+            text.strip_prefix('\'').filter(|rest| rest.starts_with(self.mapping.source.escaped));
+        Cell { column: &self.mapping.names[place], text: unescaped.unwrap_or(text) }
+    }
 
-        let domain = self.value(Field::Domain);
-        link.domain = match source {
-            Source::Snowlink => domain.into(),
-            // In a list of pages without keys, "domain" describes the target.
-            _ if !host.is_empty() || link.key.is_empty() || domain == "DEFAULT" => host,
-            _ => domain.to_lowercase(),
+    /// The cells that feed `field` and are not empty.
+    fn all(&self, field: Field) -> impl Iterator<Item = Cell<'a>> {
+        let cells = self.mapping.places(field).iter().map(|place| self.at(*place));
+        cells.filter(|cell| !cell.text.is_empty())
+    }
+
+    fn cell(&self, field: Field) -> Cell<'a> {
+        self.all(field).next().unwrap_or_default()
+    }
+
+    /// Our own export holds only what was stored, whatever it looks like.
+    fn is_own(&self) -> bool {
+        self.mapping.source == &sources::SNOWLINK
+    }
+
+    fn check_cells(&self, remarks: &mut Remarks) -> Result<()> {
+        if self.is_own() || !self.cells.iter().any(|cell| cell.trim_start().starts_with(['#', '{']))
+        {
+            return Ok(());
+        }
+        for &field in Field::VARIANTS.iter().filter(|field| **field != Field::HasPassword) {
+            for cell in self.all(field) {
+                let is_error = is_spreadsheet_error(cell.text);
+                match field {
+                    Field::Title | Field::Tags if is_error => remarks.warnings.push(ERROR_AS_TEXT),
+                    Field::Title => {}
+                    _ if is_error => {
+                        return Err(cell.refuse("is a spreadsheet's error, not a value."));
+                    }
+                    _ if cell.text.starts_with("{\"") => {
+                        return Err(cell.refuse("is an object, not a value."));
+                    }
+                    _ => {}
+                }
+            }
+        }
+        Ok(())
+    }
+
+    fn url(&self) -> Result<&'a str> {
+        let cell = self.cell(Field::Url);
+        if cell.text.is_empty() {
+            return Err(unreadable("This row has no URL."));
+        }
+        if self.mapping.source.template_mark.is_some_and(|mark| cell.text.contains(mark)) {
+            return Err(cell.refuse("is a template, and a link here has one fixed target."));
+        }
+        Ok(cell.text)
+    }
+
+    fn printed(&self, remarks: &mut Remarks) -> Result<Printed> {
+        let cells = KeyCells {
+            keys: self.all(Field::Key).collect(),
+            short_urls: self.all(Field::ShortUrl).collect(),
+            key_wins: self.mapping.is_key_chosen,
+            source: self.mapping.source,
+            position: self.position,
         };
+        cells.settle(remarks)
+    }
+
+    fn add_keys(&self, link: &mut LinkRecord, Printed { host, key }: Printed) {
+        let domain = self.cell(Field::Domain).value();
+        link.domain = if self.is_own() {
+            domain.into()
+        } else if !host.is_empty() || key.is_empty() || domain == "DEFAULT" {
+            // In a list of pages without keys, "domain" describes the target.
+            host
+        } else {
+            domain.to_lowercase()
+        };
+        link.key = key;
+
         let list = |field| {
-            let parts = self.text(field).split([' ', ',', '|', '\n']);
+            let parts = self.cell(field).text.split([' ', ',', '|', '\n']);
             parts.filter(|part| !part.is_empty() && *part != "NULL")
         };
         let alias = |key, domain| AliasRecord { key, domain, ..AliasRecord::default() };
         link.aliases.extend(list(Field::Aliases).map(|key| alias(decoded(key), None)));
-        let former = list(Field::FormerKeys).map(|former| address(former, true));
-        link.aliases.extend(former.map(|(host, key)| alias(key, Some(host))));
+        let former = list(Field::FormerKeys).map(|former| Printed::from_short_url(former, true));
+        link.aliases.extend(former.map(|former| alias(former.key, Some(former.host))));
         // A custom link is the one that people know, so the link is shown under it.
-        for (host, key) in list(Field::CustomUrls).rev().map(|custom| address(custom, false)) {
+        for custom in list(Field::CustomUrls).rev() {
+            let Printed { host, key } = Printed::from_short_url(custom, false);
             let host = if host.is_empty() { link.domain.clone() } else { host };
             let domain = std::mem::replace(&mut link.domain, host);
             link.aliases.push(alias(std::mem::replace(&mut link.key, key), Some(domain)));
@@ -122,104 +210,102 @@ impl Row<'_> {
         if link.key.is_empty() && !link.aliases.is_empty() {
             link.key = link.aliases.remove(0).key;
         }
-        Ok(())
-    }
-
-    /// A cell without the apostrophe that kept it from being a formula.
-    fn text(&self, field: Field) -> &str {
-        let cell = self.columns.place(field).and_then(|place| self.cells.get(place));
-        let text =
-            cell.map_or("", |cell| cell.trim_matches(|c: char| c.is_whitespace() || c == '\0'));
-        let escaped: &[char] = match self.columns.source {
-            Source::Snowlink => &['=', '+', '-', '@', '\''],
-            Source::Dub => &['=', '+', '-', '@'],
-            _ => &[],
-        };
-        text.strip_prefix('\'').filter(|rest| rest.starts_with(escaped)).unwrap_or(text)
-    }
-
-    /// A cell that holds no words of a user's, so that "n/a" can only mean "empty".
-    fn value(&self, field: Field) -> &str {
-        let text = self.text(field);
-        if NOTHING.iter().any(|nothing| nothing.eq_ignore_ascii_case(text)) { "" } else { text }
     }
 
     fn words(&self, field: Field) -> &str {
-        match self.text(field) {
-            "NULL" | "\\N" if self.columns.source != Source::Snowlink => "",
+        match self.cell(field).text {
+            "NULL" | "\\N" if !self.is_own() => "",
             text => text,
         }
     }
 
     /// Other shorteners copy titles from pages, line breaks and all. No link is lost over one.
-    fn title(&self, notes: &mut Vec<Note>) -> String {
+    fn title(&self, remarks: &mut Remarks) -> String {
         let title = text::nfc(self.words(Field::Title));
         let title = title.replace(|c: char| c.is_control() || c == '\u{a0}', " ");
         let kept = label::cut_title(&title);
         if kept.len() < title.len() {
-            notes.push(Note::new(SHORTENED_TITLE));
+            remarks.notes.push(Note::new("Titles that were too long were shortened."));
         }
         kept.into()
     }
 
     fn tags(&self) -> Vec<String> {
-        let marks: &[char] = match self.columns.source {
-            Source::Snowlink | Source::Dub => &[','],
-            Source::Shlink => &['|', ','],
-            _ => &['|', ',', ';'],
-        };
-        let tags = self.words(Field::Tags).split(marks).filter(|tag| !tag.is_empty());
-        tags.map(|tag| tag.replace(char::is_control, " ")).collect()
+        let tags = self.words(Field::Tags).split(self.mapping.source.tag_separators);
+        tags.filter(|tag| !tag.is_empty()).map(|tag| tag.replace(char::is_control, " ")).collect()
     }
 
-    fn time(&self, field: Field, dates: &mut DateParser) -> Result<Option<Timestamp>> {
-        let text = self.value(field);
-        if text.is_empty() || text.starts_with("0000-00-00") || number::count(text) == Some(0) {
+    fn time(&self, cell: Cell<'_>, dates: &mut DateParser) -> Result<Option<Timestamp>> {
+        let text = cell.value();
+        let is_zero = text.starts_with('0') && number::count(text) == Some(0);
+        if text.is_empty() || is_zero || text.starts_with("0000-00-00") {
             return Ok(None);
         }
-        let time = dates.read(text, self.line);
-        time.map(Some).ok_or_else(|| self.not_a(field, "a date like 2025-03-04 10:20"))
+        let time = dates.read(text, self.position.line);
+        time.map(Some).ok_or_else(|| cell.is_not("a date like 2025-03-04 10:20"))
     }
 
-    fn count(&self, field: Field) -> Result<Option<i64>> {
-        match self.value(field) {
-            "" => Ok(None),
-            text => {
-                number::count(text).map(Some).ok_or_else(|| self.not_a(field, "a whole number"))
-            }
+    /// 0 and -1 both stand for "no cap".
+    fn max_clicks(&self) -> Result<Option<i64>> {
+        let cell = self.cell(Field::MaxClicks);
+        if cell.text == "-1" {
+            return Ok(None);
+        }
+        Ok(cell.count()?.filter(|most| *most > 0))
+    }
+
+    /// A row without a key never was one of the source's links, so it gets none of its habits.
+    fn forwards_query(&self, has_key: bool) -> Result<bool> {
+        let forwards = self.cell(Field::ForwardQuery).flag()?;
+        let drops = self.cell(Field::DropQuery).flag()?;
+        let usual = self.mapping.source.forwards_query && has_key;
+        Ok(forwards.or(drops.map(|drops| !drops)).unwrap_or(usual))
+    }
+
+    /// Whether a column of `field` says yes, or gives the time when it happened.
+    fn has_happened(&self, field: Field, dates: &mut DateParser) -> Result<bool> {
+        let mut has_happened = false;
+        for cell in self.all(field) {
+            has_happened |= match cell.flag() {
+                Ok(flag) => flag == Some(true),
+                Err(no_flag) => self.time(cell, dates).map_err(|_| no_flag)?.is_some(),
+            };
+        }
+        Ok(has_happened)
+    }
+
+    fn statuses(&self) -> impl Iterator<Item = String> {
+        self.all(Field::Status).map(|cell| cell.value().to_lowercase())
+    }
+
+    fn is_disabled(&self, dates: &mut DateParser, remarks: &mut Remarks) -> Result<bool> {
+        let mut is_disabled = self.has_happened(Field::Disabled, dates)?;
+        for cell in self.all(Field::Enabled) {
+            is_disabled |= cell.flag()? == Some(false);
+        }
+        is_disabled |= self.statuses().any(|status| OFF.contains(&&*status));
+        let is_known = |status: String| OPEN.contains(&&*status) || DELETED.contains(&&*status);
+        if !is_disabled && !self.statuses().all(is_known) {
+            remarks.warnings.push(UNKNOWN_STATUS);
+        }
+        Ok(is_disabled)
+    }
+
+    fn is_deleted(&self, dates: &mut DateParser) -> Result<bool> {
+        let has_status = self.statuses().any(|status| DELETED.contains(&&*status));
+        Ok(self.has_happened(Field::Deleted, dates)? || has_status)
+    }
+
+    fn warn_of_rules(&self, remarks: &mut Remarks) {
+        for cell in
+            self.mapping.rules.iter().map(|place| self.at(*place)).filter(|cell| cell.is_set())
+        {
+            let subject = format!(
+                "These links send some visitors elsewhere, as {} shows, and that is not imported",
+                quoted(cell.column)
+            );
+            let advice = "Here each has its one target.";
+            remarks.warnings.push(Warning { subject: subject.into(), advice });
         }
     }
-
-    fn flag(&self, field: Field) -> Result<bool> {
-        match &*self.value(field).to_lowercase() {
-            "" | "false" | "f" | "no" | "n" | "0" => Ok(false),
-            "true" | "t" | "yes" | "y" | "1" => Ok(true),
-            _ => Err(self.not_a(field, "true or false")),
-        }
-    }
-
-    fn not_a(&self, field: Field, wanted: &str) -> Error {
-        let name = self.columns.place(field).map_or("", |place| self.columns.names[place].trim());
-        unreadable(format!("{} under {} is not {wanted}.", quoted(self.text(field)), quoted(name)))
-    }
-}
-
-/// The host and key of a short URL. Without a scheme or a slash it is a bare key, unless it
-/// `has_host` for certain.
-fn address(short: &str, has_host: bool) -> (String, String) {
-    let (rest, has_host) =
-        short.split_once("://").map_or((short, has_host), |(_, rest)| (rest, true));
-    let rest = rest.split(['?', '#']).next().unwrap_or_default();
-    match rest.split_once('/') {
-        Some((host, path)) if has_host || host.is_empty() || host.contains(['.', ':']) => {
-            (host.to_lowercase(), decoded(path))
-        }
-        None if has_host && rest.contains(['.', ':']) => (rest.to_lowercase(), String::new()),
-        _ => (String::new(), decoded(rest)),
-    }
-}
-
-/// The key that a visitor asks for when a printed link ends in `text`.
-fn decoded(text: &str) -> String {
-    percent_decode_str(text).decode_utf8().map_or_else(|_| text.into(), Into::into)
 }

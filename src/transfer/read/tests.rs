@@ -3,22 +3,34 @@
 use proptest::prelude::*;
 
 use super::*;
-use crate::transfer::archive::LinkRecord;
+use crate::transfer::archive::{Line, LinkRecord};
 
 type Rows = Vec<(u64, Result<LinkRecord>)>;
 
-fn read(text: impl AsRef<[u8]>) -> Result<Rows> {
-    let input = Input::Bytes(text.as_ref().into());
-    let mut reader = Reader::open(&input, None, DateParser::new(None, None))?;
-    let mut rows = Vec::new();
-    while let Some(entry) = reader.read()? {
+/// The rows that were read, even if a fault of the file or a question came after them.
+fn read_some(text: impl AsRef<[u8]>, choices: &[&str], rows: &mut Rows) -> Result<()> {
+    let columns = choices.iter().map(|choice| choice.parse().unwrap()).collect();
+    let input = Input::Upload(text.as_ref().into());
+    let document = Document::open(input, None, Choices { source: None, columns })?;
+    let findings = document.read(DateParser::default(), &mut |entry| {
         match entry.record {
-            Ok(Line::Link(link)) => rows.push((entry.line, Ok(*link))),
-            Ok(_) => {}
-            Err(error) => rows.push((entry.line, Err(error))),
+            Some(Ok(Line::Link(link))) => rows.push((entry.position.line, Ok(*link))),
+            Some(Err(error)) => rows.push((entry.position.line, Err(error))),
+            _ => {}
         }
-    }
-    Ok(rows)
+        Ok(())
+    })?;
+    findings.question.map_or(Ok(()), Err)
+}
+
+fn read(text: impl AsRef<[u8]>) -> Result<Rows> {
+    let mut rows = Vec::new();
+    read_some(text, &[], &mut rows).map(|()| rows)
+}
+
+/// Each link as `key>url`.
+fn pairs(text: &str) -> Vec<String> {
+    links(text).iter().map(|link| format!("{}>{}", link.key, link.url)).collect()
 }
 
 fn links(text: &str) -> Vec<LinkRecord> {
@@ -47,12 +59,56 @@ fn a_key_that_a_spreadsheet_took_for_a_number_is_recovered() {
 }
 
 #[test]
+fn columns_that_disagree_on_the_key_are_a_question_that_a_choice_settles() {
+    let text = "Slug,Short URL,url\na,s.test/a,a.test\n1-Mar,s.test/mar1,a.test";
+    let question = read(text).unwrap_err();
+    assert!(question.is_at("columns") && question.detail.contains("line 3"), "{question}");
+    for (choice, key) in [("key=slug", "1-Mar"), ("short_url=Short URL", "mar1"), ("=Slug", "mar1")]
+    {
+        let mut rows = Vec::new();
+        read_some(text, &[choice], &mut rows).unwrap();
+        let link = rows[1].1.as_ref().unwrap();
+        assert_eq!((&*link.domain, &*link.key), ("s.test", key), "{choice}");
+    }
+    assert!(read("key,slug,url\na,b,a.test").unwrap_err().detail.contains("both give the key"));
+    assert_eq!(pairs("key,slug,url\na,a,a.test\n,b,a.test"), ["a>a.test", "b>a.test"]);
+}
+
+#[test]
 fn dub_loses_its_apostrophes_and_a_root_link_gets_no_key() {
-    let rows =
-        read("Short link,Destination URL,Tags\ns.test/a,a.test,\"'=x, y\"\nhttps://s.test,a.test,");
-    let rows = rows.unwrap();
+    let header = "Short link,Destination URL,Clicks,Created at,Tags";
+    let rows = read(format!("{header}\ns.test/a,a.test,,,\"'=x, y\"\ns.test,a.test,,,")).unwrap();
     assert_eq!(rows[0].1.as_ref().unwrap().tags, ["=x", " y"]);
     assert!(rows[1].1.as_ref().unwrap_err().detail.contains("root redirect"));
+}
+
+#[test]
+fn whatever_closes_a_link_in_a_table_closes_it_here() {
+    for (columns, cells) in [
+        ("disabled,banned", "no,yes"),
+        ("is_active", "0"),
+        ("Enabled", "FALSE"),
+        ("disabled_at", "2025-01-01 10:00"),
+        ("deleted_at", "1735689600"),
+        ("Status", "Paused"),
+        ("status", "trashed"),
+        ("password", "#N/A"),
+        ("secret_key", "ab12"),
+    ] {
+        let link = &links(&format!("url,{columns}\na.test,{cells}"))[0];
+        assert!(link.disabled || link.has_password || link.deleted_at.is_some(), "{columns}");
+    }
+    let open = &links("url,active,deleted_at,secret_key,status\na.test,,NULL,0,Active")[0];
+    assert!(!open.disabled && !open.has_password && open.deleted_at.is_none());
+    assert!(outcomes("url,disabled\na.test,maybe")[0].1.contains("not true or false"));
+}
+
+#[test]
+fn a_spreadsheets_error_is_no_value() {
+    let table = "key,url,clicks\n#N/A,a.test,\nb,#REF!,\nc,a.test,#####\n#BEZUG!,a.test,";
+    let rows = [outcomes(table), outcomes("a.test\n# old\n#N/A")[1..].to_vec()].concat();
+    assert_eq!(rows.len(), 5);
+    assert!(rows.iter().all(|(_, why)| why.contains("a spreadsheet's error")), "{rows:?}");
 }
 
 #[test]
@@ -69,29 +125,76 @@ fn a_bitly_row_keeps_each_key_on_its_own_host() {
 fn pages_of_an_api_may_follow_one_another() {
     let page = |key: &str, more: &str| {
         format!(
-            "{{\"total\":2,\"data\":[\n{{\"address\":\"{key}\",\"target\":\"a.test/]\",{more}}},]}}"
+            "{{\"total\":2,\"data\":[\n{{\"address\":\"{key}\",\"target\":\"a.test/]\",\"visit_count\":0,{more}}}]}}"
         )
     };
-    let links = links(&(page("a", "\"password\":true") + &page("b", "\"banned\":true")));
+    let links =
+        links(&(page("a", "\"banned\":0,\"password\":true") + &page("b", "\"banned\":true")));
     assert!(links[0].has_password && !links[0].disabled && links[1].disabled);
     assert_eq!((&*links[1].key, &*links[1].url), ("b", "a.test/]"));
 }
 
 #[test]
-fn a_broken_item_costs_only_itself() {
-    let rows = outcomes("[\n{\"url\": nope},\r\n{\"to\":1},\n\"https://a.test\"]");
-    assert!(rows[0].1.contains("not JSON") && rows[1].1.contains("no field"));
-    assert_eq!((rows[1].0, &rows[2]), (3, &(4, "https://a.test".into())));
+fn a_broken_line_of_json_costs_only_itself() {
+    let rows = outcomes(
+        "{\"url\":\"a.test\",\"clicks\":1 2}\r\n{\"to\":1}\n{\"url\":\n{\"url\":\"b.test\"}",
+    );
+    assert!(rows[0].1.contains("not JSON") && rows[1].1.contains("no URL"), "{rows:?}");
+    assert!(rows[2].1.contains("cut short"), "{rows:?}");
+    assert_eq!(rows[3], (4, "b.test".into()));
 }
 
 #[test]
-fn a_stray_quote_costs_one_row_and_lines_are_still_counted() {
+fn an_item_is_told_from_the_answer_around_a_list() {
+    let many = vec![r#"{"url":"a.test"}"#; 20_000].join(",");
+    for (text, count, first) in [
+        (r#"{"items":[],"url":"a.test"}"#.into(), 1, ">a.test"),
+        (r#"{"items":[{"url":"x.test"}],"key":"k","url":"a.test"}"#.into(), 1, "k>a.test"),
+        (r#"[{"links":["x.test"],"url":"a.test"}]"#.into(), 1, ">a.test"),
+        (r#"{"url":"/v1/links","data":[{"url":"a.test"},null]}"#.into(), 1, ">a.test"),
+        (r#"[{"data":["a.test"]},{"result":{"urls":["b.test"]}}]"#.into(), 2, ">a.test"),
+        (format!(r#"[{{"type":"table","name":"t","data":[{many}]}}]"#), 20_000, ">a.test"),
+        (r#"{"url":"https://a.test","image":"https://x.test"}"#.into(), 1, ">https://a.test"),
+        (
+            r#"{"a":"https://a.test","link":"https://b.test","c":"www.c.test"}"#.into(),
+            3,
+            "a>https://a.test",
+        ),
+        (r#"{"a":{"url":"a.test"},"b":{"url":"b.test"}}"#.into(), 2, "a>a.test"),
+    ] {
+        let text: String = text;
+        let pairs = pairs(&text);
+        assert_eq!((pairs.len(), &*pairs[0]), (count, first), "{text:.80}");
+    }
+}
+
+#[test]
+fn rows_that_do_not_fit_are_refused_and_lines_are_still_counted() {
     let rows =
-        outcomes("url,title\n\na.test,\"open\nb.test,\"two\nlines\"\nc.test,x,y\nd.test\nTotal,");
+        outcomes("url,title\r\ra.test, \"a,b\"\rb.test,\"two\rlines\"\rc.test,x,y\rd.test\rTotal,");
     let lines: Vec<_> = rows.iter().map(|(line, _)| *line).collect();
     assert_eq!(lines, [3, 4, 6, 7]);
-    assert!(rows[0].1.contains("never closes") && rows[2].1.contains("3 cells"));
-    assert_eq!((&*rows[1].1, &*rows[3].1), ("b.test", "d.test"));
+    assert!(rows[2].1.contains("3 cells"));
+    assert_eq!([&*rows[0].1, &*rows[1].1, &*rows[3].1], ["a.test", "b.test", "d.test"]);
+}
+
+#[test]
+fn a_rule_of_netlifys_that_is_more_than_a_short_link_is_refused() {
+    let rules = [
+        ("/a/ https://a.test/?x=:y 302! # why", "https://a.test/?x=:y"),
+        ("/blog/:year https://a.test/:year", "placeholder"),
+        ("/store id=:id https://a.test/:id 301", "matches a query"),
+        ("/b https://a.test 302 Country=np", "a condition"),
+        ("/c https://a.test 200", "serves a page"),
+        ("/d /e", "a path on the old site"),
+        ("/ https://a.test", "root redirect"),
+        ("/f", "no target"),
+    ];
+    let rows = outcomes(&rules.map(|(rule, _)| rule).join("\n"));
+    assert_eq!(rows.len(), rules.len());
+    for ((_, outcome), (rule, expected)) in rows.iter().zip(rules) {
+        assert!(outcome.contains(expected), "{rule}: {outcome}");
+    }
 }
 
 #[test]
@@ -117,7 +220,12 @@ fn a_file_that_cannot_be_understood_is_refused_with_the_cause() {
         (" \n", "empty"),
         ("name,age\nx,3", "No URL column"),
         ("abc,https://a.test\ndef,https://b.test", "no header"),
-        ("alt,neu\nhttps://a.test,https://b.test", "which column"),
+        ("alt,neu\nhttps://a.test,https://b.test", "Choose the column"),
+        ("url,title\na.test,\"open\nb.test,x", "quote opens in line 2"),
+        ("url,title\n\na.test,\"open\nb.test,\"two\nlines\"", "quote opens in line 3"),
+        ("[\n{\"url\":\"a.test\",\n\"clicks\":1 2}]", "Line 3 is not JSON"),
+        ("[{\"type\":\"snowlink\",\"version\":1}]", "one object a line"),
+        ("\u{1}\u{2}\u{3}\u{4} url", "not text"),
         ("[{\"url\":\"a.test\"},{\"url\":\"b.", "cut short"),
         ("{\"type\":\"snowlink\",\"version\":9}", "format 9"),
     ] {
@@ -133,16 +241,27 @@ proptest! {
     fn a_good_row_is_read_whatever_follows_it_and_rows_come_in_order(
         first in prop::sample::select(&[
             "url,key,date,clicks\nhttps://first.test,k,,1\n",
-            r#"[{"url":"https://first.test"},"#,
-            r#"{"data":[{"url":"https://first.test"},"#,
+            "[{\"url\":\"https://first.test\"},",
+            "{\"data\":[{\"url\":\"https://first.test\"}]}\n",
+            "/first https://first.test\n",
         ][..]),
         rest in "([\\[\\]{}\",;:/\n\r\\\\ +é0-9.-]|url|https://a.test|pm){0,40}",
     ) {
-        let input = Input::Bytes([first, &rest].concat().as_bytes().into());
-        let mut reader = Reader::open(&input, None, DateParser::new(None, None)).unwrap();
-        let entries: Vec<_> = std::iter::from_fn(|| reader.read().ok()?).collect();
-        let Ok(Line::Link(link)) = &entries[0].record else { panic!("the first row was refused") };
-        prop_assert_eq!(&link.url, "https://first.test");
-        prop_assert!(entries.is_sorted_by_key(|entry| entry.line));
+        let mut rows = Vec::new();
+        let _ = read_some([first, &rest].concat(), &[], &mut rows);
+        prop_assert_eq!(&rows[0].1.as_ref().unwrap().url, "https://first.test");
+        prop_assert!(rows.is_sorted_by_key(|(line, _)| *line));
+    }
+
+    #[test]
+    fn what_a_csv_writer_wrote_is_read_back(
+        titles in prop::collection::vec("[a-z\",;][a-z \",;\n]{0,8}[a-z\",;]", 1..5)
+    ) {
+        let mut writer = csv::Writer::from_writer(b"url,title\n".to_vec());
+        titles.iter().for_each(|title| writer.write_record(["a.test", title]).unwrap());
+        let links = links(&String::from_utf8(writer.into_inner().unwrap()).unwrap());
+        let read: Vec<_> = links.into_iter().map(|link| link.title).collect();
+        let written: Vec<_> = titles.iter().map(|title| title.replace('\n', " ")).collect();
+        prop_assert_eq!(read, written);
     }
 }

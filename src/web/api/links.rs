@@ -74,9 +74,9 @@ impl KeyPath {
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct OnDomain {
+pub struct OnDomain {
     /// The key's domain; empty for the default one. Absent: the domain of this request.
-    domain: Option<String>,
+    pub domain: Option<String>,
 }
 
 #[derive(Deserialize, IntoParams)]

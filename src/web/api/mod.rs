@@ -30,6 +30,7 @@ pub fn routes(config: &mut ServiceConfig) {
             .service(links::link_history)
             .service(links::link_qr)
             .service(stats::link_stats)
+            .service(stats::erase_clicks)
             .service(stats::overview)
             .service(export::export)
             .service(ids::draw_ids)

@@ -1,13 +1,13 @@
 //! Click reports as JSON or CSV.
 
 use actix_web::web::{Data, Path};
-use actix_web::{HttpResponse, get};
+use actix_web::{HttpResponse, delete, get};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::links::KeyPath;
+use super::links::{KeyPath, OnDomain};
 use crate::app::App;
 use crate::caller::Caller;
 use crate::clicks::stats::{Interval, Share, Stats, StatsQuery};
@@ -184,6 +184,24 @@ pub async fn link_stats(
     let link = app.links.get(&caller, path.on(&range.domain)).await?;
     let stats = app.clicks.of_link(&link, range.query()?).await?;
     answer(&app, &caller, &range, stats, Some(link.totals.imported))
+}
+
+/// Erase a link's clicks
+///
+/// They leave the overviews too. Clicks that were charged against its cap stay charged.
+#[utoipa::path(tag = "stats", params(KeyPath, OnDomain), responses(
+    (status = 204, description = "Erased"),
+))]
+#[delete("/links/{key}/stats")]
+pub async fn erase_clicks(
+    ApiUser(caller): ApiUser,
+    app: Data<App>,
+    path: Path<KeyPath>,
+    QueryString(query): QueryString<OnDomain>,
+) -> Result<HttpResponse> {
+    let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
+    app.clicks.erase(&link).await?;
+    Ok(HttpResponse::NoContent().finish())
 }
 
 /// Report on all your links, or on one tag

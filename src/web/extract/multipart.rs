@@ -9,7 +9,8 @@ use super::body;
 use super::form_state::{self, FormState};
 use crate::error::{Error, Result};
 
-const MAX_PARTS: usize = 32;
+/// The preview of an import has a menu for each of up to 200 columns.
+const MAX_PARTS: usize = 232;
 
 /// The file that came with a form.
 pub struct Upload {

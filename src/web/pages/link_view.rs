@@ -5,7 +5,7 @@ use jiff::Timestamp;
 use crate::caller::Caller;
 use crate::model::link::Link;
 use crate::model::site::Site;
-use crate::model::visit::{self, Closed};
+use crate::model::visit;
 
 pub struct LinkView {
     pub link: Link,
@@ -18,15 +18,8 @@ pub struct LinkView {
 
 impl LinkView {
     pub fn new(link: Link, caller: &Caller, site: &Site) -> Self {
-        let closed = visit::why_closed(&link, site, Timestamp::now()).map(|why| match why {
-            Closed::Deleted if link.is_purged() => "Purged",
-            Closed::Deleted => "Deleted",
-            Closed::Blocked => "Blocked",
-            Closed::Disabled => "Disabled",
-            Closed::Expired => "Expired",
-            Closed::NotStarted => "Scheduled",
-            Closed::UsedUp => "Used up",
-        });
+        let closed = visit::why_closed(&link, site, Timestamp::now());
+        let closed = closed.map(|why| if link.is_purged() { "Purged" } else { why.label() });
         let domain = site.host(link.domain).unwrap_or_default().to_owned();
         Self { short_url: caller.base.short_url(site, &link), domain, closed, link }
     }

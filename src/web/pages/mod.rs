@@ -32,6 +32,7 @@ pub fn routes(config: &mut ServiceConfig) {
             .service((links::detail::show_link, links::detail::change_link))
             .service((stats::link_stats, stats::overview))
             .service((transfer::import::show_import, transfer::import::submit_import))
+            .service((transfer::history::show_record, transfer::history::undo_import))
             .service(transfer::export::show_export)
             .service((admin::users::list_users, admin::users::change_users))
             .service((admin::domains::list_domains, admin::domains::change_domains))

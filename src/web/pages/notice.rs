@@ -32,6 +32,8 @@ pub enum Notice {
     Restored,
     #[strum(message = "Purged. Only the key is left, and it stays taken.")]
     Purged,
+    #[strum(message = "The link's clicks are erased, from the overviews too.")]
+    Erased,
     #[strum(message = "The link leads to its earlier target again.")]
     Reverted,
     #[strum(message = "The token is revoked.")]

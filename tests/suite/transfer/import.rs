@@ -82,8 +82,15 @@ async fn a_dry_run_reports_the_same_and_writes_nothing(deployment: Deployment) {
     let dry = deployment.import(&file, &["--dry-run"]).counts(3002, 6, 12);
     assert_eq!(everything(), before);
     let real = deployment.import(&file, &[]);
-    let as_if_real = dry.report.replace("to import,", "imported,");
-    assert_eq!(as_if_real.replace("This was a dry run: nothing was written.\n", ""), real.report);
+    let sample = dry.report.find("Line  Short URL").unwrap()..dry.report.find("Read as").unwrap();
+    let sample = &dry.report[sample];
+    assert!(sample.contains("open (refused)"), "{sample}");
+    let as_if_real = dry.report.replace(sample, "").replace("to import,", "imported,");
+    let last_line = "To undo this import: snowlink imports undo 1";
+    assert_eq!(
+        as_if_real.replace("This was a dry run: nothing was written.", last_line),
+        real.report
+    );
 }
 
 #[test]
@@ -119,6 +126,8 @@ async fn a_run_after_a_kill_ends_with_each_link_once(deployment: Deployment) {
     let done = deployment.exported("link").len() - 1;
     assert!(done < ROWS, "the import was over before the kill");
 
+    let record = deployment.run(&["imports", "list"]);
+    assert!(record.contains(&format!("unfinished\t{done} imported\tbig.csv")), "{record}");
     let table = deployment.import(&file, &[]).counts(ROWS - done, done, 0).table;
     assert_eq!(table.lines().count(), ROWS / 4 + 1);
     let links = deployment.exported("link");

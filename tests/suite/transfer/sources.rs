@@ -48,6 +48,7 @@ async fn a_shlink_export_keeps_everything(deployment: Deployment) {
     assert_eq!((&link["title"], &link["tags"]), (&json!(TITLE), &json!(["2024", "food"])));
     assert_eq!(link["created_at"], "2024-11-23T15:04:00Z");
     assert_eq!(api.keys("q=café").await, ["autumn"]);
+    assert_eq!(link["forward_query"], true);
 }
 
 async fn a_yourls_table_keeps_its_times_in_the_given_zone(deployment: Deployment) {
@@ -167,13 +168,23 @@ fn ambiguous_dates_are_refused_until_an_option_settles_them() {
 }
 
 #[test]
-fn another_legacy_encoding_is_pointed_out_and_can_be_named() {
-    let file = encoding_rs::WINDOWS_1251.encode("key,url\nменю,https://example.com/\n").0;
+fn a_named_encoding_always_wins_and_no_wrong_byte_gets_in() {
+    let text = "key,url\nменю,https://example.com/\n";
+    let legacy = encoding_rs::WINDOWS_1251.encode(text).0;
     let deployment = Deployment::sqlite();
+    let named = |name| ["--encoding", name, "--dry-run"];
     deployment
-        .import(&file, &["--dry-run"])
-        .says("Line 2: Text that is not UTF-8")
+        .import(&legacy, &named("utf-8"))
+        .stops("Line 2 is not valid UTF-8")
         .says("--encoding");
-    deployment.import(&file, &["--encoding", "windows-1251"]).counts(1, 0, 0);
-    assert_eq!(deployment.exported("link")[0]["key"], "меню");
+    deployment.import(&legacy, &named("latin1")).says("/ìåíþ").says("read as windows-1252");
+    deployment.import(format!("\u{feff}{text}"), &named("windows-1251")).says("/РјРµРЅСЋ");
+
+    // The detector has seen enough long before the last line.
+    let filler = format!("{},https://example.com/\n", "ü".repeat(400)).repeat(1500);
+    let mixed = [text.as_bytes(), filler.as_bytes(), b"b\xfcro,https://example.com/"].concat();
+    deployment.import(mixed, &[]).stops("Line 1503 is not valid UTF-8");
+    let picture = [&b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR"[..], &Vec::from_iter(0..=255)].concat();
+    deployment.import(picture, &[]).stops("not text").says("--encoding");
+    assert!(deployment.links().is_empty());
 }

@@ -8,7 +8,7 @@ use crate::harness::{Client, Deployment, Reply, json};
 
 on_both_stores!(
     a_preview_writes_nothing_and_any_node_takes_the_confirmation,
-    an_upload_brings_only_links_and_only_for_its_user,
+    an_upload_brings_only_links_and_only_an_admins_keeps_their_owners,
     an_open_question_is_asked_without_a_second_upload,
     a_user_cannot_import_the_other_spellings_of_anothers_key,
 );
@@ -49,7 +49,7 @@ async fn a_preview_writes_nothing_and_any_node_takes_the_confirmation(deployment
     assert_eq!(lines_of(&user.get("/-/export?format=jsonl").await.text, "link").len(), 2);
 }
 
-async fn an_upload_brings_only_links_and_only_for_its_user(deployment: Deployment) {
+async fn an_upload_brings_only_links_and_only_an_admins_keeps_their_owners(deployment: Deployment) {
     let old = Deployment::sqlite();
     let old_token = old.user("admin-elsewhere");
     let fields = json!({"url": MAP, "key": "locked", "password": "open sesame"});
@@ -70,13 +70,14 @@ async fn an_upload_brings_only_links_and_only_for_its_user(deployment: Deploymen
 
     assert_eq!((deployment.exported("server"), deployment.exported("user").len()), (secret, 2));
     assert!(deployment.exported("domain").is_empty() && deployment.exported("block").is_empty());
-    assert!(deployment.exported("link").iter().all(|link| link["owner"] == "admin"));
     node.visit("locked").await.problem(410, "disabled");
     let other = node.login("other").await;
-    other
-        .upload("key,url\ngift,https://example.com/", "preview")
-        .await
-        .says("taken by another link");
+    other.upload(format!("key,url\nlocked,{MAP}"), "preview").await.says("taken by another link");
+    let for_admin = r#"{"type":"link","key":"back","url":"https://example.com/","owner":"admin"}"#;
+    other.upload(for_admin, "import").await.says("become your own");
+    let owners: Vec<_> =
+        deployment.exported("link").iter().map(|link| link["owner"].clone()).collect();
+    assert_eq!(owners, ["admin", "other", "other"]);
 }
 
 async fn a_user_cannot_import_the_other_spellings_of_anothers_key(deployment: Deployment) {
@@ -108,7 +109,11 @@ async fn an_open_question_is_asked_without_a_second_upload(deployment: Deploymen
         .says("An admin can add");
     let placed = ("domains", "a.test=default, b.test=default");
     go_on(&user, &asked, &[order, placed]).await.is(200).says("4 Mar 2025").says("Import 2 links");
-    user.upload("PK\x03\x04", "preview").await.is(400).says("Save it as CSV").says("type=\"file\"");
+    user.upload("PK\x03\x04", "preview")
+        .await
+        .is(400)
+        .says("save it as xlsx or CSV")
+        .says("type=\"file\"");
 }
 
 #[tokio::test]
@@ -139,7 +144,7 @@ async fn an_upload_needs_a_login_our_form_and_a_size_within_the_limit() {
 
 #[tokio::test]
 #[ignore = "needs Chromium: tests/run"]
-async fn a_person_imports_a_file_in_a_browser_without_scripts() {
+async fn a_person_maps_imports_and_undoes_a_file_in_a_browser_without_scripts() {
     let deployment = Deployment::sqlite();
     deployment.user("mover");
     let (node, browser) = (deployment.start(&[]), Browser::start().await);
@@ -148,10 +153,17 @@ async fn a_person_imports_a_file_in_a_browser_without_scripts() {
     browser.press("Import").await;
     browser.find("#file").await.send_keys(&sample_path("bitly.csv")).await.unwrap();
     browser.press("Preview").await;
-    assert!(browser.text("#sample").await.contains("autumn, 3vRt8Wn"));
+    assert!(browser.text("#sample").await.contains("Also 3vRt8Wn"));
+    browser.find("#column2").await.select_by_label("Leave out").await.unwrap();
+    browser.press("Preview with these columns").await;
+    assert!(!browser.text("#sample").await.contains("autumn"));
     browser.press("Import 3 links").await;
     assert!(browser.text("#summary").await.contains("a Bitly export: 3 links imported"));
-    browser.press("See the links").await;
-    assert!(browser.text("main").await.contains("autumn"));
+    node.visit("3vRt8Wn").await.leads_to(MENU);
+    node.visit("autumn").await.is(404);
+    browser.press("Undo…").await;
+    browser.press("Undo the import").await;
+    assert!(browser.text("main").await.contains("3 links were removed"));
+    node.visit("3vRt8Wn").await.is(410);
     assert_eq!(browser.complaints().await, [""; 0]);
 }

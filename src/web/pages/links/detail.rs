@@ -50,6 +50,8 @@ enum LinkAction {
     Delete,
     Restore,
     Purge,
+    #[serde(rename = "erase-clicks")]
+    EraseClicks,
 }
 
 #[get("/links/{id}")]
@@ -95,6 +97,7 @@ async fn apply(
         LinkAction::Delete => (links.edit(link, Edit::Delete).await, Notice::Deleted),
         LinkAction::Restore => (links.edit(link, Edit::Restore).await, Notice::Restored),
         LinkAction::Purge => (links.edit(link, Edit::Purge).await, Notice::Purged),
+        LinkAction::EraseClicks => return app.clicks.erase(link).await.map(|()| Notice::Erased),
     };
     edited.map(|_| notice)
 }

@@ -1,0 +1,62 @@
+//! Knowing a row without a key again, by its hash.
+
+use foldhash::HashMap;
+
+use super::outcome::{AssignedKey, RowOutcome};
+use super::pace::LOOKUP;
+use crate::error::{Code, Error, Result, quoted};
+use crate::model::link::Link;
+use crate::model::link::draft::NewLink;
+use crate::model::link::url_hash::UrlHash;
+use crate::store::Store;
+
+/// The stored link that each hash stands for.
+pub struct KnownRows(HashMap<UrlHash, Link>);
+
+impl KnownRows {
+    pub async fn find(store: &Store, hashes: Vec<String>) -> Result<Self> {
+        let mut known = HashMap::default();
+        for hashes in hashes.chunks(LOOKUP) {
+            let mut changed = store.links_by_row_hashes(hashes.into()).await?;
+            // Of several links the last wins: an undone one is the least, an unchanged one the most.
+            changed.sort_by_key(|link| (!link.import.is_undone, link.id));
+            let by_row = |link: Link| Some((link.import.row_hash.clone()?, link));
+            known.extend(changed.into_iter().filter_map(by_row));
+            let unchanged = store.links_by_hashes(hashes.into()).await?.into_iter();
+            known.extend(unchanged.filter_map(|link| Some((link.url_hash.clone()?, link))));
+        }
+        Ok(Self(known))
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    /// `None` for a row that is to be stored. If its earlier link was undone, it gets that link's
+    /// key again, which people may have been given.
+    pub fn judge(&self, new: &mut NewLink) -> Option<RowOutcome> {
+        let draft = &mut new.draft;
+        let link = self.0.get(draft.url_hash.as_ref()?)?;
+        if link.is_purged() {
+            if let Some(generated) = link.generated
+                && link.gives_keys_back_to(draft.owner)
+            {
+                draft.set_generated_key(link.key.clone(), generated);
+                new.takes_keys_back = true;
+            }
+            return None;
+        }
+        Some(if link.deleted_at.is_some() && draft.deleted_at.is_none() {
+            let detail = format!(
+                "This row is here as the deleted link {}. Restore that, or purge it to import the \
+                 row anew.",
+                quoted(&link.key)
+            );
+            RowOutcome::Refused(Error::new(Code::Deleted, detail))
+        } else if link.target == draft.target {
+            RowOutcome::Present(Some(AssignedKey::of_link(link)))
+        } else {
+            RowOutcome::Retargeted(AssignedKey::of_link(link))
+        })
+    }
+}

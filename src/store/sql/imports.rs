@@ -1,0 +1,126 @@
+//! Storing an import's links, and keeping its record.
+
+use std::sync::Arc;
+
+use super::prelude::*;
+use super::reclaim;
+use crate::access::Scope;
+use crate::error::{Code, Error};
+use crate::model::account::UserId;
+use crate::model::import::{ImportId, ImportRecord};
+use crate::model::link::draft::NewLink;
+use crate::model::time;
+use crate::store::rows::import::ImportRow;
+use crate::store::schema::{imports, links};
+
+pub async fn begin_import(
+    conn: &mut Conn,
+    user: UserId,
+    file_name: String,
+) -> StoreResult<ImportId> {
+    let newest = links::table.select(diesel::dsl::max(links::id));
+    let newest = newest.get_result::<Option<i64>>(conn).await?.unwrap_or(0);
+    let id = diesel::insert_into(imports::table)
+        .values((
+            imports::user_id.eq(user.0),
+            imports::file_name.eq(file_name),
+            imports::started_at.eq(time::now().as_millisecond()),
+            imports::after_link.eq(newest),
+            imports::last_link.eq(newest),
+        ))
+        .returning(imports::id)
+        .get_result(conn)
+        .await?;
+    Ok(ImportId(id))
+}
+
+/// The usual insert, with the longer deadline that a link's years of clicks may need. The record
+/// counts the links in the same commit, so it is right however the import ends.
+pub async fn import_links(
+    conn: &mut Conn,
+    id: ImportId,
+    new: Arc<[NewLink]>,
+) -> StoreResult<Vec<Inserted>> {
+    dialect::expect_many_links(conn).await?;
+    let released = reclaim::release_keys(conn, &new).await?;
+    let inserted = super::insert::insert_links(conn, Arc::clone(&new)).await?;
+    reclaim::settle(conn, released).await?;
+    count_links(conn, id, &new, &inserted).await?;
+    Ok(inserted)
+}
+
+async fn count_links(
+    conn: &mut Conn,
+    id: ImportId,
+    new: &[NewLink],
+    inserted: &[Inserted],
+) -> StoreResult<()> {
+    let mut created = 0i64;
+    let mut last_link = 0;
+    let mut owners = foldhash::HashSet::default();
+    for (new, inserted) in new.iter().zip(inserted) {
+        if let Inserted::Created(link) = inserted {
+            created += 1;
+            last_link = last_link.max(link.0);
+            owners.insert(new.draft.owner);
+        }
+    }
+    let row = imports::table.find(id.0);
+    let counted = diesel::update(row.filter(imports::undone_at.is_null()))
+        .set(imports::created.eq(imports::created + created))
+        .returning((imports::user_id, imports::last_link));
+    let Some((user, earlier_last)) = counted.get_result::<(i64, i64)>(conn).await.optional()?
+    else {
+        return Err(Error::new(Code::Conflict, "This import was undone while it ran.").into());
+    };
+    let has_ownerless = owners.remove(&UserId::NOBODY);
+    owners.remove(&UserId(user));
+    diesel::update(row)
+        .set((
+            imports::last_link.eq(last_link.max(earlier_last)),
+            has_ownerless.then_some(imports::has_ownerless.eq(true)),
+            (!owners.is_empty()).then_some(imports::has_others.eq(true)),
+        ))
+        .execute(conn)
+        .await?;
+    Ok(())
+}
+
+pub async fn finish_import(
+    conn: &mut Conn,
+    id: ImportId,
+    present: i64,
+    refused: i64,
+) -> StoreResult<()> {
+    diesel::update(imports::table.find(id.0))
+        .set((
+            imports::finished.eq(true),
+            imports::present.eq(present),
+            imports::refused.eq(refused),
+        ))
+        .execute(conn)
+        .await?;
+    Ok(())
+}
+
+pub async fn import_by_id(conn: &mut Conn, id: ImportId) -> StoreResult<Option<ImportRecord>> {
+    let row = imports::table.find(id.0).get_result::<ImportRow>(conn).await.optional()?;
+    Ok(row.map(Into::into))
+}
+
+/// Newest first. `scope` is that of the users who ran them.
+pub async fn list_imports(
+    conn: &mut Conn,
+    scope: Scope,
+    before: Option<ImportId>,
+    limit: u16,
+) -> StoreResult<Vec<ImportRecord>> {
+    let mut rows = imports::table.order(imports::id.desc()).limit(limit.into()).into_boxed();
+    if let Scope::Owner(user) = scope {
+        rows = rows.filter(imports::user_id.eq(user.0));
+    }
+    if let Some(before) = before {
+        rows = rows.filter(imports::id.lt(before.0));
+    }
+    Ok(rows.load::<ImportRow>(conn).await?.into_iter().map(Into::into).collect())
+}

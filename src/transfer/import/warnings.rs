@@ -1,0 +1,68 @@
+//! What leaves a link less protected, or less open, than it was, or may cost it visitors.
+
+use std::collections::BTreeMap;
+
+use super::survey::Survey;
+use crate::error::quoted;
+use crate::transfer::note::Warning;
+
+/// Keys or names in one sentence.
+const SHOWN: usize = 12;
+
+pub struct Warnings {
+    of_file: Vec<String>,
+    of_links: BTreeMap<Warning, QuotedList>,
+}
+
+impl Warnings {
+    pub(super) fn new(survey: &Survey) -> Self {
+        let findings = &survey.findings;
+        let mut of_file = Vec::new();
+        for (unless, text) in findings.source.warnings {
+            if unless.is_none() || findings.columns.iter().all(|column| column.field != *unless) {
+                of_file.push((*text).to_owned());
+            }
+        }
+        Self { of_file, of_links: BTreeMap::new() }
+    }
+
+    pub(super) fn add(&mut self, warning: Warning, key: &str) {
+        self.of_links.entry(warning).or_default().add(key);
+    }
+
+    pub fn texts(&self) -> Vec<String> {
+        let mut texts = self.of_file.clone();
+        for (Warning { subject, advice }, keys) in &self.of_links {
+            texts.push(format!("{subject}: {keys}. {advice}"));
+        }
+        texts
+    }
+}
+
+/// The first few of some keys or names, and how many more there are.
+#[derive(Default)]
+pub struct QuotedList {
+    first: Vec<String>,
+    more: u64,
+}
+
+impl QuotedList {
+    pub fn add(&mut self, text: &str) {
+        if self.first.len() < SHOWN {
+            self.first.push(quoted(text));
+        } else {
+            self.more += 1;
+        }
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.first.is_empty()
+    }
+}
+
+impl std::fmt::Display for QuotedList {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str(&self.first.join(", "))?;
+        if self.more > 0 { write!(f, " and {} more", self.more) } else { Ok(()) }
+    }
+}

@@ -1,0 +1,164 @@
+//! A row's key and host, from the columns that claim them.
+
+use percent_encoding::percent_decode_str;
+
+use super::cell::Cell;
+use super::input::unreadable;
+use super::sources::{KeySpelling, Source};
+use crate::error::{Error, Result, quoted};
+use crate::model::import::Position;
+use crate::transfer::note::{Remarks, Warning};
+
+const UNTYPABLE: Warning = Warning::new(
+    "These keys hold #, ? or \\, which a browser does not send as part of a key",
+    "They can only be visited with %23, %3F or %5C in its place.",
+);
+const MANGLED: Warning = Warning::new(
+    "These keys look like numbers that a spreadsheet has rounded",
+    "If they were, export the file again with the key column as text.",
+);
+const CUT_SHORT_URL: Warning = Warning::new(
+    "These short URLs have a ? or # in the file, and only the part before it is the key",
+    "Visits still arrive, but the rest cannot tell two links apart.",
+);
+
+/// What one column says of where a link is.
+#[derive(Default)]
+pub struct Printed {
+    /// Empty if it names none.
+    pub host: String,
+    pub key: String,
+}
+
+impl Printed {
+    /// Without a scheme or a slash a short URL is a bare key, unless it `has_host` for certain.
+    pub fn from_short_url(short: &str, has_host: bool) -> Self {
+        let (rest, has_host) = match short.split_once("://") {
+            Some((_, rest)) => (rest, true),
+            None => (short, has_host),
+        };
+        let rest = without_query(rest);
+        let (host, path) = match rest.split_once('/') {
+            Some((host, path)) if has_host || host.is_empty() || host.contains(['.', ':']) => {
+                (host, path)
+            }
+            None if has_host && rest.contains(['.', ':']) => (rest, ""),
+            _ => ("", rest),
+        };
+        Self { host: host.to_lowercase(), key: decoded(path) }
+    }
+
+    fn from_key(written: &str, spelling: KeySpelling) -> Self {
+        let key = match spelling {
+            KeySpelling::Literal => written.to_owned(),
+            _ if written.contains("://") => return Self::from_short_url(written, true),
+            KeySpelling::BetweenSlashes => decoded(written.trim_matches('/')),
+            KeySpelling::Path => decoded(written.strip_prefix('/').unwrap_or(written)),
+        };
+        Self { host: String::new(), key }
+    }
+}
+
+/// The cells of one row that claim its key, none of them empty.
+pub struct KeyCells<'a> {
+    pub keys: Vec<Cell<'a>>,
+    pub short_urls: Vec<Cell<'a>>,
+    /// Whether a short URL only gives the host where there is a key.
+    pub key_wins: bool,
+    pub source: &'a Source,
+    pub position: Position,
+}
+
+impl KeyCells<'_> {
+    /// Empty for a row without a key. Columns that disagree are a question for the whole file.
+    pub fn settle(self, remarks: &mut Remarks) -> Result<Printed> {
+        let source = self.source;
+        let keys =
+            self.keys.iter().map(|cell| (cell, Printed::from_key(cell.text, source.key_spelling)));
+        let short_urls = self
+            .short_urls
+            .iter()
+            .map(|cell| (cell, Printed::from_short_url(cell.text, source.short_urls_have_host)));
+        let mut claims = keys.chain(short_urls).enumerate();
+        let Some((_, (first, mut printed))) = claims.next() else { return Ok(Printed::default()) };
+        for (place, (cell, other)) in claims {
+            let is_short_url = place >= self.keys.len();
+            if printed.host.is_empty() {
+                printed.host = other.host;
+            }
+            match agreed_key(&printed.key, &other.key, is_short_url) {
+                Some(key) => printed.key = key.to_owned(),
+                None if is_short_url && self.key_wins && !self.keys.is_empty() => {}
+                None => return Err(self.disagreement(first, cell)),
+            }
+        }
+        if printed.key.is_empty() && (!printed.host.is_empty() || first.text == "/") {
+            let place =
+                if printed.host.is_empty() { "the site".into() } else { quoted(&printed.host) };
+            return Err(unreadable(format!(
+                "This is where {place} itself leads, not a short link. An admin can set that as \
+                 the domain's root redirect."
+            )));
+        }
+        if source.key_spelling != KeySpelling::Literal {
+            remarks.warnings.extend(doubt_about(first.text, &printed.key));
+        }
+        Ok(printed)
+    }
+
+    fn disagreement(&self, first: &Cell<'_>, other: &Cell<'_>) -> Error {
+        let detail = format!(
+            "The columns {} and {} both give the key, and line {} has {} in one and {} in the other. \
+             Choose one of them as the key, or leave one out.",
+            quoted(first.column),
+            quoted(other.column),
+            self.position,
+            quoted(first.text),
+            quoted(other.text)
+        );
+        Error::invalid("columns", detail).for_example(format!("key={}", first.column))
+    }
+}
+
+/// The key that both stand for, if they agree.
+fn agreed_key<'a>(key: &'a str, other: &'a str, is_short_url: bool) -> Option<&'a str> {
+    if key == other.trim() {
+        return Some(other);
+    }
+    if !is_short_url {
+        return None;
+    }
+    let last = other.rsplit('/').next().unwrap_or_default();
+    let is_number = |text: &str| text.parse::<f64>().is_ok();
+    // Before the key may come the sub-path of the old server.
+    let before_key = other.trim_end_matches('/').strip_suffix(without_query(key));
+    if key == "_root" && other.is_empty() {
+        // Dub's name for a domain's own redirect.
+        Some(other)
+    } else if before_key.is_some_and(|before| before.is_empty() || before.ends_with('/')) {
+        Some(key)
+    } else if is_number(key) && is_number(last) {
+        // A spreadsheet turns the key 007 into 7, but leaves the short URL alone.
+        Some(last)
+    } else {
+        None
+    }
+}
+
+fn doubt_about(written: &str, key: &str) -> Option<Warning> {
+    const UNSENT: [char; 3] = ['#', '?', '\\'];
+    if written.contains(UNSENT) {
+        Some(if key.contains(UNSENT) { UNTYPABLE } else { CUT_SHORT_URL })
+    } else {
+        (key.contains("E+") && key.replace(',', ".").parse::<f64>().is_ok()).then_some(MANGLED)
+    }
+}
+
+fn without_query(text: &str) -> &str {
+    text.split(['?', '#']).next().unwrap_or_default()
+}
+
+/// The key that a visitor asks for when a printed link ends in `text`.
+pub fn decoded(text: &str) -> String {
+    percent_decode_str(text).decode_utf8().map_or_else(|_| text.into(), Into::into)
+}

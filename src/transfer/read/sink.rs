@@ -1,0 +1,174 @@
+//! Where every format's reader sends its rows, to be mapped and turned into records.
+
+use super::cell::is_url;
+use super::columns::{self, Column, Columns};
+use super::date::DateParser;
+use super::field::{Field, plain};
+use super::mapping::{Choices, Mapping};
+use super::row::Row;
+use super::sources::{self, Source};
+use crate::error::{Error, Result, quoted};
+use crate::model::import::Position;
+use crate::transfer::archive::Line;
+use crate::transfer::note::{Note, Remarks};
+
+/// Notes on the file as a whole.
+const MAX_NOTES: usize = 30;
+
+pub struct Entry {
+    pub position: Position,
+    /// `None` for a row that holds no link. Its remarks say so.
+    pub record: Option<Result<Line>>,
+    pub remarks: Remarks,
+    /// Roughly the text that it holds.
+    pub bytes: usize,
+}
+
+/// What reading a whole file has shown.
+pub struct Findings {
+    pub source: &'static Source,
+    pub columns: Vec<Column>,
+    pub dates: DateParser,
+    pub notes: Vec<Note>,
+    /// How many links a paged API said there are.
+    pub stated_total: Option<u64>,
+    pub lacks_last_page: bool,
+    /// What the user has to settle about the columns before anything is imported.
+    pub question: Option<Error>,
+}
+
+/// What a reader knows of some columns beyond their names.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Origin {
+    Table,
+    /// A table whose names do not tell, but where only this column holds URLs.
+    UrlsIn(usize),
+    NoHeader,
+    Json,
+    /// The format itself has named them.
+    Source(&'static Source),
+}
+
+pub struct Sink<'a> {
+    choices: &'a Choices,
+    take: &'a mut dyn FnMut(Entry) -> Result<()>,
+    mapping: Mapping,
+    columns: Columns,
+    origin: Option<Origin>,
+    pub findings: Findings,
+}
+
+impl<'a> Sink<'a> {
+    pub fn new(
+        choices: &'a Choices,
+        dates: DateParser,
+        take: &'a mut dyn FnMut(Entry) -> Result<()>,
+    ) -> Self {
+        let findings = Findings {
+            source: &sources::TABLE,
+            columns: Vec::new(),
+            dates,
+            notes: Vec::new(),
+            stated_total: None,
+            lacks_last_page: false,
+            question: None,
+        };
+        let mapping = Mapping::new(Vec::new(), &sources::TABLE, choices);
+        Self { choices, take, mapping, columns: Columns::default(), origin: None, findings }
+    }
+
+    pub fn mapping(&self) -> &Mapping {
+        &self.mapping
+    }
+
+    /// For the rows from here on.
+    pub fn set_columns(&mut self, written: Vec<String>, origin: Origin) -> Result<()> {
+        let names = columns::distinct_names(&written)?;
+        let source = match (origin, self.choices.source) {
+            (Origin::Source(source), _) | (_, Some(source)) => source,
+            _ => {
+                let plain_names: Vec<_> = written.iter().map(|name| plain(name)).collect();
+                sources::recognise(&plain_names, origin == Origin::Json)
+            }
+        };
+        if self.findings.source == &sources::TABLE {
+            self.findings.source = source;
+        }
+        self.mapping = Mapping::new(names, source, self.choices);
+        if let Origin::UrlsIn(place) = origin {
+            self.mapping.assume_urls_in(place, self.choices);
+        }
+        self.origin = Some(origin);
+        self.columns.add(&self.mapping, &written)
+    }
+
+    pub fn row(&mut self, position: Position, cells: Result<Vec<String>>) -> Result<()> {
+        let mut remarks = Remarks::default();
+        let bytes = cells.iter().flatten().map(String::len).sum();
+        let link = cells.and_then(|cells| {
+            self.columns.take_examples(&cells);
+            Row { mapping: &self.mapping, cells: &cells, position }
+                .link(&mut self.findings.dates, &mut remarks)
+        });
+        if let Err(error) = &link
+            && error.is_at("columns")
+        {
+            self.findings.question.get_or_insert_with(|| error.clone());
+        }
+        let record = Some(link.map(|link| Line::Link(Box::new(link))));
+        (self.take)(Entry { position, record, remarks, bytes })
+    }
+
+    /// A line of our own export.
+    pub fn exported(
+        &mut self,
+        position: Position,
+        record: Result<Line>,
+        bytes: usize,
+    ) -> Result<()> {
+        self.findings.source = &sources::SNOWLINK;
+        (self.take)(Entry { position, record: Some(record), remarks: Remarks::default(), bytes })
+    }
+
+    pub fn leave_out(&mut self, position: Position, why: &'static str) -> Result<()> {
+        let remarks = Remarks { notes: vec![Note::new(why)], warnings: Vec::new() };
+        (self.take)(Entry { position, record: None, remarks, bytes: 0 })
+    }
+
+    pub fn note(&mut self, text: String) {
+        if self.findings.notes.len() < MAX_NOTES {
+            self.findings.notes.push(Note::new(text));
+        }
+    }
+
+    pub fn finish(self) -> Findings {
+        let columns = self.columns.into_shown();
+        let question =
+            open_question(&columns, self.choices, self.origin).or(self.findings.question);
+        Findings { columns, question, ..self.findings }
+    }
+}
+
+fn open_question(columns: &[Column], choices: &Choices, origin: Option<Origin>) -> Option<Error> {
+    let names = || columns.iter().map(|column| column.name.as_str());
+    if let Some(stray) = choices.columns.iter().find(|choice| choice.place_among(names()).is_none())
+    {
+        let detail = format!("This file has no column {}.", quoted(&stray.column));
+        return Some(Error::invalid("columns", detail));
+    }
+    if let Err(twice) = choices.check() {
+        return Some(twice);
+    }
+    if columns.iter().any(|column| column.field == Some(Field::Url)) {
+        return None;
+    }
+    let detail = match origin? {
+        Origin::NoHeader => {
+            "This file has no header that says what its columns are. Choose the one with the long \
+             URLs, and the one with the keys."
+        }
+        _ => "No URL column was recognised. Choose the column that holds the long URLs.",
+    };
+    let likely = columns.iter().rfind(|column| is_url(&column.example)).or(columns.first())?;
+    Some(Error::invalid("columns", detail).for_example(format!("url={}", likely.name)))
+}

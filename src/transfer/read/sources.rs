@@ -1,0 +1,292 @@
+//! The programs whose files are recognised, as a table. Column names are in their `plain` form.
+
+use super::field::{Field, plain};
+use crate::error::{Error, Result, quoted};
+
+#[derive(Debug)]
+pub struct Source {
+    /// As `--source` takes it.
+    pub name: &'static str,
+    /// Follows "Read as".
+    pub title: &'static str,
+    /// A file is this source's if it has all the columns of one of these.
+    signatures: &'static [Signature],
+    /// Names that mean something else, or nothing, in other files. `None` leaves a column out.
+    pub columns: &'static [(&'static str, Option<Field>)],
+    /// Columns that make a link lead elsewhere for some visitors.
+    pub rules: &'static [&'static str],
+    /// What its links do where no column says.
+    pub forwards_query: bool,
+    pub times_are_utc: bool,
+    pub tag_separators: &'static [char],
+    /// It puts an apostrophe before a cell that starts with one of these.
+    pub escaped: &'static [char],
+    /// Even without a scheme or a path, as for a domain's root.
+    pub short_urls_have_host: bool,
+    pub key_spelling: KeySpelling,
+    /// A target that holds this is a template.
+    pub template_mark: Option<&'static str>,
+    /// Each is given unless the file has a column for its field.
+    pub warnings: &'static [(Option<Field>, &'static str)],
+}
+
+#[derive(Debug)]
+enum Signature {
+    Any(&'static [&'static str]),
+    /// For names that an ordinary sheet may have too, but not alone.
+    Exactly(&'static [&'static str]),
+    /// For names that any database's table may have.
+    InJson(&'static [&'static str]),
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum KeySpelling {
+    /// As in a URL: percent-encoded, and perhaps after a slash.
+    Path,
+    BetweenSlashes,
+    /// Every character is part of the key.
+    Literal,
+}
+
+impl PartialEq for Source {
+    fn eq(&self, other: &Self) -> bool {
+        self.name == other.name
+    }
+}
+
+const PLAIN: Source = Source {
+    name: "table",
+    title: "a table of links",
+    signatures: &[],
+    columns: &[],
+    rules: &[],
+    forwards_query: false,
+    times_are_utc: false,
+    tag_separators: &['|', ',', ';'],
+    escaped: &[],
+    short_urls_have_host: false,
+    key_spelling: KeySpelling::Path,
+    template_mark: None,
+    warnings: &[],
+};
+
+pub static TABLE: Source = PLAIN;
+pub static LIST: Source = Source { name: "list", title: "a list of URLs", ..PLAIN };
+pub static MAP: Source = Source { name: "map", title: "a map of keys to URLs", ..PLAIN };
+
+pub static SNOWLINK: Source = Source {
+    name: "snowlink",
+    title: "a Snowlink export",
+    signatures: &[Signature::Any(&["key", "shorturl", "url", "haspassword"])],
+    columns: &[("owner", Some(Field::Owner))],
+    tag_separators: &[','],
+    escaped: &['=', '+', '-', '@', '\''],
+    key_spelling: KeySpelling::Literal,
+    ..PLAIN
+};
+
+pub static NETLIFY: Source = Source {
+    name: "netlify",
+    title: "Netlify redirects",
+    columns: &[
+        ("from", Some(Field::ShortUrl)),
+        ("to", Some(Field::Url)),
+        ("status", Some(Field::RedirectStatus)),
+    ],
+    forwards_query: true,
+    ..PLAIN
+};
+
+/// The first that fits a file is its source.
+pub static ALL: &[&Source] = &[
+    &SNOWLINK,
+    &Source {
+        name: "shlink",
+        title: "a Shlink export",
+        signatures: &[
+            Signature::Any(&["createdat", "shorturl", "longurl", "tags", "visits"]),
+            Signature::InJson(&["shortcode", "shorturl", "longurl", "datecreated"]),
+        ],
+        // Bots use up a visit limit too.
+        columns: &[("visitssummarytotal", Some(Field::Uses))],
+        rules: &["hasredirectrules", "devicelongurls"],
+        forwards_query: true,
+        tag_separators: &['|', ','],
+        warnings: &[(
+            Some(Field::ExpiresAt),
+            "Shlink's CSV has no validity dates, visit limits or rules, so those links come in \
+             open. Its API's answer has the dates and limits.",
+        )],
+        ..PLAIN
+    },
+    &Source {
+        name: "yourls",
+        title: "a YOURLS table",
+        signatures: &[Signature::Any(&["keyword", "url", "timestamp", "clicks"])],
+        times_are_utc: true,
+        ..PLAIN
+    },
+    &Source {
+        name: "yourls-plugin",
+        title: "a YOURLS plugin export",
+        signatures: &[Signature::Exactly(&["source", "target", "hits"])],
+        columns: &[("source", Some(Field::Key))],
+        key_spelling: KeySpelling::BetweenSlashes,
+        ..PLAIN
+    },
+    &Source {
+        name: "kutt",
+        title: "a Kutt export",
+        signatures: &[Signature::Any(&["address", "target", "banned", "visitcount"])],
+        columns: &[("address", Some(Field::Key)), ("link", Some(Field::ShortUrl))],
+        times_are_utc: true,
+        ..PLAIN
+    },
+    &Source {
+        name: "chhoto",
+        title: "a Chhoto export",
+        signatures: &[Signature::InJson(&["shortlink", "longlink", "hits"])],
+        ..PLAIN
+    },
+    &Source {
+        name: "dub",
+        title: "a Dub export",
+        signatures: &[
+            Signature::Any(&["shortlink", "destinationurl", "clicks", "createdat"]),
+            Signature::InJson(&["domain", "key", "url", "shortlink", "archived"]),
+        ],
+        rules: &["ios", "android", "geo", "testvariants", "expiredurl"],
+        forwards_query: true,
+        tag_separators: &[','],
+        escaped: &['=', '+', '-', '@'],
+        short_urls_have_host: true,
+        warnings: &[(
+            Some(Field::HasPassword),
+            "Dub exports no passwords, expiry or disabled state in its CSV, so those links come in \
+             open. It also leaves out archived links. Its API's answer has them all.",
+        )],
+        ..PLAIN
+    },
+    &Source {
+        name: "bitly",
+        title: "a Bitly export",
+        signatures: &[
+            Signature::Any(&["bitlink", "longurl"]),
+            Signature::Any(&["link", "destinationurl", "customlink"]),
+            Signature::Any(&["link", "destinationurl", "engagements"]),
+            Signature::Any(&["link", "destinationurl", "engagementsmaxhistory"]),
+        ],
+        columns: &[("link", Some(Field::ShortUrl))],
+        rules: &["dynamicroutingdestinations"],
+        short_urls_have_host: true,
+        ..PLAIN
+    },
+    &Source {
+        name: "polr",
+        title: "a Polr table",
+        signatures: &[Signature::Any(&["shorturl", "longurl", "secretkey", "isdisabled"])],
+        ..PLAIN
+    },
+    &Source {
+        name: "sink",
+        title: "a Sink export",
+        signatures: &[Signature::InJson(&["id", "slug", "url", "createdat", "updatedat"])],
+        columns: &[
+            ("title", Some(Field::Title)),
+            ("comment", Some(Field::Title)),
+            ("redirectwithquery", Some(Field::ForwardQuery)),
+            // Sink warns visitors before it sends them on.
+            ("unsafe", Some(Field::Disabled)),
+        ],
+        rules: &["apple", "google", "geo"],
+        ..PLAIN
+    },
+    &Source {
+        name: "snapp",
+        title: "a Snapp export",
+        signatures: &[Signature::Any(&["shortcode", "originalurl", "secret", "hit"])],
+        columns: &[
+            ("hit", Some(Field::Clicks)),
+            ("maxusages", Some(Field::MaxClicks)),
+            ("limit", Some(Field::MaxClicks)),
+            ("used", Some(Field::Uses)),
+            // Its CSV has "[object Object]" for each tag.
+            ("tags", None),
+        ],
+        ..PLAIN
+    },
+    &Source {
+        name: "golink",
+        title: "a golink export",
+        signatures: &[Signature::Any(&["short", "long", "created", "lastedit"])],
+        columns: &[("short", Some(Field::Key)), ("long", Some(Field::Url))],
+        forwards_query: true,
+        template_mark: Some("{{"),
+        warnings: &[(
+            None,
+            "golink ignores hyphens in a key, and passes on the path after it. Here a link answers \
+             only to its own key, in any case.",
+        )],
+        ..PLAIN
+    },
+    &Source {
+        name: "rebrandly",
+        title: "a Rebrandly export",
+        signatures: &[Signature::Any(&["slashtag", "destination"])],
+        columns: &[
+            ("slashtag", Some(Field::Key)),
+            ("forwardparameters", Some(Field::ForwardQuery)),
+            ("expiredat", Some(Field::ExpiresAt)),
+        ],
+        short_urls_have_host: true,
+        ..PLAIN
+    },
+    &Source {
+        name: "short.io",
+        title: "a Short.io export",
+        signatures: &[Signature::Any(&["originalurl", "path", "shorturl", "idstring"])],
+        columns: &[
+            ("path", Some(Field::Key)),
+            ("clickslimit", Some(Field::MaxClicks)),
+            ("redirecttype", Some(Field::RedirectStatus)),
+            ("skipqs", Some(Field::DropQuery)),
+            ("expiresat", Some(Field::ExpiresAt)),
+            ("ttl", Some(Field::ExpiresAt)),
+        ],
+        rules: &["iphoneurl", "androidurl", "spliturl", "expiredurl"],
+        forwards_query: true,
+        warnings: &[(
+            Some(Field::Clicks),
+            "Short.io lists no clicks and no country rules. A link with a click limit starts again \
+             from 0, even if it was used up.",
+        )],
+        ..PLAIN
+    },
+    &NETLIFY,
+    &MAP,
+    &TABLE,
+];
+
+pub fn named(name: &str) -> Result<&'static Source> {
+    let is_it = |source: &&&Source| plain(source.name) == plain(name);
+    ALL.iter().find(is_it).copied().ok_or_else(|| {
+        let names: Vec<_> = ALL.iter().map(|source| source.name).collect();
+        let detail =
+            format!("{} is not a source. The sources are {}.", quoted(name), names.join(", "));
+        Error::invalid("source", detail)
+    })
+}
+
+/// `names` are plain.
+pub fn recognise(names: &[String], is_json: bool) -> &'static Source {
+    let has_all =
+        |wanted: &[&str]| wanted.iter().all(|wanted| names.iter().any(|name| name == wanted));
+    let fits = |signature: &Signature| match *signature {
+        Signature::Any(wanted) => has_all(wanted),
+        Signature::Exactly(wanted) => {
+            has_all(wanted) && names.iter().filter(|name| !name.is_empty()).count() == wanted.len()
+        }
+        Signature::InJson(wanted) => is_json && has_all(wanted),
+    };
+    ALL.iter().find(|source| source.signatures.iter().any(fits)).unwrap_or(&&TABLE)
+}

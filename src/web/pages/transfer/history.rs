@@ -1,0 +1,89 @@
+//! Earlier imports: their list, and the page on which one is undone.
+
+use std::time::Duration;
+
+use actix_web::web::{Data, Path};
+use actix_web::{HttpResponse, get, post};
+use askama::Template;
+use foldhash::HashMap;
+use serde::Deserialize;
+use tokio::time::Instant;
+
+use crate::access::Actor;
+use crate::app::App;
+use crate::error::Result;
+use crate::model::account::UserId;
+use crate::model::import::{ImportId, ImportRecord, ImportState};
+use crate::web::extract::form::Form;
+use crate::web::extract::session::PageUser;
+use crate::web::pages::frame::Frame;
+use crate::web::reply;
+
+const PAGE: u16 = 20;
+/// Well within what a proxy waits for an answer. The page then offers to go on.
+const UNDO_TIME: Duration = Duration::from_secs(20);
+
+#[derive(Default)]
+pub struct History {
+    pub records: Vec<ImportRecord>,
+    /// Where the next page starts.
+    pub older: Option<ImportId>,
+    pub names: UserNames,
+}
+
+impl History {
+    pub async fn load(app: &App, actor: Actor, before: Option<ImportId>) -> Result<Self> {
+        let mut records = app.links.imports(actor, before, PAGE + 1).await?;
+        let has_older = records.len() > usize::from(PAGE);
+        records.truncate(PAGE.into());
+        let older = records.last().filter(|_| has_older).map(|last| last.id);
+        Ok(Self { records, older, names: UserNames(app.accounts.owner_names(actor).await?) })
+    }
+}
+
+#[derive(Default)]
+pub struct UserNames(HashMap<UserId, String>);
+
+impl UserNames {
+    /// Follows "by".
+    pub fn of(&self, record: &ImportRecord) -> &str {
+        self.0.get(&record.user).map_or("the command line", String::as_str)
+    }
+}
+
+#[derive(Template)]
+#[template(path = "transfer/undo.html")]
+struct UndoPage {
+    frame: Frame,
+    record: ImportRecord,
+    names: UserNames,
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "action", rename_all = "lowercase")]
+enum ImportAction {
+    Undo,
+}
+
+#[get("/imports/{id}")]
+pub async fn show_record(
+    user: PageUser,
+    app: Data<App>,
+    id: Path<ImportId>,
+) -> Result<HttpResponse> {
+    let record = app.links.import_record(user.actor(), *id).await?;
+    let names = UserNames(app.accounts.owner_names(user.actor()).await?);
+    reply::form_page(&UndoPage { frame: Frame::new(&user, "import"), record, names }, None)
+}
+
+#[post("/imports/{id}")]
+pub async fn undo_import(
+    user: PageUser,
+    app: Data<App>,
+    id: Path<ImportId>,
+    _: Form<ImportAction>,
+) -> Result<HttpResponse> {
+    let undo = app.links.begin_undo(user.actor(), *id, false).await?;
+    undo.run_until(Instant::now() + UNDO_TIME).await?;
+    Ok(user.go_to(&format!("/-/imports/{id}")))
+}

@@ -1,0 +1,103 @@
+//! The options of an import as its page has them, a menu for each column among them.
+
+use serde::Deserialize;
+use strum::VariantArray;
+
+use crate::error::Result;
+use crate::links::import::ImportMode;
+use crate::model::time::parse_zone;
+use crate::transfer::import::ImportOptions;
+use crate::transfer::read::columns::Column;
+use crate::transfer::read::field::Field;
+use crate::transfer::read::mapping::Choices;
+use crate::transfer::read::{parse_encoding, sources};
+use crate::web::extract::form_state::FormState;
+
+pub const OPTIONS: [&str; 5] = ["source", "domains", "date_order", "time_zone", "encoding"];
+/// Before the number in the name of a column's menu.
+const MENU: &str = "column";
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct ImportForm {
+    pub action: ImportAction,
+    name: String,
+    source: String,
+    domains: String,
+    date_order: String,
+    time_zone: String,
+    encoding: String,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ImportAction {
+    #[default]
+    #[serde(alias = "")]
+    Preview,
+    Import,
+    /// Download the short URLs. Once the links are in, a dry run finds the key of each.
+    Table,
+}
+
+impl ImportForm {
+    pub fn options(self, form: &FormState) -> Result<ImportOptions> {
+        let destinations = self.domains.split([',', ' ']).filter(|part| !part.is_empty());
+        let zone = given(&self.time_zone).map(parse_zone).transpose();
+        let choices = Choices {
+            source: given(&self.source).map(sources::named).transpose()?,
+            columns: chosen(form).map(|(_, value)| value.parse()).collect::<Result<_>>()?,
+        };
+        Ok(ImportOptions {
+            mode: ImportMode { dry_run: self.action != ImportAction::Import, is_command: false },
+            choices,
+            destinations: destinations.map(str::parse).collect::<Result<_>>()?,
+            date_order: given(&self.date_order).map(str::parse).transpose()?,
+            zone: zone.map_err(|error| error.at("time_zone"))?,
+            encoding: given(&self.encoding).map(parse_encoding).transpose()?,
+            file_name: self.name,
+            ..ImportOptions::default()
+        })
+    }
+}
+
+fn given(text: &str) -> Option<&str> {
+    Some(text.trim()).filter(|text| !text.is_empty())
+}
+
+/// The name and value of each menu that the user has changed.
+pub fn chosen(form: &FormState) -> impl Iterator<Item = (&str, &str)> {
+    form.pairs().filter(|(name, value)| name.starts_with(MENU) && !value.is_empty())
+}
+
+pub struct ColumnMenu {
+    pub name: String,
+    pub column: Column,
+    pub entries: Vec<MenuEntry>,
+}
+
+pub struct MenuEntry {
+    /// As `--column` takes it. Empty for what the column's name gave, so that only a change is a
+    /// choice.
+    pub value: String,
+    pub label: &'static str,
+    pub is_selected: bool,
+}
+
+pub fn menus(columns: Vec<Column>, form: &FormState) -> Vec<ColumnMenu> {
+    let menu = |(column, number): (Column, usize)| {
+        let entry = |field: Option<Field>| {
+            let name = field.map(|field| field.to_string()).unwrap_or_default();
+            let mut value = format!("{name}={}", column.name);
+            let is_selected = field == column.field;
+            if is_selected && !chosen(form).any(|(_, chosen)| chosen == value) {
+                value.clear();
+            }
+            MenuEntry { value, label: field.map_or("Leave out", Field::label), is_selected }
+        };
+        let fields = Field::VARIANTS.iter().copied().map(Some);
+        let entries = [None].into_iter().chain(fields).map(entry).collect();
+        ColumnMenu { name: format!("{MENU}{number}"), column, entries }
+    };
+    columns.into_iter().zip(1..).map(menu).collect()
+}
