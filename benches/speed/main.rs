@@ -12,6 +12,7 @@ mod scenes;
 mod cpu;
 mod crowds;
 mod data;
+mod imports;
 mod rates;
 mod scale;
 mod work;
@@ -66,7 +67,7 @@ fn chosen<const N: usize>(names: [&'static str; N]) -> Vec<&'static str> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let parts = chosen(["redirects", "creates", "ids", "million", "cpu", "crowds"]);
+    let parts = chosen(["redirects", "creates", "ids", "million", "imports", "cpu", "crowds"]);
     let stores = chosen(["SQLite", "Postgres"]);
     let servers = Servers { postgres: PostgresServer::started(), redis: RedisServer::started() };
     let mut cases = Vec::new();
@@ -114,6 +115,9 @@ async fn main() {
     }
     if !cases.is_empty() {
         rates::measure(&cases).await;
+    }
+    if parts.contains(&"imports") {
+        imports::measure(&servers, &stores).await;
     }
     if parts.contains(&"cpu") {
         cpu::measure(&servers, &stores).await;

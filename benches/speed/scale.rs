@@ -1,12 +1,11 @@
 //! A million links: importing them, listing and searching them, and reporting on their clicks.
 
-use std::process::Stdio;
 use std::time::Instant;
 
 use jiff::{Timestamp, ToSpan};
 
-use crate::harness::process::Process;
 use crate::harness::{Client, json, sleep};
+use crate::imports::{Cost, import_beside};
 use crate::{Site, data, median, wrk};
 
 pub const LINKS: u32 = 1_000_000;
@@ -64,27 +63,16 @@ fn settled(site: &Site) -> crate::harness::Node {
 
 /// Imports by the command line, beside a server that has to keep redirecting from SQL.
 async fn timed_import(site: &Site) {
-    let file = data::links_file(site, LINKS);
     let node = site.deployment.start(&["--memory-cache", "0", "--redis-url", ""]);
     node.create(json!({"url": "https://example.com/", "key": "probe"})).await;
 
-    let start = Instant::now();
-    let mut command =
-        site.deployment.command(&["import", file.to_str().unwrap(), "--owner", "admin"]);
-    let mut import = Process::spawn(command.stdout(Stdio::null()).stderr(Stdio::null()));
-    let (mut peak_kib, mut slowest) = (0, 0f64);
-    let status = loop {
-        peak_kib = import.memory_kib("VmHWM").unwrap_or(peak_kib);
-        if let Some(status) = import.0.try_wait().unwrap() {
-            break status;
-        }
+    let mut slowest = 0f64;
+    let visit = async || {
         let asked = Instant::now();
         node.visit("probe").await.leads_to("https://example.com/");
         slowest = slowest.max(asked.elapsed().as_secs_f64() * 1e3);
-        sleep(20).await;
     };
-    let (seconds, megabytes) = (start.elapsed().as_secs_f64(), peak_kib * 1024 / 1_000_000);
-    assert!(status.success());
+    let Cost { seconds, megabytes } = import_beside(site, visit).await;
     node.visit(&data::key(LINKS - 1)).await.leads_to(&data::url(LINKS - 1));
     println!("| Import from CSV | | {seconds:.0} s, {megabytes} MB |");
     println!("| Slowest redirect during the import | | {slowest:.0} ms |");

@@ -29,7 +29,7 @@ fn a_dry_run_shows_the_mapping_and_options_change_it() {
         "Kurz key map",
         "Notes (left out) Old",
         "Line Short URL Target Clicks Expires Cap State",
-        &format!("2 localhost:8080/map {MAP} 0 2100-01-01T00:00:00Z - disabled"),
+        &format!("2 127.0.0.1:8080/map {MAP} 0 2100-01-01T00:00:00Z - disabled"),
     ] {
         let shown = squeezed(&report).iter().any(|own| own.replace("http://", "") == line);
         assert!(shown, "no {line:?} in {report}");
