@@ -95,7 +95,7 @@ impl Links {
     }
 
     pub async fn edit(&self, link: &EditableLink, edit: Edit) -> Result<Link> {
-        // A purged link's clicks stay in the overviews, where nothing could take them out any more.
+        // Imported history goes first. A purged link's clicks stay in the overviews for good.
         if let (Edit::Purge, Some(until)) = (&edit, link.import.history_until) {
             while self.store.take_out_of_link(link.id, until).await? {}
         }

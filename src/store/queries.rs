@@ -83,6 +83,7 @@ queries! {
 
     Bulk imports::begin_import(user: UserId, file_name: String) -> ImportId;
     Bulk imports::import_links(id: ImportId, links: Arc<[NewLink]>) -> Vec<Inserted>;
+    Bulk imports::keep_row_hashes(hashes: Arc<[String]>) -> ();
     Bulk imports::finish_import(id: ImportId, present: i64, refused: i64) -> ();
     Read imports::import_by_id(id: ImportId) -> Option<ImportRecord>;
     Read imports::list_imports(scope: Scope, before: Option<ImportId>, limit: u16) -> Vec<ImportRecord>;

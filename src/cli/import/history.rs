@@ -76,7 +76,7 @@ async fn undo(app: &App, id: ImportId, yes: bool) -> Result<(), Fatal> {
     bar.finish_and_clear();
     let record = undo.record;
     eprintln!(
-        "Import {id} is undone: {} removed, {} kept for having been edited.",
+        "Import {id} is undone: {} removed, {} kept for having been edited or deleted.",
         counted(record.removed, "link"),
         record.kept()
     );

@@ -131,7 +131,7 @@ impl ImportCommand {
             Some(name) => Some(app.accounts.user(Actor::OPERATOR, name).await?.id),
             None => None,
         };
-        let ignored = |name: &String| ColumnChoice { column: name.trim().into(), field: None };
+        let ignored = |name: &String| ColumnChoice::new(name, None);
         let mut columns = self.columns.clone();
         columns.extend(self.ignored_columns.iter().map(ignored));
         let file_name = self.file.file_name().unwrap_or_default().to_string_lossy();
@@ -162,6 +162,11 @@ fn print_report(report: &ImportReport) {
         }
     }
     report.warnings.texts().iter().for_each(|warning| eprintln!("warning: {warning}"));
+    if report.has_ownerless_links && report.created > 0 {
+        eprintln!(
+            "After an undo, the keys of links without an owner are gone for good. Use --owner."
+        );
+    }
     match report.id {
         None => eprintln!("This was a dry run: nothing was written."),
         Some(id) if report.created > 0 => {
@@ -175,6 +180,7 @@ fn print_report(report: &ImportReport) {
 fn flag_for(option: &str) -> Option<&'static str> {
     match option {
         "columns" => Some("--column"),
+        "source" => Some("--source"),
         "domains" => Some("--domain"),
         "date_order" => Some("--date-order"),
         "time_zone" => Some("--time-zone"),

@@ -22,10 +22,6 @@ pub fn print_sample(sample: &Sample) {
     let or_dash = |text: Option<String>| text.unwrap_or_else(|| "-".into());
     let row = |row: &SampleRow| {
         let link = &row.link;
-        let state = match row.left_out {
-            Some(why) => format!("{} ({why})", row.state()),
-            None => row.state().into(),
-        };
         [
             row.position.to_string(),
             row.short_url.as_deref().map_or("(a new key)".into(), readable),
@@ -33,7 +29,7 @@ pub fn print_sample(sample: &Sample) {
             link.totals.clicks.to_string(),
             or_dash(link.options.expires_at.map(|end| end.to_string())),
             or_dash(link.options.max_clicks.map(|most| most.to_string())),
-            state.to_lowercase(),
+            row.state().to_lowercase(),
         ]
     };
     let heads = ["Line", "Short URL", "Target", "Clicks", "Expires", "Cap", "State"];

@@ -80,7 +80,7 @@ pub async fn holders(store: &Store, addresses: &[Address]) -> Result<HashMap<Add
     Ok(holders)
 }
 
-pub enum Keys {
+pub enum KeyState {
     Free,
     /// Free for this owner, though links of an undone import hold some.
     ToTakeBack,
@@ -105,14 +105,14 @@ impl<'a> Clashes<'a> {
     }
 
     /// `claimed` has the keys of the rows before this one, and gets those of `draft` if all are free.
-    pub fn judge(&self, draft: &LinkDraft, claimed: &mut Claimed) -> Result<Keys> {
+    pub fn judge(&self, draft: &LinkDraft, claimed: &mut Claimed) -> Result<KeyState> {
         let mut held = None;
         let mut free = None;
-        let mut if_all_free = Keys::Free;
+        let mut if_all_free = KeyState::Free;
         for claim in &draft.claims {
             let mut holder = self.holders.get(&claim.address());
             if holder.take_if(|holder| holder.gives_key_back_to(draft)).is_some() {
-                if_all_free = Keys::ToTakeBack;
+                if_all_free = KeyState::ToTakeBack;
             }
             if let Some(holder) = holder {
                 self.check_is_same_link(holder, claim, draft)?;
@@ -133,7 +133,7 @@ impl<'a> Clashes<'a> {
             }
         }
         match (held, free) {
-            (Some(_), None) => Ok(Keys::HeldBySameLink),
+            (Some(_), None) => Ok(KeyState::HeldBySameLink),
             (Some(held), Some(free)) => {
                 let detail = format!(
                     "The link {} is here already, but without the key {}. Add that as an alias.",

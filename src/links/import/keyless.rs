@@ -28,6 +28,16 @@ impl KnownRows {
         Ok(Self(known))
     }
 
+    /// A link that no import has made is only known until its first edit. This makes that last.
+    pub async fn keep_known(&self, store: &Store) -> Result<()> {
+        let unmarked = self.0.iter().filter(|(_, link)| link.import.row_hash.is_none());
+        let hashes: Vec<_> = unmarked.map(|(hash, _)| hash.0.clone()).collect();
+        for hashes in hashes.chunks(LOOKUP) {
+            store.keep_row_hashes(hashes.into()).await?;
+        }
+        Ok(())
+    }
+
     pub fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

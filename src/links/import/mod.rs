@@ -17,7 +17,7 @@ use foldhash::HashSet;
 use futures_util::future::try_join_all;
 
 use self::claimed::Claimed;
-use self::clashes::{Clashes, Keys};
+use self::clashes::{Clashes, KeyState};
 use self::keyless::KnownRows;
 use self::lookalikes::OnLookalike;
 use self::outcome::{AssignedKey, RowOutcome};
@@ -200,6 +200,7 @@ impl Importer<'_> {
         let refused = (self.on_lookalike == OnLookalike::Refuse).then_some(&self.lookalikes);
         let clashes = Clashes::new(self.actor, holders, refused);
         if !dry_run {
+            known.keep_known(&self.links.store).await?;
             self.claimed.clear();
         }
 
@@ -221,10 +222,10 @@ impl Importer<'_> {
                 }
             } else {
                 let keys = clashes.judge(&row.new.draft, &mut self.claimed);
-                row.new.takes_keys_back = matches!(keys, Ok(Keys::ToTakeBack));
+                row.new.takes_keys_back = matches!(keys, Ok(KeyState::ToTakeBack));
                 match keys {
-                    Ok(Keys::Free | Keys::ToTakeBack) => None,
-                    Ok(Keys::HeldBySameLink) => Some(RowOutcome::Present(None)),
+                    Ok(KeyState::Free | KeyState::ToTakeBack) => None,
+                    Ok(KeyState::HeldBySameLink) => Some(RowOutcome::Present(None)),
                     Err(taken) => Some(RowOutcome::Refused(taken)),
                 }
             };

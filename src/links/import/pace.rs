@@ -14,6 +14,8 @@ use crate::store::Store;
 /// Keys or hashes in one read.
 pub const LOOKUP: usize = 1000;
 const WEIGHTS: RangeInclusive<usize> = 250..=12_000;
+/// A short row may name a long link, which is then read into a server's memory.
+const UPLOAD_WEIGHT: usize = 2000;
 /// One connection keeps only one of the server's cores busy.
 const POSTGRES_WRITERS: usize = 3;
 const QUICK: Duration = Duration::from_millis(350);
@@ -70,7 +72,8 @@ impl Pace {
             _ if took > SLOW => self.weight / 2,
             _ => self.weight,
         };
-        self.weight = weight.clamp(*WEIGHTS.start(), *WEIGHTS.end());
+        let most = if self.is_command { *WEIGHTS.end() } else { UPLOAD_WEIGHT };
+        self.weight = weight.clamp(*WEIGHTS.start(), most);
         written.inspect(|_| self.failures = 0)
     }
 

@@ -29,7 +29,7 @@ impl Links {
     pub async fn import_record(&self, actor: Actor, id: ImportId) -> Result<ImportRecord> {
         let record = self.store.import_by_id(id).await?;
         let record = record.filter(|record| actor.sees_import(record));
-        record.ok_or_else(|| Error::not_found(format!("You have no import with the ID {id}.")))
+        record.ok_or_else(|| Error::not_found(format!("There is no import with the ID {id}.")))
     }
 
     /// `is_command` is as in `ImportMode`.

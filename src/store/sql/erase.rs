@@ -18,7 +18,7 @@ const QUARTERS_A_STEP: u16 = 300;
 const PARCELS: usize = 32;
 
 #[derive(Default)]
-pub struct Taken {
+pub struct RemovedClicks {
     pub clicks: i64,
     pub bots: i64,
     pub has_more: bool,
@@ -46,7 +46,7 @@ pub async fn erase_clicks(conn: &mut Conn, id: LinkId) -> StoreResult<bool> {
 /// One step of taking out a link's merged clicks up to the quarter hour `until`, from its totals
 /// too. Says whether another is needed.
 pub async fn take_out_of_link(conn: &mut Conn, id: LinkId, until: i64) -> StoreResult<bool> {
-    let Taken { clicks, bots, has_more } = take_out(conn, &[id.0], until).await?;
+    let RemovedClicks { clicks, bots, has_more } = take_out(conn, &[id.0], until).await?;
     diesel::update(links::table.find(id.0).filter(links::purged.eq(false)))
         .set((links::clicks.eq(links::clicks - clicks), links::bots.eq(links::bots - bots)))
         .execute(conn)
@@ -55,7 +55,7 @@ pub async fn take_out_of_link(conn: &mut Conn, id: LinkId, until: i64) -> StoreR
 }
 
 /// The same for many links, whose totals are left to the caller.
-pub async fn take_out(conn: &mut Conn, ids: &[i64], until: i64) -> StoreResult<Taken> {
+pub async fn take_out(conn: &mut Conn, ids: &[i64], until: i64) -> StoreResult<RemovedClicks> {
     dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
     let quarters: Vec<(i64, i64, String)> = click_counts::table
         .filter(click_counts::subject.eq_any(ids))
@@ -79,19 +79,21 @@ pub async fn take_out(conn: &mut Conn, ids: &[i64], until: i64) -> StoreResult<T
         wanted.extend(subjects(*id).map(|subject| (subject, *quarter)));
     }
     let mut rows = CountRows::read(conn, wanted).await?;
-    let mut taken =
-        Taken { has_more: quarters.len() == usize::from(QUARTERS_A_STEP), ..Taken::default() };
+    let mut removed = RemovedClicks {
+        has_more: quarters.len() == usize::from(QUARTERS_A_STEP),
+        ..RemovedClicks::default()
+    };
     for (id, quarter, text) in &quarters {
         let counts: Counts = serde_json::from_str(text)?;
         for subject in subjects(*id) {
             rows.at(subject, Period::Quarter(*quarter)).subtract(&counts);
             rows.at(subject, Period::day_of(*quarter)).subtract_from_day(*quarter, &counts);
         }
-        taken.clicks += counts.clicks;
-        taken.bots += counts.bots;
+        removed.clicks += counts.clicks;
+        removed.bots += counts.bots;
     }
     rows.write(conn).await?;
-    Ok(taken)
+    Ok(removed)
 }
 
 /// Removes the clicks on `ids` from the backlog. The caller holds `AdvisoryLock::ClickMerge`.

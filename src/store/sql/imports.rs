@@ -86,6 +86,15 @@ async fn count_links(
     Ok(())
 }
 
+/// Lets the links with these `url_hash`es be known by them after an edit too.
+pub async fn keep_row_hashes(conn: &mut Conn, hashes: Arc<[String]>) -> StoreResult<()> {
+    diesel::update(links::table.filter(links::url_hash.eq_any(&*hashes)))
+        .set(links::row_hash.eq(links::url_hash))
+        .execute(conn)
+        .await?;
+    Ok(())
+}
+
 pub async fn finish_import(
     conn: &mut Conn,
     id: ImportId,

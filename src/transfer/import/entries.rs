@@ -93,9 +93,9 @@ fn send_all(
 
 /// An entry's cost in memory and in writing, with an ordinary row as 1.
 pub fn weight_of(entry: &Entry) -> usize {
-    let quarters = match &entry.record {
-        Some(Ok(Line::Link(link))) => link.click_history.len(),
+    let more_rows = match &entry.record {
+        Some(Ok(Line::Link(link))) => link.aliases.len() + 2 * link.click_history.len(),
         _ => 0,
     };
-    1 + entry.bytes / 400 + 2 * quarters
+    1 + entry.bytes / 400 + more_rows
 }

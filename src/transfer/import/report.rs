@@ -9,7 +9,7 @@ use crate::error::Error;
 use crate::model::import::{ImportId, Position};
 use crate::model::text::counted;
 use crate::transfer::note::Note;
-use crate::transfer::read::sources::Source;
+use crate::transfer::read::sources::{self, Source};
 
 pub enum ImportEvent<'a> {
     Progress {
@@ -36,6 +36,7 @@ pub struct ImportReport {
     pub refused: u64,
     /// Of those created or present, the ones that came without a key.
     pub keyless: u64,
+    pub has_ownerless_links: bool,
     pub sample: Sample,
     pub warnings: Warnings,
     pub(super) users: u64,
@@ -72,6 +73,7 @@ impl ImportReport {
             present: 0,
             refused: 0,
             keyless: 0,
+            has_ownerless_links: false,
             sample: Sample::default(),
             warnings: Warnings::new(survey),
             users: 0,
@@ -145,6 +147,12 @@ impl ImportReport {
 fn notes_on_file(survey: &Survey) -> Vec<Note> {
     let findings = &survey.findings;
     let mut notes = findings.notes.clone();
+    if let Some(Source { name, title, .. }) = findings.resembles
+        && findings.source == &sources::TABLE
+    {
+        let text = format!("If this file is {title}, choose the source “{name}”.");
+        notes.push(Note::about("source", text));
+    }
     if let Some(encoding) = survey.other_encoding {
         let name = encoding.name();
         let text =
@@ -187,8 +195,7 @@ fn left_out_columns(survey: &Survey) -> Option<Note> {
         return None;
     }
     let text = format!("These columns were left out: {names}.");
-    let has_keys = survey.keyless == 0;
-    Some(if has_keys {
+    Some(if survey.has_key_column() {
         Note::new(text)
     } else {
         Note::about("columns", format!("{text} If one holds the keys, choose it as the key."))

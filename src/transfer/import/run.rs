@@ -7,6 +7,7 @@ use super::report::{ImportEvent, ImportReport};
 use crate::error::Result;
 use crate::links::import::Importer;
 use crate::links::import::outcome::{AssignedKey, RowOutcome};
+use crate::model::account::UserId;
 use crate::model::import::Position;
 use crate::model::link::draft::NewLink;
 use crate::site::SiteService;
@@ -73,6 +74,7 @@ impl<F: FnMut(ImportEvent<'_>)> Run<'_, F> {
         let mut new = self.drafter.draft(link, remarks)?;
         let draft = &mut new.draft;
         self.repeats.add_to(draft, remarks)?;
+        self.report.has_ownerless_links |= draft.owner == UserId::NOBODY;
         self.report.sample.offer(position, draft, &self.drafter.caller.base, self.site);
         for warning in remarks.warnings.drain(..) {
             self.report.warnings.add(warning, draft.key.as_deref().unwrap_or(draft.url()));
@@ -111,7 +113,7 @@ impl<F: FnMut(ImportEvent<'_>)> Run<'_, F> {
 
     fn count_present(&mut self, position: Position, assigned: Option<AssignedKey>) {
         self.report.present += 1;
-        self.report.sample.mark(position, "Already here");
+        self.report.sample.mark(position, "Already here, and not changed");
         self.report_key(assigned);
     }
 

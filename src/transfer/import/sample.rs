@@ -28,7 +28,7 @@ pub struct SampleRow {
 
 impl SampleRow {
     pub fn state(&self) -> &'static str {
-        self.closed.map_or("Open", Closed::label)
+        self.left_out.or(self.closed.map(Closed::label)).unwrap_or("Open")
     }
 }
 

@@ -7,6 +7,7 @@ use encoding_rs::Encoding;
 use crate::error::{Error, Result};
 use crate::model::import::Position;
 use crate::transfer::archive::{Line, LinkRecord};
+use crate::transfer::read::field::Field;
 use crate::transfer::read::{DateParser, Document, Entry, Findings};
 
 /// Twice the domains that a server can have.
@@ -80,6 +81,10 @@ impl Survey {
             is_part: document.is_archive() && !tally.has_first_line,
             cut_short_at: tally.awaits_end.then_some(tally.last_line),
         })
+    }
+
+    pub fn has_key_column(&self) -> bool {
+        self.findings.columns.iter().any(|column| column.field.is_some_and(Field::gives_key))
     }
 
     /// Whether rows without a key may be the same link, and have clicks to add up.

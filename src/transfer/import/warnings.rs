@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use super::survey::Survey;
 use crate::error::quoted;
 use crate::transfer::note::Warning;
+use crate::transfer::read::field::Field;
 
 /// Keys or names in one sentence.
 const SHOWN: usize = 12;
@@ -23,6 +24,7 @@ impl Warnings {
                 of_file.push((*text).to_owned());
             }
         }
+        of_file.extend(second_url_column(survey));
         Self { of_file, of_links: BTreeMap::new() }
     }
 
@@ -37,6 +39,21 @@ impl Warnings {
         }
         texts
     }
+}
+
+/// Without keys, the column that was taken for the targets may be that of the old short URLs.
+fn second_url_column(survey: &Survey) -> Option<String> {
+    let columns = &survey.findings.columns;
+    let taken = columns.iter().find(|column| column.field == Some(Field::Url))?;
+    let other = columns.iter().find(|column| column.field.is_none() && column.holds_urls())?;
+    (!survey.has_key_column()).then(|| {
+        format!(
+            "The targets are from {}, and every link gets a new key. {} holds URLs too: if one of \
+             the two has your old short URLs, choose it as the short URL and the other as the target.",
+            quoted(&taken.name),
+            quoted(&other.name)
+        )
+    })
 }
 
 /// The first few of some keys or names, and how many more there are.

@@ -1,5 +1,6 @@
 //! A file's columns as its user is shown them. In JSON, those of all its items together.
 
+use super::cell::is_url;
 use super::field::Field;
 use super::input::unreadable;
 use super::limits;
@@ -20,6 +21,12 @@ pub struct Column {
     /// Its first value.
     pub example: String,
     is_named: bool,
+}
+
+impl Column {
+    pub fn holds_urls(&self) -> bool {
+        is_url(&self.example)
+    }
 }
 
 #[derive(Default)]

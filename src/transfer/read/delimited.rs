@@ -6,13 +6,14 @@
 use std::io::{self, Cursor, Read};
 
 use super::cell::is_spreadsheet_error;
+use super::collector::Collector;
 use super::header::{self, HEAD_ROWS, Split};
 use super::input::{failed, unreadable};
 use super::limits::{self, ROW_BYTES};
 use super::lines::{Lines, TextLine, row_too_long};
 use super::mapping::Choices;
-use super::sink::Sink;
-use super::table::{Header, Table, TableRow};
+use super::sources;
+use super::table::{Header, TableRow};
 use super::text::TextFile;
 use crate::error::{Error, Result, quoted};
 use crate::model::import::Position;
@@ -28,6 +29,9 @@ pub struct Delimited {
 
 impl Delimited {
     pub fn find(file: &TextFile, first: &TextLine, choices: &Choices) -> Result<Self> {
+        if choices.source == Some(&sources::LIST) {
+            return Ok(Self { separator: NO_SEPARATOR, header: Header::of_list() });
+        }
         let mut splits = Vec::new();
         for separator in SEPARATORS {
             let may_cut_urls = separator != b'\t';
@@ -50,17 +54,40 @@ impl Delimited {
         )))
     }
 
-    pub fn read(&self, file: &TextFile, sink: &mut Sink<'_>) -> Result<()> {
-        let table = Table::begin(&self.header, Some(self.separator.into()), sink)?;
+    pub fn read(&self, file: &TextFile, collector: &mut Collector<'_>) -> Result<()> {
+        collector.set_columns(self.header.names.clone(), self.header.hint)?;
         let mut records = Records::open(file, self.separator)?;
         while let Some((line, cells)) = records.read()? {
-            match cells {
-                Ok(cells) if self.is_comment(&cells) => {}
-                Ok(cells) => table.row(TableRow { line, cells }, sink)?,
-                Err(fault) => sink.row(Position::line(line), Err(fault))?,
+            let position = Position::line(line);
+            match cells.map(|cells| TableRow { line, cells }) {
+                Ok(row) if self.is_comment(&row.cells) => {}
+                Ok(row) if !self.header.admits(&row, collector)? => {}
+                Ok(row) => collector.row(position, self.fitted(row.cells, collector))?,
+                Err(fault) => collector.row(position, Err(fault))?,
             }
         }
         Ok(())
+    }
+
+    /// A row with cells out of place may have lost part of its URL.
+    fn fitted(&self, cells: Vec<String>, collector: &Collector<'_>) -> Result<Vec<String>> {
+        let separator = char::from(self.separator);
+        let names = &self.header.names;
+        let named = names.iter().rposition(|name| !name.trim().is_empty()).map_or(0, |at| at + 1);
+        // People leave out empty cells at the end of a row. Programs do not.
+        let is_short = cells.len() < named && collector.mapping().source != &sources::TABLE;
+        let is_long = cells.iter().skip(names.len()).any(|cell| !cell.trim().is_empty());
+        let (wanted, cause) = if is_long {
+            (names.len(), format!("Put quotes around a cell that holds {separator:?}."))
+        } else if is_short {
+            (named, "It may be cut short.".into())
+        } else {
+            return Ok(cells);
+        };
+        let found = cells.len();
+        Err(unreadable(format!(
+            "This row has {found} cells where the header has {wanted}. {cause}"
+        )))
     }
 
     fn is_comment(&self, cells: &[String]) -> bool {

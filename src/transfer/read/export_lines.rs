@@ -1,10 +1,10 @@
 //! Our own JSON Lines export. Its lines are records already, so it has no columns.
 
+use super::collector::Collector;
 use super::input::unreadable;
 use super::json::problem;
 use super::limits::Limits;
 use super::lines::{Lines, TextLine};
-use super::sink::Sink;
 use super::text::TextFile;
 use crate::error::Result;
 use crate::model::import::Position;
@@ -20,10 +20,12 @@ pub fn is_part_of_export(head: &[TextLine]) -> bool {
         let is_long_link = line.is_cut && line.text.starts_with(r#"{"type":"link","#);
         is_long_link || serde_json::from_str::<Line>(&line.text).is_ok()
     };
-    head.iter().any(is_exported)
+    // In a JSON array, the first line ends with a bracket or a comma.
+    let ends_object = |line: &TextLine| line.is_cut || line.text.trim_end().ends_with('}');
+    head.first().is_some_and(ends_object) && head.iter().any(is_exported)
 }
 
-pub fn read(file: &TextFile, sink: &mut Sink<'_>) -> Result<()> {
+pub fn read(file: &TextFile, collector: &mut Collector<'_>) -> Result<()> {
     let limits = file.input.limits();
     let mut lines = Lines::open(file, limits.export_line_bytes)?;
     while let Some(line) = lines.read_filled()? {
@@ -36,7 +38,7 @@ pub fn read(file: &TextFile, sink: &mut Sink<'_>) -> Result<()> {
                  Import it with the release that wrote it, or a later one."
             )));
         }
-        sink.exported(Position::line(line.number), record, line.text.len())?;
+        collector.exported(Position::line(line.number), record, line.text.len())?;
     }
     Ok(())
 }

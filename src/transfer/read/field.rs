@@ -36,7 +36,7 @@ pub enum Field {
     MaxClicks,
     #[strum(message = "Clicks used of the cap")]
     Uses,
-    #[strum(message = "Status, such as “paused”")]
+    #[strum(message = "Status word")]
     Status,
     #[strum(message = "Is disabled")]
     Disabled,
@@ -90,7 +90,7 @@ impl Field {
             Self::Title => &["title", "name", "description", "notes", "note", "label"],
             Self::Tags => &["tags", "tag", "labels"],
             Self::Clicks => &[
-                "visitssummarynonbots", "clicks", "totalclicks", "visits", "visitssummarytotal",
+                "visitssummarynonbots", "totalclicks", "clicks", "visits", "visitssummarytotal",
                 "visitcount", "visitscount", "clickcount", "hits", "engagements", "totalengagements",
                 "engagementsmaxhistory",
             ],
@@ -143,10 +143,15 @@ impl Field {
     }
 }
 
-/// Lower-case letters and digits, without a remark in brackets such as "(UTC)".
+/// Lower-case letters and digits, without a remark in brackets such as "(UTC)". The sign in
+/// "Clicks %" stays, since that is no count.
 pub fn plain(name: &str) -> String {
     let name = name.split(['(', '[']).next().unwrap_or_default();
-    name.chars().filter(|c| c.is_alphanumeric()).flat_map(char::to_lowercase).collect()
+    name.chars().filter(|c| c.is_alphanumeric() || *c == '%').flat_map(char::to_lowercase).collect()
+}
+
+pub fn plain_names(names: &[String]) -> Vec<String> {
+    names.iter().map(|name| plain(name)).collect()
 }
 
 pub fn is_known(plain_name: &str) -> bool {

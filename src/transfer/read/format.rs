@@ -1,11 +1,11 @@
 //! Which kind of text a file is, judged by its first lines.
 
+use super::collector::Collector;
 use super::delimited::Delimited;
 use super::input::unreadable;
 use super::json::{self, JsonLayout};
 use super::lines::{Lines, TextLine};
 use super::mapping::Choices;
-use super::sink::Sink;
 use super::text::TextFile;
 use super::{export_lines, limits, redirects, sources};
 use crate::error::Result;
@@ -54,12 +54,12 @@ impl TextFormat {
         Ok(Self::Delimited(Delimited::find(file, first, choices)?))
     }
 
-    pub fn read(&self, file: &TextFile, sink: &mut Sink<'_>) -> Result<()> {
+    pub fn read(&self, file: &TextFile, collector: &mut Collector<'_>) -> Result<()> {
         match self {
-            Self::ExportLines => export_lines::read(file, sink),
-            Self::Json(layout) => layout.read(file, sink),
-            Self::Redirects => redirects::read(file, sink),
-            Self::Delimited(table) => table.read(file, sink),
+            Self::ExportLines => export_lines::read(file, collector),
+            Self::Json(layout) => layout.read(file, collector),
+            Self::Redirects => redirects::read(file, collector),
+            Self::Delimited(table) => table.read(file, collector),
         }
     }
 }

@@ -1,9 +1,9 @@
 //! Finding a table's header among its first rows, which may have titles above it.
 
 use super::cell::is_url;
+use super::collector::ColumnHint;
 use super::field::Field;
 use super::mapping::{Choices, Mapping};
-use super::sink::Origin;
 use super::sources;
 use super::table::{Header, TableRow};
 use crate::model::link::target::Target;
@@ -31,7 +31,7 @@ pub fn find(splits: &[Split], choices: &Choices) -> Option<(usize, Header)> {
             }
         }
     }
-    let named = best.map(|(place, row)| (place, Header::of(row, Origin::Table)));
+    let named = best.map(|(place, row)| (place, Header::of(row, ColumnHint::Table)));
     if best.is_some_and(|(_, row)| row.filled().count() > 1) {
         return named;
     }
@@ -70,25 +70,23 @@ fn above_first_url(Split { rows, may_cut_urls }: &Split) -> Option<Header> {
         return Some(Header {
             line: 0,
             names: vec![String::new(); widest],
-            origin: Origin::NoHeader,
+            hint: ColumnHint::NoHeader,
         });
     };
     let known = Mapping::new(above.cells.clone(), &sources::TABLE, &Choices::default());
     let holds_urls = |column: &usize| is_url(&first[*column]) && known.field_of(*column).is_none();
-    let origin = match (0..first.len()).filter(holds_urls).collect::<Vec<_>>()[..] {
-        [only] => Origin::UrlsIn(only),
-        _ => Origin::Table,
+    let hint = match (0..first.len()).filter(holds_urls).collect::<Vec<_>>()[..] {
+        [only] => ColumnHint::UrlsIn(only),
+        _ => ColumnHint::Table,
     };
-    Some(Header::of(above, origin))
+    Some(Header::of(above, hint))
 }
 
 /// For `rows` of one cell each, if there are URLs among them.
 pub fn of_list(rows: &[TableRow]) -> Option<Header> {
     let is_target =
         |text: &str| is_url(text) || !text.contains([',', ' ']) && Target::parse(text, &[]).is_ok();
-    let origin = Origin::Source(&sources::LIST);
-    let header = Header { line: 0, names: vec!["url".into()], origin };
-    rows.iter().flat_map(TableRow::filled).any(is_target).then_some(header)
+    rows.iter().flat_map(TableRow::filled).any(is_target).then(Header::of_list)
 }
 
 /// For a table in which nothing looks like a URL, so that the user can still choose its columns.
@@ -96,5 +94,5 @@ pub fn widest_first_row(splits: &[Split]) -> Option<(usize, Header)> {
     let firsts =
         splits.iter().enumerate().filter_map(|(place, split)| Some((place, split.rows.first()?)));
     let (place, widest) = firsts.max_by_key(|(_, row)| row.cells.len())?;
-    (widest.cells.len() > 1).then(|| (place, Header::of(widest, Origin::Table)))
+    (widest.cells.len() > 1).then(|| (place, Header::of(widest, ColumnHint::Table)))
 }

@@ -10,7 +10,7 @@ use crate::model::import::Position;
 use crate::transfer::note::{Remarks, Warning};
 
 const UNTYPABLE: Warning = Warning::new(
-    "These keys hold #, ? or \\, which a browser does not send as part of a key",
+    "These links have a key with #, ? or \\, which a browser does not send as part of a key",
     "They can only be visited with %23, %3F or %5C in its place.",
 );
 const MANGLED: Warning = Warning::new(
@@ -22,15 +22,25 @@ const CUT_SHORT_URL: Warning = Warning::new(
     "Visits still arrive, but the rest cannot tell two links apart.",
 );
 
+const PLACEHOLDER: Warning = Warning::new(
+    "These keys may stand for “no key”, and are imported as they are",
+    "To have a key generated, leave its cell empty.",
+);
+const PATH_LEFT_OUT: Warning = Warning::new(
+    "These links have a path before their key in the short URL, and it is left out",
+    "They keep their address if this server runs under that path. Otherwise, leave out the key \
+     column.",
+);
+
 /// What one column says of where a link is.
 #[derive(Default)]
-pub struct Printed {
+pub struct HostAndKey {
     /// Empty if it names none.
     pub host: String,
     pub key: String,
 }
 
-impl Printed {
+impl HostAndKey {
     /// Without a scheme or a slash a short URL is a bare key, unless it `has_host` for certain.
     pub fn from_short_url(short: &str, has_host: bool) -> Self {
         let (rest, has_host) = match short.split_once("://") {
@@ -71,23 +81,31 @@ pub struct KeyCells<'a> {
 
 impl KeyCells<'_> {
     /// Empty for a row without a key. Columns that disagree are a question for the whole file.
-    pub fn settle(self, remarks: &mut Remarks) -> Result<Printed> {
+    pub fn settle(self, remarks: &mut Remarks) -> Result<HostAndKey> {
         let source = self.source;
-        let keys =
-            self.keys.iter().map(|cell| (cell, Printed::from_key(cell.text, source.key_spelling)));
+        let keys = self
+            .keys
+            .iter()
+            .map(|cell| (cell, HostAndKey::from_key(cell.text, source.key_spelling)));
         let short_urls = self
             .short_urls
             .iter()
-            .map(|cell| (cell, Printed::from_short_url(cell.text, source.short_urls_have_host)));
+            .map(|cell| (cell, HostAndKey::from_short_url(cell.text, source.short_urls_have_host)));
         let mut claims = keys.chain(short_urls).enumerate();
-        let Some((_, (first, mut printed))) = claims.next() else { return Ok(Printed::default()) };
+        let Some((_, (first, mut printed))) = claims.next() else {
+            return Ok(HostAndKey::default());
+        };
         for (place, (cell, other)) in claims {
             let is_short_url = place >= self.keys.len();
             if printed.host.is_empty() {
                 printed.host = other.host;
             }
             match agreed_key(&printed.key, &other.key, is_short_url) {
-                Some(key) => printed.key = key.to_owned(),
+                Some(key) => {
+                    let has_path = other.key.trim_end_matches('/').len() > key.len();
+                    remarks.warnings.extend(has_path.then_some(PATH_LEFT_OUT));
+                    printed.key = key.to_owned();
+                }
                 None if is_short_url && self.key_wins && !self.keys.is_empty() => {}
                 None => return Err(self.disagreement(first, cell)),
             }
@@ -101,7 +119,7 @@ impl KeyCells<'_> {
             )));
         }
         if source.key_spelling != KeySpelling::Literal {
-            remarks.warnings.extend(doubt_about(first.text, &printed.key));
+            remarks.warnings.extend(key_warning(first.text, &printed.key));
         }
         Ok(printed)
     }
@@ -129,7 +147,6 @@ fn agreed_key<'a>(key: &'a str, other: &'a str, is_short_url: bool) -> Option<&'
         return None;
     }
     let last = other.rsplit('/').next().unwrap_or_default();
-    let is_number = |text: &str| text.parse::<f64>().is_ok();
     // Before the key may come the sub-path of the old server.
     let before_key = other.trim_end_matches('/').strip_suffix(without_query(key));
     if key == "_root" && other.is_empty() {
@@ -137,7 +154,7 @@ fn agreed_key<'a>(key: &'a str, other: &'a str, is_short_url: bool) -> Option<&'
         Some(other)
     } else if before_key.is_some_and(|before| before.is_empty() || before.ends_with('/')) {
         Some(key)
-    } else if is_number(key) && is_number(last) {
+    } else if is_same_number(key, last) {
         // A spreadsheet turns the key 007 into 7, but leaves the short URL alone.
         Some(last)
     } else {
@@ -145,12 +162,26 @@ fn agreed_key<'a>(key: &'a str, other: &'a str, is_short_url: bool) -> Option<&'
     }
 }
 
-fn doubt_about(written: &str, key: &str) -> Option<Warning> {
+/// A spreadsheet shows a long number with as few as two digits, as in 1.2E+11.
+fn is_same_number(shown: &str, exact: &str) -> bool {
+    let (Some(number), Ok(exact)) = (as_number(shown), exact.parse::<f64>()) else { return false };
+    let rounding = if shown.contains("E+") { number / 20.0 } else { 0.0 };
+    (number - exact).abs() <= rounding
+}
+
+fn as_number(text: &str) -> Option<f64> {
+    text.replace(',', ".").parse().ok()
+}
+
+/// For `key`, which the file has as `written`.
+pub fn key_warning(written: &str, key: &str) -> Option<Warning> {
     const UNSENT: [char; 3] = ['#', '?', '\\'];
-    if written.contains(UNSENT) {
+    if ["N/A", "n/a", "NULL", "\\N", "TBD", "-"].contains(&written) {
+        Some(PLACEHOLDER)
+    } else if written.contains(UNSENT) {
         Some(if key.contains(UNSENT) { UNTYPABLE } else { CUT_SHORT_URL })
     } else {
-        (key.contains("E+") && key.replace(',', ".").parse::<f64>().is_ok()).then_some(MANGLED)
+        (key.contains("E+") && as_number(key).is_some()).then_some(MANGLED)
     }
 }
 

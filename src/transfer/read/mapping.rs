@@ -4,7 +4,7 @@
 
 use strum::{EnumCount, VariantArray};
 
-use super::field::{Field, plain};
+use super::field::{Field, plain, plain_names};
 use super::sources::Source;
 use crate::error::{Error, Result, quoted};
 
@@ -18,6 +18,7 @@ pub struct Choices {
 #[derive(Debug, Clone)]
 pub struct ColumnChoice {
     pub column: String,
+    plain_name: String,
     /// `None` leaves the column out.
     pub field: Option<Field>,
 }
@@ -32,27 +33,32 @@ impl std::str::FromStr for ColumnChoice {
             return Err(Error::invalid("columns", detail));
         };
         let field = Some(field.trim()).filter(|field| !field.is_empty());
-        Ok(Self { column: column.trim().into(), field: field.map(str::parse).transpose()? })
+        Ok(Self::new(column, field.map(str::parse).transpose()?))
     }
 }
 
 impl ColumnChoice {
+    pub fn new(column: &str, field: Option<Field>) -> Self {
+        Self { column: column.trim().into(), plain_name: plain(column), field }
+    }
+
     /// The column with just this name, or else the first whose name is much the same.
-    pub fn place_among<'a>(&self, names: impl Iterator<Item = &'a str> + Clone) -> Option<usize> {
-        let wanted = plain(&self.column);
-        let is_alike = |name: &str| !wanted.is_empty() && plain(name) == wanted;
-        let mut all = names.clone();
-        all.position(|name| name == self.column).or_else(|| names.clone().position(is_alike))
+    fn place_among(&self, names: &[String], plain_names: &[String]) -> Option<usize> {
+        let is_alike = |name: &String| !name.is_empty() && *name == self.plain_name;
+        let exact = names.iter().position(|name| *name == self.column);
+        exact.or_else(|| plain_names.iter().position(is_alike))
     }
 }
 
 impl Choices {
-    fn fields(&self) -> impl Iterator<Item = Field> {
-        self.columns.iter().filter_map(|choice| choice.field)
+    /// A choice of a column that is not among `names`.
+    pub fn first_missing(&self, names: &[String]) -> Option<&ColumnChoice> {
+        let plain_names = plain_names(names);
+        self.columns.iter().find(|choice| choice.place_among(names, &plain_names).is_none())
     }
 
-    fn has(&self, field: Field) -> bool {
-        self.fields().any(|chosen| chosen == field)
+    fn fields(&self) -> impl Iterator<Item = Field> {
+        self.columns.iter().filter_map(|choice| choice.field)
     }
 
     /// Refuses two columns for a field that takes one, since the second would be lost.
@@ -85,34 +91,35 @@ pub struct Mapping {
 
 impl Mapping {
     pub fn new(names: Vec<String>, source: &'static Source, choices: &Choices) -> Self {
+        let plain_names = plain_names(&names);
         let mut matcher = Matcher {
-            free: names.iter().map(|name| Some(plain(name))).collect(),
+            free: plain_names.iter().map(|name| Some(name.as_str())).collect(),
             places: Default::default(),
-            choices,
+            chosen: Default::default(),
         };
+        choices.fields().for_each(|field| matcher.chosen[field as usize] = true);
         for choice in &choices.columns {
-            if let Some(place) = choice.place_among(names.iter().map(String::as_str)) {
+            if let Some(place) = choice.place_among(&names, &plain_names) {
                 matcher.assign(place, choice.field);
             }
         }
         matcher.match_names(source);
-        let is_rule = |place: &usize| {
-            matcher.free[*place].as_deref().is_some_and(|name| source.rules.contains(&name))
-        };
+        let is_rule =
+            |place: &usize| matcher.free[*place].is_some_and(|name| source.rules.contains(&name));
         Self {
             source,
             rules: (0..names.len()).filter(is_rule).collect(),
             names,
+            is_key_chosen: matcher.has_choice(Field::Key) && !matcher.has_choice(Field::ShortUrl),
             places: matcher.places,
-            is_key_chosen: choices.has(Field::Key) && !choices.has(Field::ShortUrl),
         }
     }
 
     /// For a column that was found to hold the URLs, though its name does not say so.
     pub fn assume_urls_in(&mut self, place: usize, choices: &Choices) {
-        let names = || self.names.iter().map(String::as_str);
-        let is_chosen =
-            choices.columns.iter().any(|choice| choice.place_among(names()) == Some(place));
+        let plain_names = plain_names(&self.names);
+        let place_of = |choice: &ColumnChoice| choice.place_among(&self.names, &plain_names);
+        let is_chosen = choices.columns.iter().any(|choice| place_of(choice) == Some(place));
         if !self.has(Field::Url) && !is_chosen {
             self.places[Field::Url as usize].push(place);
         }
@@ -138,9 +145,10 @@ impl Mapping {
 
 struct Matcher<'a> {
     /// The plain name of each column that is not decided yet.
-    free: Vec<Option<String>>,
+    free: Vec<Option<&'a str>>,
     places: [Vec<usize>; Field::COUNT],
-    choices: &'a Choices,
+    /// For each field, whether the user has chosen a column for it.
+    chosen: [bool; Field::COUNT],
 }
 
 impl Matcher<'_> {
@@ -151,6 +159,8 @@ impl Matcher<'_> {
         }
         for &(name, field) in source.columns {
             match field {
+                // A source may have several ways to end a link, and the earliest holds.
+                Some(Field::ExpiresAt) => self.offer_all(&[name], Field::ExpiresAt),
                 Some(field) => self.offer(name, field),
                 None => self.places_of(name).into_iter().for_each(|place| self.assign(place, None)),
             }
@@ -190,14 +200,18 @@ impl Matcher<'_> {
         !self.places[field as usize].is_empty()
     }
 
+    fn has_choice(&self, field: Field) -> bool {
+        self.chosen[field as usize]
+    }
+
     /// Whether the user has settled which columns feed `field`.
     fn is_chosen(&self, field: Field) -> bool {
-        let has_chosen_key = field == Field::Key && self.choices.has(Field::ShortUrl);
-        has_chosen_key || self.choices.has(field) && !field.closes_link()
+        let has_chosen_key = field == Field::Key && self.has_choice(Field::ShortUrl);
+        has_chosen_key || (self.has_choice(field) && !field.closes_link())
     }
 
     fn places_of(&self, name: &str) -> Vec<usize> {
-        (0..self.free.len()).filter(|place| self.free[*place].as_deref() == Some(name)).collect()
+        (0..self.free.len()).filter(|place| self.free[*place] == Some(name)).collect()
     }
 
     fn assign(&mut self, place: usize, field: Option<Field>) {
@@ -209,7 +223,7 @@ impl Matcher<'_> {
 
     /// Gives `field` the first free column with this name, if it has room for one.
     fn offer(&mut self, name: &str, field: Field) {
-        let has_room = field.closes_link() || !self.has(field) && !self.is_chosen(field);
+        let has_room = field.closes_link() || (!self.has(field) && !self.is_chosen(field));
         if has_room && let Some(&place) = self.places_of(name).first() {
             self.assign(place, Some(field));
         }
@@ -233,7 +247,7 @@ mod tests {
     fn mapped(header: &str, choices: &[&str]) -> String {
         let columns = choices.iter().map(|choice| choice.parse().unwrap()).collect();
         let names: Vec<String> = header.split(',').map(Into::into).collect();
-        let plain_names: Vec<_> = names.iter().map(|name| plain(name)).collect();
+        let plain_names = plain_names(&names);
         let source = sources::recognise(&plain_names, false);
         let mapping = Mapping::new(names, source, &Choices { source: None, columns });
         let field = |place| mapping.field_of(place).map_or("-".into(), |field| field.to_string());
@@ -257,6 +271,8 @@ mod tests {
             ("Short URL,URL,Code,Alias", "table: short_url url - aliases"),
             ("Code,URL,Created (UTC)", "table: key url created_at"),
             ("url,disabled,banned,title,notes", "table: url disabled disabled title -"),
+            ("url,Clicks (30d),Total clicks", "table: url - clicks"),
+            ("url,Clicks %,Visits", "table: url - clicks"),
             ("source,target,hits", "yourls-plugin: key url clicks"),
             ("Long URL ,Custom Bitlink,Bitlink", "bitly: url custom_urls short_url"),
             ("key,address,target,banned,visit_count", "kutt: key - url disabled clicks"),

@@ -5,6 +5,7 @@
 //! Only a fault of the whole file is an error.
 
 mod cell;
+mod collector;
 pub mod columns;
 mod date;
 mod delimited;
@@ -21,7 +22,6 @@ pub mod mapping;
 mod number;
 mod redirects;
 mod row;
-mod sink;
 pub mod sources;
 mod table;
 #[cfg(test)]
@@ -31,12 +31,12 @@ mod workbook;
 
 use encoding_rs::{Encoding, UTF_8};
 
+use self::collector::Collector;
+pub use self::collector::{Entry, Findings};
 pub use self::date::{DateOrder, DateParser};
 use self::format::TextFormat;
 pub use self::input::Input;
 use self::mapping::Choices;
-use self::sink::Sink;
-pub use self::sink::{Entry, Findings};
 use self::text::TextFile;
 pub use self::text::parse_encoding;
 use self::workbook::Workbook;
@@ -88,11 +88,11 @@ impl Document {
         dates: DateParser,
         take: &mut dyn FnMut(Entry) -> Result<()>,
     ) -> Result<Findings> {
-        let mut sink = Sink::new(&self.choices, dates, take);
+        let mut collector = Collector::new(&self.choices, dates, take);
         match &self.content {
-            Content::Text(file, format) => format.read(file, &mut sink)?,
-            Content::Workbook(workbook) => workbook.read(&mut sink)?,
+            Content::Text(file, format) => format.read(file, &mut collector)?,
+            Content::Workbook(workbook) => workbook.read(&mut collector)?,
         }
-        Ok(sink.finish())
+        Ok(collector.finish())
     }
 }

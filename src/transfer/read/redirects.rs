@@ -4,9 +4,9 @@
 //! visitors to the wrong place.
 
 use super::cell::is_url;
+use super::collector::{Collector, ColumnHint};
 use super::input::unreadable;
 use super::lines::{Lines, TextLine, row_too_long};
-use super::sink::{Origin, Sink};
 use super::text::TextFile;
 use super::{limits, sources};
 use crate::error::{Result, quoted};
@@ -25,16 +25,16 @@ pub fn has_rules(head: &[TextLine]) -> bool {
     starts_with_place && rules.any(is_rule)
 }
 
-pub fn read(file: &TextFile, sink: &mut Sink<'_>) -> Result<()> {
+pub fn read(file: &TextFile, collector: &mut Collector<'_>) -> Result<()> {
     let names = ["from", "to", "status"].map(String::from).into();
-    sink.set_columns(names, Origin::Source(&sources::NETLIFY))?;
+    collector.set_columns(names, ColumnHint::Source(&sources::NETLIFY))?;
     let mut lines = Lines::open(file, limits::ROW_BYTES)?;
     while let Some(line) = lines.read_filled()? {
         let words = words(&line.text);
         if !words.is_empty() {
             let cells =
                 if line.is_cut { Err(row_too_long(limits::ROW_BYTES)) } else { cells(&words) };
-            sink.row(Position::line(line.number), cells)?;
+            collector.row(Position::line(line.number), cells)?;
         }
     }
     Ok(())
@@ -50,6 +50,12 @@ fn status_code(word: &str) -> Option<u16> {
     word.trim_end_matches('!').parse().ok()
 }
 
+/// Such as `id=:id` or `id=7`. A target may hold `=` too.
+fn is_query(word: &str) -> bool {
+    let is_plain_pair = word.contains('=') && !word.contains([':', '/']);
+    is_plain_pair || word.contains("=:")
+}
+
 fn cells(words: &[&str]) -> Result<Vec<String>> {
     let refuse = |word: &str, fault: &str| Err(unreadable(format!("{} {fault}", quoted(word))));
     let (from, to, status) = match *words {
@@ -59,9 +65,7 @@ fn cells(words: &[&str]) -> Result<Vec<String>> {
                 "has a wildcard or placeholder, and a short link has one fixed key.",
             );
         }
-        [_, query, ..]
-            if query.contains('=') && !query.contains([':', '/']) || query.contains("=:") =>
-        {
+        [_, query, ..] if is_query(query) => {
             return refuse(query, "matches a query, which a short link cannot.");
         }
         [_, _, _, condition, ..] => {

@@ -10,7 +10,7 @@ use super::cell::{Cell, is_spreadsheet_error};
 use super::date::DateParser;
 use super::field::Field;
 use super::input::unreadable;
-use super::keys::{KeyCells, Printed, decoded};
+use super::keys::{HostAndKey, KeyCells, decoded, key_warning};
 use super::mapping::Mapping;
 use super::{number, sources};
 use crate::error::{Result, quoted};
@@ -21,43 +21,26 @@ use crate::model::text;
 use crate::transfer::archive::{AliasRecord, LinkRecord};
 use crate::transfer::note::{Note, Remarks, Warning};
 
-const OPEN: [&str; 13] = [
-    "",
-    "active",
-    "enabled",
-    "live",
-    "ok",
-    "on",
-    "open",
-    "published",
-    "public",
-    "clean",
-    "true",
-    "yes",
-    "1",
+#[rustfmt::skip]
+const OPEN: &[&str] = &[
+    "", "active", "enabled", "live", "ok", "on", "open", "published", "public", "clean", "true",
+    "yes", "1",
 ];
-const OFF: [&str; 15] = [
-    "disabled",
-    "inactive",
-    "banned",
-    "blocked",
-    "paused",
-    "off",
-    "suspended",
-    "deactivated",
-    "expired",
-    "private",
-    "protected",
-    "locked",
-    "false",
-    "no",
-    "0",
+#[rustfmt::skip]
+const OFF: &[&str] = &[
+    "disabled", "inactive", "banned", "blocked", "paused", "off", "suspended", "deactivated",
+    "expired", "private", "protected", "locked", "closed", "stopped", "revoked", "spam", "abuse",
+    "phishing", "malware", "flagged", "gone", "410", "false", "no", "0",
 ];
-const DELETED: [&str; 3] = ["deleted", "removed", "trashed"];
+const DELETED: &[&str] = &["deleted", "removed", "trashed"];
 
 const UNKNOWN_STATUS: Warning = Warning::new(
     "These links have a status that is not known here, and come in open",
     "To turn such links off, write “disabled” as their status.",
+);
+const NOT_MARKED: Warning = Warning::new(
+    "These links have an empty cell in the column that says which are enabled, and come in open",
+    "To turn such links off, write “no” there.",
 );
 const ERROR_AS_TEXT: Warning = Warning::new(
     "These links have a spreadsheet's error, such as #N/A, as their title or tags",
@@ -75,7 +58,7 @@ impl<'a> Row<'a> {
         // Every date is read before any fault counts, since each may settle the file's date order.
         let created_at = self.time(self.cell(Field::CreatedAt), dates);
         let starts_at = self.time(self.cell(Field::StartsAt), dates);
-        let expires_at = self.time(self.cell(Field::ExpiresAt), dates);
+        let expires_at = self.earliest(Field::ExpiresAt, dates);
         self.check_cells(remarks)?;
         let url = self.url()?;
         let printed = self.printed(remarks)?;
@@ -105,6 +88,7 @@ impl<'a> Row<'a> {
             ..LinkRecord::with_options(options)
         };
         self.add_keys(&mut link, printed);
+        self.warn_of_aliases(remarks);
         self.warn_of_rules(remarks);
         Ok(link)
     }
@@ -168,7 +152,7 @@ impl<'a> Row<'a> {
         Ok(cell.text)
     }
 
-    fn printed(&self, remarks: &mut Remarks) -> Result<Printed> {
+    fn printed(&self, remarks: &mut Remarks) -> Result<HostAndKey> {
         let cells = KeyCells {
             keys: self.all(Field::Key).collect(),
             short_urls: self.all(Field::ShortUrl).collect(),
@@ -179,7 +163,7 @@ impl<'a> Row<'a> {
         cells.settle(remarks)
     }
 
-    fn add_keys(&self, link: &mut LinkRecord, Printed { host, key }: Printed) {
+    fn add_keys(&self, link: &mut LinkRecord, HostAndKey { host, key }: HostAndKey) {
         let domain = self.cell(Field::Domain).value();
         link.domain = if self.is_own() {
             domain.into()
@@ -191,17 +175,14 @@ impl<'a> Row<'a> {
         };
         link.key = key;
 
-        let list = |field| {
-            let parts = self.cell(field).text.split([' ', ',', '|', '\n']);
-            parts.filter(|part| !part.is_empty() && *part != "NULL")
-        };
         let alias = |key, domain| AliasRecord { key, domain, ..AliasRecord::default() };
-        link.aliases.extend(list(Field::Aliases).map(|key| alias(decoded(key), None)));
-        let former = list(Field::FormerKeys).map(|former| Printed::from_short_url(former, true));
+        link.aliases.extend(self.list(Field::Aliases).map(|key| alias(decoded(key), None)));
+        let former =
+            self.list(Field::FormerKeys).map(|former| HostAndKey::from_short_url(former, true));
         link.aliases.extend(former.map(|former| alias(former.key, Some(former.host))));
         // A custom link is the one that people know, so the link is shown under it.
-        for custom in list(Field::CustomUrls).rev() {
-            let Printed { host, key } = Printed::from_short_url(custom, false);
+        for custom in self.list(Field::CustomUrls).rev() {
+            let HostAndKey { host, key } = HostAndKey::from_short_url(custom, false);
             let host = if host.is_empty() { link.domain.clone() } else { host };
             let domain = std::mem::replace(&mut link.domain, host);
             link.aliases.push(alias(std::mem::replace(&mut link.key, key), Some(domain)));
@@ -210,6 +191,11 @@ impl<'a> Row<'a> {
         if link.key.is_empty() && !link.aliases.is_empty() {
             link.key = link.aliases.remove(0).key;
         }
+    }
+
+    fn list(&self, field: Field) -> impl DoubleEndedIterator<Item = &'a str> {
+        let parts = self.cell(field).text.split([' ', ',', '|', '\n']);
+        parts.filter(|part| !["", "NULL", "N/A", "n/a"].contains(part))
     }
 
     fn words(&self, field: Field) -> &str {
@@ -243,6 +229,11 @@ impl<'a> Row<'a> {
         }
         let time = dates.read(text, self.position.line);
         time.map(Some).ok_or_else(|| cell.is_not("a date like 2025-03-04 10:20"))
+    }
+
+    fn earliest(&self, field: Field, dates: &mut DateParser) -> Result<Option<Timestamp>> {
+        let times: Result<Vec<_>> = self.all(field).map(|cell| self.time(cell, dates)).collect();
+        Ok(times?.into_iter().flatten().min())
     }
 
     /// 0 and -1 both stand for "no cap".
@@ -288,12 +279,22 @@ impl<'a> Row<'a> {
         if !is_disabled && !self.statuses().all(is_known) {
             remarks.warnings.push(UNKNOWN_STATUS);
         }
+        if !is_disabled && self.mapping.has(Field::Enabled) && !self.cell(Field::Enabled).is_set() {
+            remarks.warnings.push(NOT_MARKED);
+        }
         Ok(is_disabled)
     }
 
     fn is_deleted(&self, dates: &mut DateParser) -> Result<bool> {
         let has_status = self.statuses().any(|status| DELETED.contains(&&*status));
         Ok(self.has_happened(Field::Deleted, dates)? || has_status)
+    }
+
+    fn warn_of_aliases(&self, remarks: &mut Remarks) {
+        if !self.is_own() {
+            let mut aliases = self.list(Field::Aliases).chain(self.list(Field::CustomUrls));
+            remarks.warnings.extend(aliases.find_map(|alias| key_warning(alias, alias)));
+        }
     }
 
     fn warn_of_rules(&self, remarks: &mut Remarks) {

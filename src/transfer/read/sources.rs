@@ -37,6 +37,8 @@ enum Signature {
     Exactly(&'static [&'static str]),
     /// For names that any database's table may have.
     InJson(&'static [&'static str]),
+    /// Too little to go by, so the report only suggests the source.
+    Perhaps(&'static [&'static str]),
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -77,7 +79,10 @@ pub static MAP: Source = Source { name: "map", title: "a map of keys to URLs", .
 pub static SNOWLINK: Source = Source {
     name: "snowlink",
     title: "a Snowlink export",
-    signatures: &[Signature::Any(&["key", "shorturl", "url", "haspassword"])],
+    signatures: &[
+        Signature::Any(&["key", "shorturl", "url", "haspassword"]),
+        Signature::Perhaps(&["key", "url", "haspassword"]),
+    ],
     columns: &[("owner", Some(Field::Owner))],
     tag_separators: &[','],
     escaped: &['=', '+', '-', '@', '\''],
@@ -154,6 +159,7 @@ pub static ALL: &[&Source] = &[
         signatures: &[
             Signature::Any(&["shortlink", "destinationurl", "clicks", "createdat"]),
             Signature::InJson(&["domain", "key", "url", "shortlink", "archived"]),
+            Signature::Perhaps(&["shortlink", "destinationurl"]),
         ],
         rules: &["ios", "android", "geo", "testvariants", "expiredurl"],
         forwards_query: true,
@@ -264,6 +270,7 @@ pub static ALL: &[&Source] = &[
     },
     &NETLIFY,
     &MAP,
+    &LIST,
     &TABLE,
 ];
 
@@ -279,14 +286,26 @@ pub fn named(name: &str) -> Result<&'static Source> {
 
 /// `names` are plain.
 pub fn recognise(names: &[String], is_json: bool) -> &'static Source {
-    let has_all =
-        |wanted: &[&str]| wanted.iter().all(|wanted| names.iter().any(|name| name == wanted));
     let fits = |signature: &Signature| match *signature {
-        Signature::Any(wanted) => has_all(wanted),
+        Signature::Any(wanted) => has_all(names, wanted),
         Signature::Exactly(wanted) => {
-            has_all(wanted) && names.iter().filter(|name| !name.is_empty()).count() == wanted.len()
+            let named = names.iter().filter(|name| !name.is_empty()).count();
+            has_all(names, wanted) && named == wanted.len()
         }
-        Signature::InJson(wanted) => is_json && has_all(wanted),
+        Signature::InJson(wanted) => is_json && has_all(names, wanted),
+        Signature::Perhaps(_) => false,
     };
-    ALL.iter().find(|source| source.signatures.iter().any(fits)).unwrap_or(&&TABLE)
+    first_with(fits).unwrap_or(&TABLE)
+}
+
+pub fn resembled_by(names: &[String]) -> Option<&'static Source> {
+    first_with(|signature| matches!(signature, Signature::Perhaps(some) if has_all(names, some)))
+}
+
+fn first_with(fits: impl Fn(&Signature) -> bool) -> Option<&'static Source> {
+    ALL.iter().find(|source| source.signatures.iter().any(&fits)).copied()
+}
+
+fn has_all(names: &[String], wanted: &[&str]) -> bool {
+    wanted.iter().all(|wanted| names.iter().any(|name| name == wanted))
 }

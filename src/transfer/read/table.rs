@@ -1,8 +1,7 @@
-//! The rows of a table, from a text file or a workbook: which hold links, and which fit the header.
+//! The rows of a table, from a text file or a workbook: its header, and which hold links.
 
+use super::collector::{Collector, ColumnHint};
 use super::field::Field;
-use super::input::unreadable;
-use super::sink::{Origin, Sink};
 use super::sources;
 use crate::error::Result;
 use crate::model::import::Position;
@@ -28,70 +27,42 @@ pub struct Header {
     /// 0 if the file has none.
     pub line: u64,
     pub names: Vec<String>,
-    pub origin: Origin,
+    pub hint: ColumnHint,
 }
 
 impl Header {
-    pub fn of(row: &TableRow, origin: Origin) -> Self {
-        Self { line: row.line, names: row.cells.clone(), origin }
-    }
-}
-
-pub struct Table<'a> {
-    header: &'a Header,
-    /// `None` in a workbook, where no cell can be out of place.
-    separator: Option<char>,
-}
-
-impl<'a> Table<'a> {
-    pub fn begin(header: &'a Header, separator: Option<char>, sink: &mut Sink<'_>) -> Result<Self> {
-        sink.set_columns(header.names.clone(), header.origin)?;
-        Ok(Self { header, separator })
+    /// For a file of nothing but URLs.
+    pub fn of_list() -> Self {
+        Self { line: 0, names: vec!["url".into()], hint: ColumnHint::Source(&sources::LIST) }
     }
 
-    pub fn row(&self, row: TableRow, sink: &mut Sink<'_>) -> Result<()> {
-        let position = Position::line(row.line);
+    pub fn of(row: &TableRow, hint: ColumnHint) -> Self {
+        Self { line: row.line, names: row.cells.clone(), hint }
+    }
+
+    /// Whether `row` stands for a link. One that is left out for another reason than layout is noted.
+    pub fn admits(&self, row: &TableRow, collector: &mut Collector<'_>) -> Result<bool> {
+        let is_above = row.line < self.line;
         // The header comes again where two files were joined, and Excel may put `sep=;` above it.
-        let is_layout = row.line == self.header.line
-            || row.cells == self.header.names
-            || row.line < self.header.line && row.cells[0].starts_with("sep=");
-        if row.is_empty() || is_layout {
-            Ok(())
-        } else if row.line < self.header.line {
-            sink.leave_out(position, "What stands above the header was left out.")
-        } else if is_total(&row, sink) {
-            sink.leave_out(position, "A row of totals was left out.")
-        } else {
-            let cells = self.fitted(row.cells, sink);
-            sink.row(position, cells)
+        let is_header = row.line == self.line || row.cells == self.names;
+        if row.is_empty() || is_header || (is_above && row.cells[0].starts_with("sep=")) {
+            return Ok(false);
         }
-    }
-
-    /// A row with cells out of place may have lost part of its URL.
-    fn fitted(&self, cells: Vec<String>, sink: &Sink<'_>) -> Result<Vec<String>> {
-        let Some(separator) = self.separator else { return Ok(cells) };
-        let names = &self.header.names;
-        let named = names.iter().rposition(|name| !name.trim().is_empty()).map_or(0, |at| at + 1);
-        // People leave out empty cells at the end of a row. Programs do not.
-        let is_short = cells.len() < named && sink.mapping().source != &sources::TABLE;
-        let is_long = cells.iter().skip(names.len()).any(|cell| !cell.trim().is_empty());
-        let (wanted, cause) = if is_long {
-            (names.len(), format!("Put quotes around a cell that holds {separator:?}."))
-        } else if is_short {
-            (named, "It may be cut short.".into())
+        let note = if is_above {
+            "What stands above the header was left out."
+        } else if is_total(row, collector) {
+            "A row of totals was left out."
         } else {
-            return Ok(cells);
+            return Ok(true);
         };
-        let found = cells.len();
-        Err(unreadable(format!(
-            "This row has {found} cells where the header has {wanted}. {cause}"
-        )))
+        collector.leave_out(Position::line(row.line), note).map(|()| false)
     }
 }
 
-fn is_total(row: &TableRow, sink: &Sink<'_>) -> bool {
+fn is_total(row: &TableRow, collector: &Collector<'_>) -> bool {
     let first = row.filled().next().unwrap_or_default();
-    let url = sink.mapping().places(Field::Url).first().and_then(|place| row.cells.get(*place));
+    let url =
+        collector.mapping().places(Field::Url).first().and_then(|place| row.cells.get(*place));
     ["total", "totals", "sum"].iter().any(|sum| first.eq_ignore_ascii_case(sum))
         && url.is_none_or(|url| !url.contains([':', '.']))
 }

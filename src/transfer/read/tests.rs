@@ -56,6 +56,11 @@ fn a_key_that_a_spreadsheet_took_for_a_number_is_recovered() {
     let links =
         links("shortCode,shortUrl,longUrl\n7,https://s.test/007,a.test\n8,s.test/go/8,a.test");
     assert_eq!((&*links[0].key, &*links[1].key), ("007", "8"));
+    assert_eq!(
+        pairs("key,shorturl,url\n1.23E+11,s.test/123456789012,a.test"),
+        ["123456789012>a.test"]
+    );
+    assert!(read("key,shorturl,url\n12,s.test/2024,a.test").unwrap_err().is_at("columns"));
 }
 
 #[test]
@@ -92,6 +97,7 @@ fn whatever_closes_a_link_in_a_table_closes_it_here() {
         ("deleted_at", "1735689600"),
         ("Status", "Paused"),
         ("status", "trashed"),
+        ("status", "spam"),
         ("password", "#N/A"),
         ("secret_key", "ab12"),
     ] {
@@ -160,11 +166,59 @@ fn an_item_is_told_from_the_answer_around_a_list() {
             3,
             "a>https://a.test",
         ),
+        (
+            r#"{"short_url":"s.test/k","url":"a.test","links":[{"href":"x.test"}]}"#.into(),
+            1,
+            "k>a.test",
+        ),
+        (
+            r#"{"url":"www.a.test","image":"www.x.test","icon":"www.x.test"}"#.into(),
+            1,
+            ">www.a.test",
+        ),
+        (
+            "{\"link\":\"www.a.test\",\"x\":\"www.x.test\",\"y\":\"www.x.test\"}\n".repeat(2),
+            2,
+            ">www.a.test",
+        ),
+        (
+            "[\n{\"type\":\"link\",\"url\":\"a.test\"},\n{\"type\":\"link\",\"url\":\"b.test\"}\n]"
+                .into(),
+            2,
+            ">a.test",
+        ),
         (r#"{"a":{"url":"a.test"},"b":{"url":"b.test"}}"#.into(), 2, "a>a.test"),
     ] {
         let text: String = text;
         let pairs = pairs(&text);
         assert_eq!((pairs.len(), &*pairs[0]), (count, first), "{text:.80}");
+    }
+}
+
+#[test]
+fn a_choice_applies_to_a_map_and_to_an_item_with_an_empty_list() {
+    for (text, choice, key) in [
+        (r#"{"a":{"url":"https://a.test","clicks":"many"}}"#, "=clicks", "a"),
+        (r#"[{"ziel":"https://a.test","items":[]}]"#, "url=ziel", ""),
+    ] {
+        let mut rows = Vec::new();
+        read_some(text, &[choice], &mut rows).unwrap();
+        let link = rows[0].1.as_ref().unwrap();
+        assert_eq!((&*link.key, &*link.url), (key, "https://a.test"));
+    }
+}
+
+#[test]
+fn the_earlier_of_a_sources_two_ends_holds() {
+    let item = |ends: &str| {
+        format!(
+            r#"{{"idString":"1","path":"a","shortURL":"s.test/a","originalURL":"a.test",{ends}}}"#
+        )
+    };
+    for ends in
+        [r#""expiresAt":null,"ttl":"2020-01-01""#, r#""expiresAt":"2020-01-01","ttl":"2030-01-01""#]
+    {
+        assert_eq!(links(&item(ends))[0].expires_at.unwrap().to_string(), "2020-01-01T00:00:00Z");
     }
 }
 

@@ -84,7 +84,7 @@ async fn a_dry_run_reports_the_same_and_writes_nothing(deployment: Deployment) {
     let real = deployment.import(&file, &[]);
     let sample = dry.report.find("Line  Short URL").unwrap()..dry.report.find("Read as").unwrap();
     let sample = &dry.report[sample];
-    assert!(sample.contains("open (refused)"), "{sample}");
+    assert!(sample.contains("  refused\n"), "{sample}");
     let as_if_real = dry.report.replace(sample, "").replace("to import,", "imported,");
     let last_line = "To undo this import: snowlink imports undo 1";
     assert_eq!(

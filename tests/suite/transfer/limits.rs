@@ -3,7 +3,7 @@
 use std::process::Command;
 
 use super::MAP;
-use super::workbook::{SHARED, row, workbook};
+use super::workbook::{SHARED, row, workbook, workbook_with};
 use crate::harness::{Deployment, todays_binary};
 
 /// Less than any of these files would take if it were held whole.
@@ -35,6 +35,12 @@ fn a_workbook_that_unpacks_to_too_much() {
     let long_url = format!("{MAP}?{}", "a".repeat(30_000));
     let shared = workbook(&[("Links", row(&["url"]) + &row(&[SHARED]).repeat(10_000))], &long_url);
     refused_in_little_memory(shared, "unpacks to over 64 MiB");
+
+    let sheets = [("Links", row(&["url"]))];
+    let announced = workbook_with(&sheets, r#"<sst uniqueCount="99999999999999"></sst>"#, &[]);
+    refused_in_little_memory(announced, "unpacks to over 64 MiB");
+    let copied = workbook_with(&sheets, "<sst/>", &[(&long_url, &vec!["A2"; 10_000])]);
+    refused_in_little_memory(copied, "unpacks to over 64 MiB");
 
     let far_corner = r#"<row r="1048576"><c r="XFD1048576"><v>1</v></c></row>"#;
     let wide = workbook(&[("Links", row(&["url"]) + &row(&[SHARED]) + far_corner)], MAP);

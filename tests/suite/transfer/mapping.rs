@@ -95,6 +95,43 @@ fn doubtful_cells_are_refused_or_flagged() {
         .says("Line 9: A row of totals was left out.");
 }
 
+#[test]
+fn what_may_have_been_meant_otherwise_is_pointed_out() {
+    for (header, row, remark) in [
+        ("key,aliases,url", "a,c#", "a key with #, ? or \\"),
+        ("key,url", "N/A", "may stand for “no key”"),
+        ("key,short url,url", "tea,s.test/shop/tea", "a path before their key"),
+        ("key,active,url", "a,", "an empty cell in the column"),
+        ("Link,Landing page", "https://s.test/a", "“Landing page” holds URLs too"),
+        ("Short link,Destination URL", "s.test/a", "choose the source “dub”"),
+    ] {
+        let file = format!("{header}\n{row},{MAP}");
+        Deployment::sqlite().import(file, &["--dry-run"]).counts(1, 0, 0).says(remark);
+    }
+    let list = format!("{MAP}/@52.5,13.4\n{MAP}/@27.7,85.3");
+    let deployment = Deployment::sqlite();
+    deployment.import(&list, &[]).stops("choose the source “list”");
+    deployment.import(&list, &["--source", "list"]).counts(2, 0, 0);
+    assert!(deployment.links()[0].ends_with("/@52.5,13.4"));
+    let two = format!(r#"[{{"url":["{MAP}","{MAP}"]}}]"#);
+    deployment.import(two, &[]).counts(0, 0, 1).says("two URLs");
+}
+
+#[tokio::test]
+async fn a_change_that_was_not_previewed_is_not_imported() {
+    let deployment = Deployment::sqlite();
+    deployment.user("mover");
+    let node = deployment.start(&[]);
+    let user = node.login("mover").await;
+    let mut page = user.upload(format!("key,Other,url\na,b,{MAP}"), "preview").await;
+    for (answer, links) in [("Nothing is imported yet", 0), ("1 link imported", 1)] {
+        let previewed = page.between("name=\"previewed\" value=\"", "\"");
+        let fields = [("previewed", previewed), ("column2", "key=Other"), ("action", "import")];
+        page = go_on(&user, &page, &fields).await.says(answer);
+        assert_eq!(deployment.links(), vec![format!("b {MAP}"); links]);
+    }
+}
+
 async fn a_row_that_matches_a_deleted_link_says_so(deployment: Deployment) {
     let node = deployment.start(&[]);
     let api = node.token(&deployment.user("mover"));
@@ -133,6 +170,12 @@ async fn rows_without_a_key_add_up_and_are_known_after_an_edit(deployment: Deplo
     assert_eq!(api.link(key(1)).await["clicks"], 12);
     // Shortening the URL still never gives a link that was edited.
     assert_ne!(api.shorten(MAP).await.is(201).key(), key(1));
+
+    let by_hand = api.shorten("https://example.com/by-hand").await.key();
+    for tag in ["first", "second"] {
+        deployment.import("https://example.com/by-hand", &["--owner", "mover"]).counts(0, 1, 0);
+        api.patch(&by_hand, json!({"tags": [tag]})).await.is(200);
+    }
 }
 
 async fn a_part_of_an_export_keeps_deleted_links_and_aliases(deployment: Deployment) {

@@ -14,14 +14,11 @@ on_both_stores!(
 );
 
 /// Sends the form on `page` again, as one of its buttons would.
-pub async fn go_on(
-    client: &Client,
-    page: &Reply,
-    fields: &[(&'static str, &'static str)],
-) -> Reply {
+pub async fn go_on(client: &Client, page: &Reply, fields: &[(&'static str, &str)]) -> Reply {
     let carried = page.between("name=\"carried\" value=\"", "\"").to_owned();
     let form = Form::new().text("csrf", client.csrf().to_owned()).text("carried", carried);
-    let form = fields.iter().fold(form, |form, (name, value)| form.text(*name, *value));
+    let form =
+        fields.iter().fold(form, |form, (name, value)| form.text(*name, (*value).to_owned()));
     Reply::to(client.request("POST", "/-/import?carried=1").multipart(form)).await
 }
 

@@ -4,9 +4,9 @@ use serde_json::{Map, Value};
 
 use crate::error::{Error, Result};
 use crate::model::import::Position;
+use crate::transfer::read::collector::{Collector, ColumnHint};
 use crate::transfer::read::field::{self, Field};
 use crate::transfer::read::input::unreadable;
-use crate::transfer::read::sink::{Origin, Sink};
 
 /// Objects whose fields are columns of their own, as `meta.maxVisits`. These are Shlink's.
 const FLATTENED: [&str; 2] = ["meta", "visitsSummary"];
@@ -14,16 +14,16 @@ const FLATTENED: [&str; 2] = ["meta", "visitsSummary"];
 const LABELS: [&str; 3] = ["name", "fullName", "url"];
 
 pub struct Items<'a, 'b> {
-    pub sink: &'a mut Sink<'b>,
+    pub collector: &'a mut Collector<'b>,
     /// Those of the last item. Most files have the same in all.
-    names: Vec<String>,
+    names: Option<Vec<String>>,
     last: Position,
     failure: Option<Error>,
 }
 
 impl<'a, 'b> Items<'a, 'b> {
-    pub fn new(sink: &'a mut Sink<'b>) -> Self {
-        Self { sink, names: Vec::new(), last: Position::line(0), failure: None }
+    pub fn new(collector: &'a mut Collector<'b>) -> Self {
+        Self { collector, names: None, last: Position::line(0), failure: None }
     }
 
     /// For use inside the parser, which passes on only errors of its own. `take_failure` has ours.
@@ -31,9 +31,9 @@ impl<'a, 'b> Items<'a, 'b> {
         &mut self,
         line: u64,
         item: Value,
-        origin: Origin,
+        hint: ColumnHint,
     ) -> Result<(), E> {
-        self.add_item(line, item, origin).map_err(|failure| {
+        self.add_item(line, item, hint).map_err(|failure| {
             self.failure = Some(failure);
             E::custom("stopped")
         })
@@ -45,7 +45,7 @@ impl<'a, 'b> Items<'a, 'b> {
 
     pub fn refuse(&mut self, line: u64, fault: Error) -> Result<()> {
         let position = self.next_position(line);
-        self.sink.row(position, Err(fault))
+        self.collector.row(position, Err(fault))
     }
 
     fn next_position(&mut self, line: u64) -> Position {
@@ -54,7 +54,7 @@ impl<'a, 'b> Items<'a, 'b> {
         self.last
     }
 
-    fn add_item(&mut self, line: u64, item: Value, origin: Origin) -> Result<()> {
+    fn add_item(&mut self, line: u64, item: Value, hint: ColumnHint) -> Result<()> {
         let (names, cells) = match item {
             Value::Null => return Ok(()),
             Value::String(url) => (vec!["url".into()], vec![url]),
@@ -70,12 +70,12 @@ impl<'a, 'b> Items<'a, 'b> {
                 return self.refuse(line, fault);
             }
         };
-        if names != self.names || names.is_empty() {
-            self.sink.set_columns(names.clone(), origin)?;
-            self.names = names;
+        if self.names.as_ref() != Some(&names) {
+            self.collector.set_columns(names.clone(), hint)?;
+            self.names = Some(names);
         }
         let position = self.next_position(line);
-        self.sink.row(position, Ok(cells))
+        self.collector.row(position, Ok(cells))
     }
 }
 
@@ -98,7 +98,7 @@ fn cell(value: Value) -> String {
     match value {
         Value::Null => String::new(),
         Value::String(text) => text,
-        Value::Array(values) => values.into_iter().map(cell).collect::<Vec<_>>().join(","),
+        Value::Array(values) => values.into_iter().map(cell).collect::<Vec<_>>().join(", "),
         Value::Object(fields) if fields.values().all(Value::is_null) => String::new(),
         Value::Object(mut fields) => match LABELS.iter().find_map(|label| fields.remove(*label)) {
             Some(label) => cell(label),

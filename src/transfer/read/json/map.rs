@@ -9,25 +9,31 @@ use serde_json::{Value, json};
 use super::item::{Items, has_field};
 use super::meter::{Meter, Metered};
 use crate::transfer::read::cell::is_url;
+use crate::transfer::read::collector::ColumnHint;
 use crate::transfer::read::field::{self, Field};
-use crate::transfer::read::sink::Origin;
 use crate::transfer::read::sources;
 
 /// Entries that decide whether an object is a map.
 const SAMPLE: usize = 20;
 
 /// A map's keys may be any words, `link` among them. So an object that names a URL column is only a
-/// map if most of its entries are URLs under names that are no column's.
+/// map if most of its entries are URLs under names that are no column's. A short one with a `url`,
+/// or the first of several, is an item.
 pub fn looks_like_one(text: impl BufRead) -> bool {
     let meter = Meter::from_line(1);
     let mut text = Metered::new(text, &meter);
     let mut sample = Vec::new();
     // Whatever ends the sample, the reader that is chosen reports any fault.
     let _ = text.skip_to_value();
-    let _ = each_entry(&mut text, |_, name, value| {
+    let is_whole = each_entry(&mut text, |_, name, value| {
         sample.push((field::plain(&name), value));
         if sample.len() < SAMPLE { Ok(()) } else { Err(de::Error::custom("enough")) }
-    });
+    })
+    .is_ok();
+    let is_first_of_many = is_whole && text.skip_to_value().unwrap_or(false);
+    if is_first_of_many || (is_whole && sample.iter().any(|(name, _)| name == "url")) {
+        return false;
+    }
     let is_item = sample.iter().any(|(name, _)| Field::Url.names().contains(&name.as_str()));
     let is_link = |(name, value): &&(String, Value)| {
         let has_url = value.as_str().is_some_and(is_url) || has_field(value, Field::Url);
@@ -50,7 +56,7 @@ pub fn read<R: BufRead>(
             }
             url => json!({"key": key, "url": url}),
         };
-        items.add(line, item, Origin::Source(&sources::MAP))
+        items.add(line, item, ColumnHint::Source(&sources::MAP))
     })
 }
 

@@ -9,10 +9,10 @@ use std::io::BufRead;
 
 use self::item::Items;
 use self::meter::{Meter, Metered};
+use super::collector::Collector;
 use super::input::unreadable;
 use super::lines::{Lines, TextLine, row_too_long};
 use super::mapping::Choices;
-use super::sink::Sink;
 use super::sources;
 use super::text::TextFile;
 use crate::error::{Result, without_position};
@@ -37,7 +37,7 @@ impl JsonLayout {
     pub fn of(file: &TextFile, first: &TextLine, choices: &Choices) -> Result<Self> {
         let is_map = match choices.source {
             Some(chosen) => chosen == &sources::MAP,
-            None => choices.columns.is_empty() && map::looks_like_one(file.text()?),
+            None => map::looks_like_one(file.text()?),
         };
         Ok(if is_map {
             Self::Map
@@ -48,8 +48,8 @@ impl JsonLayout {
         })
     }
 
-    pub fn read(&self, file: &TextFile, sink: &mut Sink<'_>) -> Result<()> {
-        let mut items = Items::new(sink);
+    pub fn read(&self, file: &TextFile, collector: &mut Collector<'_>) -> Result<()> {
+        let mut items = Items::new(collector);
         let meter = Meter::from_line(1);
         let read = match self {
             Self::Lines => return read_lines(file, &mut items),

@@ -15,9 +15,10 @@ use serde_json::{Map, Value};
 use super::item::{Items, has_field};
 use super::meter::{Meter, Metered};
 use crate::error::quoted;
+use crate::transfer::read::cell::is_url;
+use crate::transfer::read::collector::ColumnHint;
 use crate::transfer::read::field::Field;
 use crate::transfer::read::limits::ROW_BYTES;
-use crate::transfer::read::sink::Origin;
 
 const LIST_NAMES: [&str; 5] = ["data", "links", "urls", "items", "results"];
 /// Where the answers of Kutt, Short.io and Shlink say how many links there are in all pages.
@@ -87,7 +88,7 @@ impl Walker<'_, '_, '_> {
         if let Some(table) = table.filter(|_| is_left_out) {
             let table = quoted(&table);
             self.items
-                .sink
+                .collector
                 .note(format!("Rows of the table {table} have no URL, and were left out."));
         }
         Ok(self.lists.held.iter().skip(first).map(|(_, element)| element.clone()).collect())
@@ -95,20 +96,13 @@ impl Walker<'_, '_, '_> {
 
     fn release<E: de::Error>(&mut self) -> Result<(), E> {
         let mut held = self.lists.held.drain(..);
-        held.try_for_each(|(line, item)| self.items.add(line, item, Origin::Json))
+        held.try_for_each(|(line, item)| self.items.add(line, item, ColumnHint::Json))
     }
 
     /// Takes a whole value that stands at the top, or in an array there.
     fn finish<E: de::Error>(&mut self, line: u64, value: Value, place: &Place) -> Result<(), E> {
-        // An API's answer may well have a `url` of its own.
-        let may_be_answer = *place == Place::Top && self.lists.have_links;
-        let is_item = if self.lists.are_present {
-            has_field(&value, Field::Key) || has_field(&value, Field::Url) && !may_be_answer
-        } else {
-            !is_preamble(&value)
-        };
-        if is_item {
-            self.items.add(line, value, Origin::Json)?;
+        if self.is_item(&value, place) {
+            self.items.add(line, value, ColumnHint::Json)?;
         } else {
             self.release()?;
             self.note_paging(&value);
@@ -118,13 +112,31 @@ impl Walker<'_, '_, '_> {
         Ok(())
     }
 
+    fn is_item(&self, value: &Value, place: &Place) -> bool {
+        if !self.lists.are_present {
+            return !is_preamble(value);
+        }
+        let has_key = has_field(value, Field::Key) || has_field(value, Field::ShortUrl);
+        // An API's answer may well have a `url` of its own.
+        let may_be_answer = *place == Place::Top && self.lists.have_links;
+        let has_own_url = has_field(value, Field::Url) && !may_be_answer;
+        // With nothing in its lists, its own fields would be lost without a word.
+        let is_all_there_is = self.lists.bytes == 0 && holds_url(value);
+        has_key || has_own_url || is_all_there_is
+    }
+
     fn note_paging(&mut self, answer: &Value) {
-        let findings = &mut self.items.sink.findings;
+        let findings = &mut self.items.collector.findings;
         let total = TOTALS.iter().find_map(|place| answer.pointer(place)?.as_u64());
         findings.stated_total = findings.stated_total.max(total);
         // Sink gives no total.
         findings.lacks_last_page = answer["list_complete"] == false;
     }
+}
+
+fn holds_url(value: &Value) -> bool {
+    let fields = value.as_object().into_iter().flat_map(Map::values);
+    fields.filter_map(Value::as_str).any(is_url)
 }
 
 /// phpMyAdmin puts these before the tables.

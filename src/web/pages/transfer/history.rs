@@ -61,7 +61,7 @@ struct UndoPage {
 
 #[derive(Deserialize)]
 #[serde(tag = "action", rename_all = "lowercase")]
-enum ImportAction {
+enum RecordAction {
     Undo,
 }
 
@@ -81,7 +81,7 @@ pub async fn undo_import(
     user: PageUser,
     app: Data<App>,
     id: Path<ImportId>,
-    _: Form<ImportAction>,
+    _: Form<RecordAction>,
 ) -> Result<HttpResponse> {
     let undo = app.links.begin_undo(user.actor(), *id, false).await?;
     undo.run_until(Instant::now() + UNDO_TIME).await?;

@@ -43,6 +43,8 @@ struct ImportPage {
     form: FormState,
     menus: Vec<ColumnMenu>,
     outcome: Option<Outcome>,
+    /// In place of the import that was asked for.
+    is_previewed_again: bool,
     history: History,
 }
 
@@ -56,7 +58,14 @@ struct Outcome {
 impl ImportPage {
     fn new(user: &PageUser, form: FormState) -> Self {
         let frame = Frame::new(user, "import");
-        Self { frame, form, menus: Vec::new(), outcome: None, history: History::default() }
+        Self {
+            frame,
+            form,
+            menus: Vec::new(),
+            outcome: None,
+            is_previewed_again: false,
+            history: History::default(),
+        }
     }
 
     fn reply(&self) -> Result<HttpResponse> {
@@ -112,6 +121,8 @@ pub async fn submit_import(
         Ok(received) => received,
         Err(error) => return ImportPage::new(&user, FormState::default().retry(error)?).reply(),
     };
+    let is_previewed_again = import_form::differs_from_preview(&form);
+    let form = if is_previewed_again { form.with("action", "preview") } else { form };
     let mut columns = Vec::new();
     let (form, outcome) = match step(&app, &user.caller, &form, file, &slot, &mut columns).await {
         Ok(Step::Page(outcome)) => (form, Some(*outcome)),
@@ -121,7 +132,7 @@ pub async fn submit_import(
         Err(error) => (with_error(form, error)?, None),
     };
     let menus = import_form::menus(columns, &form);
-    ImportPage { menus, outcome, ..ImportPage::new(&user, form) }.reply()
+    ImportPage { menus, outcome, is_previewed_again, ..ImportPage::new(&user, form) }.reply()
 }
 
 fn with_error(form: FormState, error: Error) -> Result<FormState> {

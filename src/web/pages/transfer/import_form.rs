@@ -6,6 +6,7 @@ use strum::VariantArray;
 use crate::error::Result;
 use crate::links::import::ImportMode;
 use crate::model::time::parse_zone;
+use crate::secret;
 use crate::transfer::import::ImportOptions;
 use crate::transfer::read::columns::Column;
 use crate::transfer::read::field::Field;
@@ -68,6 +69,19 @@ fn given(text: &str) -> Option<&str> {
 /// The name and value of each menu that the user has changed.
 pub fn chosen(form: &FormState) -> impl Iterator<Item = (&str, &str)> {
     form.pairs().filter(|(name, value)| name.starts_with(MENU) && !value.is_empty())
+}
+
+/// Stands for all the options and menus of `form`. A preview carries that of its own.
+pub fn fingerprint(form: &FormState) -> String {
+    let mut columns: Vec<_> = chosen(form).map(|(_, value)| value).collect();
+    columns.sort_unstable();
+    secret::digest(&format!("{:?} {columns:?}", OPTIONS.map(|name| form.get(name).trim())))
+}
+
+/// Whether Import was pressed after a change that the preview on the screen did not show.
+pub fn differs_from_preview(form: &FormState) -> bool {
+    let is_import = form.get("action") == "import";
+    is_import && form.has("previewed") && form.get("previewed") != fingerprint(form)
 }
 
 pub struct ColumnMenu {

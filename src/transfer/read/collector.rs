@@ -1,9 +1,8 @@
 //! Where every format's reader sends its rows, to be mapped and turned into records.
 
-use super::cell::is_url;
 use super::columns::{self, Column, Columns};
 use super::date::DateParser;
-use super::field::{Field, plain};
+use super::field::{Field, plain_names};
 use super::mapping::{Choices, Mapping};
 use super::row::Row;
 use super::sources::{self, Source};
@@ -27,6 +26,8 @@ pub struct Entry {
 /// What reading a whole file has shown.
 pub struct Findings {
     pub source: &'static Source,
+    /// A source of which a plain table has the main columns.
+    pub resembles: Option<&'static Source>,
     pub columns: Vec<Column>,
     pub dates: DateParser,
     pub notes: Vec<Note>,
@@ -39,7 +40,7 @@ pub struct Findings {
 
 /// What a reader knows of some columns beyond their names.
 #[derive(Clone, Copy, PartialEq)]
-pub enum Origin {
+pub enum ColumnHint {
     Table,
     /// A table whose names do not tell, but where only this column holds URLs.
     UrlsIn(usize),
@@ -49,16 +50,16 @@ pub enum Origin {
     Source(&'static Source),
 }
 
-pub struct Sink<'a> {
+pub struct Collector<'a> {
     choices: &'a Choices,
     take: &'a mut dyn FnMut(Entry) -> Result<()>,
     mapping: Mapping,
     columns: Columns,
-    origin: Option<Origin>,
+    hint: Option<ColumnHint>,
     pub findings: Findings,
 }
 
-impl<'a> Sink<'a> {
+impl<'a> Collector<'a> {
     pub fn new(
         choices: &'a Choices,
         dates: DateParser,
@@ -66,6 +67,7 @@ impl<'a> Sink<'a> {
     ) -> Self {
         let findings = Findings {
             source: &sources::TABLE,
+            resembles: None,
             columns: Vec::new(),
             dates,
             notes: Vec::new(),
@@ -74,7 +76,7 @@ impl<'a> Sink<'a> {
             question: None,
         };
         let mapping = Mapping::new(Vec::new(), &sources::TABLE, choices);
-        Self { choices, take, mapping, columns: Columns::default(), origin: None, findings }
+        Self { choices, take, mapping, columns: Columns::default(), hint: None, findings }
     }
 
     pub fn mapping(&self) -> &Mapping {
@@ -82,28 +84,37 @@ impl<'a> Sink<'a> {
     }
 
     /// For the rows from here on.
-    pub fn set_columns(&mut self, written: Vec<String>, origin: Origin) -> Result<()> {
+    pub fn set_columns(&mut self, written: Vec<String>, hint: ColumnHint) -> Result<()> {
         let names = columns::distinct_names(&written)?;
-        let source = match (origin, self.choices.source) {
-            (Origin::Source(source), _) | (_, Some(source)) => source,
+        let source = match (hint, self.choices.source) {
+            (ColumnHint::Source(source), _) | (_, Some(source)) => source,
             _ => {
-                let plain_names: Vec<_> = written.iter().map(|name| plain(name)).collect();
-                sources::recognise(&plain_names, origin == Origin::Json)
+                let plain_names = plain_names(&written);
+                self.findings.resembles = sources::resembled_by(&plain_names);
+                sources::recognise(&plain_names, hint == ColumnHint::Json)
             }
         };
         if self.findings.source == &sources::TABLE {
             self.findings.source = source;
         }
         self.mapping = Mapping::new(names, source, self.choices);
-        if let Origin::UrlsIn(place) = origin {
+        if let ColumnHint::UrlsIn(place) = hint {
             self.mapping.assume_urls_in(place, self.choices);
         }
-        self.origin = Some(origin);
+        self.hint = Some(hint);
         self.columns.add(&self.mapping, &written)
     }
 
     pub fn row(&mut self, position: Position, cells: Result<Vec<String>>) -> Result<()> {
-        let mut remarks = Remarks::default();
+        self.row_with_remarks(position, cells, Remarks::default())
+    }
+
+    pub fn row_with_remarks(
+        &mut self,
+        position: Position,
+        cells: Result<Vec<String>>,
+        mut remarks: Remarks,
+    ) -> Result<()> {
         let bytes = cells.iter().flatten().map(String::len).sum();
         let link = cells.and_then(|cells| {
             self.columns.take_examples(&cells);
@@ -143,16 +154,14 @@ impl<'a> Sink<'a> {
 
     pub fn finish(self) -> Findings {
         let columns = self.columns.into_shown();
-        let question =
-            open_question(&columns, self.choices, self.origin).or(self.findings.question);
+        let question = open_question(&columns, self.choices, self.hint).or(self.findings.question);
         Findings { columns, question, ..self.findings }
     }
 }
 
-fn open_question(columns: &[Column], choices: &Choices, origin: Option<Origin>) -> Option<Error> {
-    let names = || columns.iter().map(|column| column.name.as_str());
-    if let Some(stray) = choices.columns.iter().find(|choice| choice.place_among(names()).is_none())
-    {
+fn open_question(columns: &[Column], choices: &Choices, hint: Option<ColumnHint>) -> Option<Error> {
+    let names: Vec<_> = columns.iter().map(|column| column.name.clone()).collect();
+    if let Some(stray) = choices.first_missing(&names) {
         let detail = format!("This file has no column {}.", quoted(&stray.column));
         return Some(Error::invalid("columns", detail));
     }
@@ -162,13 +171,13 @@ fn open_question(columns: &[Column], choices: &Choices, origin: Option<Origin>) 
     if columns.iter().any(|column| column.field == Some(Field::Url)) {
         return None;
     }
-    let detail = match origin? {
-        Origin::NoHeader => {
+    let detail = match hint? {
+        ColumnHint::NoHeader => {
             "This file has no header that says what its columns are. Choose the one with the long \
-             URLs, and the one with the keys."
+             URLs, and the one with the keys. If each line is one URL, choose the source “list”."
         }
         _ => "No URL column was recognised. Choose the column that holds the long URLs.",
     };
-    let likely = columns.iter().rfind(|column| is_url(&column.example)).or(columns.first())?;
+    let likely = columns.iter().rfind(|column| column.holds_urls()).or(columns.first())?;
     Some(Error::invalid("columns", detail).for_example(format!("url={}", likely.name)))
 }
