@@ -34,8 +34,8 @@ impl<'a> Cell<'a> {
     pub fn flag(self) -> Result<Option<bool>> {
         match &*self.value().to_lowercase() {
             "" => Ok(None),
-            "false" | "f" | "no" | "n" | "0" => Ok(Some(false)),
-            "true" | "t" | "yes" | "y" | "1" => Ok(Some(true)),
+            "false" | "f" | "no" | "n" | "0" | "0.0" => Ok(Some(false)),
+            "true" | "t" | "yes" | "y" | "1" | "1.0" => Ok(Some(true)),
             _ => Err(self.is_not("true or false")),
         }
     }

@@ -146,7 +146,7 @@ impl Field {
 /// Lower-case letters and digits, without a remark in brackets such as "(UTC)". The sign in
 /// "Clicks %" stays, since that is no count.
 pub fn plain(name: &str) -> String {
-    let name = name.split(['(', '[']).next().unwrap_or_default();
+    let name = name.split(['(', '[', '（', '［']).next().unwrap_or_default();
     name.chars().filter(|c| c.is_alphanumeric() || *c == '%').flat_map(char::to_lowercase).collect()
 }
 

@@ -239,7 +239,7 @@ impl<'a> Row<'a> {
     /// 0 and -1 both stand for "no cap".
     fn max_clicks(&self) -> Result<Option<i64>> {
         let cell = self.cell(Field::MaxClicks);
-        if cell.text == "-1" {
+        if cell.text.strip_prefix(['-', '−']).and_then(number::count) == Some(1) {
             return Ok(None);
         }
         Ok(cell.count()?.filter(|most| *most > 0))

@@ -92,6 +92,7 @@ fn whatever_closes_a_link_in_a_table_closes_it_here() {
     for (columns, cells) in [
         ("disabled,banned", "no,yes"),
         ("is_active", "0"),
+        ("is_disabled（admin）", "1.0"),
         ("Enabled", "FALSE"),
         ("disabled_at", "2025-01-01 10:00"),
         ("deleted_at", "1735689600"),
@@ -107,6 +108,13 @@ fn whatever_closes_a_link_in_a_table_closes_it_here() {
     let open = &links("url,active,deleted_at,secret_key,status\na.test,,NULL,0,Active")[0];
     assert!(!open.disabled && !open.has_password && open.deleted_at.is_none());
     assert!(outcomes("url,disabled\na.test,maybe")[0].1.contains("not true or false"));
+}
+
+#[test]
+fn minus_one_is_no_cap_however_a_spreadsheet_writes_it() {
+    let links = links("url,max clicks\na.test,-1\na.test,-1.0\na.test,−1\na.test,5");
+    let caps: Vec<_> = links.iter().map(|link| link.max_clicks).collect();
+    assert_eq!(caps, [None, None, None, Some(5)]);
 }
 
 #[test]
