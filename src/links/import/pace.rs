@@ -13,7 +13,7 @@ use crate::store::Store;
 
 /// Keys or hashes in one read.
 pub const LOOKUP: usize = 1000;
-const WEIGHTS: RangeInclusive<usize> = 250..=12_000;
+const WEIGHTS: RangeInclusive<usize> = 250..=8000;
 /// A short row may name a long link, which is then read into a server's memory.
 const UPLOAD_WEIGHT: usize = 2000;
 /// One connection keeps only one of the server's cores busy.
