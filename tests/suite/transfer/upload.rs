@@ -157,7 +157,7 @@ async fn a_person_maps_imports_and_undoes_a_file_in_a_browser_without_scripts() 
     browser.find("#column4").await.select_by_label("Leave out").await.unwrap();
     browser.press("Import 3 links").await;
     assert!(browser.text("main").await.contains("Nothing is imported yet"));
-    node.visit("3vRt8Wn").await.is(404);
+    assert_eq!(deployment.count("links"), 0);
     browser.press("Import 3 links").await;
     assert!(browser.text("#summary").await.contains("a Bitly export: 3 links imported"));
     node.visit("3vRt8Wn").await.leads_to(MENU);

@@ -5,8 +5,8 @@ use std::ops::ControlFlow;
 
 use calamine::{Data, Dimensions, XlsxFormulaMetadata};
 
+use super::sheets::{Sheets, not_a_workbook};
 use super::size::too_large;
-use super::{Sheets, not_a_workbook};
 use crate::error::{Result, quoted};
 use crate::transfer::note::{Note, Remarks, Warning};
 use crate::transfer::read::cell::{Cell, is_url};

@@ -1,29 +1,27 @@
 //! Excel's xlsx workbooks. One sheet is read: the first that has a table of links.
 
 mod cells;
+mod sheets;
 mod size;
 
-use std::fmt::Display;
-use std::io::BufReader;
 use std::ops::ControlFlow;
 
-use calamine::{Reader, SheetType, SheetVisible, Xlsx};
+use calamine::{Reader, SheetType, SheetVisible};
 
 use self::cells::{Hyperlinks, SheetRow};
+use self::sheets::{Sheets, open_sheets};
 use super::collector::{Collector, ColumnHint};
 use super::field::Field;
 use super::header::{self, HEAD_ROWS, Split};
-use super::input::{Bytes, Input, read_up_to, unreadable};
+use super::input::{Input, read_up_to, unreadable};
 use super::mapping::{Choices, Mapping};
 use super::sources;
 use super::table::Header;
-use crate::error::{Error, Result, quoted};
+use crate::error::{Result, quoted};
 use crate::model::import::Position;
 
 /// Sheets that are searched for links, and named in the report.
 const SHEETS: usize = 20;
-
-type Sheets = Xlsx<BufReader<Box<dyn Bytes>>>;
 
 pub struct Workbook {
     input: Input,
@@ -88,10 +86,6 @@ impl Workbook {
     }
 }
 
-fn open_sheets(input: &Input) -> Result<Sheets> {
-    Xlsx::new(BufReader::new(input.bytes()?)).map_err(not_a_workbook)
-}
-
 fn find_header(
     sheets: &mut Sheets,
     sheet: &str,
@@ -117,12 +111,4 @@ fn rank(header: &Header, choices: &Choices) -> (bool, bool) {
     let mapping = Mapping::new(header.names.clone(), &sources::TABLE, choices);
     let has_chosen_columns = choices.first_missing(&header.names).is_none();
     (has_chosen_columns, header.hint == ColumnHint::Table && mapping.has(Field::Url))
-}
-
-fn not_a_workbook(cause: impl Display) -> Error {
-    unreadable(format!(
-        "This file is a ZIP archive, but cannot be read as an xlsx workbook: {}. Unpack it, or \
-         save it as xlsx or CSV.",
-        quoted(&cause.to_string())
-    ))
 }

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use quick_xml::events::{BytesStart, Event};
 use zip::ZipArchive;
 
-use super::not_a_workbook;
+use super::sheets::not_a_workbook;
 use crate::error::{Error, Result};
 use crate::transfer::read::input::{Input, unreadable};
 

@@ -1,0 +1,23 @@
+//! Opening a workbook's sheets, and what to say if that fails.
+
+use std::fmt::Display;
+use std::io::BufReader;
+
+use calamine::{Reader, Xlsx};
+
+use crate::error::{Error, Result, quoted};
+use crate::transfer::read::input::{Bytes, Input, unreadable};
+
+pub type Sheets = Xlsx<BufReader<Box<dyn Bytes>>>;
+
+pub fn open_sheets(input: &Input) -> Result<Sheets> {
+    Xlsx::new(BufReader::new(input.bytes()?)).map_err(not_a_workbook)
+}
+
+pub fn not_a_workbook(cause: impl Display) -> Error {
+    unreadable(format!(
+        "This file is a ZIP archive, but cannot be read as an xlsx workbook: {}. Unpack it, or \
+         save it as xlsx or CSV.",
+        quoted(&cause.to_string())
+    ))
+}
