@@ -13,9 +13,9 @@ use crate::store::Store;
 
 /// Keys or hashes in one read.
 pub const LOOKUP: usize = 1000;
-/// The largest batch trades memory for time: at 12,000 a million rows on SQLite take nearly 100 MB,
-/// and at 8,000 they take a fifth longer.
-const WEIGHTS: RangeInclusive<usize> = 250..=11_000;
+/// The largest batch trades memory for time: a million rows on SQLite take nearly 100 MB at this
+/// size, and about a fifth longer at 8,000.
+const WEIGHTS: RangeInclusive<usize> = 250..=12_000;
 /// A short row may name a long link, which is then read into a server's memory.
 const UPLOAD_WEIGHT: usize = 2000;
 /// One connection keeps only one of the server's cores busy.
