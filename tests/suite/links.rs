@@ -136,6 +136,13 @@ async fn batch(user: &Client, links: impl Iterator<Item = Value>) -> Vec<Value> 
     reply.is(200).json()["results"].as_array().unwrap().clone()
 }
 
+/// A batch is answered with 200 even if some of its links failed.
+async fn create_all(user: &Client, links: impl Iterator<Item = Value>) {
+    for result in batch(user, links).await {
+        assert!(result["key"].is_string(), "{result}");
+    }
+}
+
 async fn a_batch_answers_each_link_in_order(deployment: Deployment) {
     let (_node, user) = start(&deployment);
     let links = [
@@ -179,7 +186,7 @@ async fn all_pages(user: &Client, query: &str) -> Vec<String> {
 async fn pages_of_the_list_cover_every_link_once(deployment: Deployment) {
     let (node, user) = start(&deployment);
     let mut keys: Vec<_> = (0..25).map(|n| format!("k{n}")).collect();
-    batch(&user, keys.iter().map(|key| json!({"url": "example.com", "key": key}))).await;
+    create_all(&user, keys.iter().map(|key| json!({"url": "example.com", "key": key}))).await;
     assert_eq!(all_pages(&user, "sort=oldest&limit=7&q=&tag=").await, keys);
     keys.reverse();
     assert_eq!(all_pages(&user, "limit=5").await, keys);
@@ -205,13 +212,10 @@ async fn search_finds_word_prefixes_in_old_and_new_links(deployment: Deployment)
     let needle = |key| json!({"url": "https://docs.example/B%C3%BCcher/guide", "key": key, "title": "Winter Ωmega", "tags": ["rare"]});
     user.create(needle("early-bird")).await;
     // Enough that the first link is out of reach of a scan, and only the indexes find it.
-    for thousand in 0..5 {
-        batch(
-            &user,
-            (0..900)
-                .map(|n| json!({"url": format!("example.com/{thousand}/{n}"), "tags": ["filler"]})),
-        )
-        .await;
+    // Their keys are chosen, because one of so many generated keys may start with a word below.
+    let filler = |n| json!({"url": "example.com", "key": format!("f{n}"), "tags": ["filler"]});
+    for first in (0..4500).step_by(900) {
+        create_all(&user, (first..first + 900).map(filler)).await;
     }
     user.create(needle("late")).await;
     // SQLite fills its word index in the background. A search scans the links that the index
@@ -291,7 +295,8 @@ async fn users_text_stays_text(deployment: Deployment) {
 
 async fn a_bulk_edit_changes_all_or_none(deployment: Deployment) {
     let (node, user) = start(&deployment);
-    batch(&user, ["a", "b", "c"].iter().map(|key| json!({"url": "example.com", "key": key}))).await;
+    create_all(&user, ["a", "b", "c"].iter().map(|key| json!({"url": "example.com", "key": key})))
+        .await;
     node.create(json!({"url": "example.com", "key": "foreign"})).await;
     let bulk = async |keys: &[&str], action| {
         user.post("/api/v1/links/bulk", json!({"keys": keys, "action": action, "tags": ["t"]}))

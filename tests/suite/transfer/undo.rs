@@ -50,6 +50,12 @@ async fn click(api: &Client, key: &str) {
     within(10, "the click", async || api.link(key).await["clicks"] != before).await;
 }
 
+/// Waits for the node to learn of a command's change. It asks by HEAD, which counts no click.
+async fn await_status(node: &Client, key: &str, status: u16) {
+    let has_status = async || node.send("HEAD", &format!("/{key}")).await.status == status;
+    within(2, &format!("{status} for {key}"), has_status).await;
+}
+
 fn undo(deployment: &Deployment, id: &str) -> String {
     let output = deployment.command(&["imports", "undo", id]).output().unwrap();
     assert!(output.status.success(), "{output:?}");
@@ -71,8 +77,10 @@ async fn import_undo_and_import_again(deployment: Deployment) {
     assert_eq!(overview(&admin).await["clicks"], 37);
 
     assert!(undo(&deployment, "1").contains("2 links removed, 1 kept"));
-    within(2, "the undo", async || node.visit("gone").await.status == 410).await;
-    node.visit(generated).await.problem(410, "deleted");
+    for key in ["gone", generated] {
+        await_status(&node, key, 410).await;
+        node.visit(key).await.problem(410, "deleted");
+    }
     for client in [&api, &admin] {
         let stats = overview(client).await;
         assert_eq!(
@@ -87,10 +95,12 @@ async fn import_undo_and_import_again(deployment: Deployment) {
     let corrected = file.replace(MAP, "https://example.org/right");
     deployment.import(&corrected, &[&OWNED[..], &["--dry-run"]].concat()).counts(2, 0, 2);
     assert_eq!(deployment.import(&corrected, &OWNED).counts(2, 0, 2).table, table);
-    within(2, "the new link", async || node.visit("gone").await.status == 301).await;
-    node.visit("gone").await.leads_to("https://example.org/right");
-    node.visit(generated).await.leads_to(MENU);
     assert_eq!(overview(&admin).await["clicks"], 36);
+    for (key, target) in [("gone", "https://example.org/right"), (generated, MENU)] {
+        await_status(&node, key, 301).await;
+        node.visit(key).await.leads_to(target);
+    }
+    within(10, "the new links' clicks", async || overview(&admin).await["clicks"] == 38).await;
     assert_eq!(deployment.exported("link").len(), 4);
 
     let list = deployment.run(&["imports", "list"]);
