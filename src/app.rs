@@ -1,7 +1,7 @@
 //! Wires the services together, and owns the order in which they start and stop.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use crate::access::{Actor, Permission};
 use crate::accounts::Accounts;
@@ -13,6 +13,7 @@ use crate::links::Links;
 use crate::machinery::Machinery;
 use crate::metrics::Metrics;
 use crate::redis::Redis;
+use crate::repeats::Repeats;
 use crate::secret;
 use crate::site::SiteService;
 use crate::store::Store;
@@ -36,6 +37,7 @@ pub struct App {
     pub ids: Arc<Ids>,
     pub clicks: Clicks,
     pub transfer: Transfer,
+    pub repeats: Repeats,
     pub geoip: Option<GeoIp>,
     machinery: Machinery,
 }
@@ -74,6 +76,7 @@ impl App {
             transfer: Transfer::new(links.clone(), accounts.clone(), site.clone(), ids.clone()),
             visits: Visits::new(&machinery),
             clicks: Clicks::new(&machinery),
+            repeats: Repeats::new(&machinery),
             links,
             accounts,
             site,
@@ -87,6 +90,7 @@ impl App {
     pub fn start_upkeep(&self) {
         self.clicks.start();
         tokio::spawn(keep_skeletons(self.machinery.store.clone()));
+        tokio::spawn(keep_loose_words(self.machinery.store.clone()));
         if self.machinery.store.sqlite().is_some() {
             tokio::spawn(keep_word_index(self.machinery.store.clone()));
         }
@@ -179,6 +183,17 @@ async fn keep_skeletons(store: Store) {
         tokio::time::sleep(SKELETONS_EVERY).await;
         // The store has logged the outage.
         let _ = fill_skeletons(&store).await;
+    }
+}
+
+/// Gives loose words to the links that an earlier release wrote, which may still be running.
+async fn keep_loose_words(store: Store) {
+    loop {
+        let ids = store.links_lacking_loose_words().await.unwrap_or_default();
+        let start = Instant::now();
+        let has_filled = !ids.is_empty() && store.fill_loose_words(ids).await.is_ok();
+        // Edits wait for each step, so they get half the time.
+        tokio::time::sleep(if has_filled { start.elapsed() } else { INDEX_EVERY }).await;
     }
 }
 

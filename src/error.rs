@@ -165,6 +165,16 @@ impl Error {
         Self { field: Some(field.into()), ..self }
     }
 
+    /// Names the link at fault among many.
+    pub fn about(self, key: &str) -> Self {
+        let detail = format!("The link {} was refused: {}", quoted(key), self.detail);
+        self.saying(detail)
+    }
+
+    pub fn saying(self, detail: impl Into<Cow<'static, str>>) -> Self {
+        Self { detail: detail.into(), ..self }
+    }
+
     pub fn for_example(self, value: impl Into<Box<str>>) -> Self {
         Self { example: Some(value.into()), ..self }
     }

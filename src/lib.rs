@@ -23,6 +23,7 @@ mod outage;
 mod passwords;
 mod per_thread;
 mod redis;
+mod repeats;
 mod request_id;
 mod secret;
 mod site;

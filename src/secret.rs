@@ -8,6 +8,6 @@ pub fn random() -> String {
 }
 
 /// Enough for a random secret, which cannot be guessed however fast the hash is.
-pub fn digest(secret: &str) -> String {
+pub fn digest(secret: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(secret))
 }

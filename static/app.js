@@ -1,4 +1,5 @@
-// Comfort only: every page works without this file.
+// What any page may have. The files of this folder are served as one script, with this one first.
+// All of it is comfort: every page works without it.
 
 /**
  * @template {Element} T
@@ -33,17 +34,25 @@ async function copy(text) {
   }
 }
 
+/**
+ * @param {HTMLButtonElement} button
+ * @param {string} outcome Empty to have the button as it was.
+ */
+function showCopied(button, outcome) {
+  const isCopied = outcome === "Copied";
+  button.classList.toggle("copied", isCopied);
+  button.querySelector("use")?.setAttribute("href", isCopied ? "#icon-check" : "#icon-copy");
+  for (const label of button.querySelectorAll("span")) label.textContent = outcome || "Copy";
+  for (const announcer of all("#announcer", HTMLElement)) announcer.textContent = outcome;
+}
+
 function enableCopyButtons() {
   for (const button of all("[data-copy]", HTMLButtonElement)) {
     button.hidden = false;
     button.addEventListener("click", async () => {
-      const outcome = (await copy(button.dataset.copy ?? "")) ? "Copied" : "Not copied";
-      const labels = [button, ...all("#announcer", HTMLElement)];
-      for (const label of labels) label.textContent = outcome;
+      showCopied(button, (await copy(button.dataset.copy ?? "")) ? "Copied" : "Not copied");
       button.focus();
-      setTimeout(() => {
-        for (const label of labels) label.textContent = label === button ? "Copy" : "";
-      }, 2000);
+      setTimeout(() => showCopied(button, ""), 2000);
     });
   }
   // Paste, Enter, Enter: the new link is on the clipboard.
@@ -53,94 +62,59 @@ function enableCopyButtons() {
   }
 }
 
-/** On a page that shows a new link or token, a reload would send its form again. */
-function forgetSentForm() {
-  if (document.querySelector(".result, #token")) history.replaceState(null, "", location.href);
+function browserZone() {
+  return Intl.DateTimeFormat().resolvedOptions().timeZone;
 }
 
 /** The server writes times in the zone that this cookie names. */
 function shareTimeZone() {
-  const { zone: used, root } = document.documentElement.dataset;
-  const zone = Intl.DateTimeFormat().resolvedOptions().timeZone;
-  const cookie = `snowlink_zone=${zone}`;
+  const { zone: used, root, posted } = document.documentElement.dataset;
+  const cookie = `snowlink_zone=${browserZone()}`;
   const isStored = () => document.cookie.split("; ").includes(cookie);
   if (used === undefined || isStored()) return;
   // biome-ignore lint/suspicious/noDocumentCookie: the Cookie Store API needs HTTPS
   document.cookie = `${cookie}; path=${root || "/"}; max-age=31536000; samesite=lax`;
-  if (zone !== used && isStored() && document.querySelector("time, .figures, .pills")) {
-    location.replace(location.href.split("#")[0]);
-  }
+  const showsTimes = document.querySelector("time, .figures");
+  const isShownOnce = posted !== undefined || document.querySelector("#notice");
+  if (browserZone() !== used && isStored() && showsTimes && !isShownOnce) location.reload();
 }
 
-function enableSelectAll() {
-  const boxes = all(".links input[type=checkbox]", HTMLInputElement);
-  for (const label of all("[data-select-all]", HTMLElement)) label.hidden = false;
-  for (const master of all("[data-select-all] input", HTMLInputElement)) {
-    master.form?.addEventListener("change", (event) => {
-      if (event.target === master) for (const box of boxes) box.checked = master.checked;
-      const ticked = boxes.filter((box) => box.checked).length;
-      master.checked = ticked === boxes.length;
-      master.indeterminate = ticked > 0 && !master.checked;
-    });
-  }
-}
-
-/** Only for a pointer: with arrow keys, each option passed would load a page. */
-function submitFiltersOnChange() {
-  for (const select of all("[data-submit]", HTMLSelectElement)) {
-    let byPointer = false;
-    select.addEventListener("pointerdown", () => {
-      byPointer = true;
-    });
-    select.addEventListener("keydown", () => {
-      byPointer = false;
-    });
-    select.addEventListener("change", () => byPointer && select.form?.requestSubmit());
-  }
-}
-
-/** The server refuses such a file too, but a browser shows that only once it has sent it all. */
-function refuseLargeFiles() {
-  for (const input of all("[data-max-mib]", HTMLInputElement)) {
-    input.addEventListener("change", () => {
-      const most = Number(input.dataset.maxMib);
-      const isTooLarge = (input.files?.[0]?.size ?? 0) > most * 2 ** 20;
-      input.setCustomValidity(isTooLarge ? `An upload has ${most} MiB at most.` : "");
-      input.reportValidity();
-    });
-  }
-}
-
-/** The chart becomes one tab stop, with arrow keys between its bars. */
-function enableChartKeys() {
-  const bars = all(".bar", SVGGElement);
-  bars.forEach((bar, place) => {
-    bar.tabIndex = place === bars.length - 1 ? 0 : -1;
-    bar.addEventListener("keydown", (event) => {
-      const to = { ArrowLeft: place - 1, ArrowRight: place + 1, Home: 0, End: bars.length - 1 };
-      const next = bars[new Map(Object.entries(to)).get(event.key) ?? -1];
-      if (!next) return;
-      event.preventDefault();
-      bar.tabIndex = -1;
-      next.tabIndex = 0;
-      next.focus();
-    });
+/** A key goes to its field if the page has one, and else follows its link in the account menu. */
+function enableShortcuts() {
+  document.addEventListener("keydown", (event) => {
+    const { key, target } = event;
+    if (event.ctrlKey || event.metaKey || event.altKey || !["/", "n"].includes(key)) return;
+    const field = all(`[data-shortcut="${key}"]`, HTMLInputElement)[0];
+    // No URL starts with a slash, so the field that has the focus at first lets it through.
+    const isFree = key === "/" && target instanceof Element && target.matches("#url:invalid");
+    const isTyping =
+      target instanceof Element && target.matches("input:not([type=checkbox]), textarea, select");
+    if (isTyping && !(isFree && field)) return;
+    const link = all(`[data-shortcut="${key}"]`, HTMLAnchorElement)[0];
+    if (field || link) event.preventDefault();
+    if (field) {
+      field.focus();
+      field.select();
+    } else {
+      link?.click();
+    }
   });
 }
 
-function nameCountries() {
-  const names = new Intl.DisplayNames("en", { type: "region" });
-  for (const label of all("[data-country]", HTMLElement)) {
-    const code = label.textContent ?? "";
-    if (/^[A-Z]{2}$/.test(code)) label.textContent = names.of(code) ?? code;
+function enableMenus() {
+  for (const menu of all(".menu", HTMLDetailsElement)) {
+    document.addEventListener("click", (event) => {
+      if (!event.composedPath().includes(menu)) menu.open = false;
+    });
+    menu.addEventListener("keydown", (event) => {
+      if (event.key !== "Escape") return;
+      menu.open = false;
+      menu.querySelector("summary")?.focus();
+    });
   }
 }
 
 shareTimeZone();
-forgetSentForm();
 enableCopyButtons();
-enableSelectAll();
-submitFiltersOnChange();
-refuseLargeFiles();
-enableChartKeys();
-nameCountries();
+enableShortcuts();
+enableMenus();

@@ -25,6 +25,7 @@ has_package() {
     chromium-driver) command -v chromedriver ;;
     lua-check) command -v luacheck ;;
     nginx-light) command -v nginx ;;
+    zbar-tools) command -v zbarimg ;;
     python3-venv) python3 -c 'import ensurepip, venv' ;;
     *) command -v "$1" ;;
     esac >/dev/null 2>&1

@@ -32,9 +32,11 @@ impl Links {
         self.admit(caller)?;
         // A missing URL is refused like an empty one.
         input.url.get_or_insert_default();
+        let is_copy = input.is_copy;
         let patch = self.check(caller, input, None).await?;
         let usual_domain = caller.domain(&self.site.peek(), None)?;
-        let draft = LinkDraft::new(caller.actor.id(), usual_domain, patch)?;
+        let mut draft = LinkDraft::new(caller.actor.id(), usual_domain, patch)?;
+        draft.url_hash.take_if(|_| is_copy);
 
         let mut budget = Budget::new();
         let lock = match (&self.locks, &draft.url_hash) {

@@ -1,4 +1,4 @@
-//! Changing links, singly or many at once. An edit holds on this node when it returns.
+//! Finding the links that a caller may change, and changing one. An edit holds on this node when it returns.
 
 use std::time::Duration;
 
@@ -7,7 +7,6 @@ use tokio::time::{Instant, sleep};
 
 use super::input::LinkInput;
 use super::read::{LinkRef, no_such_link};
-use super::stream::LinkStream;
 use super::{Links, MAX_BULK};
 use crate::access::{Actor, EditableId, EditableLink, Permission};
 use crate::caller::Caller;
@@ -16,7 +15,6 @@ use crate::limits::party::Party;
 use crate::model::link::address::Address;
 use crate::model::link::edit::Edit;
 use crate::model::link::{Link, LinkId};
-use crate::store::records::Stretch;
 
 const BULK_PATIENCE: Duration = Duration::from_secs(20);
 
@@ -85,7 +83,7 @@ impl Links {
         mut input: LinkInput,
     ) -> Result<Link> {
         if input.key == Some(None) {
-            let detail = "A link always has a key. Leave key out to keep it.";
+            let detail = "A link always has a key, so it cannot be emptied.";
             return Err(Error::invalid("key", detail));
         }
         // An unchanged target is not judged again, so that a blocked link can still be retitled.
@@ -95,24 +93,16 @@ impl Links {
     }
 
     pub async fn edit(&self, link: &EditableLink, edit: Edit) -> Result<Link> {
-        // Imported history goes first. A purged link's clicks stay in the overviews for good.
         if let (Edit::Purge, Some(until)) = (&edit, link.import.history_until) {
-            while self.store.take_out_of_link(link.id, until).await? {}
+            self.take_out_imported_history(link.id, until).await?;
         }
         self.changes.after(self.store.edit_link(link.id, edit)).await?.ok_or_else(no_such_link)
     }
 
-    /// Makes one edit to all of `links`, or to none. Gives them as they are afterwards.
-    pub async fn edit_many(
-        &self,
-        actor: Actor,
-        links: Vec<EditableId>,
-        edit: Edit,
-    ) -> Result<LinkStream> {
-        let mut ids: Vec<_> = links.into_iter().map(EditableId::id).collect();
-        ids.sort();
-        self.as_bulk_edit(self.store.edit_links(ids.clone(), edit)).await?;
-        Ok(self.stream(actor, Stretch { links: Vec::new(), rest: ids }))
+    /// Comes before a purge, since a purged link's clicks stay in the overviews for good.
+    pub(super) async fn take_out_imported_history(&self, id: LinkId, until: i64) -> Result<()> {
+        while self.store.take_out_of_link(id, until).await? {}
+        Ok(())
     }
 
     /// Runs a `write` that holds up all other edits, in its turn.

@@ -2,11 +2,11 @@
 
 use super::{Links, key_policy};
 use crate::caller::Caller;
-use crate::error::{Code, Error, Result};
-use crate::model::link::edit::Patch;
+use crate::error::{Error, Result};
+use crate::model::link::edit::{Patch, SeenLists};
 use crate::model::link::key::Key;
 use crate::model::link::options::OptionsPatch;
-use crate::model::link::target::{self, Target};
+use crate::model::link::target::Target;
 use crate::model::link::{Link, label, slip};
 
 /// `None` keeps what a link has. An empty text or list clears it.
@@ -23,6 +23,9 @@ pub struct LinkInput {
     /// `Some(None)` removes the password. Its hash becomes the patch's `password_hash`.
     pub password: Option<Option<String>>,
     pub options: OptionsPatch,
+    pub seen: SeenLists,
+    /// Makes a new link even if the URL has a plain one already.
+    pub is_copy: bool,
 }
 
 impl LinkInput {
@@ -39,7 +42,7 @@ impl Links {
         input: LinkInput,
         edited: Option<&Link>,
     ) -> Result<Patch> {
-        let LinkInput { url, key, domain, title, tags, aliases, password, options } = input;
+        let LinkInput { url, key, domain, title, tags, aliases, password, options, seen, is_copy: _ } = input;
         let named_domain = |name: String| caller.domain(&self.site.peek(), Some(&name));
         let target = match (url, edited) {
             (Some(url), Some(link)) => {
@@ -56,6 +59,7 @@ impl Links {
             key: key.flatten().map(|key| key_policy::chosen(&caller.base, &key)).transpose()?,
             aliases: aliases.map(|aliases| check_aliases(caller, &aliases)).transpose()?,
             options,
+            seen,
         };
         // Hashing comes last, since it is by far the dearest step.
         patch.options.password_hash = match password {
@@ -88,14 +92,7 @@ impl Links {
     /// A target that this server may link to.
     pub fn check_target(&self, caller: &Caller, text: &str) -> Result<Target> {
         let target = self.site.parse_target(text)?;
-        let site = self.site.peek();
-        if caller.is_short_link(&site, &target) {
-            return target::refuse("That is a short link of this server already.");
-        }
-        if let Some(host) = site.block_on(&target) {
-            let detail = format!("Links to {host} are blocked on this server.");
-            return Err(Error::new(Code::HostBlocked, detail).at("url"));
-        }
+        caller.base.check_target(&self.site.peek(), &caller.host, &target)?;
         Ok(target)
     }
 

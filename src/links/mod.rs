@@ -2,14 +2,18 @@
 //!
 //! Every link that is written, by whatever way, is written through this service.
 
+pub mod bulk;
 pub mod create;
 mod edit;
 pub mod export;
+pub mod filter;
 pub mod import;
 pub mod input;
 pub mod key_policy;
+pub mod list;
 pub mod read;
 pub mod stream;
+mod tags;
 mod yourls;
 
 use std::sync::Arc;

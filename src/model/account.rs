@@ -1,5 +1,7 @@
 //! Users and their credentials.
 
+use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory, GeneralCategoryGroup};
+use icu_properties::{CodePointMapData, CodePointSetData};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use strum::IntoStaticStr;
@@ -41,12 +43,19 @@ pub struct UserDraft {
 pub fn parse_name(typed: &str) -> Result<String> {
     let name = text::nfc(typed.trim()).to_lowercase();
     let fits = (1..=MAX_NAME_CHARS).contains(&name.chars().count())
-        && name.chars().all(|c| c.is_alphanumeric() || "._-@+".contains(c));
+        && !name.starts_with(|c: char| is_visible_mark(c) && !c.is_alphanumeric())
+        && name.chars().all(|c| c.is_alphanumeric() || is_visible_mark(c) || "._-@+".contains(c));
     if !fits {
         let detail = format!("A name is 1 to {MAX_NAME_CHARS} letters, digits or . _ - @ +");
         return Err(Error::invalid("name", detail));
     }
     Ok(name)
+}
+
+/// Scripts such as Devanagari and Thai cannot be written without these.
+fn is_visible_mark(c: char) -> bool {
+    GeneralCategoryGroup::Mark.contains(CodePointMapData::<GeneralCategory>::new().get(c))
+        && !CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c)
 }
 
 /// The names are stored.
@@ -76,4 +85,19 @@ pub struct CredentialDraft {
     pub name: String,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_name_may_be_in_any_script_but_hides_nothing() {
+        for name in ["लक्ष्मी", "น้ำผึ้ง", "தமிழ்", "josé"] {
+            assert_eq!(parse_name(name).unwrap(), name);
+        }
+        for name in ["", "a b", "a\u{fe0f}", "a\u{200d}", "\u{301}a"] {
+            assert!(parse_name(name).is_err(), "{name:?}");
+        }
+    }
 }

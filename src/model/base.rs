@@ -6,9 +6,10 @@ use url::Url;
 
 use super::host;
 use super::link::address::Address;
-use super::link::target::Target;
+use super::link::target::{self, Target};
 use super::link::{Link, key};
 use super::site::{DomainId, Site};
+use crate::error::{Code, Error};
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct Base {
@@ -96,6 +97,18 @@ impl Base {
     /// that the server is known to answer to.
     pub fn is_short_link(&self, site: &Site, also: &str, target: &Target) -> bool {
         self.key_path(site, also, target).is_some()
+    }
+
+    /// Refuses a target that is one of our short links, or is blocked.
+    pub fn check_target(&self, site: &Site, also: &str, target: &Target) -> Result<(), Error> {
+        if self.is_short_link(site, also, target) {
+            return target::refuse("That is a short link of this server already.");
+        }
+        if let Some(host) = site.block_on(target) {
+            let detail = format!("Links to {host} are blocked on this server.");
+            return Err(Error::new(Code::HostBlocked, detail).at("url"));
+        }
+        Ok(())
     }
 
     /// The key and domain that `target` asks for, if it is a short link of this server.

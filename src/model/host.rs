@@ -2,6 +2,7 @@
 
 use std::net::{IpAddr, Ipv6Addr};
 
+use ipnet::IpNet;
 use url::Url;
 
 use crate::error::{Error, Result, quoted};
@@ -24,8 +25,12 @@ pub fn parse(text: &str, field: &'static str) -> Result<String> {
 }
 
 /// The same without the port, as a block has it.
-pub fn parse_name(text: &str) -> Result<String> {
-    Ok(name(&parse(text, "host")?).to_owned())
+pub fn parse_name(text: &str, field: &'static str) -> Result<String> {
+    if text.trim().parse::<IpNet>().is_ok() {
+        let detail = format!("{} is a range of addresses. Enter one host or address.", quoted(text));
+        return Err(Error::invalid(field, detail));
+    }
+    Ok(name(&parse(text, field)?).to_owned())
 }
 
 pub fn without_port(authority: &str) -> &str {

@@ -8,7 +8,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantNames};
 
+use super::link::LinkId;
+use super::link::target::Target;
 use super::search::Search;
+use super::site::DomainId;
 use crate::error::{Error, Result};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, Display, VariantNames)]
@@ -30,19 +33,70 @@ pub enum Ranking {
     Random,
 }
 
-#[derive(Debug, Clone)]
-pub struct Listing {
+/// What a visit to a link comes to, as far as a list can ask for it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Display, VariantNames)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum State {
+    Active,
+    Scheduled,
+    Expired,
+    UsedUp,
+    Disabled,
+    Deleted,
+}
+
+/// Whether live links are meant, or deleted ones that can be restored.
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub enum Presence {
+    #[default]
+    Live,
+    Deleted,
+    Either,
+}
+
+/// What a link has to meet. The default is every live link.
+#[derive(Debug, Clone, Default, PartialEq)]
+pub struct Filter {
+    pub presence: Presence,
     pub search: Search,
     pub tag: Option<String>,
-    /// The deleted links that can be restored, in place of the live ones.
-    pub deleted: bool,
+    pub state: Option<State>,
+    pub domain: Option<DomainId>,
+    /// A host name, which covers its subdomains and every port.
+    pub target_host: Option<String>,
+    pub target: Option<Target>,
+    pub target_prefix: Option<String>,
+    pub among: Option<Vec<LinkId>>,
+    /// Leaves out the links that were made after this one.
+    pub through: Option<LinkId>,
+}
+
+impl Filter {
+    /// These links, whether or not they are deleted.
+    pub fn among(ids: Vec<LinkId>) -> Self {
+        Self { presence: Presence::Either, among: Some(ids), ..Self::default() }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub struct Listing {
+    pub filter: Filter,
     pub sort: Sort,
+    /// Whether it runs against its order, as for the page before.
+    pub is_backwards: bool,
     pub after: Option<Cursor>,
     pub limit: u16,
 }
 
-/// The sorted value and row number of the last link on a page.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+impl Listing {
+    pub fn first(filter: Filter, sort: Sort, limit: u16) -> Self {
+        Self { filter, sort, is_backwards: false, after: None, limit }
+    }
+}
+
+/// The sorted value and row number of a link at the edge of a page.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cursor {
     pub value: i64,
     pub id: i64,

@@ -2,12 +2,15 @@
 
 pub mod account;
 pub mod base;
+pub mod brand;
 pub mod clicks;
+pub mod color;
 pub mod host;
 pub mod id;
 pub mod import;
 pub mod link;
 pub mod listing;
+pub mod repeat;
 pub mod search;
 pub mod site;
 pub mod text;

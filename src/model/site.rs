@@ -1,4 +1,4 @@
-//! What admins decide for the whole server: domains, blocked hosts and anonymous use.
+//! What admins decide for the whole server: domains, blocked hosts, anonymous use and the brand.
 //!
 //! Every node holds all of it in memory and checks it on each request.
 
@@ -7,6 +7,7 @@ use std::borrow::Cow;
 use foldhash::{HashMap, HashSet};
 use serde::{Deserialize, Serialize};
 
+use super::brand::Brand;
 use super::host;
 use super::link::target::Target;
 use crate::error::{Error, Result, quoted};
@@ -45,6 +46,7 @@ impl Domain {
 #[derive(Debug, Default)]
 pub struct Site {
     pub anonymous: bool,
+    pub brand: Brand,
     domains: HashMap<String, Domain>,
     blocks: HashSet<String>,
 }
@@ -53,7 +55,7 @@ impl Site {
     pub fn new(anonymous: bool, domains: Vec<Domain>, blocks: Vec<String>) -> Self {
         let by_name = |domain: Domain| (host::name(&domain.settings.host).to_owned(), domain);
         let domains = domains.into_iter().map(by_name).collect();
-        Self { anonymous, domains, blocks: blocks.into_iter().collect() }
+        Self { anonymous, brand: Brand::default(), domains, blocks: blocks.into_iter().collect() }
     }
 
     pub fn has_domains(&self) -> bool {
@@ -106,8 +108,37 @@ impl Site {
         if self.blocks.is_empty() {
             return None;
         }
-        let host = lower_case(target.host()?);
-        host::with_parents(&host).find_map(|host| self.blocks.get(host)).map(String::as_str)
+        self.block_over(&lower_case(target.host()?))
+    }
+
+    /// The same for a host name in lower case.
+    pub fn block_over(&self, host: &str) -> Option<&str> {
+        host::with_parents(host).find_map(|host| self.blocks.get(host)).map(String::as_str)
+    }
+
+    /// Whether `url` leads, from root to root of our domains, back to the root of `host` or into
+    /// another circle. `own_port` is the one that this server was reached on.
+    pub fn leads_in_a_circle(&self, host: &str, url: &Target, own_port: Option<u16>) -> bool {
+        let mut passed = vec![host.to_owned()];
+        let mut next = url.clone();
+        while let Some((authority, "/")) = next.authority_and_path() {
+            let is_ours = |ours: &str| {
+                host::name(ours) == host::name(authority)
+                    && [host::port(ours), own_port].contains(&host::port(authority))
+            };
+            if passed.iter().any(|host| is_ours(host)) {
+                return true;
+            }
+            let domain = self.domain(authority).map(|domain| &domain.settings);
+            let Some(DomainSettings { host, root_url: Some(url), .. }) =
+                domain.filter(|domain| is_ours(&domain.host))
+            else {
+                break;
+            };
+            passed.push(host.clone());
+            next = Target::from_stored(url.clone());
+        }
+        false
     }
 }
 

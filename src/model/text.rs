@@ -45,10 +45,24 @@ pub fn brief(text: &str, most: usize) -> String {
     format!("{}{}", start.trim(), if chars.next().is_some() { "…" } else { "" })
 }
 
+/// 1234567 as 1,234,567.
+pub fn grouped(number: impl ToString) -> String {
+    let mut text = number.to_string();
+    for place in (1..text.len()).rev().skip(2).step_by(3) {
+        text.insert(place, ',');
+    }
+    text
+}
+
 /// "1 link", "2 links".
-pub fn counted(count: impl Into<i128>, noun: &str) -> String {
-    let count = count.into();
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+pub fn counted(count: impl ToString, noun: &str) -> String {
+    let count = count.to_string();
+    format!("{count} {noun}{}", if count == "1" { "" } else { "s" })
+}
+
+/// "1 link", "2,000 links".
+pub fn links(count: usize) -> String {
+    counted(grouped(count), "link")
 }
 
 /// A CSV cell that a spreadsheet will not take for a formula. An apostrophe in front makes it
@@ -64,6 +78,14 @@ pub fn spreadsheet_cell(text: &str) -> Cow<'_, str> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn digits_are_grouped_in_threes() {
+        assert_eq!(
+            [0, 999, 1000, 123_456, 1_234_567].map(grouped),
+            ["0", "999", "1,000", "123,456", "1,234,567"]
+        );
+    }
 
     #[test]
     fn folding_knows_more_than_ascii() {

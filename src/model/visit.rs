@@ -161,6 +161,18 @@ impl Closed {
             Self::UsedUp => "Used up",
         }
     }
+
+    /// For an owner, after "because" or "but".
+    pub fn reason(self) -> &'static str {
+        match self {
+            Self::Deleted => "it is deleted",
+            Self::Blocked => "its target's host is blocked",
+            Self::Disabled => "it is disabled",
+            Self::Expired => "it has expired",
+            Self::NotStarted => "it opens later",
+            Self::UsedUp => "it is used up",
+        }
+    }
 }
 
 impl From<Closed> for Error {

@@ -24,7 +24,9 @@ use crate::model::link::edit::Edit;
 use crate::model::link::lookalike::HeldKeys;
 use crate::model::link::target::Target;
 use crate::model::link::{Link, LinkId};
-use crate::model::listing::{Listing, Ranking};
+use crate::model::listing::{Filter, Listing, Ranking};
+use crate::model::repeat::ReceiptId;
+use crate::model::brand::Brand;
 use crate::model::site::{DomainId, DomainSettings, Site};
 
 macro_rules! queries {
@@ -61,6 +63,8 @@ queries! {
     Read skeletons::keys_lacking_skeleton() -> Vec<Address>;
     Bulk skeletons::fill_skeletons(addresses: Arc<[Address]>) -> ();
     Read links::has_links() -> bool;
+    Read links::last_link() -> LinkId;
+    Read links::imported_histories(ids: Vec<LinkId>) -> Vec<(LinkId, i64)>;
     Snapshot links::link_by_id(id: LinkId) -> Option<Link>;
     Snapshot links::link_by_key(address: Address) -> Option<Link>;
     Snapshot links::links_by_hashes(hashes: Arc<[String]>) -> Vec<Link>;
@@ -72,13 +76,17 @@ queries! {
     Read past::had_target(id: LinkId, target: Target) -> bool;
     Report past::click_history(id: LinkId, from: Option<i64>) -> ClicksPart;
     Write edit::edit_link(id: LinkId, edit: Edit) -> Option<Link>;
-    Bulk edit::edit_links(ids: Vec<LinkId>, edit: Edit) -> ();
+    Bulk edit::edit_links(ids: Vec<LinkId>, edit: Edit) -> usize;
     Read caps::clicks_used(ids: Vec<LinkId>) -> Vec<i64>;
     Write caps::use_clicks(visits: Arc<[CappedVisit]>) -> Vec<ClickUse>;
     Report listing::list_links(scope: Scope, listing: Listing) -> Page;
     Report listing::ranked_links(scope: Scope, by: Ranking, start: u32, limit: u32) -> Vec<Link>;
-    Report listing::tags(scope: Scope) -> Vec<String>;
-    Bulk listing::index_words() -> bool;
+    Report listing::count_links(scope: Scope, filter: Filter, most: Option<usize>) -> usize;
+    Report tags::tags(scope: Scope) -> Vec<String>;
+    Report tags::counted_tags(scope: Scope) -> Vec<(String, i64)>;
+    Bulk words::index_words() -> bool;
+    Read words::links_lacking_loose_words() -> Vec<LinkId>;
+    Bulk words::fill_loose_words(ids: Vec<LinkId>) -> ();
     Report archive::links_after(after: Option<LinkId>, scope: Scope, with_past: bool) -> Vec<ExportedLink>;
 
     Bulk imports::begin_import(user: UserId, file_name: String) -> ImportId;
@@ -116,7 +124,13 @@ queries! {
     Write site::update_domain(id: DomainId, settings: DomainSettings) -> ();
     Write site::remove_domain(id: DomainId) -> ();
     Read site::blocks() -> Vec<(String, Timestamp)>;
-    Write site::set_block(host: String, blocked: bool) -> ();
+    Write site::set_block(host: String, blocked: bool) -> bool;
+    Write site::set_brand(brand: Brand) -> ();
+
+    Write receipts::claim_receipt(id: ReceiptId) -> Receipt;
+    Read receipts::find_receipt(id: ReceiptId) -> Receipt;
+    Write receipts::close_receipt(id: ReceiptId, answer: Option<Vec<u8>>) -> ();
+    Write receipts::drop_receipt(id: ReceiptId) -> ();
 
     Bulk backlog::append_clicks(batch: Arc<ClickBatch>) -> ();
     Read backlog::has_backlog() -> bool;

@@ -11,6 +11,7 @@ use crate::model::link::address::Address;
 use crate::model::link::draft::Past;
 use crate::model::link::{Link, LinkId, PastTarget};
 use crate::model::listing::Cursor;
+use crate::model::repeat::ReceiptId;
 use crate::model::site::Site;
 
 /// Keys that one bulk edit may cover, past ones included. Each is an entry of the change log,
@@ -40,7 +41,7 @@ pub struct Install {
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub enum Change {
     Key(Address),
-    /// Domains, blocks or the anonymous switch.
+    /// Domains, blocks, the brand or the anonymous switch.
     Site,
     /// A user or one of their credentials.
     Access,
@@ -87,6 +88,8 @@ pub struct Stretch {
 /// One page of a list.
 pub struct Page {
     pub first: Stretch,
+    /// The place of its first link.
+    pub start: Option<Cursor>,
     /// Where the list goes on after the links of `first` alone.
     pub after_first: Option<Cursor>,
     /// Where it goes on after the whole page.
@@ -111,9 +114,11 @@ pub struct ExportedLink {
 }
 
 /// A visitor's claim on one click of a capped link.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone)]
 pub struct CappedVisit {
     pub link: LinkId,
+    /// Of the gate's form, if the visitor sent one.
+    pub receipt: Option<ReceiptId>,
     /// From then on the visitor is told to try again, so no click may be used for them.
     pub deadline: Instant,
 }
@@ -121,9 +126,22 @@ pub struct CappedVisit {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ClickUse {
     Granted,
+    /// The same form has just been granted one.
+    Repeated,
     /// The link has used so many clicks, which is all that it had.
     UsedUp(i64),
     TooLate,
+}
+
+/// What is known of a form that arrives.
+#[derive(Debug, Clone)]
+pub enum Receipt {
+    New,
+    InProgress,
+    /// With its encrypted answer.
+    Answered(Vec<u8>),
+    /// Too long ago for its answer to be given again.
+    Spent,
 }
 
 /// A process's right to one worker number, up to and including tick `high_water`.

@@ -90,6 +90,33 @@ diesel::table! {
         undone -> Bool,
         history_until -> Nullable<BigInt>,
         row_hash -> Nullable<Text>,
+        loose_words -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    /// A view of `links`.
+    links_without_loose_words (id) {
+        id -> BigInt,
+    }
+}
+
+diesel::table! {
+    receipts (id) {
+        id -> Text,
+        answer -> Nullable<Binary>,
+        repeats_until -> BigInt,
+        expires_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    brand (id) {
+        id -> BigInt,
+        name -> Nullable<Text>,
+        color -> Nullable<Text>,
+        contact -> Nullable<Text>,
+        logo -> Nullable<Binary>,
     }
 }
 

@@ -56,6 +56,7 @@ pub enum AdvisoryLock {
     ClickMerge,
     /// Claiming keys that have to keep clear of look-alikes.
     Lookalikes,
+    ReceiptSweep,
 }
 
 impl AdvisoryLock {

@@ -12,7 +12,10 @@ use crate::model::link::claim::Origin;
 use crate::model::link::options::{Options, RedirectStatus, is_default};
 use crate::model::site::DomainSettings;
 
-pub const VERSION: u32 = 1;
+/// Of an export that holds nothing but what the first release reads.
+pub const FIRST_VERSION: u32 = 1;
+/// Adds `Line::Brand`.
+pub const VERSION: u32 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "lowercase")]
@@ -31,6 +34,7 @@ pub enum Line {
     Block {
         host: String,
     },
+    Brand(BrandRecord),
     Link(Box<LinkRecord>),
     Counters(Counters),
     End {
@@ -59,6 +63,17 @@ pub struct TokenRecord {
     pub hash: String,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
+}
+
+/// An empty text stands for none.
+#[derive(Debug, Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct BrandRecord {
+    pub name: String,
+    pub color: String,
+    pub contact: String,
+    /// A PNG in base64.
+    pub logo: String,
 }
 
 /// A link with names in the place of row numbers, which differ between databases.

@@ -2,12 +2,13 @@
 //!
 //! A caller gets the links that they may see. Hashes and secrets go to the operator alone.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 use strum::{Display, EnumString, VariantNames};
 
-use super::archive::{Line, LinkRecord, VERSION};
+use super::archive::{BrandRecord, FIRST_VERSION, Line, LinkRecord, VERSION};
 use super::long_line::LongLine;
 use super::{Transfer, record, sheet};
 use crate::access::{Actor, Permission};
@@ -16,6 +17,7 @@ use crate::error::{Error, Result};
 use crate::links::export::ExportedLink;
 use crate::model::account::UserId;
 use crate::model::base::Base;
+use crate::model::brand::Brand;
 use crate::model::link::draft::Past;
 use crate::model::link::{Link, LinkId};
 use crate::model::site::{DomainId, Site};
@@ -179,8 +181,11 @@ impl Export {
     }
 
     async fn opening(&self, names: Vec<Line>) -> Result<Vec<Line>> {
+        let brand = &self.site.brand;
+        let has_brand = self.moves_server() && *brand != Brand::default();
+        let version = if has_brand { VERSION } else { FIRST_VERSION };
         let mut lines =
-            vec![Line::Snowlink { version: VERSION, exported_at: Some(Timestamp::now()) }];
+            vec![Line::Snowlink { version, exported_at: Some(Timestamp::now()) }];
         if self.moves_server() {
             if let Some(key_secret) = self.transfer.ids.key_secret(self.actor).await? {
                 lines.push(Line::Server { key_secret, anonymous: self.site.anonymous });
@@ -189,6 +194,7 @@ impl Export {
             let blocks = self.transfer.site.blocks(self.actor).await?;
             lines.extend(blocks.into_iter().map(|(host, _)| Line::Block { host }));
         }
+        lines.extend(has_brand.then(|| Line::Brand(brand_record(brand))));
         Ok(lines)
     }
 
@@ -200,6 +206,15 @@ impl Export {
         }
         lines.push(Line::End { links: self.links_written });
         Ok(lines)
+    }
+}
+
+fn brand_record(brand: &Brand) -> BrandRecord {
+    BrandRecord {
+        name: brand.name.clone().unwrap_or_default(),
+        color: brand.color.map(|color| color.to_string()).unwrap_or_default(),
+        contact: brand.contact_text().into(),
+        logo: brand.logo.as_ref().map(|logo| BASE64_STANDARD.encode(&logo.png)).unwrap_or_default(),
     }
 }
 

@@ -12,6 +12,7 @@ use crate::limits::party::Party;
 use crate::machinery::Machinery;
 use crate::model::link::LinkId;
 use crate::model::link::cached::CachedLink;
+use crate::model::repeat::{REPEATS_FOR, ReceiptId};
 use crate::store::records::{CappedVisit, ClickUse};
 
 const VISITS_A_BATCH: usize = 500;
@@ -25,9 +26,14 @@ pub struct Caps {
     changes: Arc<Changes>,
     charges: Batcher<CappedVisit, ClickUse>,
     counts: Batcher<LinkId, i64>,
-    /// How many clicks a link had used when it was found used up. That number never goes down, so
-    /// the link stays used up until an edit raises its cap.
-    used: Cache<LinkId, i64>,
+    used: Cache<LinkId, UsedUp>,
+}
+
+#[derive(Clone, Copy)]
+struct UsedUp {
+    /// This number never goes down, so the link stays used up until an edit raises its cap.
+    clicks: i64,
+    since: Instant,
 }
 
 impl Caps {
@@ -46,36 +52,44 @@ impl Caps {
         Self { changes, charges, counts, used: Cache::new(REMEMBERED) }
     }
 
-    /// Says whether the link had a click left to use.
-    pub async fn use_click(&self, link: &CachedLink) -> Result<bool> {
-        if self.is_known_used_up(link) {
-            return Ok(false);
+    /// Never `TooLate`, which is an error.
+    pub async fn use_click(&self, link: &CachedLink, receipt: Option<&ReceiptId>) -> Result<ClickUse> {
+        // The form that got the last click may still come again.
+        let may_repeat = |known: &UsedUp| receipt.is_some() && known.since.elapsed() < REPEATS_FOR;
+        if let Some(known) = self.known_used_up(link).filter(|known| !may_repeat(known)) {
+            return Ok(ClickUse::UsedUp(known.clicks));
         }
-        let visit = CappedVisit { link: link.id, deadline: Instant::now() + PATIENCE };
-        match Party::Link(link.id).scope(self.charges.submit(visit)).await? {
-            ClickUse::Granted => Ok(true),
-            ClickUse::UsedUp(used) => {
-                self.used.insert(link.id, used);
-                Ok(false)
-            }
-            ClickUse::TooLate => Err(Error::database_late()),
+        let deadline = Instant::now() + PATIENCE;
+        let visit = CappedVisit { link: link.id, receipt: receipt.cloned(), deadline };
+        let outcome = Party::Link(link.id).scope(self.charges.submit(visit)).await?;
+        match outcome {
+            ClickUse::UsedUp(clicks) => self.remember(link, clicks),
+            ClickUse::TooLate => return Err(Error::database_late()),
+            ClickUse::Granted | ClickUse::Repeated => {}
         }
+        Ok(outcome)
     }
 
     pub async fn is_used_up(&self, link: &CachedLink) -> Result<bool> {
         let Some(most) = link.options().max_clicks else { return Ok(false) };
-        if self.is_known_used_up(link) {
+        if self.known_used_up(link).is_some() {
             return Ok(true);
         }
         let used = Party::Link(link.id).scope(self.counts.submit(link.id)).await?;
         if used >= most {
-            self.used.insert(link.id, used);
+            self.remember(link, used);
         }
         Ok(used >= most)
     }
 
-    fn is_known_used_up(&self, link: &CachedLink) -> bool {
-        let known = self.used.get(&link.id).zip(link.options().max_clicks);
-        known.is_some_and(|(used, most)| used >= most) && !self.changes.saw_restore()
+    fn remember(&self, link: &CachedLink, clicks: i64) {
+        if self.known_used_up(link).is_none() {
+            self.used.insert(link.id, UsedUp { clicks, since: Instant::now() });
+        }
+    }
+
+    fn known_used_up(&self, link: &CachedLink) -> Option<UsedUp> {
+        let most = link.options().max_clicks?;
+        self.used.get(&link.id).filter(|known| known.clicks >= most && !self.changes.saw_restore())
     }
 }

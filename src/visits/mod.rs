@@ -4,8 +4,11 @@ mod caps;
 
 use std::net::IpAddr;
 use std::sync::Arc;
+use std::time::Instant;
 
 use jiff::Timestamp;
+use parking_lot::Mutex;
+use quick_cache::unsync::Cache;
 
 use self::caps::Caps;
 use crate::cache::changes::Changes;
@@ -16,13 +19,19 @@ use crate::model::link::address::Address;
 use crate::model::link::cached::{CachedLink, Lookup};
 use crate::model::visit::{self, Closed, Decision, Gate, Visitor};
 use crate::passwords::Passwords;
+use crate::model::repeat::{REPEATS_FOR, ReceiptId};
 use crate::redis::budget::Budget;
+use crate::store::records::ClickUse;
+
+const REMEMBERED_FORMS: usize = 4096;
 
 pub struct Visits {
     caps: Caps,
     changes: Arc<Changes>,
     cache: Arc<LinkCache>,
     passwords: Arc<Passwords>,
+    /// When the latest password forms were let through.
+    passed: Mutex<Cache<ReceiptId, Instant>>,
 }
 
 pub struct Found {
@@ -43,7 +52,14 @@ pub enum Intent<'a> {
     Confirm {
         password: &'a str,
         client: IpAddr,
+        receipt: Option<&'a ReceiptId>,
     },
+}
+
+pub struct Visit<'l> {
+    pub decision: Decision<'l>,
+    /// Whether the same form has just been let through. Its click is counted already.
+    pub is_repeat: bool,
 }
 
 impl Visits {
@@ -53,6 +69,7 @@ impl Visits {
             changes: Arc::clone(&machinery.changes),
             cache: Arc::clone(&machinery.cache),
             passwords: Arc::clone(&machinery.passwords),
+            passed: Mutex::new(Cache::new(REMEMBERED_FORMS)),
         }
     }
 
@@ -99,26 +116,46 @@ impl Visits {
         query: &str,
         intent: Intent<'_>,
         now: Timestamp,
-    ) -> Result<Decision<'l>> {
+    ) -> Result<Visit<'l>> {
+        let receipt = match intent {
+            Intent::Confirm { receipt, .. } => receipt,
+            Intent::Look | Intent::Go => None,
+        };
         let mut visitor = Visitor { query, gave_password: false, used_click: false };
-        loop {
+        let mut is_repeat = false;
+        let decision = loop {
             match (self.decide(link, &visitor, now), intent) {
-                (Decision::Gate(Gate::Password), Intent::Confirm { password, client }) => {
+                (Decision::Gate(Gate::Password), Intent::Confirm { password, client, .. }) => {
                     Box::pin(self.check_password(link, password, client)).await?;
                     visitor.gave_password = true;
                 }
                 (Decision::Gate(Gate::ClickCap), Intent::Go | Intent::Confirm { .. }) => {
-                    if !Box::pin(self.caps.use_click(link)).await? {
-                        return Ok(Decision::Closed(Closed::UsedUp));
+                    match Box::pin(self.caps.use_click(link, receipt)).await? {
+                        ClickUse::UsedUp(_) => break Decision::Closed(Closed::UsedUp),
+                        outcome => is_repeat = outcome == ClickUse::Repeated,
                     }
                     visitor.used_click = true;
                 }
                 (Decision::Gate(_), _) if Box::pin(self.caps.is_used_up(link)).await? => {
-                    return Ok(Decision::Closed(Closed::UsedUp));
+                    break Decision::Closed(Closed::UsedUp);
                 }
-                (decision, _) => return Ok(decision),
+                (decision, _) => break decision,
             }
+        };
+        if let (Decision::Redirect(_), Some(receipt), false) = (&decision, receipt, visitor.used_click) {
+            is_repeat = self.has_just_passed(receipt);
         }
+        Ok(Visit { decision, is_repeat })
+    }
+
+    /// A link without a cap works while SQL is away, so only this node knows of its forms.
+    fn has_just_passed(&self, receipt: &ReceiptId) -> bool {
+        let mut passed = self.passed.lock();
+        let is_repeat = passed.get(receipt).is_some_and(|at| at.elapsed() < REPEATS_FOR);
+        if !is_repeat {
+            passed.insert(receipt.clone(), Instant::now());
+        }
+        is_repeat
     }
 
     async fn check_password(&self, link: &CachedLink, guess: &str, client: IpAddr) -> Result<()> {

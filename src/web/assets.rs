@@ -1,15 +1,21 @@
-//! The style sheet, script and icon. They are inside the binary, under names that change with
-//! their content, so browsers may keep them for good.
+//! The style sheet, script and icon, which are inside the binary, and the site's logo and colour.
+//! Their names change with their content, so browsers may keep them for good.
 
 use std::sync::LazyLock;
 
+use actix_web::body::MessageBody;
 use actix_web::http::header;
-use actix_web::web::{Data, Path, ServiceConfig};
+use actix_web::web::{Bytes, Data, Path, ServiceConfig};
 use actix_web::{HttpResponse, get};
 
 use crate::app::App;
 use crate::error::{Error, Result};
+use crate::model::brand::Logo;
+use crate::model::color::Color;
 use crate::secret;
+
+const CSS: &str = "text/css; charset=utf-8";
+const FOR_GOOD: &str = "public, max-age=31536000, immutable";
 
 pub struct Asset {
     pub name: String,
@@ -24,39 +30,82 @@ impl Asset {
     }
 
     fn response(&self, cache_control: &'static str) -> HttpResponse {
-        HttpResponse::Ok()
-            .content_type(self.content_type)
-            .insert_header((header::CACHE_CONTROL, cache_control))
-            .insert_header((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
-            .body(self.content)
+        file(self.content_type, cache_control, self.content)
     }
+}
+
+fn file(content_type: &str, cache_control: &str, body: impl MessageBody + 'static) -> HttpResponse {
+    HttpResponse::Ok()
+        .content_type(content_type)
+        .insert_header((header::CACHE_CONTROL, cache_control))
+        .insert_header((header::X_CONTENT_TYPE_OPTIONS, "nosniff"))
+        .body(body)
 }
 
 pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
     let sheets = concat!(
         include_str!("../../static/base.css"),
+        include_str!("../../static/frame.css"),
+        include_str!("../../static/controls.css"),
         include_str!("../../static/components.css"),
-        include_str!("../../static/pages.css"),
+        include_str!("../../static/public.css"),
+        include_str!("../../static/list.css"),
+        include_str!("../../static/editor.css"),
+        include_str!("../../static/stats.css"),
+        include_str!("../../static/settings.css"),
+        include_str!("../../static/print.css"),
     );
-    Asset::new("css", "text/css; charset=utf-8", sheets)
+    Asset::new("css", CSS, sheets)
 });
 pub static SCRIPT: LazyLock<Asset> = LazyLock::new(|| {
-    Asset::new("js", "text/javascript; charset=utf-8", include_str!("../../static/app.js"))
+    let scripts = concat!(
+        include_str!("../../static/app.js"),
+        include_str!("../../static/forms.js"),
+        include_str!("../../static/editor.js"),
+        include_str!("../../static/list.js"),
+        include_str!("../../static/stats.js"),
+    );
+    Asset::new("js", "text/javascript; charset=utf-8", scripts)
 });
 pub static ICON: LazyLock<Asset> =
     LazyLock::new(|| Asset::new("svg", "image/svg+xml", include_str!("../../static/icon.svg")));
+
+pub fn logo_name(logo: &Logo) -> String {
+    format!("logo-{}.png", logo.version)
+}
+
+pub fn color_name(color: Color) -> String {
+    format!("color-{}.css", hex::encode(color.0))
+}
+
+/// The content security policy allows no inline style, so a colour needs a file.
+fn color_sheet(name: &str) -> Option<HttpResponse> {
+    let color = Color::parse(name.strip_prefix("color-")?.strip_suffix(".css")?, "color").ok()?;
+    let sheet = format!(":root {{ --brand: {color}; --on-brand: {}; }}\n", color.for_text());
+    Some(file(CSS, FOR_GOOD, sheet))
+}
+
+fn logo_file(app: &App, name: &str) -> Option<HttpResponse> {
+    let logo = app.site.peek().brand.logo.clone().filter(|_| name.starts_with("logo-"))?;
+    // Another node may know of a new logo a moment earlier.
+    let cache_control = if name == logo_name(&logo) { FOR_GOOD } else { "no-store" };
+    Some(file("image/png", cache_control, Bytes::from_owner(logo.png)))
+}
 
 pub fn routes(config: &mut ServiceConfig) {
     config.service(serve_asset).service(favicon).service(robots);
 }
 
 #[get("/-/assets/{name}")]
-async fn serve_asset(wanted: Path<String>) -> Result<HttpResponse> {
+async fn serve_asset(app: Data<App>, wanted: Path<String>) -> Result<HttpResponse> {
+    if let Some(response) = color_sheet(&wanted).or_else(|| logo_file(&app, &wanted)) {
+        return Ok(response);
+    }
     let extension = |name: &str| name.rsplit_once('.').map(|(_, end)| end.to_owned());
     let assets = [&*STYLE, &*SCRIPT, &*ICON];
     match assets.into_iter().find(|asset| extension(&asset.name) == extension(&wanted)) {
         Some(asset) if asset.name == *wanted => {
-            Ok(asset.response("public, max-age=31536000, immutable"))
+            Ok(asset.response(FOR_GOOD))
         }
         // During an upgrade, a page from one node may ask another for its own version.
         Some(asset) if wanted.starts_with("snowlink-") => Ok(asset.response("no-store")),

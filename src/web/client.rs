@@ -62,6 +62,10 @@ pub fn header_text(request: &HttpRequest, name: impl AsHeaderName) -> &str {
     std::str::from_utf8(header_bytes(request, name)).unwrap_or_default()
 }
 
+pub fn accepts_html(request: &HttpRequest) -> bool {
+    header_text(request, header::ACCEPT).contains("text/html")
+}
+
 /// A request, read with the server's settings.
 #[derive(Clone, Copy)]
 pub struct Client<'a> {

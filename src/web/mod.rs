@@ -6,10 +6,12 @@
 mod api;
 mod assets;
 mod client;
+mod detached;
 mod extract;
 mod front;
 mod health;
 mod heavy;
+mod list_query;
 mod pages;
 mod problem;
 mod qr;

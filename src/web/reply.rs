@@ -1,7 +1,7 @@
 //! Answers: JSON, pages and redirects, with their caching and security headers set in one place.
 
 use actix_web::http::StatusCode;
-use actix_web::http::header::{self, HeaderValue};
+use actix_web::http::header::{self, Charset, ContentDisposition, DispositionParam, DispositionType, ExtendedValue, HeaderValue};
 use actix_web::{HttpResponse, HttpResponseBuilder};
 use askama::Template;
 use serde::Serialize;
@@ -42,12 +42,22 @@ pub fn json(value: impl Serialize) -> Result<HttpResponse> {
     Ok(private(StatusCode::OK).json(value))
 }
 
-/// A file to save. `name` is ours, never a user's.
+/// A file to save. What file systems or headers could take amiss in `name` becomes a hyphen.
 pub fn download(name: &str, content_type: &'static str) -> HttpResponseBuilder {
+    let is_unsafe = |c: char| c.is_control() || c.is_ascii_punctuation() && !"-_.".contains(c);
+    let name = name.replace(is_unsafe, "-");
+    let mut parameters = vec![DispositionParam::Filename(name.replace(|c: char| !c.is_ascii(), "-"))];
+    if !name.is_ascii() {
+        parameters.push(DispositionParam::FilenameExt(ExtendedValue {
+            charset: Charset::Ext("UTF-8".into()),
+            language_tag: None,
+            value: name.into_bytes(),
+        }));
+    }
     let mut response = private(StatusCode::OK);
     response
         .content_type(content_type)
-        .insert_header((header::CONTENT_DISPOSITION, format!("attachment; filename=\"{name}\"")));
+        .insert_header(ContentDisposition { disposition: DispositionType::Attachment, parameters });
     response
 }
 

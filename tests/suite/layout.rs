@@ -13,7 +13,7 @@ const LAYERS: &[&[&str]] = &[
     &["app"],
     &["config"],
     &["transfer"],
-    &["links", "visits", "accounts", "site", "ids", "clicks"],
+    &["links", "visits", "accounts", "site", "ids", "clicks", "repeats"],
     &["machinery"],
     &["store", "cache", "redis", "limits", "passwords", "metrics", "outage", "per_thread"],
     &["access", "caller"],

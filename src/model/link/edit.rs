@@ -3,13 +3,14 @@
 //! No edit takes a key away from a link: a renamed key lives on as an alias, and a removed alias
 //! stays as a tombstone.
 
+use std::sync::Arc;
+
 use jiff::Timestamp;
-use serde::Deserialize;
-use strum::VariantNames;
 
 use super::claim::{self, MAX_ALIASES};
 use super::key::Key;
 use super::options::{Options, OptionsPatch};
+use super::replace::Replacement;
 use super::target::Target;
 use super::{Link, Totals, label};
 use crate::error::{Code, Error, Result};
@@ -20,6 +21,12 @@ pub enum Edit {
     Patch(Box<Patch>),
     AddTags(Vec<String>),
     RemoveTags(Vec<String>),
+    /// On deleted links too, so that a restore does not bring the old tag back.
+    RenameTag {
+        from: String,
+        to: String,
+    },
+    Replace(Arc<Replacement>),
     Delete,
     Restore,
     Purge,
@@ -35,43 +42,25 @@ pub struct Patch {
     pub title: Option<Option<String>>,
     pub tags: Option<Vec<String>>,
     pub options: OptionsPatch,
+    pub seen: SeenLists,
 }
 
-/// What can be done to many links at once.
-#[derive(Debug, Clone, Copy, Deserialize, VariantNames)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum BulkAction {
-    Tag,
-    Untag,
-    Disable,
-    Enable,
-    Delete,
-    Restore,
+/// The lists that an editor started from. Where one is given, only what they added or removed is
+/// applied, and what others did meanwhile stays.
+#[derive(Debug, Clone, Default)]
+pub struct SeenLists {
+    pub tags: Option<Vec<String>>,
+    pub aliases: Option<Vec<Key>>,
 }
 
-impl BulkAction {
-    /// `tags` matter only for `Tag` and `Untag`.
-    pub fn edit(self, tags: impl IntoIterator<Item = impl AsRef<str>>) -> Result<Edit> {
-        Ok(match self {
-            Self::Tag => Edit::AddTags(at_least_one(label::tags(tags)?)?),
-            Self::Untag => Edit::RemoveTags(at_least_one(label::tags(tags)?)?),
-            Self::Disable => set_disabled(true),
-            Self::Enable => set_disabled(false),
-            Self::Delete => Edit::Delete,
-            Self::Restore => Edit::Restore,
-        })
-    }
+fn merged<T: Clone + PartialEq>(current: &[T], seen: Option<Vec<T>>, wanted: Vec<T>) -> Vec<T> {
+    let Some(seen) = seen else { return wanted };
+    let kept = current.iter().filter(|item| wanted.contains(item) || !seen.contains(item));
+    let added = wanted.iter().filter(|item| !seen.contains(item) && !current.contains(item));
+    kept.chain(added).cloned().collect()
 }
 
-fn at_least_one(tags: Vec<String>) -> Result<Vec<String>> {
-    if tags.is_empty() {
-        return Err(Error::invalid("tags", "Say which tag to add or remove."));
-    }
-    Ok(tags)
-}
-
-fn set_disabled(disabled: bool) -> Edit {
+pub fn set_disabled(disabled: bool) -> Edit {
     let options = OptionsPatch { disabled: Some(disabled), ..OptionsPatch::default() };
     Edit::Patch(Box::new(Patch { options, ..Patch::default() }))
 }
@@ -88,12 +77,19 @@ impl Link {
                 return Err(Error::new(Code::Deleted, detail));
             }
             Edit::Restore => link.deleted_at = None,
+            Edit::RenameTag { from, to } => {
+                let renamed = self.tags.iter().map(|tag| if tag == from { to } else { tag });
+                link.tags = label::tags(renamed)?;
+            }
             _ if self.deleted_at.is_some() => {
                 return Err(Error::new(Code::Deleted, "This link is deleted. Restore it first."));
             }
             Edit::Patch(patch) => link.apply(Patch::clone(patch))?,
             Edit::AddTags(tags) => link.tags = label::tags(self.tags.iter().chain(tags))?,
             Edit::RemoveTags(tags) => link.tags.retain(|tag| !tags.contains(tag)),
+            Edit::Replace(replacement) => {
+                link.target = replacement.apply(self.url())?.or(link.target);
+            }
         }
         if link != *self {
             // Shortening the old URL must never return a key that behaves differently.
@@ -104,7 +100,7 @@ impl Link {
     }
 
     fn apply(&mut self, patch: Patch) -> Result<()> {
-        let Patch { target, domain, key, aliases, title, tags, options } = patch;
+        let Patch { target, domain, key, aliases, title, tags, options, seen } = patch;
         if self.options.max_clicks.is_none() && options.max_clicks.flatten().is_some() {
             // A cap limits the total that the owner sees, so earlier clicks count against it.
             self.totals.uses = self.totals.uses.max(self.totals.clicks);
@@ -116,9 +112,11 @@ impl Link {
             self.title = title;
         }
         if let Some(tags) = tags {
-            self.tags = tags;
+            self.tags = label::tags(merged(&self.tags, seen.tags, tags))?;
         }
         self.options = std::mem::take(&mut self.options).patched(options)?;
+        let current: Vec<_> = self.aliases().cloned().collect();
+        let aliases = aliases.map(|aliases| merged(&current, seen.aliases, aliases));
         self.change_keys(domain, key, aliases)
     }
 
@@ -210,6 +208,12 @@ mod tests {
         let renamed = patched(&link(), Patch { key: key("new"), ..aliases(&[]) });
         assert_eq!(renamed.key.as_str(), "new");
         assert_eq!(renamed.aliases().map(Key::as_str).collect::<Vec<_>>(), ["old"]);
+    }
+
+    #[test]
+    fn an_edit_from_an_older_view_keeps_what_was_added_and_removed_since() {
+        let merge = merged(&["kept", "theirs", "dropped"], Some(vec!["kept", "gone", "dropped"]), vec!["kept", "gone", "mine"]);
+        assert_eq!(merge, ["kept", "theirs", "mine"]);
     }
 
     #[test]

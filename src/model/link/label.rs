@@ -6,6 +6,10 @@ use crate::model::text::{line, nfc};
 const MAX_TITLE_CHARS: usize = 512;
 const MAX_TAG_CHARS: usize = 64;
 const MAX_TAGS: usize = 32;
+/// Tags offered in menus and listed on their page.
+pub const MAX_LISTED_TAGS: usize = 500;
+/// That page counts no further for one tag.
+pub const MAX_COUNTED_LINKS: i64 = 1000;
 
 pub fn title(text: &str) -> Result<Option<String>> {
     line(text, "title", "A title", MAX_TITLE_CHARS)

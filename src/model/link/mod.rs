@@ -10,10 +10,12 @@ pub mod label;
 pub mod lookalike;
 pub mod near_miss;
 pub mod options;
+pub mod replace;
 pub mod slip;
 pub mod spelling;
 pub mod target;
 pub mod url_hash;
+pub mod utm;
 
 use std::fmt;
 
@@ -29,6 +31,8 @@ use super::account::UserId;
 use super::id::GeneratedId;
 use super::import::ImportId;
 use super::site::DomainId;
+use super::text::nfc;
+use crate::error::{Error, Result, quoted};
 
 /// A link's row number. It is internal and has nothing to do with the ID behind its key.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize)]
@@ -112,6 +116,15 @@ impl Link {
 
     pub fn aliases(&self) -> impl Iterator<Item = &Key> {
         claim::live_keys(&self.claims, self.domain).filter(|key| **key != self.key)
+    }
+
+    /// The shown key, unless another of its keys on this domain is `wanted`.
+    pub fn key_or_alias(&self, wanted: Option<&str>) -> Result<&Key> {
+        let Some(wanted) = wanted else { return Ok(&self.key) };
+        let mut keys = claim::live_keys(&self.claims, self.domain);
+        keys.find(|key| key.as_str() == nfc(wanted)).ok_or_else(|| {
+            Error::invalid("alias", format!("{} is not an alias of this link.", quoted(wanted)))
+        })
     }
 
     /// The keys that still work on the domains it was moved from.

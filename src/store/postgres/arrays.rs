@@ -62,6 +62,7 @@ pub async fn insert_link_rows(
         undone: Bool,
         history_until: Nullable<BigInt>,
         row_hash: Nullable<Text>,
+        loose_words: Nullable<Text>,
     };
     Ok(insert.load::<Number>(conn).await?.into_iter().map(|id| id.n).collect())
 }

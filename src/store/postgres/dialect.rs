@@ -22,6 +22,8 @@ pub const BIND: char = '$';
 pub const KEEP_ROWS: &str = "FOR KEY SHARE";
 /// Keeps the selected rows from being changed until the commit.
 pub const LOCK_ROWS: &str = "FOR NO KEY UPDATE";
+/// Ends a subquery that has to be planned by itself, and not by walking the sort order.
+pub const FENCE: &str = "OFFSET 0";
 /// The function that finds a text in another, and gives 0 if it is not there.
 pub const POSITION: &str = "strpos";
 
@@ -65,12 +67,14 @@ pub async fn new_link_ids(conn: &mut Conn, count: usize) -> QueryResult<Vec<i64>
 }
 
 /// A source of at least the `links` that have all `prefixes`, and the text to bind as `bind`.
-/// `OFFSET 0` keeps the planner from walking the sort order instead.
-pub fn links_with_words(prefixes: &[&String], bind: &str) -> (String, String) {
+pub fn links_with_words(prefixes: &[String], bind: &str) -> (String, String) {
+    let has_all = |column| {
+        format!("array_to_tsvector(array_remove(string_to_array({column}, ' '), '')) @@ {bind}::tsquery")
+    };
     let source = format!(
-        "(SELECT * FROM links
-          WHERE array_to_tsvector(array_remove(string_to_array(words, ' '), ''))
-                @@ {bind}::tsquery OFFSET 0) links"
+        "(SELECT * FROM links WHERE {} OR (loose_words <> '' AND {}) {FENCE}) links",
+        has_all("words"),
+        has_all("loose_words")
     );
     let terms: Vec<_> = prefixes.iter().map(|prefix| format!("'{prefix}':*")).collect();
     (source, terms.join(" & "))

@@ -50,6 +50,7 @@ pub struct LinkRow {
     pub undone: bool,
     pub history_until: Option<i64>,
     pub row_hash: Option<String>,
+    pub loose_words: Option<String>,
 }
 
 /// What an edit writes. The totals are left out: visits change them meanwhile.
@@ -64,6 +65,8 @@ pub struct LinkChanges {
     title: Option<String>,
     #[diesel(treat_none_as_null = false)]
     words: Option<String>,
+    #[diesel(treat_none_as_null = false)]
+    loose_words: Option<String>,
     redirect_status: i64,
     starts_at: Option<i64>,
     expires_at: Option<i64>,
@@ -82,7 +85,7 @@ impl LinkChanges {
     /// For an edit that leaves the target, the title and the keys alone. Writing a long target and
     /// its words again is most of the work of a bulk edit.
     pub fn without_texts(self) -> Self {
-        Self { url: None, words: None, ..self }
+        Self { url: None, words: None, loose_words: None, ..self }
     }
 }
 
@@ -95,6 +98,7 @@ impl From<LinkRow> for LinkChanges {
             url_hash: row.url_hash,
             title: row.title,
             words: Some(row.words),
+            loose_words: row.loose_words,
             redirect_status: row.redirect_status,
             starts_at: row.starts_at,
             expires_at: row.expires_at,
@@ -113,7 +117,7 @@ impl From<LinkRow> for LinkChanges {
 
 impl LinkRow {
     pub fn new(link: Link) -> serde_json::Result<Self> {
-        let words = search::words_of(&link);
+        let words = search::Words::of(&link);
         let url = link.url().to_owned();
         let purged = link.is_purged();
         let columns = OptionColumns::try_from(link.options)?;
@@ -125,7 +129,8 @@ impl LinkRow {
             url,
             url_hash: link.url_hash.map(|hash| hash.0),
             title: link.title,
-            words,
+            words: words.strict,
+            loose_words: Some(words.loose),
             redirect_status: columns.redirect_status,
             starts_at: columns.starts_at,
             expires_at: columns.expires_at,

@@ -6,6 +6,7 @@ use std::time::Instant;
 
 use super::prelude::*;
 use super::raw::{self, Binds};
+use super::receipts;
 use crate::model::link::LinkId;
 use crate::store::schema::links;
 
@@ -28,19 +29,30 @@ pub async fn use_clicks(conn: &mut Conn, visits: Arc<[CappedVisit]>) -> StoreRes
     let caps: Vec<Cap> = Binds::default().load(conn, sql).await?;
     let mut caps: BTreeMap<_, _> = caps.into_iter().map(|cap| (cap.id, cap)).collect();
 
+    // Read under the links' locks, so that a form's two arrivals cannot both miss its receipt.
+    let sent = visits.iter().filter_map(|visit| Some(visit.receipt.as_ref()?.0.as_str()));
+    let mut granted = receipts::repeating(conn, sent.collect()).await?;
+    let mut new_receipts = Vec::new();
+
     // Taken only now, since getting the locks is what can take long.
     let now = Instant::now();
     let mut charged = BTreeMap::new();
-    let decide = |visit: &CappedVisit| match caps.get_mut(&visit.link.0) {
-        _ if now >= visit.deadline => ClickUse::TooLate,
-        Some(cap) if cap.max_clicks.is_none_or(|most| cap.uses < most) => {
-            cap.uses += 1;
-            charged.insert(cap.id, cap.uses);
-            ClickUse::Granted
-        }
-        cap => ClickUse::UsedUp(cap.map_or(0, |cap| cap.uses)),
-    };
-    let outcomes = visits.iter().map(decide).collect();
+    let mut outcomes = Vec::new();
+    for CappedVisit { link, receipt, deadline } in visits.iter() {
+        outcomes.push(match caps.get_mut(&link.0) {
+            _ if receipt.as_ref().is_some_and(|id| granted.contains(id)) => ClickUse::Repeated,
+            _ if now >= *deadline => ClickUse::TooLate,
+            Some(cap) if cap.max_clicks.is_none_or(|most| cap.uses < most) => {
+                cap.uses += 1;
+                charged.insert(cap.id, cap.uses);
+                granted.extend(receipt.clone());
+                new_receipts.extend(receipt.as_ref().map(|id| id.0.as_str()));
+                ClickUse::Granted
+            }
+            cap => ClickUse::UsedUp(cap.map_or(0, |cap| cap.uses)),
+        });
+    }
+    receipts::add_brief(conn, new_receipts).await?;
     for (id, uses) in charged {
         diesel::update(links::table.find(id)).set(links::uses.eq(uses)).execute(conn).await?;
     }

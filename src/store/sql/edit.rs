@@ -13,6 +13,7 @@ use crate::model::link::cached::CachedLink;
 use crate::model::link::edit::Edit;
 use crate::model::link::lookalike::KeyCheck;
 use crate::model::link::{Link, LinkId, claim};
+use crate::store::failure::Failure;
 use crate::store::rows::link::{LinkChanges, LinkRow};
 use crate::store::schema::{click_counts, link_history, link_keys, link_tags, links};
 
@@ -22,12 +23,15 @@ const HISTORY: i64 = 1000;
 /// Returns the link as it now is, or `None` if there is none.
 pub async fn edit_link(conn: &mut Conn, id: LinkId, edit: Edit) -> StoreResult<Option<Link>> {
     begin(conn).await?;
-    let links = super::links::links_by_ids(conn, vec![id]).await?;
-    Ok(apply(conn, links, &edit).await?.pop())
+    let Some(old) = super::links::link_by_id(conn, id).await? else { return Ok(None) };
+    let mut changed = Vec::new();
+    let new = apply(conn, &old, &edit, &mut changed).await?;
+    changes::record(conn, &changed).await?;
+    Ok(Some(new))
 }
 
-/// Makes `edit` on all of `ids` or on none.
-pub async fn edit_links(conn: &mut Conn, mut ids: Vec<LinkId>, edit: Edit) -> StoreResult<()> {
+/// Makes `edit` on all of `ids` or on none. Returns how many links it changed.
+pub async fn edit_links(conn: &mut Conn, mut ids: Vec<LinkId>, edit: Edit) -> StoreResult<usize> {
     let numbers: Vec<_> = ids.iter().map(|id| id.0).collect();
     let keys = link_keys::table.filter(link_keys::link_id.eq_any(numbers)).count();
     let keys: i64 = keys.get_result(conn).await?;
@@ -39,33 +43,46 @@ pub async fn edit_links(conn: &mut Conn, mut ids: Vec<LinkId>, edit: Edit) -> St
         return Err(Error::new(Code::InvalidField, detail).into());
     }
     begin(conn).await?;
+    let mut count = 0;
     while !ids.is_empty() {
         let Stretch { links, rest } = read_stretch(conn, ids).await?;
-        apply(conn, links, &edit).await?;
+        let mut changed = Vec::new();
+        for old in links {
+            let new = apply(conn, &old, &edit, &mut changed).await;
+            count += usize::from(new.map_err(|failure| naming(&old, failure))? != old);
+        }
+        changes::record(conn, &changed).await?;
         ids = rest;
     }
-    Ok(())
+    Ok(count)
 }
 
-async fn begin(conn: &mut Conn) -> StoreResult<()> {
+fn naming(link: &Link, failure: Failure) -> Failure {
+    match failure {
+        Failure::Refused(error) => error.about(&link.key).into(),
+        other => other,
+    }
+}
+
+pub(super) async fn begin(conn: &mut Conn) -> StoreResult<()> {
     changes::begin(conn).await?;
     // A merge of clicks would change the totals between an edit's reads, and outlive a purge.
     Ok(dialect::lock(conn, AdvisoryLock::ClickMerge).await?)
 }
 
-async fn apply(conn: &mut Conn, links: Vec<Link>, edit: &Edit) -> StoreResult<Vec<Link>> {
-    let mut edited = Vec::new();
-    let mut changed = Vec::new();
-    for old in links {
-        let new = old.edited(edit)?;
-        if new != old {
-            write(conn, &old, &new).await?;
-            changed.extend(affected_keys(&old, &new));
-        }
-        edited.push(new);
+/// Adds the entries for the change log to `changed`.
+async fn apply(
+    conn: &mut Conn,
+    old: &Link,
+    edit: &Edit,
+    changed: &mut Vec<Change>,
+) -> StoreResult<Link> {
+    let new = old.edited(edit)?;
+    if new != *old {
+        write(conn, old, &new).await?;
+        changed.extend(affected_keys(old, &new));
     }
-    changes::record(conn, &changed).await?;
-    Ok(edited)
+    Ok(new)
 }
 
 /// A new title or tag is nothing to the caches. Even so the shown key is logged, since the log is

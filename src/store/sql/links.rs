@@ -15,6 +15,23 @@ pub async fn has_links(conn: &mut Conn) -> StoreResult<bool> {
     Ok(!links::table.select(links::id).limit(1).load::<i64>(conn).await?.is_empty())
 }
 
+/// The highest row number so far.
+pub async fn last_link(conn: &mut Conn) -> StoreResult<LinkId> {
+    let last = links::table.select(diesel::dsl::max(links::id));
+    Ok(LinkId(last.get_result::<Option<i64>>(conn).await?.unwrap_or(0)))
+}
+
+/// Those of `ids` that came with a history of clicks, each with its last quarter hour.
+pub async fn imported_histories(
+    conn: &mut Conn,
+    ids: Vec<LinkId>,
+) -> StoreResult<Vec<(LinkId, i64)>> {
+    let ids: Vec<_> = ids.iter().map(|id| id.0).collect();
+    let rows = links::table.filter(links::id.eq_any(ids)).select((links::id, links::history_until));
+    let rows: Vec<(i64, Option<i64>)> = rows.load(conn).await?;
+    Ok(rows.into_iter().filter_map(|(id, until)| Some((LinkId(id), until?))).collect())
+}
+
 pub async fn link_by_id(conn: &mut Conn, id: LinkId) -> StoreResult<Option<Link>> {
     Ok(links_by_ids(conn, vec![id]).await?.pop())
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use foldhash::{HashMap, HashSet};
 
 use super::backlog::each_waiting;
-use super::listing::owned_by;
+use super::filter::owned_by;
 use super::prelude::*;
 use super::raw::{self, Binds};
 use crate::access::Scope;

@@ -1,14 +1,17 @@
-//! Domains, blocks and the anonymous switch. Every write here goes to the change log.
+//! Domains, blocks, the brand and the anonymous switch. Every write here goes to the change log.
 
 use jiff::Timestamp;
 
 use super::changes;
 use super::prelude::*;
 use crate::error::{Code, Error};
+use crate::model::brand::{Brand, Logo};
+use crate::model::color::Color;
 use crate::model::host;
+use crate::model::link::target::Target;
 use crate::model::site::{Domain, DomainId, DomainSettings, Site};
 use crate::model::time::from_millis;
-use crate::store::schema::{blocks, domains, install, link_keys};
+use crate::store::schema::{blocks, brand, domains, install, link_keys};
 
 // Every node holds both lists in memory.
 const MAX_DOMAINS: usize = 1000;
@@ -20,11 +23,38 @@ pub async fn site(conn: &mut Conn) -> StoreResult<Site> {
         id: DomainId(id),
         settings: DomainSettings { host, shares_keys, root_url, not_found_url },
     };
-    Ok(Site::new(
+    let mut site = Site::new(
         install::table.select(install::anonymous).get_result(conn).await?,
         domains::table.load(conn).await?.into_iter().map(domain).collect(),
         blocks::table.select(blocks::host).load(conn).await?,
-    ))
+    );
+    site.brand = read_brand(conn).await?;
+    Ok(site)
+}
+
+async fn read_brand(conn: &mut Conn) -> StoreResult<Brand> {
+    type Row = (i64, Option<String>, Option<String>, Option<String>, Option<Vec<u8>>);
+    let (_, name, color, contact, logo): Row = brand::table.get_result(conn).await?;
+    Ok(Brand {
+        name,
+        color: color.and_then(|color| Color::parse(&color, "color").ok()),
+        contact: contact.map(Target::from_stored),
+        logo: logo.map(Logo::new),
+    })
+}
+
+pub async fn set_brand(conn: &mut Conn, new: Brand) -> StoreResult<()> {
+    changes::begin(conn).await?;
+    diesel::update(brand::table)
+        .set((
+            brand::name.eq(new.name),
+            brand::color.eq(new.color.map(|color| color.to_string())),
+            brand::contact.eq(new.contact.map(|contact| contact.to_string())),
+            brand::logo.eq(new.logo.map(|logo| logo.png.to_vec())),
+        ))
+        .execute(conn)
+        .await?;
+    changes::record(conn, &[Change::Site]).await
 }
 
 fn conflict<T>(detail: String) -> StoreResult<T> {
@@ -58,11 +88,11 @@ pub async fn add_domain(conn: &mut Conn, new: DomainSettings) -> StoreResult<()>
     changes::record(conn, &[Change::Site]).await
 }
 
-/// Changes the two redirects. The host, and whose keys it serves, are fixed.
+/// Changes the port and the two redirects. The name, and whose keys it serves, are fixed.
 pub async fn update_domain(conn: &mut Conn, id: DomainId, new: DomainSettings) -> StoreResult<()> {
     changes::begin(conn).await?;
     diesel::update(domains::table.find(id.0))
-        .set((domains::root_url.eq(new.root_url), domains::not_found_url.eq(new.not_found_url)))
+        .set((domains::host.eq(new.host), domains::root_url.eq(new.root_url), domains::not_found_url.eq(new.not_found_url)))
         .execute(conn)
         .await?;
     changes::record(conn, &[Change::Site]).await
@@ -85,10 +115,11 @@ pub async fn blocks(conn: &mut Conn) -> StoreResult<Vec<(String, Timestamp)>> {
     Ok(rows.into_iter().map(|(host, since)| (host, from_millis(since))).collect())
 }
 
-pub async fn set_block(conn: &mut Conn, host: String, blocked: bool) -> StoreResult<()> {
+/// Says whether that changed the list.
+pub async fn set_block(conn: &mut Conn, host: String, blocked: bool) -> StoreResult<bool> {
     changes::begin(conn).await?;
-    if !blocked {
-        diesel::delete(blocks::table.find(host)).execute(conn).await?;
+    let rows = if !blocked {
+        diesel::delete(blocks::table.find(host)).execute(conn).await?
     } else if blocks::table.count().get_result::<i64>(conn).await? >= MAX_BLOCKS {
         return conflict(format!("The block list holds {MAX_BLOCKS} hosts at most."));
     } else {
@@ -99,7 +130,8 @@ pub async fn set_block(conn: &mut Conn, host: String, blocked: bool) -> StoreRes
             ))
             .on_conflict_do_nothing()
             .execute(conn)
-            .await?;
-    }
-    changes::record(conn, &[Change::Site]).await
+            .await?
+    };
+    changes::record(conn, &[Change::Site]).await?;
+    Ok(rows > 0)
 }

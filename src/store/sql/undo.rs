@@ -85,7 +85,7 @@ async fn keys_of_first(conn: &mut Conn, ids: &mut Vec<i64>) -> StoreResult<Vec<C
 async fn purge(conn: &mut Conn, ids: &[i64]) -> StoreResult<()> {
     let sql = format!(
         "UPDATE links SET purged = TRUE, deleted_at = coalesce(deleted_at, {}),
-             url = '', url_hash = NULL, title = NULL, words = '',
+             url = '', url_hash = NULL, title = NULL, words = '', loose_words = '',
              redirect_status = 301, starts_at = NULL, expires_at = NULL, max_clicks = NULL,
              password_hash = NULL, forward_query = FALSE, disabled = FALSE, options = NULL,
              clicks = 0, bots = 0, imported_clicks = 0, uses = 0, history_until = NULL

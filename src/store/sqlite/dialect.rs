@@ -47,6 +47,8 @@ pub const BIND: char = '?';
 pub const KEEP_ROWS: &str = "";
 /// Nor from being changed.
 pub const LOCK_ROWS: &str = "";
+/// Ends a subquery that has to be planned by itself. Here a cross join sees to that.
+pub const FENCE: &str = "";
 /// The function that finds a text in another, and gives 0 if it is not there.
 pub const POSITION: &str = "instr";
 
@@ -126,11 +128,14 @@ pub async fn new_link_ids(conn: &mut Conn, count: usize) -> QueryResult<Vec<i64>
 }
 
 /// A source of at least the `links` that have all `prefixes`, and the text to bind as `bind`.
-pub fn links_with_words(prefixes: &[&String], bind: &str) -> (String, String) {
+pub fn links_with_words(prefixes: &[String], bind: &str) -> (String, String) {
+    // A link with loose words is in both indexes, and must come from one.
     let source = format!(
-        "(SELECT rowid AS hit FROM link_words WHERE link_words MATCH {bind} UNION ALL
-          SELECT id FROM links WHERE id > (SELECT through FROM link_words_progress))
-         CROSS JOIN links ON links.id = hit"
+        "(SELECT rowid AS hit, FALSE AS loose FROM link_words WHERE link_words MATCH {bind}
+          UNION ALL SELECT rowid, TRUE FROM link_loose_words WHERE link_loose_words MATCH {bind}
+          UNION ALL SELECT id, NULL FROM links WHERE id > (SELECT through FROM link_words_progress))
+         CROSS JOIN links
+         ON links.id = hit AND (loose IS NULL OR loose = (coalesce(loose_words, '') <> ''))"
     );
     let terms: Vec<_> = prefixes.iter().map(|prefix| format!("\"{prefix}\"*")).collect();
     (source, terms.join(" "))

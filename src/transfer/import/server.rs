@@ -3,6 +3,7 @@
 //! Only the operator's import adds any, and what the server has already stays as it is. A dry run
 //! numbers the ones it would add below zero, where no row is.
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::{HashMap, HashSet};
 
 use super::report::ImportReport;
@@ -14,8 +15,10 @@ use crate::model::import::Position;
 use crate::model::link::target::Target;
 use crate::model::site::{DomainId, DomainSettings};
 use crate::model::{host, text};
+use crate::model::brand::Brand;
+use crate::site::brand::parse_logo;
 use crate::transfer::Transfer;
-use crate::transfer::archive::{Line, UserRecord};
+use crate::transfer::archive::{BrandRecord, Line, UserRecord};
 
 /// Far below where a counter would overflow, and far above where one gets by use.
 const MAX_COUNTER: i64 = 1 << 60;
@@ -96,6 +99,7 @@ impl<'a> Server<'a> {
                 Line::User(user) => self.add_user(user, report).await,
                 Line::Domain(domain) => self.add_domain(domain, report).await,
                 Line::Block { host } => self.add_block(&host, report).await,
+                Line::Brand(brand) => self.adopt_brand(&brand, report).await,
                 Line::Counters(counters) => self.raise(counters).await,
                 Line::Snowlink { .. } | Line::Link(_) | Line::End { .. } => Ok(()),
             };
@@ -207,12 +211,27 @@ impl<'a> Server<'a> {
     }
 
     async fn add_block(&mut self, typed: &str, report: &mut ImportReport) -> Result<()> {
-        let host = host::parse_name(typed)?;
+        let host = host::parse_name(typed, "host")?;
         if self.blocks.insert(host.clone()) {
             if !self.dry_run {
                 self.transfer.site.import_block(self.actor, &host).await?;
             }
             report.blocks += 1;
+        }
+        Ok(())
+    }
+
+    async fn adopt_brand(&self, record: &BrandRecord, report: &mut ImportReport) -> Result<()> {
+        let site = &self.transfer.site;
+        let mut brand = Brand::parse(&record.name, &record.color, &record.contact)?;
+        if !record.logo.is_empty() {
+            let file = BASE64_STANDARD.decode(&record.logo).unwrap_or_default();
+            brand.logo = Some(parse_logo(&file)?);
+        }
+        if site.current().brand != Brand::default() {
+            report.note("This server keeps its own name, logo, colour and contact address.");
+        } else if !self.dry_run {
+            site.set_brand(self.actor, brand).await?;
         }
         Ok(())
     }

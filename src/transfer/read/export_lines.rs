@@ -8,7 +8,7 @@ use super::lines::{Lines, TextLine};
 use super::text::TextFile;
 use crate::error::Result;
 use crate::model::import::Position;
-use crate::transfer::archive::{Line, VERSION};
+use crate::transfer::archive::{FIRST_VERSION, Line, VERSION};
 
 pub fn opens_export(first: &TextLine) -> bool {
     matches!(serde_json::from_str(&first.text), Ok(Line::Snowlink { .. }))
@@ -31,10 +31,10 @@ pub fn read(file: &TextFile, collector: &mut Collector<'_>) -> Result<()> {
     while let Some(line) = lines.read_filled()? {
         let record = record(&line, limits);
         if let Ok(Line::Snowlink { version, .. }) = record
-            && version != VERSION
+            && !(FIRST_VERSION..=VERSION).contains(&version)
         {
             return Err(unreadable(format!(
-                "This export is in format {version}, and this Snowlink reads format {VERSION}. \
+                "This export is in format {version}, and this Snowlink reads up to {VERSION}. \
                  Import it with the release that wrote it, or a later one."
             )));
         }

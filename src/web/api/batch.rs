@@ -1,4 +1,4 @@
-//! Many links in one call.
+//! Making many links in one call.
 
 use std::cell::RefCell;
 
@@ -9,11 +9,10 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
-use super::wire::{self, LinkFields, LinkJson, LinkList};
+use super::wire::{LinkFields, LinkJson};
 use crate::app::App;
 use crate::error::{Error, Result};
 use crate::links::create::Shortened;
-use crate::model::link::edit::BulkAction;
 use crate::web::extract::json::{self, JsonBody};
 use crate::web::extract::query::NoQuery;
 use crate::web::extract::short_list::ShortList;
@@ -84,35 +83,4 @@ pub async fn create_links(
         Err(error) => BatchResult::Problem(error.into()),
     });
     reply::json(BatchResults { results: results.collect() })
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(deny_unknown_fields)]
-struct BulkEdit {
-    #[schema(value_type = Vec<String>, min_items = 1, max_items = 1000)]
-    keys: ShortList<String>,
-    domain: Option<String>,
-    action: BulkAction,
-    /// For `tag` and `untag`.
-    #[serde(default)]
-    #[schema(value_type = Vec<String>)]
-    tags: ShortList<String>,
-}
-
-/// Tag, disable or delete many links
-///
-/// All of them are changed, or none.
-#[utoipa::path(tag = "batch", request_body = BulkEdit, responses(
-    (status = 200, description = "The links as they now are", body = LinkList),
-))]
-#[post("/links/bulk")]
-pub async fn edit_links(
-    ApiUser(caller): ApiUser,
-    app: Data<App>,
-    _: NoQuery,
-    JsonBody(bulk): JsonBody<BulkEdit>,
-) -> Result<HttpResponse> {
-    let links = app.links.editable_by_keys(&caller, &bulk.keys.0, bulk.domain.as_deref()).await?;
-    let links = app.links.edit_many(caller.actor, links, bulk.action.edit(bulk.tags.0)?).await?;
-    wire::link_list(links, None, caller.base, app.site.current()).await
 }

@@ -13,50 +13,15 @@ use crate::app::App;
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
 use crate::json_items::JsonItems;
-use crate::links::read::{LinkRef, ListFilter};
+use crate::links::read::LinkRef;
 use crate::model::link::Link;
 use crate::model::link::edit::Edit;
-use crate::model::listing::Sort;
 use crate::web::extract::json::JsonBody;
 use crate::web::extract::query::{NoQuery, QueryString};
 use crate::web::extract::token::{self, ApiCaller, ApiUser};
-use crate::web::qr::{self, QrFormat};
+use crate::web::list_query::ListQuery;
+use crate::web::qr::{self, QrFormat, StyleInput};
 use crate::web::{reply, streamed};
-
-/// The query of a list, here and in the dashboard.
-#[derive(Clone, Default, Serialize, Deserialize, IntoParams)]
-#[serde(default, deny_unknown_fields)]
-#[into_params(parameter_in = Query)]
-pub struct ListQuery {
-    /// Words that each have to start a word of the key, an alias, the target or the title.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub q: String,
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub tag: String,
-    #[param(inline)]
-    pub sort: Option<Sort>,
-    /// List the deleted links that can be restored, in place of the live ones.
-    pub deleted: Option<bool>,
-    /// 50 if absent.
-    #[param(minimum = 1, maximum = 1000)]
-    pub limit: Option<u16>,
-    /// The `next_cursor` of the page before.
-    #[serde(skip_serializing_if = "String::is_empty")]
-    pub cursor: String,
-}
-
-impl ListQuery {
-    pub fn filter(&self) -> ListFilter<'_> {
-        ListFilter {
-            search: &self.q,
-            tag: &self.tag,
-            deleted: self.deleted.unwrap_or_default(),
-            sort: self.sort.unwrap_or_default(),
-            cursor: &self.cursor,
-            limit: self.limit,
-        }
-    }
-}
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
@@ -95,6 +60,18 @@ struct QrQuery {
     domain: Option<String>,
     #[param(inline)]
     format: Option<QrFormat>,
+    /// Of the code, in hex. It has to be clearly darker than the background.
+    #[param(example = "1d5fe0")]
+    color: Option<String>,
+    #[param(example = "ffffff")]
+    background: Option<String>,
+    /// The width in pixels. A PNG has about 1,024 if absent.
+    #[param(minimum = 64, maximum = 2048)]
+    size: Option<u32>,
+    /// Puts the site's logo in the middle.
+    logo: Option<bool>,
+    /// One of the link's aliases, to draw in place of its key.
+    alias: Option<String>,
 }
 
 #[derive(ToSchema)]
@@ -145,9 +122,14 @@ pub async fn list_links(
     app: Data<App>,
     QueryString(query): QueryString<ListQuery>,
 ) -> Result<HttpResponse> {
-    let page = app.links.list(&caller, query.filter()).await?;
+    let filter = app.links.filter(&caller, query.filter()).await?;
+    let page = app.links.list(caller.actor, query.listing(filter.clone())?).await?;
+    let total = match query.count {
+        Some(true) => Some(app.links.count(caller.actor, &filter).await?),
+        Some(false) | None => None,
+    };
     let next = page.next.map(|cursor| cursor.to_string());
-    wire::link_list(page.links, next, caller.base, app.site.current()).await
+    wire::link_list(page.links, next, total, caller.base, app.site.current()).await
 }
 
 /// Read a link
@@ -262,6 +244,14 @@ pub async fn link_qr(
     QueryString(query): QueryString<QrQuery>,
 ) -> Result<HttpResponse> {
     let link = app.links.get(&caller, path.on(&query.domain)).await?;
-    let short_url = caller.base.short_url(&app.site.current(), &link);
-    qr::file(short_url, query.format.unwrap_or_default()).await
+    let site = app.site.current();
+    let style = StyleInput {
+        color: query.color,
+        background: query.background,
+        size: query.size,
+        logo: query.logo,
+    };
+    let key = link.key_or_alias(query.alias.as_deref())?;
+    let short_url = caller.base.key_url(&site, link.domain, key);
+    qr::download(short_url, key, query.format.unwrap_or_default(), style.check(&site.brand)?).await
 }

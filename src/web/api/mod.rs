@@ -3,9 +3,10 @@
 //! A handler's attributes declare its route and its OpenAPI entry, and `routes` registers both.
 
 mod batch;
+mod bulk;
 pub mod export;
 mod ids;
-pub mod links;
+mod links;
 pub mod openapi;
 mod stats;
 mod wire;
@@ -22,7 +23,7 @@ pub fn routes(config: &mut ServiceConfig) {
         scope("/api/v1")
             .service(links::list_links)
             .service(batch::create_links)
-            .service(batch::edit_links)
+            .service(bulk::edit_links)
             .service(links::get_link)
             .service(links::update_link)
             .service(links::delete_link)

@@ -15,8 +15,8 @@ use crate::app::App;
 use crate::clicks::stats::Interval;
 use crate::error::{Error, Result};
 use crate::model::id::Scheme;
-use crate::model::link::edit::BulkAction;
-use crate::model::listing::Sort;
+use crate::links::bulk::BulkAction;
+use crate::model::listing::{Sort, State};
 use crate::transfer::export::ExportFormat;
 use crate::web::client::Client;
 use crate::web::problem::Problem;
@@ -36,7 +36,7 @@ macro_rules! schema_of_names {
     )*};
 }
 
-schema_of_names!(BulkAction, ExportFormat, Interval, Scheme, Sort);
+schema_of_names!(BulkAction, ExportFormat, Interval, Scheme, Sort, State);
 
 const PROBLEMS: [(&str, &str); 6] = [
     ("400", "Bad input"),
@@ -48,7 +48,7 @@ const PROBLEMS: [(&str, &str); 6] = [
 ];
 const BODY_PROBLEMS: [(&str, &str); 5] = [
     ("408", "The body stalled"),
-    ("409", "The key is taken"),
+    ("409", "The key is taken, or another number of links match"),
     ("413", "The body is too large"),
     ("415", "The body is not JSON"),
     ("429", "Too many anonymous links; see Retry-After"),
@@ -57,7 +57,7 @@ const BODY_PROBLEMS: [(&str, &str); 5] = [
 /// The document before any route is registered.
 pub fn outline() -> OpenApi {
     #[derive(utoipa::OpenApi)]
-    #[openapi(info(title = "Snowlink"), security(("token" = [])), components(schemas(Problem)))]
+    #[openapi(info(title = "Snowlink"), security(("token" = [])), components(schemas(Problem, State)))]
     struct Outline;
 
     let mut api = Outline::openapi();

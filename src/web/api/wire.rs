@@ -58,7 +58,7 @@ pub struct LinkFields {
     #[serde(deserialize_with = "given")]
     #[schema(value_type = Option<String>, format = DateTime)]
     expires_at: Given<String>,
-    /// How many people are let through in all.
+    /// How many visits are let through in all.
     #[serde(deserialize_with = "given")]
     #[schema(value_type = Option<i64>, minimum = 1)]
     max_clicks: Given<i64>,
@@ -117,6 +117,7 @@ impl LinkFields {
                 forward_query: or_default(self.forward_query),
                 disabled: or_default(self.disabled),
             },
+            ..LinkInput::default()
         })
     }
 }
@@ -195,15 +196,20 @@ pub struct LinkList<'a> {
     links: Vec<LinkJson<'a>>,
     /// Null on the last page.
     next_cursor: Option<String>,
+    /// Only with `count=true`.
+    #[schema(nullable = false)]
+    total: Option<usize>,
 }
 
 pub async fn link_list(
     mut links: LinkStream,
     next_cursor: Option<String>,
+    total: Option<usize>,
     base: Base,
     site: Arc<Site>,
 ) -> Result<HttpResponse> {
-    let closing = format!(r#"],"next_cursor":{}}}"#, serde_json::Value::from(next_cursor));
+    let total = total.map(|total| format!(r#","total":{total}"#)).unwrap_or_default();
+    let closing = format!(r#"],"next_cursor":{}{total}}}"#, serde_json::Value::from(next_cursor));
     let write_part = async move |items: &mut JsonItems, text: &mut Vec<u8>| {
         let part = links.next().await?;
         items.append(text, part.items.iter().map(|link| LinkJson::new(link, &base, &site)))?;

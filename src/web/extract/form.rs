@@ -18,9 +18,9 @@ use crate::error::{Code, Error, Result};
 use crate::secret;
 use crate::web::client::{Client, header_text};
 
-const URL_ENCODED: &str = "application/x-www-form-urlencoded";
+pub const URL_ENCODED: &str = "application/x-www-form-urlencoded";
 /// For the forms that anyone may send. They hold little more than a password.
-const GUEST_LIMIT: usize = 32 << 10;
+pub const GUEST_LIMIT: usize = 32 << 10;
 
 /// A form from one of our pages, checked for its origin and for the session's CSRF token.
 pub struct Form<T> {
@@ -28,7 +28,7 @@ pub struct Form<T> {
     pub state: FormState,
 }
 
-/// A form that starts a session, and so has no token to carry. Its origin is checked.
+/// A form that starts or ends a session, and so may lack its token. Its origin is checked.
 pub struct GuestForm<T> {
     pub input: T,
     pub state: FormState,
@@ -71,15 +71,23 @@ pub fn could_be_public(request: &HttpRequest) -> bool {
         && !length.is_ok_and(|length| length > GUEST_LIMIT)
 }
 
-/// Like `Form`, for a page that takes a file and sets its own `limit`.
+/// Like `Form`, for a page that takes a file and sets its own `limit`. A form of ours from before
+/// the login changed comes with an error, to be shown again and not carried out.
 pub async fn read_with_upload(
     request: &HttpRequest,
     payload: Payload,
     limit: usize,
 ) -> Result<(FormState, Option<Upload>)> {
     let (state, upload) = read_unchecked(request, payload, limit).await?;
-    check_origin_and_token(request, &state)?;
-    Ok((state, upload))
+    match check_origin_and_token(request, &state) {
+        Ok(()) => Ok((state, upload)),
+        Err(error) if is_from_our_page(request)? == Some(true) => {
+            let detail = "Your login has changed since this page was opened, so nothing was done. \
+                          Send it again to go on with the present login.";
+            Ok((state.failed(error.saying(detail)), upload))
+        }
+        Err(error) => Err(error),
+    }
 }
 
 /// A form in either encoding, from anywhere. `limit` is for a multipart one.
@@ -118,18 +126,19 @@ fn typed<T: DeserializeOwned>(encoded: &[u8]) -> Result<T> {
     form_state::typed(form_state::parser(encoded)?)
 }
 
-fn check_origin_and_token(request: &HttpRequest, form: &FormState) -> Result<()> {
+pub fn check_origin_and_token(request: &HttpRequest, form: &FormState) -> Result<()> {
     check_origin(request)?;
-    match Viewer::of(request)?.csrf_token() {
-        // Comparing digests tells a guesser nothing by how long it takes.
-        Some(token) if secret::digest(form.get("csrf")) != secret::digest(&token) => {
-            Err(forged_or_stale())
-        }
-        _ => Ok(()),
-    }
+    if lacks_token(&Viewer::of(request)?, form) { Err(forged_or_stale()) } else { Ok(()) }
 }
 
-fn check_origin(request: &HttpRequest) -> Result<()> {
+/// Whether there is a session, and `form` is not from one of its pages.
+pub fn lacks_token(viewer: &Viewer, form: &FormState) -> bool {
+    // Comparing digests tells a guesser nothing by how long it takes.
+    let sent = secret::digest(form.get("csrf"));
+    viewer.csrf_token().is_some_and(|token| sent != secret::digest(token))
+}
+
+pub fn check_origin(request: &HttpRequest) -> Result<()> {
     match is_from_our_page(request)? {
         Some(false) => Err(forged_or_stale()),
         Some(true) | None => Ok(()),

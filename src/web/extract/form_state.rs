@@ -31,7 +31,7 @@ pub fn typed<'de, T: Deserialize<'de>>(form: impl serde::Deserializer<'de>) -> R
     })
 }
 
-#[derive(Debug, Default)]
+#[derive(Debug, Clone, Default)]
 pub struct FormState {
     values: Vec<(String, String)>,
     pub error: Option<Error>,
@@ -45,6 +45,29 @@ impl FormState {
     /// For a `T` whose fields are texts and plain enums.
     pub fn to_typed<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
         typed(MapDeserializer::<_, value::Error>::new(self.pairs()))
+    }
+
+    pub fn encoded(&self) -> Result<String> {
+        serde_html_form::to_string(&self.values).map_err(Error::internal)
+    }
+
+    /// The nonce that tells one showing of a page from another.
+    pub fn nonce(&self) -> &str {
+        self.get("once")
+    }
+
+    /// For a page that sends this form on: all but `left_out`, and what each page adds itself.
+    pub fn carried(&self, left_out: &[&str]) -> Vec<(String, String)> {
+        let is_carried = |name: &str| !left_out.contains(&name) && !["csrf", "once"].contains(&name);
+        self.values.iter().filter(|(name, _)| is_carried(name)).cloned().collect()
+    }
+
+    /// A new password, unless its repetition differs. That field may be left empty.
+    pub fn new_password(&self) -> Result<&str> {
+        if self.has("repeated") && self.get("repeated") != self.get("password") {
+            return Err(Error::invalid("repeated", "The two passwords differ. Type both again."));
+        }
+        Ok(self.get("password"))
     }
 
     pub fn pairs(&self) -> impl Iterator<Item = (&str, &str)> {
@@ -68,6 +91,11 @@ impl FormState {
     pub fn with(mut self, name: &str, value: impl ToString) -> Self {
         self.values.retain(|(key, _)| key != name);
         self.values.push((name.into(), value.to_string()));
+        self
+    }
+
+    pub fn without(mut self, names: &[&str]) -> Self {
+        self.values.retain(|(name, _)| !names.contains(&name.as_str()));
         self
     }
 

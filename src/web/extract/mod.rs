@@ -13,6 +13,7 @@ pub mod form_state;
 mod input_error;
 pub mod json;
 pub mod multipart;
+pub mod notice;
 pub mod query;
 pub mod session;
 pub mod short_list;

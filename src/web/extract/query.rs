@@ -10,8 +10,8 @@ use super::form_state::FormState;
 use super::input_error::input_error;
 use crate::error::{Code, Error, Result, quoted};
 
-/// An empty value is as good as none, except where it names the default domain. `done` is left to
-/// the frame around a page.
+/// An empty value is as good as none, except where it names the default domain. `done` is ignored,
+/// since the first release put it into the addresses of pages.
 pub struct QueryString<T>(pub T);
 
 impl<T: DeserializeOwned> FromRequest for QueryString<T> {

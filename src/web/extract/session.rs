@@ -15,6 +15,7 @@ use actix_web::{FromRequest, HttpMessage, HttpRequest, HttpResponse};
 use jiff::tz::TimeZone;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::notice::Notice;
 use crate::access::Actor;
 use crate::accounts::Guesser;
 use crate::accounts::credentials::SESSION_LIFE;
@@ -22,6 +23,7 @@ use crate::app::App;
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
 use crate::model::account::{CredentialKind, User};
+use crate::model::site::Site;
 use crate::model::time::parse_zone;
 use crate::secret;
 use crate::web::client::{self, Client};
@@ -43,6 +45,7 @@ pub struct Session {
 pub struct Viewer {
     pub caller: Caller,
     pub session: Option<Session>,
+    pub site: Arc<Site>,
     pub request: HttpRequest,
 }
 
@@ -56,7 +59,8 @@ pub struct PageUser {
 #[derive(Clone)]
 struct Login(Result<Option<Session>>);
 
-/// The middleware for pages. It looks up the session, and turns a 401 into the login form.
+/// The middleware for pages. It looks up the session, turns a 401 into the login form, and clears
+/// a notice that has been shown.
 pub async fn identify(
     app: Data<App>,
     request: ServiceRequest,
@@ -66,11 +70,15 @@ pub async fn identify(
     let user = session.as_ref().ok().and_then(Option::as_ref).map(|session| session.user.id);
     let party = client::charge_to_user(request.request(), user);
     request.extensions_mut().insert(Login(session));
-    let response = party.scope(next.call(request)).await?;
+    let mut response = party.scope(next.call(request)).await?;
+    let root = Client::new(response.request(), &app).root().to_owned();
     let error = response.response().error().and_then(|error| error.as_error::<Error>());
     if error.is_some_and(|error| error.code == Code::Unauthorized) {
-        let detour = to_login(Client::new(response.request(), &app));
+        let detour = to_login(response.request(), &root)?;
         return Ok(response.into_response(detour));
+    }
+    if !response.status().is_redirection() && Notice::waiting(response.request()).is_some() {
+        Notice::clear(&root, response.response_mut())?;
     }
     Ok(response)
 }
@@ -82,14 +90,23 @@ async fn find_session(app: &App, request: &HttpRequest) -> Result<Option<Session
 }
 
 /// To the login form, and from there back to the page that was asked for.
-fn to_login(client: Client<'_>) -> HttpResponse {
-    let request = client.request;
-    let mut next = request.path().to_owned();
-    if request.method() == Method::GET && !request.query_string().is_empty() {
-        next = format!("{next}?{}", request.query_string());
-    }
+fn to_login(request: &HttpRequest, root: &str) -> Result<HttpResponse> {
+    let is_get = request.method() == Method::GET;
+    // A download would leave the login form on the screen, so the way back is to its page.
+    let (download, kept): (Vec<_>, Vec<_>) =
+        request.query_string().split('&').partition(|pair| pair.starts_with("format="));
+    let query = if is_get { kept.join("&") } else { String::new() };
+    let next = format!("{}{}{query}", request.path(), if query.is_empty() { "" } else { "?" });
     let next = utf8_percent_encode(&next, NON_ALPHANUMERIC);
-    reply::see_other(client.root(), &format!("/-/login?next={next}"))
+    let detour = reply::see_other(root, &format!("/-/login?next={next}"));
+    let text = if !is_get {
+        "You are not logged in, so nothing was changed. Log in, and send the form again."
+    } else if !download.is_empty() {
+        "You are not logged in, so nothing was downloaded. Log in, and download it again."
+    } else {
+        return Ok(detour);
+    };
+    Notice::warning(text).attach(root, detour)
 }
 
 impl Viewer {
@@ -103,8 +120,9 @@ impl Viewer {
         let Login(session) = request.extensions().get::<Login>()?.clone();
         Some(session.and_then(|session| {
             let actor = session.as_ref().map_or(Actor::ANONYMOUS, |found| Actor::of(&found.user));
-            let caller = Client::of(request)?.caller(actor);
-            Ok(Self { caller, session, request: request.clone() })
+            let client = Client::of(request)?;
+            let site = client.app.site.current();
+            Ok(Self { caller: client.caller(actor), session, site, request: request.clone() })
         }))
     }
 
@@ -128,16 +146,24 @@ impl Viewer {
         reply::see_other(&self.caller.base.path, path)
     }
 
-    /// Logs `user` in, and leads on to `path`.
-    pub async fn log_in(&self, app: &App, user: &User, path: &str) -> Result<HttpResponse> {
+    /// The same, and that page announces `notice`.
+    pub fn go_with(&self, path: &str, notice: &Notice) -> Result<HttpResponse> {
+        notice.attach(&self.caller.base.path, self.go_to(path))
+    }
+
+    /// Logs `user` in, for the rest of this request too. Returns the cookies for the answer.
+    pub async fn log_in(&self, app: &App, user: &User) -> Result<Cookies> {
         let secret = app.accounts.start_session(user).await?;
+        let found = Session { user: Arc::new(user.clone()), secret: secret.clone() };
+        self.request.extensions_mut().insert(Login(Ok(Some(found))));
+
         let root = &self.caller.base.path;
         let proof = app.accounts.browser_proof(user);
         let session = self.session_cookie(secret, SESSION_LIFE.try_into().unwrap_or_default());
         let mut browser = self.cookie(BROWSER_COOKIE, proof, BROWSER_COOKIE_LIFE);
         // Visits to links never carry it.
         browser.set_path(format!("{root}/-/"));
-        self.go_with_cookies(path, &[session, browser])
+        Ok(Cookies(vec![session, browser]))
     }
 
     /// This viewer, as one who tries an account's password.
@@ -146,18 +172,18 @@ impl Viewer {
         Guesser { address: self.caller.client, browser_proof: proof }
     }
 
-    pub fn forget_cookie(&self, path: &str) -> Result<HttpResponse> {
-        self.go_with_cookies(path, &[self.session_cookie(String::new(), Duration::ZERO)])
+    pub fn forget_session(&self) -> Cookies {
+        Cookies(vec![self.session_cookie(String::new(), Duration::ZERO)])
     }
 
-    fn session_cookie(&self, secret: String, life: Duration) -> Cookie<'_> {
+    fn session_cookie(&self, secret: String, life: Duration) -> Cookie<'static> {
         let root = &self.caller.base.path;
         let mut cookie = self.cookie(COOKIE, secret, life);
-        cookie.set_path(if root.is_empty() { "/" } else { root });
+        cookie.set_path(if root.is_empty() { "/".into() } else { root.clone() });
         cookie
     }
 
-    fn cookie(&self, name: &'static str, value: String, life: Duration) -> Cookie<'_> {
+    fn cookie(&self, name: &'static str, value: String, life: Duration) -> Cookie<'static> {
         Cookie::build(name, value)
             .http_only(true)
             .same_site(SameSite::Lax)
@@ -165,10 +191,13 @@ impl Viewer {
             .max_age(life)
             .finish()
     }
+}
 
-    fn go_with_cookies(&self, path: &str, cookies: &[Cookie<'_>]) -> Result<HttpResponse> {
-        let mut response = self.go_to(path);
-        for cookie in cookies {
+pub struct Cookies(Vec<Cookie<'static>>);
+
+impl Cookies {
+    pub fn set_on(&self, mut response: HttpResponse) -> Result<HttpResponse> {
+        for cookie in &self.0 {
             response.add_cookie(cookie).map_err(Error::internal)?;
         }
         Ok(response)

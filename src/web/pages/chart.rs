@@ -1,8 +1,8 @@
 //! The geometry and labels of the bar chart. Positions are percentages, so the SVG fits any width
 //! while its text keeps its size.
 
-use super::frame::grouped;
 use crate::clicks::stats::{Interval, Stats};
+use crate::model::text::grouped;
 
 const X_LABELS: usize = 4;
 

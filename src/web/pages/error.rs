@@ -6,9 +6,8 @@ use actix_web::{HttpRequest, HttpResponse};
 use askama::Template;
 
 use super::frame::Frame;
-use crate::error::{Error, Result};
-use crate::web::client::{Client, header_text};
-use crate::web::extract::session::Viewer;
+use crate::error::{Code, Error, Result};
+use crate::web::client::{Client, accepts_html};
 use crate::web::reply;
 
 #[derive(Template)]
@@ -18,15 +17,28 @@ struct ErrorPage<'a> {
     error: &'a Error,
 }
 
+impl ErrorPage<'_> {
+    fn icon(&self) -> &'static str {
+        match self.error.code {
+            Code::NotFound => "search",
+            Code::Expired | Code::NotStarted | Code::Unavailable | Code::Overloaded => "clock",
+            Code::UsedUp | Code::Disabled | Code::Deleted | Code::Blocked => "closed",
+            _ => "alert",
+        }
+    }
+}
+
 /// Puts a page in the place of a problem document.
 pub fn show_to_browsers(response: ServiceResponse) -> ServiceResponse {
     let error = response.response().error().and_then(|error| error.as_error::<Error>());
     if let Some(error) = error
-        && header_text(response.request(), header::ACCEPT).contains("text/html")
+        && accepts_html(response.request())
         && let Ok(mut page) = render(response.request(), error)
     {
-        if let Some(allowed) = response.headers().get(header::ALLOW) {
-            page.headers_mut().insert(header::ALLOW, allowed.clone());
+        for name in [header::ALLOW, header::SET_COOKIE] {
+            for value in response.headers().get_all(&name) {
+                page.headers_mut().append(name.clone(), value.clone());
+            }
         }
         return response.into_response(page);
     }
@@ -34,9 +46,6 @@ pub fn show_to_browsers(response: ServiceResponse) -> ServiceResponse {
 }
 
 fn render(request: &HttpRequest, error: &Error) -> Result<HttpResponse> {
-    let frame = match Viewer::if_identified(request) {
-        Some(Ok(viewer)) => Frame::new(&viewer, ""),
-        Some(Err(_)) | None => Frame::for_visitor(Client::of(request)?.root()),
-    };
+    let frame = Frame::of(Client::of(request)?, "");
     reply::form_page(&ErrorPage { frame, error }, Some(error))
 }

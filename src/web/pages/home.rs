@@ -1,21 +1,27 @@
-//! The form that shortens a URL.
+//! Shortening a URL. A user's home is their list, and anyone else's the form.
 
 use actix_web::middleware::from_fn;
 use actix_web::web::Data;
 use actix_web::{HttpRequest, HttpResponse, get, post};
 use askama::Template;
+use serde::Deserialize;
 
+use super::forms;
 use super::frame::Frame;
 use super::link_form::{self, LinkForm, OptionFields};
-use super::link_view::LinkView;
+use super::links::list::{self, Above};
+use super::made::{Made, MadeQuery};
 use crate::app::App;
-use crate::error::{Code, Error, Result};
+use crate::error::Result;
 use crate::links::create::Shortened;
+use crate::links::read::LinkRef;
+use crate::model::link::LinkId;
 use crate::web::client::Client;
 use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
+use crate::web::extract::query::QueryString;
 use crate::web::extract::session::{self, Viewer};
-use crate::web::qr::Qr;
+use crate::web::list_query::PageQuery;
 use crate::web::reply;
 
 #[derive(Template)]
@@ -26,22 +32,16 @@ struct HomePage {
     form: FormState,
     is_open: bool,
     domains: Vec<(String, String)>,
+    tags_in_use: Vec<String>,
     /// What stands before a key.
     prefix: String,
     made: Option<Made>,
 }
 
-struct Made {
-    view: LinkView,
-    is_new: bool,
-    qr: Option<Qr>,
-}
-
-impl HomePage {
-    /// An option can only be at fault if it has a value.
-    fn shows_options(&self) -> bool {
-        !self.values.options.are_blank()
-    }
+#[derive(Deserialize)]
+struct NewQuery {
+    /// The link to duplicate.
+    copy: Option<LinkId>,
 }
 
 /// A domain may send its root elsewhere, and does so even if the session cannot be looked up.
@@ -50,63 +50,106 @@ pub async fn show_root(
     request: HttpRequest,
     app: Data<App>,
     viewer: Result<Viewer>,
+    made: Result<QueryString<MadeQuery>>,
 ) -> Result<HttpResponse> {
-    let site = app.site.current();
-    let domain = site.domain(Client::new(&request, &app).host());
-    match domain.and_then(|domain| domain.settings.root_url.as_deref()) {
-        Some(url) => reply::domain_redirect(url),
-        None => render_blank(&app, &viewer?, None),
+    match app.site.root_redirect(Client::new(&request, &app).host()) {
+        Some(url) => reply::domain_redirect(url.as_str()),
+        None => show_home(&app, &viewer?, made?.0).await,
     }
+}
+
+async fn show_home(app: &App, viewer: &Viewer, made: MadeQuery) -> Result<HttpResponse> {
+    let made = made.find(app, viewer).await?;
+    if viewer.session.is_none() {
+        return render(app, viewer, blank(viewer), FormState::default(), made).await;
+    }
+    let above = Above { made, ..Above::default() };
+    list::render(app, viewer, PageQuery::default(), above, FormState::default()).await
 }
 
 #[get("/new")]
-pub async fn show_form(viewer: Viewer, app: Data<App>) -> Result<HttpResponse> {
-    render_blank(&app, &viewer, None)
+pub async fn show_form(
+    viewer: Viewer,
+    app: Data<App>,
+    QueryString(query): QueryString<NewQuery>,
+    QueryString(made): QueryString<MadeQuery>,
+) -> Result<HttpResponse> {
+    let Some(id) = query.copy else {
+        let made = made.find(&app, &viewer).await?;
+        return render(&app, &viewer, blank(&viewer), FormState::default(), made).await;
+    };
+    let link = app.links.get(&viewer.caller, LinkRef::Id(id)).await?;
+    let values = LinkForm::copy_of(&link, &viewer.site, &viewer.zone())?;
+    let kind = if link.options.password_hash.is_some() { "locked" } else { "open" };
+    render(&app, &viewer, values, FormState::default().with("copy", kind), None).await
 }
 
-#[post("/", wrap = "from_fn(session::identify)")]
+#[post("/", wrap = "from_fn(forms::receive)", wrap = "from_fn(session::identify)")]
 pub async fn shorten(viewer: Viewer, app: Data<App>, form: Form<LinkForm>) -> Result<HttpResponse> {
-    match create(&app, &viewer, &form).await {
-        Ok(made) => render_blank(&app, &viewer, Some(made)),
-        Err(error) => render(&app, &viewer, form.input, form.state.failed(error), None),
+    let Form { input: mut values, state } = form;
+    // The list's Options button carries the URL over to the whole form.
+    if state.has("more") {
+        let values = LinkForm { url: values.url, ..blank(&viewer) };
+        return render(&app, &viewer, values, FormState::default(), None).await;
     }
-}
-
-async fn create(app: &App, viewer: &Viewer, form: &Form<LinkForm>) -> Result<Shortened> {
-    // The user meant to own this link, and could never change an anonymous one.
-    if form.state.has("csrf") && viewer.session.is_none() {
-        let detail =
-            "Your login has ended, so nothing was shortened. Log in again to own the link.";
-        return Err(Error::new(Code::Unauthorized, detail));
+    values.apply_campaign(&state);
+    let made = match create(&app, &viewer, &values, &state).await {
+        Ok(made) => MadeQuery::of(&made, &viewer),
+        Err(error) if state.has("quick") && viewer.session.is_some() => {
+            let above = Above { form: state.failed(error), made: None };
+            return list::render(&app, &viewer, PageQuery::default(), above, FormState::default())
+                .await;
+        }
+        Err(error) => return render(&app, &viewer, values, state.failed(error), None).await,
+    };
+    // A program that posts the form has no nonce, and may follow no redirect.
+    if state.nonce().is_empty() {
+        return show_home(&app, &viewer, made).await;
     }
-    app.links.create(&viewer.caller, form.input.changes()?).await
+    let page = if viewer.session.is_some() {
+        "/-/links"
+    } else if app.site.root_redirect(&viewer.caller.host).is_some() {
+        "/-/new"
+    } else {
+        "/"
+    };
+    Ok(viewer.go_to(&made.on_page(page)?))
 }
 
-fn render_blank(app: &App, viewer: &Viewer, made: Option<Shortened>) -> Result<HttpResponse> {
-    let site = app.site.current();
-    let domain = site.host(site.keys_of(&viewer.caller.host)).map(Into::into);
-    render(app, viewer, LinkForm { domain, ..LinkForm::default() }, FormState::default(), made)
+async fn create(
+    app: &App,
+    viewer: &Viewer,
+    values: &LinkForm,
+    state: &FormState,
+) -> Result<Shortened> {
+    let mut input = values.changes()?;
+    input.is_copy = state.has("copy");
+    if let (Some(tags), Some(_)) = (&mut input.tags, &viewer.session) {
+        app.links.spell_as_in_use(viewer.actor(), tags, &[]).await?;
+    }
+    app.links.create(&viewer.caller, input).await
 }
 
-fn render(
+fn blank(viewer: &Viewer) -> LinkForm {
+    let domain = viewer.site.host(viewer.site.keys_of(&viewer.caller.host)).map(Into::into);
+    LinkForm { domain, ..LinkForm::default() }
+}
+
+async fn render(
     app: &App,
     viewer: &Viewer,
     values: LinkForm,
     form: FormState,
-    made: Option<Shortened>,
+    made: Option<Made>,
 ) -> Result<HttpResponse> {
     let caller = &viewer.caller;
-    let site = app.site.current();
-    let made = made.map(|Shortened { link, is_new }| {
-        let view = LinkView::new(link, caller, &site);
-        Made { qr: Qr::new(&view.short_url).ok(), view, is_new }
-    });
     let page = HomePage {
         frame: Frame::new(viewer, "new"),
+        tags_in_use: link_form::tag_choices(app, viewer, &form).await,
         values,
         form,
         is_open: app.links.may_create(caller.actor),
-        domains: link_form::domain_choices(&site, caller),
+        domains: link_form::domain_choices(&viewer.site, caller),
         prefix: format!("{}{}/", caller.base.authority, caller.base.path),
         made,
     };

@@ -5,12 +5,14 @@ mod account;
 mod admin;
 mod chart;
 pub mod error;
+mod forms;
 pub mod frame;
 mod home;
 mod link_form;
 mod link_view;
 mod links;
-mod notice;
+mod made;
+mod settings;
 mod stats;
 mod transfer;
 
@@ -22,18 +24,22 @@ use super::extract::session;
 pub fn routes(config: &mut ServiceConfig) {
     config.service(home::show_root).service(home::shorten).service(
         web::scope("/-")
+            .wrap(from_fn(forms::receive))
             .wrap(from_fn(session::identify))
             .service(home::show_form)
             .service((account::setup::show_setup, account::setup::set_up))
             .service((account::login::show_login, account::login::log_in, account::login::log_out))
             .service((account::password::show_account, account::password::change_password))
             .service((account::tokens::list_tokens, account::tokens::change_tokens))
-            .service((links::list::list_links, links::list::edit_links))
-            .service((links::detail::show_link, links::detail::change_link))
+            .service((links::list::list_links, links::bulk::edit_links))
+            .service((links::detail::show_link, links::detail::change_link, links::qr::show_qr))
+            .service((links::tags::list_tags, links::tags::rename_tag))
             .service((stats::link_stats, stats::overview))
+            .service(settings::show_settings)
             .service((transfer::import::show_import, transfer::import::submit_import))
             .service((transfer::history::show_record, transfer::history::undo_import))
             .service(transfer::export::show_export)
+            .service((admin::site::show_site, admin::site::change_site))
             .service((admin::users::list_users, admin::users::change_users))
             .service((admin::domains::list_domains, admin::domains::change_domains))
             .service((admin::blocks::list_blocks, admin::blocks::change_blocks)),

@@ -13,9 +13,11 @@ use crate::app::App;
 use crate::clicks::Click;
 use crate::error::{Code, Result};
 use crate::model::link::cached::CachedLink;
+use crate::model::repeat::Fingerprint;
 use crate::model::visit::{Decision, Gate, Visitor};
 use crate::visits::{Found, Intent};
 use crate::web::client::{Client, header_bytes};
+use crate::web::detached;
 use crate::web::extract::form;
 use crate::web::extract::form_state::FormState;
 use crate::web::reply::{self, NO_STORE};
@@ -38,22 +40,41 @@ pub async fn post(
     };
     // The link may have changed while the form arrived.
     let Found { link, .. } = find(client).await?.ok_or_else(no_such_key)?;
-    let intent = Intent::Confirm { password: form.get("password"), client: client.network() };
+    if link.options().max_clicks.is_some() && !form.nonce().is_empty() {
+        // A click that is used has to be counted too, even if the visitor taps again meanwhile.
+        let work = async move { confirm(Client::new(&request, &app), &link, &form).await };
+        return detached::run(work).await?;
+    }
+    confirm(client, &link, &form).await
+}
+
+async fn confirm(client: Client<'_>, link: &CachedLink, form: &FormState) -> Result<HttpResponse> {
+    let Client { request, app } = client;
+    let address = client.network();
+    let print = Fingerprint::new(form.nonce());
+    let receipt = print.map(|print| print.with(format!("{} {address}", link.id)).receipt());
+    let password = form.get("password");
+    let intent = Intent::Confirm { password, client: address, receipt: receipt.as_ref() };
     let now = Timestamp::now();
-    let redirect = match app.visits.visit(&link, request.query_string(), intent, now).await {
-        Ok(Decision::Redirect(redirect)) => redirect,
-        Ok(Decision::Gate(gate)) => return show_gate(client, gate, FormState::default()),
-        Ok(Decision::Closed(why)) => return Err(why.into()),
+    let visit = match app.visits.visit(link, request.query_string(), intent, now).await {
+        Ok(visit) => visit,
         Err(error) if matches!(error.code, Code::WrongPassword | Code::RateLimited) => {
             let form = FormState::default().failed(error.at("password"));
             return show_gate(client, Gate::Password, form);
         }
         Err(error) => return Err(error),
     };
-    let agent = app.clicks.agent(header_bytes(&request, header::USER_AGENT));
-    let agent = if link.options().guards_target() { agent.as_person() } else { agent };
-    // The referrer would be our own page.
-    app.clicks.count(&link, &Click { agent, referrer: &[], country: client.country(), at: now });
+    let redirect = match visit.decision {
+        Decision::Redirect(redirect) => redirect,
+        Decision::Gate(gate) => return show_gate(client, gate, FormState::default()),
+        Decision::Closed(why) => return Err(why.into()),
+    };
+    if !visit.is_repeat {
+        let agent = app.clicks.agent(header_bytes(request, header::USER_AGENT));
+        let agent = if link.options().guards_target() { agent.as_person() } else { agent };
+        // The referrer would be our own page.
+        app.clicks.count(link, &Click { agent, referrer: &[], country: client.country(), at: now });
+    }
     // Whatever the link's own status: a 307 would hand the password to the target.
     reply::redirect(StatusCode::SEE_OTHER, &redirect.to, NO_STORE)
 }
@@ -69,10 +90,13 @@ async fn read_own_form(request: &HttpRequest, payload: Payload) -> Result<Option
         Err(error) if error.code == Code::RequestTimeout => return Err(error),
         Err(_) => return Ok(None),
     };
-    let has_only_password = form.pairs().map(|(name, _)| name).eq(["password"]);
-    let is_bare_button =
-        form.pairs().next().is_none() && form::is_from_our_page(request)? == Some(true);
-    Ok((has_only_password || is_bare_button).then_some(form))
+    let names: Vec<_> = form.pairs().map(|(name, _)| name).collect();
+    let is_ours = match names[..] {
+        ["password"] | ["once", "password"] => true,
+        [] | ["once"] => form::is_from_our_page(request)? == Some(true),
+        _ => false,
+    };
+    Ok(is_ours.then_some(form))
 }
 
 /// Any method but GET, HEAD and POST.

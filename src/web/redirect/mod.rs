@@ -57,7 +57,7 @@ async fn visit(
         Some(Agent::Bot) | None => Intent::Look,
     };
     let now = Timestamp::now();
-    match app.visits.visit(&link, request.query_string(), intent, now).await? {
+    match app.visits.visit(&link, request.query_string(), intent, now).await?.decision {
         Decision::Closed(why) => Err(why.into()),
         Decision::Gate(_) if is_preview => preview(client, &link, &address, None),
         Decision::Gate(gate) => show_gate(client, gate, FormState::default()),
@@ -69,10 +69,8 @@ async fn visit(
 }
 
 fn unknown_key(client: Client<'_>) -> Result<HttpResponse> {
-    let site = client.app.site.peek();
-    let domain = site.domain(client.host());
-    match domain.and_then(|domain| domain.settings.not_found_url.as_deref()) {
-        Some(url) => reply::domain_redirect(url),
+    match client.app.site.not_found_redirect(client.host()) {
+        Some(url) => reply::domain_redirect(url.as_str()),
         None => Err(no_such_key()),
     }
 }

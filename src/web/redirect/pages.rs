@@ -29,10 +29,14 @@ struct PreviewPage<'a> {
     /// `None` if the link guards it.
     target: Option<&'a str>,
     host: Option<&'a str>,
+    /// Where Go on leads, with the query that came with the preview.
+    onward: String,
+    /// Whether going on uses a click at once. That takes a form, so that two taps use one.
+    uses_click: bool,
 }
 
 pub fn show_gate(client: Client<'_>, gate: Gate, form: FormState) -> Result<HttpResponse> {
-    let frame = Frame::for_visitor(client.root());
+    let frame = Frame::for_visitor(client);
     let page = GatePage { frame, needs_password: gate == Gate::Password, form };
     reply::gate_page(&page, page.form.error.as_ref())
 }
@@ -43,10 +47,17 @@ pub fn preview(
     address: &Address,
     target: Option<&str>,
 ) -> Result<HttpResponse> {
-    reply::page(&PreviewPage {
-        frame: Frame::for_visitor(client.root()),
-        short_url: client.base().key_url(&client.app.site.peek(), address.domain, &address.key),
+    let options = link.options();
+    let query = client.request.query_string();
+    let mark = if query.is_empty() { "" } else { "?" };
+    let short_url = client.base().key_url(&client.app.site.peek(), address.domain, &address.key);
+    let page = PreviewPage {
+        frame: Frame::for_visitor(client),
+        onward: format!("{short_url}{mark}{query}"),
+        short_url,
         target,
         host: target.and(link.target.as_ref()).and_then(Target::host),
-    })
+        uses_click: options.max_clicks.is_some() && options.password_hash.is_none(),
+    };
+    reply::gate_page(&page, None)
 }

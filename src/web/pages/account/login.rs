@@ -7,12 +7,12 @@ use serde::Deserialize;
 
 use crate::app::App;
 use crate::error::Result;
-use crate::web::extract::form::{Form, GuestForm, NoFields};
+use crate::web::extract::form::{self, GuestForm, NoFields};
 use crate::web::extract::form_state::FormState;
+use crate::web::extract::notice::Notice;
 use crate::web::extract::query::QueryString;
-use crate::web::extract::session::{PageUser, Viewer};
+use crate::web::extract::session::Viewer;
 use crate::web::pages::frame::Frame;
-use crate::web::pages::notice::Notice;
 use crate::web::reply;
 
 #[derive(Template)]
@@ -66,16 +66,26 @@ pub async fn log_in(
 ) -> Result<HttpResponse> {
     let LoginForm { name, password, next } = &form.input;
     match app.accounts.check_password(name, password, viewer.guesser()).await {
-        Ok(user) => viewer.log_in(&app, &user, next_page(next)).await,
+        Ok(user) => viewer.log_in(&app, &user).await?.set_on(viewer.go_to(next_page(next))),
         Err(error) if error.is_outage() => Err(error),
         Err(error) => render(&app, &viewer, form.state.retry(error)?).await,
     }
 }
 
+/// A page from before the present login can end it too, if the browser vouches for its origin.
 #[post("/logout")]
-pub async fn log_out(user: PageUser, app: Data<App>, _: Form<NoFields>) -> Result<HttpResponse> {
-    app.accounts.end_session(user.actor().id(), &user.session.secret).await?;
-    user.forget_cookie(&Notice::LoggedOut.on("/-/login"))
+pub async fn log_out(
+    viewer: Viewer,
+    app: Data<App>,
+    sent: GuestForm<NoFields>,
+) -> Result<HttpResponse> {
+    if form::is_from_our_page(&viewer.request)? != Some(true) {
+        form::check_origin_and_token(&viewer.request, &sent.state)?;
+    }
+    if let Some(session) = &viewer.session {
+        app.accounts.end_session(session.user.id, &session.secret).await?;
+    }
+    viewer.forget_session().set_on(viewer.go_with("/-/login", &Notice::done("You are logged out."))?)
 }
 
 async fn render(app: &App, viewer: &Viewer, form: FormState) -> Result<HttpResponse> {

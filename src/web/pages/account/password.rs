@@ -9,9 +9,9 @@ use crate::app::App;
 use crate::error::Result;
 use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
+use crate::web::extract::notice::Notice;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
-use crate::web::pages::notice::Notice;
 use crate::web::reply;
 
 #[derive(Template)]
@@ -25,7 +25,6 @@ struct PasswordPage {
 #[serde(default)]
 struct PasswordForm {
     current: String,
-    password: String,
 }
 
 #[get("/account")]
@@ -39,10 +38,16 @@ pub async fn change_password(
     app: Data<App>,
     form: Form<PasswordForm>,
 ) -> Result<HttpResponse> {
-    let PasswordForm { current, password } = &form.input;
-    let name = &user.session.user.name;
-    match app.accounts.change_password(name, current, password, user.guesser()).await {
-        Ok(changed) => user.log_in(&app, &changed, &Notice::Password.on("/-/account")).await,
+    let changed = async {
+        let new = form.state.new_password()?;
+        let name = &user.session.user.name;
+        app.accounts.change_password(name, &form.input.current, new, user.guesser()).await
+    };
+    match changed.await {
+        Ok(changed) => {
+            let notice = Notice::done("Your password is changed, and your other logins are ended.");
+            user.log_in(&app, &changed).await?.set_on(user.go_with("/-/account", &notice)?)
+        }
         Err(error) => render(&user, form.state.retry(error)?),
     }
 }

@@ -10,10 +10,10 @@ use crate::app::App;
 use crate::error::Result;
 use crate::web::extract::form::GuestForm;
 use crate::web::extract::form_state::FormState;
+use crate::web::extract::notice::Notice;
 use crate::web::extract::query::QueryString;
 use crate::web::extract::session::Viewer;
 use crate::web::pages::frame::Frame;
-use crate::web::pages::notice::Notice;
 use crate::web::reply;
 
 #[derive(Template)]
@@ -36,7 +36,6 @@ struct Invitation {
 struct SetupForm {
     token: String,
     name: String,
-    password: String,
     anonymous: String,
 }
 
@@ -56,11 +55,13 @@ pub async fn set_up(
     app: Data<App>,
     form: GuestForm<SetupForm>,
 ) -> Result<HttpResponse> {
-    let SetupForm { token, name, password, anonymous } = &form.input;
-    match app.accounts.add_first_admin(token, name, password).await {
+    let SetupForm { token, name, anonymous } = &form.input;
+    let added = async { app.accounts.add_first_admin(token, name, form.state.new_password()?).await };
+    match added.await {
         Ok(admin) => {
             app.site.set_anonymous(Actor::of(&admin), anonymous == "true").await?;
-            viewer.log_in(&app, &admin, &Notice::Welcome.on("/-/links")).await
+            let notice = Notice::done("You are the admin of this server. Welcome.");
+            viewer.log_in(&app, &admin).await?.set_on(viewer.go_with("/-/links", &notice)?)
         }
         Err(error) => render(&app, &viewer, form.state.retry(error)?),
     }

@@ -10,9 +10,9 @@ use crate::error::Result;
 use crate::model::account::Credential;
 use crate::web::extract::form::{Form, RowField};
 use crate::web::extract::form_state::FormState;
+use crate::web::extract::notice::Notice;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
-use crate::web::pages::notice::Notice;
 use crate::web::reply;
 
 #[derive(Template)]
@@ -52,10 +52,10 @@ pub async fn change_tokens(
             Ok(token) => render(&app, &user, FormState::default(), Some(token)).await,
             Err(error) => render(&app, &user, form.state.retry(error)?, None).await,
         },
-        TokenAction::Revoke(row) => {
-            app.accounts.revoke_token(user.actor(), row.id()?).await?;
-            Ok(user.go_to(&Notice::Revoked.on("/-/tokens")))
-        }
+        TokenAction::Revoke(row) => match app.accounts.revoke_token(user.actor(), row.id()?).await {
+            Ok(()) => user.go_with("/-/tokens", &Notice::done("The token is revoked.")),
+            Err(error) => render(&app, &user, FormState::default().failed(error), None).await,
+        },
     }
 }
 

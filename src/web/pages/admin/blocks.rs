@@ -6,14 +6,21 @@ use askama::Template;
 use jiff::Timestamp;
 use serde::Deserialize;
 
+use crate::access::{Actor, Permission};
 use crate::app::App;
 use crate::error::Result;
+use crate::model::host;
+use crate::model::listing::Filter;
+use crate::model::text::links;
 use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
+use crate::web::extract::notice::Notice;
 use crate::web::extract::session::PageUser;
+use crate::web::pages::forms::confirm::{self, Confirmation};
 use crate::web::pages::frame::Frame;
-use crate::web::pages::notice::Notice;
 use crate::web::reply;
+
+const PAGE: &str = "/-/blocks";
 
 #[derive(Template)]
 #[template(path = "admin/blocks.html")]
@@ -53,21 +60,72 @@ pub async fn change_blocks(
     app: Data<App>,
     form: Form<BlockAction>,
 ) -> Result<HttpResponse> {
-    let actor = user.actor();
-    let site = &app.site;
-    let (changed, notice) = match &form.input {
-        BlockAction::Add(block) => (site.set_block(actor, &block.host, true).await, Notice::Added),
-        BlockAction::Remove(block) => {
-            (site.set_block(actor, &block.host, false).await, Notice::Removed)
-        }
-        BlockAction::Open => (site.set_anonymous(actor, true).await, Notice::Saved),
-        BlockAction::Close => (site.set_anonymous(actor, false).await, Notice::Saved),
+    let notice = match &form.input {
+        BlockAction::Add(typed) => match block(&app, &user, &typed.host, &form.state).await {
+            Ok(response) => return Ok(response),
+            Err(error) => return render(&app, &user, form.state.retry(error)?).await,
+        },
+        BlockAction::Remove(typed) => unblock(&app, user.actor(), &typed.host).await,
+        BlockAction::Open => set_anonymous(&app, user.actor(), true).await,
+        BlockAction::Close => set_anonymous(&app, user.actor(), false).await,
     };
-    match (changed, form.input) {
-        (Ok(()), _) => Ok(user.go_to(&notice.on("/-/blocks"))),
-        (Err(error), BlockAction::Add(_)) => render(&app, &user, form.state.retry(error)?).await,
-        (Err(error), _) => render(&app, &user, FormState::retry_row(error)?).await,
+    match notice {
+        Ok(notice) => user.go_with(PAGE, &notice),
+        Err(error) => render(&app, &user, FormState::retry_row(error)?).await,
     }
+}
+
+/// Asks first if links would stop, or if more than a host was typed.
+async fn block(app: &App, user: &PageUser, typed: &str, form: &FormState) -> Result<HttpResponse> {
+    user.actor().require(Permission::ManageSite)?;
+    let host = host::parse_name(typed, "host")?;
+    let is_new = user.site.block_over(&host).is_none();
+    if is_new && confirm::is_wanted(form) {
+        let filter = Filter { target_host: Some(host.clone()), ..Filter::default() };
+        let count = app.links.count(user.actor(), &filter).await?;
+        if count > 0 || typed.contains('/') {
+            return Confirmation {
+                frame: Frame::new(user, "blocks"),
+                form: form.clone(),
+                question: format!("Block all of {host}?"),
+                consequence: format!(
+                    "A block covers every page of the host and of its subdomains. This one stops {}.",
+                    links(count)
+                ),
+                button: format!("Block {host}"),
+                is_dangerous: true,
+                page: PAGE.into(),
+            }
+            .reply();
+        }
+    }
+    let notice = if app.site.set_block(user.actor(), &host, true).await? {
+        Notice::done(format!("{host} is blocked, with its subdomains."))
+    } else {
+        Notice::warning(format!("{host} was blocked already."))
+    };
+    user.go_with(PAGE, &notice)
+}
+
+async fn unblock(app: &App, actor: Actor, typed: &str) -> Result<Notice> {
+    let was_listed = app.site.set_block(actor, typed, false).await?;
+    let host = host::parse_name(typed, "host")?;
+    Ok(match app.site.current().block_over(&host) {
+        Some(parent) => Notice::warning(format!(
+            "{host} is off the list, but stays blocked as a part of {parent}."
+        )),
+        None if was_listed => Notice::done(format!("{host} is unblocked.")),
+        None => Notice::warning(format!("{host} was not blocked.")),
+    })
+}
+
+async fn set_anonymous(app: &App, actor: Actor, allowed: bool) -> Result<Notice> {
+    app.site.set_anonymous(actor, allowed).await?;
+    Ok(Notice::done(if app.site.allows_anonymous() {
+        "Anyone who can reach this server can make links."
+    } else {
+        "Making a link needs a login or a token."
+    }))
 }
 
 async fn render(app: &App, user: &PageUser, form: FormState) -> Result<HttpResponse> {

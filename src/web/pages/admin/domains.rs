@@ -7,13 +7,14 @@ use serde::Deserialize;
 
 use crate::app::App;
 use crate::caller::Caller;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result, quoted};
 use crate::model::site::{Domain, DomainId, DomainSettings};
+use crate::secret;
 use crate::web::extract::form::{Form, RowField};
 use crate::web::extract::form_state::FormState;
+use crate::web::extract::notice::Notice;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
-use crate::web::pages::notice::Notice;
 use crate::web::reply;
 
 #[derive(Template)]
@@ -23,8 +24,19 @@ struct DomainsPage<'a> {
     form: FormState,
     default_host: &'a str,
     domains: Vec<Domain>,
-    /// The domain whose redirects were refused, and are shown as they were typed.
-    retyped: Option<DomainId>,
+    /// A change that was refused, and is shown as it was typed.
+    refused: Option<DomainForm>,
+}
+
+impl DomainsPage<'_> {
+    fn retyped(&self, domain: &Domain) -> Option<DomainSettings> {
+        let is_meant = |typed: &&DomainForm| typed.row.id().is_ok_and(|id| id == domain.id.0);
+        self.refused.as_ref().filter(is_meant).map(DomainForm::settings)
+    }
+
+    fn values(&self, domain: &Domain) -> DomainSettings {
+        self.retyped(domain).unwrap_or_else(|| domain.settings.clone())
+    }
 }
 
 #[derive(Deserialize)]
@@ -45,6 +57,8 @@ struct DomainForm {
     keys: String,
     root_url: String,
     not_found_url: String,
+    /// A digest of the domain as the page showed it.
+    shown: String,
 }
 
 impl DomainForm {
@@ -70,7 +84,7 @@ pub async fn change_domains(
     form: Form<DomainAction>,
 ) -> Result<HttpResponse> {
     let error = match apply(&app, &user.caller, &form.input).await {
-        Ok(notice) => return Ok(user.go_to(&notice.on("/-/domains"))),
+        Ok(notice) => return user.go_with("/-/domains", &notice),
         Err(error) => error,
     };
     match form.input {
@@ -87,20 +101,36 @@ async fn apply(app: &App, caller: &Caller, action: &DomainAction) -> Result<Noti
             Err(Error::invalid("keys", "Choose which keys it serves."))
         }
         DomainAction::Add(typed) => {
-            app.site.add_domain(caller, typed.settings()).await?;
-            Ok(Notice::Added)
+            let host = app.site.add_domain(caller, typed.settings()).await?;
+            Ok(Notice::done(format!("{host} is added.")))
         }
         DomainAction::Save(typed) => {
-            app.site
-                .update_domain(caller.actor, DomainId(typed.row.id()?), typed.settings())
-                .await?;
-            Ok(Notice::Saved)
+            let id = DomainId(typed.row.id()?);
+            let current = app.site.domain(caller.actor, id)?;
+            if !typed.shown.is_empty() && typed.shown != digest(&current) {
+                let detail = format!(
+                    "Nothing is saved, because {} has changed since you opened this page. Its \
+                     root now leads to {}, and its unknown keys to {}. Save again to replace that.",
+                    current.host,
+                    current.root_url.as_deref().map_or("the home page".into(), quoted),
+                    current.not_found_url.as_deref().map_or("the error page".into(), quoted),
+                );
+                return Err(Error::new(Code::Conflict, detail));
+            }
+            app.site.update_domain(caller, id, typed.settings()).await?;
+            Ok(Notice::done(format!("{} is saved.", app.site.domain(caller.actor, id)?.host)))
         }
         DomainAction::Remove(row) => {
-            app.site.remove_domain(caller.actor, DomainId(row.id()?)).await?;
-            Ok(Notice::Removed)
+            let id = DomainId(row.id()?);
+            let host = app.site.domain(caller.actor, id)?.host;
+            app.site.remove_domain(caller.actor, id).await?;
+            Ok(Notice::done(format!("{host} is removed.")))
         }
     }
+}
+
+fn digest(settings: &DomainSettings) -> String {
+    secret::digest(format!("{settings:?}"))
 }
 
 fn render(
@@ -109,16 +139,9 @@ fn render(
     form: FormState,
     refused: Option<DomainForm>,
 ) -> Result<HttpResponse> {
-    let mut domains = app.site.domains(user.actor())?;
-    let retyped = refused.and_then(|typed| {
-        let id = DomainId(typed.row.id().ok()?);
-        let shown = &mut domains.iter_mut().find(|domain| domain.id == id)?.settings;
-        shown.root_url = Some(typed.root_url);
-        shown.not_found_url = Some(typed.not_found_url);
-        Some(id)
-    });
+    let domains = app.site.domains(user.actor())?;
     let default_host = &user.caller.base.authority;
     let page =
-        DomainsPage { frame: Frame::new(user, "domains"), form, default_host, domains, retyped };
+        DomainsPage { frame: Frame::new(user, "domains"), form, default_host, domains, refused };
     reply::form_page(&page, page.form.error.as_ref())
 }

@@ -1,5 +1,6 @@
-//! The admins' pages. Each is a list, a form that adds to it, and buttons on its rows.
+//! The admins' pages.
 
 pub mod blocks;
 pub mod domains;
+pub mod site;
 pub mod users;

@@ -9,14 +9,22 @@ use crate::access::Actor;
 use crate::accounts::Accounts;
 use crate::accounts::users::NewUser;
 use crate::app::App;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::account::{User, UserId};
 use crate::web::extract::form::{Form, RowField};
 use crate::web::extract::form_state::FormState;
+use crate::web::extract::notice::Notice;
 use crate::web::extract::session::PageUser;
+use crate::web::pages::forms::confirm::{self, Confirmation};
 use crate::web::pages::frame::Frame;
-use crate::web::pages::notice::Notice;
 use crate::web::reply;
+
+const PAGE: &str = "/-/users";
+/// What an admin is about to do to themselves, and what follows from it.
+const LOCKED_OUT: (&str, &str) =
+    ("Disable your own account", "You are logged out at once. Only another admin can let you back in.");
+const STEPPED_DOWN: (&str, &str) =
+    ("Give up being an admin", "You keep your own links. Only another admin can undo this.");
 
 #[derive(Template)]
 #[template(path = "admin/users.html")]
@@ -30,12 +38,7 @@ struct UsersPage {
 #[serde(tag = "action", rename_all = "lowercase")]
 enum UserAction {
     Add(NewUserForm),
-    Reset {
-        #[serde(flatten)]
-        row: RowField,
-        #[serde(default)]
-        password: String,
-    },
+    Reset(RowField),
     Disable(RowField),
     Enable(RowField),
     Promote(RowField),
@@ -46,7 +49,6 @@ enum UserAction {
 #[serde(default)]
 struct NewUserForm {
     name: String,
-    password: String,
     /// A checkbox: empty unless it is ticked.
     admin: String,
 }
@@ -62,33 +64,71 @@ pub async fn change_users(
     app: Data<App>,
     form: Form<UserAction>,
 ) -> Result<HttpResponse> {
-    let changed = apply(&app.accounts, user.actor(), &form.input).await;
-    match (changed, form.input) {
-        // An admin who steps down may not see this page any more.
-        (Ok(()), UserAction::Demote(row)) if UserId(row.id()?) == user.actor().id() => {
-            Ok(user.go_to(&Notice::Saved.on("/-/links")))
+    let is_self = |row: &RowField| row.id().is_ok_and(|id| UserId(id) == user.actor().id());
+    let (consequence, next) = match &form.input {
+        UserAction::Disable(row) if is_self(row) => (Some(LOCKED_OUT), "/-/login"),
+        UserAction::Demote(row) if is_self(row) => (Some(STEPPED_DOWN), "/-/links"),
+        // A reset ends every session of its user.
+        UserAction::Reset(row) if is_self(row) => (None, "/-/login"),
+        _ => (None, PAGE),
+    };
+    if let Some((deed, consequence)) = consequence.filter(|_| confirm::is_wanted(&form.state)) {
+        return Confirmation {
+            frame: Frame::new(&user, "users"),
+            form: form.state,
+            question: format!("{deed}?"),
+            consequence: consequence.into(),
+            button: deed.into(),
+            is_dangerous: true,
+            page: PAGE.into(),
         }
-        (Ok(()), _) => Ok(user.go_to(&Notice::Saved.on("/-/users"))),
+        .reply();
+    }
+    match (apply(&app.accounts, user.actor(), &form).await, form.input) {
+        (Ok(text), _) => user.go_with(next, &Notice::done(text)),
         (Err(error), UserAction::Add(_)) => render(&app, &user, form.state.retry(error)?).await,
         (Err(error), _) => render(&app, &user, FormState::retry_row(error)?).await,
     }
 }
 
-async fn apply(accounts: &Accounts, actor: Actor, action: &UserAction) -> Result<()> {
-    let user = |row: &RowField| row.id().map(UserId);
-    match action {
-        UserAction::Add(NewUserForm { name, password, admin }) => {
-            accounts.add_user(actor, NewUser { name, password, admin: !admin.is_empty() }).await?;
-            Ok(())
+/// Returns what to tell the admin.
+async fn apply(accounts: &Accounts, actor: Actor, form: &Form<UserAction>) -> Result<String> {
+    let find = async |row: &RowField| {
+        let id = UserId(row.id()?);
+        let user = accounts.users(actor).await?.into_iter().find(|user| user.id == id);
+        user.ok_or(Error::not_found("There is no such user."))
+    };
+    Ok(match &form.input {
+        UserAction::Add(NewUserForm { name, admin }) => {
+            let new = NewUser { name, password: form.state.new_password()?, admin: !admin.is_empty() };
+            format!("{} is added, and can log in.", accounts.add_user(actor, new).await?.name)
         }
-        UserAction::Reset { row, password } => {
-            accounts.reset_password(actor, user(row)?, password).await
+        UserAction::Reset(row) => {
+            let User { id, name, .. } = find(row).await?;
+            accounts.reset_password(actor, id, form.state.new_password()?).await?;
+            format!("{name} has the new password, and is logged out everywhere.")
         }
-        UserAction::Disable(row) => accounts.set_disabled(actor, user(row)?, true).await,
-        UserAction::Enable(row) => accounts.set_disabled(actor, user(row)?, false).await,
-        UserAction::Promote(row) => accounts.set_admin(actor, user(row)?, true).await,
-        UserAction::Demote(row) => accounts.set_admin(actor, user(row)?, false).await,
-    }
+        UserAction::Disable(row) => {
+            let User { id, name, .. } = find(row).await?;
+            accounts.set_disabled(actor, id, true).await?;
+            format!("{name} is disabled. Their logins and tokens have stopped; their links have not.")
+        }
+        UserAction::Enable(row) => {
+            let User { id, name, .. } = find(row).await?;
+            accounts.set_disabled(actor, id, false).await?;
+            format!("{name} is enabled, and can log in.")
+        }
+        UserAction::Promote(row) => {
+            let User { id, name, .. } = find(row).await?;
+            accounts.set_admin(actor, id, true).await?;
+            format!("{name} is an admin.")
+        }
+        UserAction::Demote(row) => {
+            let User { id, name, .. } = find(row).await?;
+            accounts.set_admin(actor, id, false).await?;
+            format!("{name} is no longer an admin.")
+        }
+    })
 }
 
 async fn render(app: &App, user: &PageUser, form: FormState) -> Result<HttpResponse> {

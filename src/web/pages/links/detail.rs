@@ -3,23 +3,24 @@
 use actix_web::web::{Data, Path};
 use actix_web::{HttpResponse, get, post};
 use askama::Template;
+use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::access::{EditableLink, ReadableLink};
 use crate::app::App;
-use crate::caller::Caller;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::links::input::LinkInput;
 use crate::links::read::LinkRef;
 use crate::model::link::edit::Edit;
 use crate::model::link::{Link, LinkId, PastTarget};
+use crate::model::visit;
 use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
+use crate::web::extract::notice::Notice;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
 use crate::web::pages::link_form::{self, LinkForm, OptionFields};
 use crate::web::pages::link_view::LinkView;
-use crate::web::pages::notice::Notice;
 use crate::web::qr::Qr;
 use crate::web::reply;
 
@@ -35,6 +36,9 @@ struct DetailPage {
     view: LinkView,
     qr: Option<Qr>,
     domains: Vec<(String, String)>,
+    tags_in_use: Vec<String>,
+    /// Whether the form shows what was typed, and not the link as it is.
+    is_retyped: bool,
     former_urls: Vec<String>,
     history: Vec<PastTarget>,
 }
@@ -68,38 +72,75 @@ pub async fn change_link(
     form: Form<LinkAction>,
 ) -> Result<HttpResponse> {
     let link = app.links.get_editable(&user.caller, LinkRef::Id(*id)).await?;
-    match apply(&app, &user.caller, &link, &form.input).await {
-        Ok(notice) => Ok(user.go_to(&notice.on(&format!("/-/links/{}", link.id)))),
+    let Form { input: mut action, state } = form;
+    match apply(&app, &user, &link, &mut action, &state).await {
+        Ok(notice) => user.go_with(&format!("/-/links/{}", link.id), &notice),
         Err(error) => {
-            let typed = match form.input {
-                LinkAction::Save(typed) => Some(*typed),
-                _ => None,
+            let (typed, error) = match action {
+                LinkAction::Save(typed) => (Some(*typed), error),
+                _ => (None, Error { field: None, ..error }),
             };
-            render(&app, &user, &link, typed, form.state.retry(error)?).await
+            render(&app, &user, &link, typed, state.retry(error)?).await
         }
     }
 }
 
 async fn apply(
     app: &App,
-    caller: &Caller,
+    user: &PageUser,
     link: &EditableLink,
-    action: &LinkAction,
+    action: &mut LinkAction,
+    sent: &FormState,
 ) -> Result<Notice> {
     let links = &app.links;
-    let (edited, notice) = match action {
-        LinkAction::Save(typed) => {
-            (links.update(caller, link, typed.changes()?).await, Notice::Saved)
-        }
-        LinkAction::Revert { url } => {
-            (links.update(caller, link, LinkInput::url(url)).await, Notice::Reverted)
-        }
-        LinkAction::Delete => (links.edit(link, Edit::Delete).await, Notice::Deleted),
-        LinkAction::Restore => (links.edit(link, Edit::Restore).await, Notice::Restored),
-        LinkAction::Purge => (links.edit(link, Edit::Purge).await, Notice::Purged),
-        LinkAction::EraseClicks => return app.clicks.erase(link).await.map(|()| Notice::Erased),
+    let with_state = |text: &str, link: Link| match visit::why_closed(&link, &user.site, Timestamp::now()) {
+        Some(why) => Notice::warning(format!("{text} It does not redirect now, because {}.", why.reason())),
+        None => Notice::done(text),
     };
-    edited.map(|_| notice)
+    Ok(match action {
+        LinkAction::Save(typed) => with_state("Saved.", save(app, user, link, typed, sent).await?),
+        LinkAction::Revert { url } => {
+            let edited = links.update(&user.caller, link, LinkInput::url(url.as_str())).await?;
+            with_state("The link has its earlier target again.", edited)
+        }
+        LinkAction::Restore => with_state("The link is restored.", links.edit(link, Edit::Restore).await?),
+        LinkAction::Delete if link.is_purged() => Notice::warning("The link had been purged before."),
+        LinkAction::Delete => {
+            links.edit(link, Edit::Delete).await?;
+            Notice::done("Deleted. Visitors now see that the link is gone; you can restore it.")
+        }
+        LinkAction::Purge => {
+            links.edit(link, Edit::Purge).await?;
+            Notice::done("Purged. Only the key is left, and it stays taken.")
+        }
+        LinkAction::EraseClicks => {
+            app.clicks.erase(link).await?;
+            Notice::done("The link's clicks are erased, from the overviews too.")
+        }
+    })
+}
+
+async fn save(
+    app: &App,
+    user: &PageUser,
+    link: &EditableLink,
+    typed: &mut LinkForm,
+    sent: &FormState,
+) -> Result<Link> {
+    typed.apply_campaign(sent);
+    if !link.is_purged() {
+        typed.check_against(link, &user.site)?;
+    }
+    let mut input = typed.changes()?;
+    if let Some(tags) = &mut input.tags {
+        let held = input.seen.tags.as_ref().unwrap_or(&link.tags);
+        app.links.spell_as_in_use(user.actor(), tags, held).await?;
+    }
+    // The link was deleted while its form was open, and the user has been told.
+    if sent.has("restore") {
+        app.links.edit(link, Edit::Restore).await?;
+    }
+    app.links.update(&user.caller, link, input).await
 }
 
 /// Without `typed` values, the form shows the link as it is.
@@ -117,6 +158,8 @@ async fn render(
     let view = LinkView::new(Link::clone(link), caller, &site);
     let page = DetailPage {
         frame: Frame::new(user, "links"),
+        tags_in_use: link_form::tag_choices(app, user, &form).await,
+        is_retyped: typed.is_some(),
         values: typed.map_or_else(|| LinkForm::of(link, &site, &user.zone()), Ok)?,
         form,
         qr: Qr::new(&view.short_url).ok(),

@@ -1,56 +1,144 @@
-//! The list of links, with search and bulk actions.
+//! The list of links, with the field for a new one above it.
 
 use actix_web::web::Data;
-use actix_web::{HttpResponse, get, post};
+use actix_web::{HttpResponse, get};
 use askama::Template;
 use foldhash::HashMap;
-use serde::Deserialize;
 
 use crate::app::App;
 use crate::error::{Error, Result};
+use crate::links::list::Screen;
 use crate::model::account::UserId;
 use crate::model::link::LinkId;
-use crate::model::link::edit::BulkAction;
-use crate::model::listing::Sort;
-use crate::web::api::links::ListQuery;
-use crate::web::extract::form::Form;
+use crate::model::listing::{Cursor, Sort, State};
+use crate::model::text::{grouped, links};
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::query::QueryString;
-use crate::web::extract::session::PageUser;
+use crate::web::extract::session::{PageUser, Viewer};
+use crate::web::list_query::PageQuery;
 use crate::web::pages::frame::Frame;
+use crate::web::pages::link_form;
 use crate::web::pages::link_view::LinkView;
-use crate::web::pages::notice::Notice;
+use crate::web::pages::made::{Made, MadeQuery};
 use crate::web::reply;
+
+/// Counting takes longer the more links there are, so the page stops here.
+const MOST_COUNTED: usize = 10_000;
+/// In the menu of domains, where an empty value is the default domain.
+const ANY_DOMAIN: &str = "*";
+
+/// The form for a new link, and the link that it made.
+#[derive(Default)]
+pub struct Above {
+    pub form: FormState,
+    pub made: Option<Made>,
+}
 
 #[derive(Template)]
 #[template(path = "links/list.html")]
 struct ListPage {
     frame: Frame,
+    above: Above,
+    /// Of the bulk bar.
     form: FormState,
-    filter: ListQuery,
+    query: PageQuery,
     links: Vec<LinkView>,
+    count: usize,
+    previous: Option<String>,
+    next: Option<String>,
     tags: Vec<String>,
+    domains: Vec<(String, String)>,
     /// For those who see everyone's links.
     owners: HashMap<UserId, String>,
-    /// The query strings of this page, the first and the next.
-    here: String,
-    first: Option<String>,
-    next: Option<String>,
+}
+
+impl PageQuery {
+    /// Without the server's sub-path.
+    pub fn address(&self) -> String {
+        let query = serde_html_form::to_string(self).unwrap_or_default();
+        format!("/-/links{}{query}", if query.is_empty() { "" } else { "?" })
+    }
+
+    pub fn first_page(&self) -> Self {
+        Self { cursor: String::new(), before: String::new(), ..self.clone() }
+    }
+
+    pub fn shows_deleted(&self) -> bool {
+        self.deleted == Some(true) || self.state == Some(State::Deleted)
+    }
 }
 
 impl ListPage {
     /// Each order, its label, and whether it is the chosen one.
     fn sorts(&self) -> [(Sort, &'static str, bool); 3] {
-        [(Sort::Newest, "Newest"), (Sort::Oldest, "Oldest"), (Sort::Clicks, "By clicks")]
-            .map(|(sort, label)| (sort, label, sort == self.filter.sort.unwrap_or_default()))
+        [(Sort::Newest, "Newest"), (Sort::Oldest, "Oldest"), (Sort::Clicks, "Most clicks")]
+            .map(|(sort, label)| (sort, label, sort == self.query.sort.unwrap_or_default()))
     }
 
-    fn shows_deleted(&self) -> bool {
-        self.filter.deleted == Some(true)
+    fn states(&self) -> [(State, &'static str, bool); 6] {
+        let chosen = self.query.state.or(self.query.shows_deleted().then_some(State::Deleted));
+        [
+            (State::Active, "Active"),
+            (State::Scheduled, "Scheduled"),
+            (State::Expired, "Expired"),
+            (State::UsedUp, "Used up"),
+            (State::Disabled, "Disabled"),
+            (State::Deleted, "Deleted"),
+        ]
+        .map(|(state, label)| (state, label, Some(state) == chosen))
+    }
+
+    /// Whether a filter other than the search and Deleted is set.
+    fn has_filters(&self) -> bool {
+        let PageQuery { tag, state, domain, target_host, url, .. } = &self.query;
+        [tag, target_host, url].iter().any(|text| !text.is_empty())
+            || state.is_some_and(|state| state != State::Deleted)
+            || domain.is_some()
+    }
+
+    fn is_narrowed(&self) -> bool {
+        self.has_filters() || !self.query.q.is_empty()
+    }
+
+    /// Whether the user has come to make a link, and not to go on with the list.
+    fn focuses_url(&self) -> bool {
+        let is_plain = !self.is_narrowed() && self.previous.is_none() && !self.query.shows_deleted();
+        is_plain && self.above.made.is_none() && self.above.form.error.is_none() && self.form.error.is_none()
+    }
+
+    fn total(&self) -> String {
+        match self.count {
+            0..=MOST_COUNTED => links(self.count),
+            _ => format!("More than {}", links(MOST_COUNTED)),
+        }
+    }
+
+    fn all_matching(&self) -> String {
+        match self.count {
+            0..=MOST_COUNTED => format!("All {} that match", grouped(self.count)),
+            _ => "All that match".into(),
+        }
+    }
+
+    fn with_tag(&self, tag: &str) -> String {
+        PageQuery { tag: tag.into(), ..self.query.first_page() }.address()
+    }
+
+    fn among_deleted(&self) -> String {
+        PageQuery { state: Some(State::Deleted), ..self.query.first_page() }.address()
+    }
+
+    fn unfiltered(&self) -> String {
+        let state = self.query.shows_deleted().then_some(State::Deleted);
+        PageQuery { state, sort: self.query.sort, ..PageQuery::default() }.address()
     }
 
     fn is_selected(&self, id: &LinkId) -> bool {
         self.form.all("id").any(|selected| selected == id.to_string())
+    }
+
+    fn is_new(&self, id: &LinkId) -> bool {
+        self.above.made.as_ref().is_some_and(|made| made.id == Some(*id))
     }
 
     fn owner(&self, id: &UserId) -> &str {
@@ -58,92 +146,69 @@ impl ListPage {
     }
 }
 
-fn query_string(filter: &ListQuery) -> Result<String> {
-    serde_html_form::to_string(filter).map_err(Error::internal)
-}
-
-#[derive(Deserialize)]
-struct BulkForm {
-    action: BulkAction,
-    #[serde(default, rename = "id")]
-    ids: Vec<String>,
-    #[serde(default)]
-    tags: String,
-}
-
 #[get("/links")]
 pub async fn list_links(
     user: PageUser,
     app: Data<App>,
-    QueryString(filter): QueryString<ListQuery>,
+    QueryString(mut query): QueryString<PageQuery>,
+    QueryString(made): QueryString<MadeQuery>,
 ) -> Result<HttpResponse> {
-    render(&app, &user, filter, FormState::default()).await
+    query.domain.take_if(|domain| domain == ANY_DOMAIN);
+    let above = Above { made: made.find(&app, &user).await?, ..Above::default() };
+    render(&app, &user, query, above, FormState::default()).await
 }
 
-#[post("/links")]
-pub async fn edit_links(
-    user: PageUser,
-    app: Data<App>,
-    QueryString(filter): QueryString<ListQuery>,
-    form: Form<BulkForm>,
-) -> Result<HttpResponse> {
-    if let Err(error) = apply(&app, &user, &form.input).await {
-        return render(&app, &user, filter, form.state.retry(error)?).await;
-    }
-    let notice = match form.input.action {
-        BulkAction::Tag => Notice::AllTag,
-        BulkAction::Untag => Notice::AllUntag,
-        BulkAction::Disable => Notice::AllDisable,
-        BulkAction::Enable => Notice::AllEnable,
-        BulkAction::Delete => Notice::AllDelete,
-        BulkAction::Restore => Notice::AllRestore,
-    };
-    let same_list = format!("{}&{}", notice.on("/-/links"), query_string(&filter)?);
-    Ok(user.go_to(same_list.trim_end_matches('&')))
-}
-
-async fn apply(app: &App, user: &PageUser, form: &BulkForm) -> Result<()> {
-    let edit = form.action.edit(form.tags.split(','))?;
-    let ids = form.ids.iter().filter_map(|id| id.parse().ok()).map(LinkId).collect();
-    let links = app.links.editable_by_ids(user.actor(), ids).await?;
-    app.links.edit_many(user.actor(), links, edit).await?;
-    Ok(())
-}
-
-async fn render(
+pub async fn render(
     app: &App,
-    user: &PageUser,
-    filter: ListQuery,
+    user: &Viewer,
+    query: PageQuery,
+    above: Above,
     form: FormState,
 ) -> Result<HttpResponse> {
-    let caller = &user.caller;
     let frame = Frame::new(user, "links");
     let owners = async {
         if frame.sees_all_links() {
-            app.accounts.owner_names(caller.actor).await
+            app.accounts.owner_names(user.actor()).await
         } else {
             Ok(HashMap::default())
         }
     };
-    let (mut found, tags, owners) = tokio::try_join!(
-        app.links.list(caller, filter.filter()),
-        app.links.tags(caller.actor),
-        owners
-    )?;
-    // A page of very large links ends early.
-    let links = found.links.next().await?.items;
-    let site = app.site.current();
-    let at = |cursor: String| query_string(&ListQuery { cursor, ..filter.clone() });
-    let page = ListPage {
-        frame,
-        form,
-        links: links.into_iter().map(|link| LinkView::new(link, caller, &site)).collect(),
-        tags,
-        owners,
-        here: query_string(&filter)?,
-        first: (!filter.cursor.is_empty()).then(|| at(String::new())).transpose()?,
-        next: found.after_first_part.map(|cursor| at(cursor.to_string())).transpose()?,
-        filter,
+    let (found, tags, owners) =
+        tokio::join!(find(app, user, &query), app.links.tags(user.actor()), owners);
+    let ((screen, count), form) = match found {
+        Ok(found) => (found, form),
+        Err(error) if error.is_outage() => return Err(error),
+        Err(error) => ((Screen::default(), 0), form.retry(error)?),
     };
-    reply::form_page(&page, page.form.error.as_ref())
+    let before = |place: Cursor| PageQuery { before: place.to_string(), ..query.first_page() };
+    let after = |place: Cursor| PageQuery { cursor: place.to_string(), ..query.first_page() };
+    let view = |link| LinkView::new(link, &user.caller, &user.site);
+    let page = ListPage {
+        links: screen.links.into_iter().map(view).collect(),
+        count,
+        previous: screen.previous.map(|place| before(place).address()),
+        next: screen.next.map(|place| after(place).address()),
+        tags: tags?,
+        domains: link_form::domain_choices(&user.site, &user.caller),
+        owners: owners?,
+        frame,
+        above,
+        form,
+        query,
+    };
+    reply::form_page(&page, page.form.error.as_ref().or(page.above.form.error.as_ref()))
+}
+
+/// The page's links, and how many there are on all pages.
+async fn find(app: &App, user: &Viewer, query: &PageQuery) -> Result<(Screen, usize)> {
+    let filter = app.links.filter(&user.caller, query.filter()).await?;
+    let listing = query.listing(filter.clone()).map_err(|error: Error| {
+        error.saying("This address does not name a page of the list. Start from the first.")
+    })?;
+    let screen = app.links.screen(user.actor(), listing).await?;
+    let count = match (screen.previous, screen.next) {
+        (None, None) => screen.links.len(),
+        _ => app.links.count_up_to(user.actor(), &filter, MOST_COUNTED + 1).await?,
+    };
+    Ok((screen, count))
 }

@@ -26,8 +26,10 @@ use crate::transfer::read::columns::Column;
 use crate::transfer::read::{Input, sources};
 use crate::transfer::sheet::{KEY_TABLE_HEADER, key_table_row};
 use crate::web::extract::form_state::FormState;
+use crate::web::extract::notice::Notice;
 use crate::web::extract::query::QueryString;
 use crate::web::extract::session::PageUser;
+use crate::web::pages::forms::once::{self, ShortAnswer};
 use crate::web::pages::frame::Frame;
 use crate::web::reply;
 
@@ -80,10 +82,6 @@ impl ImportPage {
         self.outcome.as_ref().is_some_and(|outcome| outcome.report.id.is_some())
     }
 
-    fn count(&self, count: &u64) -> String {
-        self.frame.number(&count.cast_signed())
-    }
-
     fn aliases(&self, link: &LinkDraft) -> String {
         link.aliases().map(Key::as_str).collect::<Vec<_>>().join(", ")
     }
@@ -121,8 +119,32 @@ pub async fn submit_import(
         Ok(received) => received,
         Err(error) => return ImportPage::new(&user, FormState::default().retry(error)?).reply(),
     };
+    // The login has changed since the page was opened.
+    if form.error.is_some() {
+        return ImportPage::new(&user, form).reply();
+    }
     let is_previewed_again = import_form::differs_from_preview(&form);
     let form = if is_previewed_again { form.with("action", "preview") } else { form };
+    let is_import = form.get("action") == "import";
+    let print = once::fingerprint(&user.request, &form).filter(|_| is_import);
+    let sender = user.actor().id();
+    let root = user.caller.base.path.clone();
+    let work = answer(app.clone(), user, form, file, slot, is_previewed_again);
+    match once::run(app, print, sender, work).await? {
+        Some(response) => Ok(response),
+        None => Notice::warning("That import was sent before, so it was not run again.")
+            .attach(&root, reply::see_other(&root, "/-/import")),
+    }
+}
+
+async fn answer(
+    app: Data<App>,
+    user: PageUser,
+    form: FormState,
+    file: Arc<[u8]>,
+    slot: Arc<Slot>,
+    is_previewed_again: bool,
+) -> Result<HttpResponse> {
     let mut columns = Vec::new();
     let (form, outcome) = match step(&app, &user.caller, &form, file, &slot, &mut columns).await {
         Ok(Step::Page(outcome)) => (form, Some(*outcome)),
@@ -132,11 +154,20 @@ pub async fn submit_import(
         Err(error) => (with_error(form, error)?, None),
     };
     let menus = import_form::menus(columns, &form);
-    ImportPage { menus, outcome, is_previewed_again, ..ImportPage::new(&user, form) }.reply()
+    let short = outcome.as_ref().and_then(|Outcome { report, .. }| {
+        let notice = Notice::done(report.summary());
+        user.go_with(&format!("/-/imports/{}", report.id?), &notice).ok()
+    });
+    let page = ImportPage { menus, outcome, is_previewed_again, ..ImportPage::new(&user, form) };
+    let mut response = page.reply()?;
+    if let Some(short) = short {
+        response.extensions_mut().insert(ShortAnswer(short.drop_body()));
+    }
+    Ok(response)
 }
 
 fn with_error(form: FormState, error: Error) -> Result<FormState> {
-    let with_detail = |detail: String| Error { detail: detail.into(), ..error.clone() };
+    let with_detail = |detail: String| error.clone().saying(detail);
     if error.is_at("file") {
         return Ok(form.with("carried", "").failed(error));
     }

@@ -1,17 +1,20 @@
 //! Between a link and the values of its form.
 
-use jiff::tz::TimeZone;
+use jiff::tz::{AmbiguousOffset, TimeZone};
 use jiff::{Timestamp, civil};
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 
-use crate::caller::Caller;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result, quoted};
 use crate::links::input::LinkInput;
+use crate::model::link::edit::SeenLists;
+use crate::model::link::key::{self, Key};
 use crate::model::link::options::{Options, OptionsPatch, RedirectStatus};
-use crate::model::link::{Link, key};
-use crate::model::site::{DomainId, Site};
+use crate::model::link::Link;
+use crate::model::site::Site;
 use crate::model::time::parse_zone;
 use crate::secret;
+use crate::web::pages::frame::Frame;
 
 /// The text of each control. A ticked checkbox has some, and any other has none.
 #[derive(Default, Serialize, Deserialize)]
@@ -23,7 +26,13 @@ pub struct LinkForm {
     pub domain: Option<String>,
     /// A digest of each control as the page first showed it.
     pub shown: String,
+    /// The two lists as the page first showed them, if it showed a link.
+    #[serde(skip_serializing)]
+    pub shown_tags: Option<String>,
+    #[serde(skip_serializing)]
+    pub shown_aliases: Option<String>,
     /// The zone that the page showed its times in.
+    #[serde(skip_serializing)]
     pub tz: String,
     #[serde(flatten)]
     pub options: OptionFields,
@@ -72,7 +81,9 @@ impl LinkForm {
             key: link.key.to_string(),
             domain: Some(site.host(link.domain).unwrap_or_default().into()),
             shown: String::new(),
-            tz: String::new(),
+            shown_tags: Some(link.tags.join(", ")),
+            shown_aliases: Some(aliases.join(", ")),
+            tz: zone.iana_name().unwrap_or("UTC").into(),
             options: OptionFields {
                 title: link.title.clone().unwrap_or_default(),
                 tags: link.tags.join(", "),
@@ -90,11 +101,59 @@ impl LinkForm {
         Ok(Self { shown: form.digests()?, ..form })
     }
 
-    fn digests(&self) -> Result<String> {
+    /// A form for a new link that is like `link`, but for its keys and its password.
+    pub fn copy_of(link: &Link, site: &Site, zone: &TimeZone) -> Result<Self> {
+        let Self { url, domain, tz, options, .. } = Self::of(link, site, zone)?;
+        let options = OptionFields { aliases: String::new(), ..options };
+        Ok(Self { url, domain, tz, options, ..Self::default() })
+    }
+
+    /// The name and text of each control.
+    fn controls(&self) -> Result<Vec<(String, String)>> {
         let values = serde_json::to_value(self).map_err(Error::internal)?;
-        let values = values.as_object().into_iter().flatten();
-        let digests = values.filter_map(|(name, value)| Some(digest(name, value.as_str()?.trim())));
-        Ok(digests.collect::<Vec<_>>().join(" "))
+        let values = values.as_object().into_iter().flatten().filter(|(name, _)| *name != "shown");
+        let control = |(name, value): (&String, &Value)| Some((name.clone(), value.as_str()?.trim().into()));
+        Ok(values.filter_map(control).collect())
+    }
+
+    fn digests(&self) -> Result<String> {
+        let digests: Vec<_> = self.controls()?.iter().map(|(name, text)| digest(name, text)).collect();
+        Ok(digests.join(" "))
+    }
+
+    /// Refuses to change a field that someone else has changed since the page was opened, but only
+    /// once: the form then counts their value as seen. The two lists are merged instead.
+    pub fn check_against(&mut self, link: &Link, site: &Site) -> Result<()> {
+        if self.shown.is_empty() {
+            return Ok(());
+        }
+        let typed = self.controls()?;
+        for (name, current) in Self::of(link, site, &self.zone())?.controls()? {
+            let mine = typed.iter().find(|(other, _)| *other == name);
+            let mine = mine.and_then(|(_, text)| self.changed(&name, text));
+            let is_clash = mine.is_some_and(|mine| mine != current)
+                && self.changed(&name, &current).is_some()
+                && !["tags", "aliases"].contains(&name.as_str());
+            if is_clash {
+                self.shown += &format!(" {}", digest(&name, &current));
+                let now = if current.is_empty() { "empty".into() } else { quoted(&current) };
+                let detail = format!(
+                    "Nothing is saved, because the link has changed since you opened this page. \
+                     This field is now {now}. Save again to replace that with yours."
+                );
+                return Err(Error::new(Code::Conflict, detail).at(name));
+            }
+        }
+        Ok(())
+    }
+
+    fn zone(&self) -> TimeZone {
+        parse_zone(&self.tz).unwrap_or(TimeZone::UTC)
+    }
+
+    /// The zone of the form's times, which stays the same when the form is shown again.
+    pub fn zone_name<'a>(&'a self, frame: &'a Frame) -> &'a str {
+        if parse_zone(&self.tz).is_ok() && !self.tz.is_empty() { &self.tz } else { frame.zone_name() }
     }
 
     /// The fields that the user changed. The others are left out, so a page that has been open
@@ -138,6 +197,13 @@ impl LinkForm {
                 forward_query: self.checkbox("forward_query", forward_query),
                 disabled: self.checkbox("disabled", disabled),
             },
+            seen: SeenLists {
+                tags: self.shown_tags.as_deref().map(|tags| items(tags).map(Into::into).collect()),
+                aliases: self.shown_aliases.as_deref().map(|aliases| {
+                    items(aliases).filter_map(|alias| Key::parse(&key::from_list(alias)).ok()).collect()
+                }),
+            },
+            is_copy: false,
         })
     }
 
@@ -152,8 +218,7 @@ impl LinkForm {
     }
 
     fn list(&self, name: &str, text: &str, read: fn(&str) -> String) -> Option<Vec<String>> {
-        let items = self.changed(name, text)?.split(',').map(str::trim);
-        Some(items.filter(|item| !item.is_empty()).map(read).collect())
+        Some(items(self.changed(name, text)?).map(read).collect())
     }
 
     fn number(&self, name: &'static str, text: &str) -> Result<Option<Option<i64>>> {
@@ -161,10 +226,19 @@ impl LinkForm {
     }
 
     fn time(&self, name: &'static str, text: &str) -> Result<Option<Option<Timestamp>>> {
-        let zone = parse_zone(&self.tz).unwrap_or(TimeZone::UTC);
-        self.parsed(name, text, "Enter a date and time like 2027-03-04T10:20.", |text| {
-            zone.to_timestamp(text.parse::<civil::DateTime>().ok()?).ok()
-        })
+        let advice = "Enter a date and time like 2027-03-04T10:20.";
+        let time = self.parsed(name, text, advice, |text| text.parse::<civil::DateTime>().ok())?;
+        let Some(Some(time)) = time else { return Ok(time.map(|_| None)) };
+        let time = self.zone().to_ambiguous_timestamp(time);
+        if let AmbiguousOffset::Gap { .. } = time.offset() {
+            let detail = format!(
+                "There is no {} on that day in {}, because the clocks go forward. Pick another time.",
+                time.datetime().strftime("%H:%M"),
+                self.tz
+            );
+            return Err(Error::invalid(name, detail));
+        }
+        Ok(Some(Some(time.earlier().map_err(|_| Error::invalid(name, advice))?)))
     }
 
     /// `None` if the control is unchanged, and `Some(None)` if it was emptied.
@@ -183,9 +257,13 @@ impl LinkForm {
     }
 }
 
+fn items(list: &str) -> impl Iterator<Item = &str> {
+    list.split(',').map(str::trim).filter(|item| !item.is_empty())
+}
+
 /// Short, since the form carries one for every control.
-fn digest(name: &str, text: &str) -> String {
-    secret::digest(&format!("{name}={text}"))[..12].into()
+pub(super) fn digest(name: &str, text: &str) -> String {
+    secret::digest(format!("{name}={text}"))[..12].into()
 }
 
 fn ticked(is_on: bool) -> String {
@@ -199,13 +277,3 @@ fn local_time(time: Option<Timestamp>, zone: &TimeZone) -> String {
     text.strip_suffix(":00").unwrap_or(&text).to_owned()
 }
 
-/// The value and label of each domain that a link can be put on. Empty if there is no choice.
-pub fn domain_choices(site: &Site, caller: &Caller) -> Vec<(String, String)> {
-    let own = site.domains().into_iter().filter(|domain| domain.keys() != DomainId::DEFAULT);
-    let mut choices: Vec<_> =
-        own.map(|domain| (domain.settings.host.clone(), domain.settings.host.clone())).collect();
-    if !choices.is_empty() {
-        choices.insert(0, (String::new(), caller.base.authority.clone()));
-    }
-    choices
-}

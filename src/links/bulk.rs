@@ -1,0 +1,177 @@
+//! One edit to many links: to some that are named, all or none, or to all that pass a filter, a
+//! stretch at a time.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+use strum::{Display, VariantNames};
+use tokio::time::Instant;
+
+use super::Links;
+use super::stream::LinkStream;
+use crate::access::{Actor, EditableId, Permission};
+use crate::caller::Caller;
+use crate::error::{Code, Error, Result};
+use crate::model::link::edit::{Edit, set_disabled};
+use crate::model::link::replace::{Prefix, Replacement};
+use crate::model::link::{LinkId, label};
+use crate::model::listing::{Cursor, Filter, Listing, Sort};
+use crate::model::text::counted;
+use crate::store::records::Stretch;
+
+/// Other edits wait for each step.
+const LINKS_A_STEP: u16 = 500;
+
+/// What can be done to many links at once.
+#[derive(Debug, Clone, Copy, PartialEq, Deserialize, Display, VariantNames)]
+#[serde(rename_all = "lowercase")]
+#[strum(serialize_all = "lowercase")]
+pub enum BulkAction {
+    Tag,
+    Untag,
+    Disable,
+    Enable,
+    Delete,
+    Restore,
+    Purge,
+    Replace,
+}
+
+pub struct BulkInput<'a> {
+    pub action: BulkAction,
+    /// For `Tag` and `Untag`.
+    pub tags: &'a [String],
+    /// For `Replace`.
+    pub from: &'a str,
+    pub to: &'a str,
+}
+
+pub struct Edited {
+    /// As they are afterwards.
+    pub links: LinkStream,
+    pub changed: usize,
+}
+
+/// How far an edit of all links that pass a filter has got.
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Progress {
+    /// The links that passed the filter at the start, and the last link that there was then.
+    pub total: usize,
+    pub through: LinkId,
+    pub after: Option<Cursor>,
+    pub looked_at: usize,
+    pub changed: usize,
+    pub is_done: bool,
+}
+
+impl Links {
+    pub fn bulk_edit(&self, caller: &Caller, input: BulkInput<'_>) -> Result<Edit> {
+        let tags = || match label::tags(input.tags)? {
+            tags if tags.is_empty() => Err(Error::invalid("tags", "Say which tag to add or remove.")),
+            tags => Ok(tags),
+        };
+        Ok(match input.action {
+            BulkAction::Tag => Edit::AddTags(tags()?),
+            BulkAction::Untag => Edit::RemoveTags(tags()?),
+            BulkAction::Disable => set_disabled(true),
+            BulkAction::Enable => set_disabled(false),
+            BulkAction::Delete => Edit::Delete,
+            BulkAction::Restore => Edit::Restore,
+            BulkAction::Purge => Edit::Purge,
+            BulkAction::Replace => Edit::Replace(Arc::new(Replacement {
+                from: Prefix::parse(input.from, "from")?,
+                to: Prefix::parse(input.to, "to")?,
+                site: self.site.current(),
+                base: caller.base.clone(),
+                host: caller.host.clone(),
+                extra_schemes: self.site.extra_schemes().to_vec(),
+            })),
+        })
+    }
+
+    /// Makes one edit to all of `links`, or to none.
+    pub async fn edit_many(
+        &self,
+        actor: Actor,
+        links: Vec<EditableId>,
+        edit: Edit,
+    ) -> Result<Edited> {
+        let mut ids: Vec<_> = links.into_iter().map(EditableId::id).collect();
+        ids.sort();
+        if let Edit::Purge = edit {
+            for (id, until) in self.store.imported_histories(ids.clone()).await? {
+                self.take_out_imported_history(id, until).await?;
+            }
+        }
+        let changed = self.as_bulk_edit(self.store.edit_links(ids.clone(), edit)).await?;
+        Ok(Edited { links: self.stream(actor, Stretch { links: Vec::new(), rest: ids }), changed })
+    }
+
+    /// The start of an edit to all links that pass `filter`, if they are as many as `expected`.
+    pub async fn begin_matching(
+        &self,
+        actor: Actor,
+        filter: &Filter,
+        expected: usize,
+    ) -> Result<Progress> {
+        actor.require(Permission::EditLinks)?;
+        let through = self.store.last_link().await?;
+        let total = self.count(actor, &Filter { through: Some(through), ..filter.clone() }).await?;
+        if total != expected {
+            let detail = format!(
+                "The filter matches {} now, not {expected}. Nothing was changed.",
+                counted(total, "link")
+            );
+            return Err(Error::new(Code::Conflict, detail).at("expect"));
+        }
+        Ok(Progress { total, through, after: None, looked_at: 0, changed: 0, is_done: total == 0 })
+    }
+
+    /// Goes on from `progress`, and stops after the first step that ends past `deadline`.
+    pub async fn edit_matching(
+        &self,
+        actor: Actor,
+        filter: &Filter,
+        edit: &Edit,
+        progress: &mut Progress,
+        deadline: Option<Instant>,
+    ) -> Result<()> {
+        while !progress.is_done {
+            self.step(actor, filter, edit, progress).await.map_err(|error| {
+                let detail = format!("{error} {}", stopped_after(progress.changed));
+                error.saying(detail)
+            })?;
+            if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    async fn step(
+        &self,
+        actor: Actor,
+        filter: &Filter,
+        edit: &Edit,
+        progress: &mut Progress,
+    ) -> Result<()> {
+        let filter = Filter { through: Some(progress.through), ..filter.clone() };
+        // No edit changes this order, so each link comes once, even if it still passes afterwards.
+        let listing = Listing::first(filter, Sort::Oldest, LINKS_A_STEP);
+        let listing = Listing { after: progress.after, ..listing };
+        let page = self.store.list_links(actor.scope()?, listing).await?;
+        let editable = page.first.links.into_iter().map(|link| actor.editable_id(link.id, link.owner));
+        let links: Vec<_> = editable.collect::<Result<_>>()?;
+        let count = links.len();
+        let changed = self.edit_many(actor, links, edit.clone()).await?.changed;
+        progress.changed = progress.changed.saturating_add(changed);
+        progress.looked_at = progress.looked_at.saturating_add(count);
+        progress.after = page.after_first;
+        progress.is_done = page.after_first.is_none();
+        Ok(())
+    }
+}
+
+fn stopped_after(changed: usize) -> String {
+    format!("The edit stopped there, after changing {}.", counted(changed, "link"))
+}

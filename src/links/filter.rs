@@ -1,0 +1,79 @@
+//! What a caller asks of a list or a bulk edit, and its check against this server.
+
+use super::Links;
+use crate::caller::Caller;
+use crate::error::Result;
+use crate::model::host;
+use crate::model::link::address::Address;
+use crate::model::link::cached::Lookup;
+use crate::model::link::target::Target;
+use crate::model::link::{LinkId, label};
+use crate::model::listing::{Filter, Presence, State};
+use crate::model::search::Search;
+
+/// An empty text asks for nothing.
+#[derive(Default)]
+pub struct FilterInput<'a> {
+    pub search: &'a str,
+    pub tag: &'a str,
+    pub deleted: bool,
+    pub state: Option<State>,
+    /// Empty for the default domain.
+    pub domain: Option<&'a str>,
+    pub target_host: &'a str,
+    pub url: &'a str,
+}
+
+impl Links {
+    pub async fn filter(&self, caller: &Caller, input: FilterInput<'_>) -> Result<Filter> {
+        let FilterInput { search, tag, deleted, state, domain, target_host, url } = input;
+        let domain = domain.map(|name| caller.domain(&self.site.peek(), Some(name)));
+        let target_host = given(target_host).map(|text| host::parse_name(text, "target_host"));
+        let is_deleted = deleted || state == Some(State::Deleted);
+        let mut filter = Filter {
+            presence: if is_deleted { Presence::Deleted } else { Presence::Live },
+            tag: label::tag(tag, "tag")?,
+            state,
+            domain: domain.transpose()?,
+            target_host: target_host.transpose()?,
+            target: given(url).map(Target::parse_exported).transpose()?,
+            ..Filter::default()
+        };
+        match self.short_url_in(caller, search.trim()) {
+            Some(address) => match self.link_at(caller, &address).await? {
+                Some(link) => filter.among = Some(vec![link]),
+                // It may be the start of a key.
+                None => filter.search = Search::parse(&address.key),
+            },
+            None => filter.search = Search::parse(search),
+        }
+        Ok(filter)
+    }
+
+    /// The address in `text`, if it is a short URL or a key after a slash.
+    fn short_url_in(&self, caller: &Caller, text: &str) -> Option<Address> {
+        let site = self.site.peek();
+        match text.strip_prefix('/') {
+            Some(path) => Address::from_path(site.keys_of(&caller.host), path),
+            None => caller.address_in(&site, text),
+        }
+    }
+
+    /// The link that a visit to `address` comes to, if the caller may see it.
+    async fn link_at(&self, caller: &Caller, address: &Address) -> Result<Option<LinkId>> {
+        let addresses = [address.clone()].into_iter().chain(address.previewed()).collect();
+        let mut lookups = self.store.look_up(addresses).await?;
+        lookups.retain(|lookup| !matches!(lookup, Lookup::Missing));
+        if let Some(Lookup::Near(near)) = lookups.first() {
+            lookups = self.store.look_up([near.clone()].into()).await?;
+        }
+        Ok(match lookups.first() {
+            Some(Lookup::Exact(link)) if caller.actor.sees_links_of(link.owner) => Some(link.id),
+            _ => None,
+        })
+    }
+}
+
+fn given(text: &str) -> Option<&str> {
+    Some(text.trim()).filter(|text| !text.is_empty())
+}

@@ -1,0 +1,79 @@
+//! A target's campaign parameters. Setting one leaves every other byte of the URL as it is.
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use url::form_urlencoded;
+
+/// What `encodeURIComponent` escapes, and the apostrophe, which a browser escapes in a query.
+const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
+    .remove(b'-')
+    .remove(b'_')
+    .remove(b'.')
+    .remove(b'~')
+    .remove(b'!')
+    .remove(b'*')
+    .remove(b'(')
+    .remove(b')');
+
+/// What comes before the query, the query without its `?`, and the fragment with its `#`.
+fn parts(url: &str) -> (&str, &str, &str) {
+    let (head, fragment) = url.split_at(url.find('#').unwrap_or(url.len()));
+    let (start, query) = head.split_once('?').unwrap_or((head, ""));
+    (start, query, fragment)
+}
+
+/// The first value of the parameter `name`. Empty if there is none.
+pub fn read(url: &str, name: &str) -> String {
+    let (_, query, _) = parts(url);
+    let found = form_urlencoded::parse(query.as_bytes()).find(|(key, _)| key == name);
+    found.map(|(_, value)| value.into_owned()).unwrap_or_default()
+}
+
+/// An empty `value` removes the parameter.
+pub fn write(url: &str, name: &str, value: &str) -> String {
+    if read(url, name) == value {
+        return url.into();
+    }
+    let (start, query, fragment) = parts(url);
+    let is_named = |pair: &str| pair.split('=').next() == Some(name);
+    let new = format!("{name}={}", utf8_percent_encode(value, ESCAPED));
+    let mut pairs: Vec<&str> = query.split('&').filter(|_| !query.is_empty()).collect();
+    match pairs.iter().position(|pair| is_named(pair)) {
+        _ if value.is_empty() => pairs.retain(|pair| !is_named(pair)),
+        Some(place) => pairs[place] = &new,
+        None => pairs.push(&new),
+    }
+    let mark = if pairs.is_empty() { "" } else { "?" };
+    format!("{start}{mark}{}{fragment}", pairs.join("&"))
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::*;
+
+    #[test]
+    fn a_parameter_is_set_in_its_place() {
+        let url = "https://example.com/?a=%2f+b&utm_source=old+news&&z#f?utm_term=x";
+        assert_eq!(read(url, "utm_source"), "old news");
+        assert_eq!(read(url, "utm_term"), "");
+        assert_eq!(write(url, "utm_source", "old news"), url);
+        assert_eq!(write(url, "utm_source", "a&b ü"), url.replace("old+news", "a%26b%20%C3%BC"));
+        assert_eq!(write("https://example.com/?utm_term=x#f", "utm_term", ""), "https://example.com/#f");
+    }
+
+    proptest! {
+        #![proptest_config(crate::model::seeded())]
+
+        #[test]
+        fn adding_and_removing_gives_the_same_bytes(
+            rest in "(\\?[a-c=&+%?]{1,8})?(#[a-c?&=]{0,4})?",
+            value in "\\PC{1,8}"
+        ) {
+            let url = format!("https://example.com/{rest}");
+            let added = write(&url, "utm_medium", &value);
+            prop_assert_eq!(read(&added, "utm_medium"), value);
+            prop_assert_eq!(write(&added, "utm_medium", ""), url);
+        }
+    }
+}

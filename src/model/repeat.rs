@@ -1,0 +1,43 @@
+//! How a request that arrives twice is known, and for how long.
+
+use std::time::Duration;
+
+use sha2::{Digest, Sha256};
+
+/// How long a repeat gets the first answer. It is short, so that a form which is sent again later
+/// cannot reopen a one-time link or show a token.
+pub const REPEATS_FOR: Duration = Duration::from_secs(30);
+
+/// Stands for one request, and holds the nonce of its page. It is never stored.
+#[derive(Clone)]
+pub struct Fingerprint(Sha256);
+
+/// What is stored in its place.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct ReceiptId(pub String);
+
+impl Fingerprint {
+    /// `None` unless `nonce` is as long as those of our pages. A request may hold a password, and
+    /// only the nonce keeps that from being guessed by its receipt.
+    pub fn new(nonce: &str) -> Option<Self> {
+        (nonce.len() >= 22).then(|| Self(Sha256::new()).with(nonce))
+    }
+
+    pub fn with(self, part: impl AsRef<[u8]>) -> Self {
+        let part = part.as_ref();
+        Self(self.0.chain_update((part.len() as u64).to_be_bytes()).chain_update(part))
+    }
+
+    pub fn receipt(&self) -> ReceiptId {
+        ReceiptId(hex::encode(self.derive("receipt")))
+    }
+
+    /// For the answer that is stored with the receipt.
+    pub fn key(&self) -> [u8; 32] {
+        self.derive("key")
+    }
+
+    fn derive(&self, purpose: &str) -> [u8; 32] {
+        self.clone().with(purpose).0.finalize().into()
+    }
+}

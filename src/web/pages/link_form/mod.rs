@@ -1,0 +1,8 @@
+//! The form for a new or an existing link.
+
+mod campaign;
+mod choices;
+mod values;
+
+pub use self::choices::{domain_choices, tag_choices};
+pub use self::values::{LinkForm, OptionFields};

@@ -1,0 +1,87 @@
+//! The link that was just made. Its page has an address, so a reload or Back shows it again.
+//!
+//! Anyone can write such an address. So it shows no more than the link's preview and QR code would,
+//! except to those who may see the link.
+
+use jiff::Timestamp;
+use serde::{Deserialize, Serialize};
+
+use crate::app::App;
+use crate::error::{Error, Result};
+use crate::links::create::Shortened;
+use crate::model::link::LinkId;
+use crate::model::link::address::Address;
+use crate::model::visit::{Closed, Decision};
+use crate::visits::{Found, Intent};
+use crate::web::extract::session::Viewer;
+use crate::web::qr::Qr;
+
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct MadeQuery {
+    /// The key.
+    made: String,
+    /// Its domain.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    on: String,
+    /// Whether the URL had this link already.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    known: bool,
+}
+
+pub struct Made {
+    pub short_url: String,
+    pub key: String,
+    pub domain: String,
+    pub target: Option<String>,
+    /// For those who may see the link.
+    pub id: Option<LinkId>,
+    pub is_capped: bool,
+    pub qr: Option<Qr>,
+    pub closed: Option<Closed>,
+    is_known: bool,
+}
+
+impl MadeQuery {
+    pub fn of(Shortened { link, is_new }: &Shortened, viewer: &Viewer) -> Self {
+        let on = viewer.site.host(link.domain).unwrap_or_default().into();
+        Self { made: link.key.to_string(), on, known: !is_new }
+    }
+
+    pub fn on_page(&self, page: &str) -> Result<String> {
+        Ok(format!("{page}?{}", serde_html_form::to_string(self).map_err(Error::internal)?))
+    }
+
+    pub async fn find(self, app: &App, viewer: &Viewer) -> Result<Option<Made>> {
+        let domain = viewer.caller.domain(&viewer.site, Some(&self.on))?;
+        let Some(address) = Address::typed(domain, &self.made) else { return Ok(None) };
+        let Some(Found { link, address, .. }) = app.visits.find(address).await? else {
+            return Ok(None);
+        };
+        let decision = app.visits.visit(&link, "", Intent::Look, Timestamp::now()).await?.decision;
+        let is_seen = viewer.actor().sees_links_of(link.owner);
+        let shows_target = is_seen || matches!(decision, Decision::Redirect(_));
+        let short_url = viewer.caller.base.key_url(&viewer.site, domain, &address.key);
+        Ok(Some(Made {
+            qr: Qr::new(&short_url).ok(),
+            short_url,
+            key: address.key.into(),
+            domain: self.on,
+            target: link.target.as_ref().filter(|_| shows_target).map(ToString::to_string),
+            id: is_seen.then_some(link.id),
+            is_capped: link.options().max_clicks.is_some(),
+            closed: if let Decision::Closed(why) = decision { Some(why) } else { None },
+            is_known: self.known,
+        }))
+    }
+}
+
+impl Made {
+    pub fn headline(&self) -> String {
+        match self.closed {
+            Some(why) => format!("Your short link is made, but {}", why.reason()),
+            None if self.is_known => "This address has a short link already".into(),
+            None => "Your short link is ready".into(),
+        }
+    }
+}
