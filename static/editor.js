@@ -16,7 +16,7 @@ function submitTargetOnEnter() {
     target.addEventListener("keydown", (event) => {
       if (event.key !== "Enter" || event.isComposing) return;
       event.preventDefault();
-      target.form?.requestSubmit(target.form.querySelector(".save-bar button"));
+      target.form?.requestSubmit(all(".save-bar button", HTMLButtonElement)[0]);
     });
   }
 }
@@ -39,7 +39,8 @@ function withParameter(url, name, value) {
   const isMeant = (/** @type {string} */ pair) => pair.split("=")[0] === name;
   const place = pairs.findIndex(isMeant);
   if (place < 0 && !value) return url;
-  if (value) pairs[place < 0 ? pairs.length : place] = `${name}=${encodeURIComponent(value)}`;
+  const escaped = encodeURIComponent(value).replaceAll("'", "%27");
+  if (value) pairs[place < 0 ? pairs.length : place] = `${name}=${escaped}`;
   const kept = value ? pairs : pairs.filter((pair) => !isMeant(pair));
   return `${start}${kept.length > 0 ? "?" : ""}${kept.join("&")}${fragment}`;
 }

@@ -95,6 +95,20 @@ async fn lists(site: &Site) -> Vec<(&'static str, f64)> {
     ] {
         times.push((name, millis(&admin, &format!("links?{query}"), "\"short_url\"").await));
     }
+    let session = node.login("admin").await;
+    for (name, query, count) in [
+        ("Page with its count", "", "More than 10,000 links"),
+        ("Page of active links", "state=active", "More than 10,000 links"),
+        ("Page of expired links, of which there are none", "state=expired", "No link matches"),
+        ("Page of a tag on 1% of links", "tag=campaign", "0 links<"),
+        ("Page of a search, a word in 14%", "q=winter", "More than 10,000 links"),
+        ("Page of a target host in 0.02%", "target_host=site4321.example.com", "0 links<"),
+        ("Page of a target host in all", "target_host=example.com", "More than 10,000 links"),
+    ] {
+        let path = format!("/-/links?{query}");
+        let open = async |_| drop(session.get(&path).await.is(200).says(count));
+        times.push((name, median_millis(open).await));
+    }
     let miss = async |n| drop(admin.visit(&format!("Missing{n}.")).await.is(404));
     times.push(("Visit to an unknown key", median_millis(miss).await));
     let claim = async |n| {

@@ -112,7 +112,10 @@ impl Accounts {
     pub async fn revoke_token(&self, actor: Actor, id: i64) -> Result<()> {
         actor.require(Permission::ManageOwnTokens)?;
         let revoked = self.changes.after(self.store.revoke(actor.id(), CredentialKind::Token, id));
-        revoked.await?.then_some(()).ok_or(Error::not_found("You have no such token. It may have been revoked before."))
+        revoked
+            .await?
+            .then_some(())
+            .ok_or(Error::not_found("You have no such token. It may have been revoked before."))
     }
 
     /// While there is no admin, a secret that lets its holder make the first admin on any node.

@@ -67,7 +67,9 @@ pub struct Progress {
 impl Links {
     pub fn bulk_edit(&self, caller: &Caller, input: BulkInput<'_>) -> Result<Edit> {
         let tags = || match label::tags(input.tags)? {
-            tags if tags.is_empty() => Err(Error::invalid("tags", "Say which tag to add or remove.")),
+            tags if tags.is_empty() => {
+                Err(Error::invalid("tags", "Say which tag to add or remove."))
+            }
             tags => Ok(tags),
         };
         Ok(match input.action {
@@ -160,7 +162,8 @@ impl Links {
         let listing = Listing::first(filter, Sort::Oldest, LINKS_A_STEP);
         let listing = Listing { after: progress.after, ..listing };
         let page = self.store.list_links(actor.scope()?, listing).await?;
-        let editable = page.first.links.into_iter().map(|link| actor.editable_id(link.id, link.owner));
+        let editable =
+            page.first.links.into_iter().map(|link| actor.editable_id(link.id, link.owner));
         let links: Vec<_> = editable.collect::<Result<_>>()?;
         let count = links.len();
         let changed = self.edit_many(actor, links, edit.clone()).await?.changed;

@@ -42,7 +42,18 @@ impl Links {
         input: LinkInput,
         edited: Option<&Link>,
     ) -> Result<Patch> {
-        let LinkInput { url, key, domain, title, tags, aliases, password, options, seen, is_copy: _ } = input;
+        let LinkInput {
+            url,
+            key,
+            domain,
+            title,
+            tags,
+            aliases,
+            password,
+            options,
+            seen,
+            is_copy: _,
+        } = input;
         let named_domain = |name: String| caller.domain(&self.site.peek(), Some(&name));
         let target = match (url, edited) {
             (Some(url), Some(link)) => {

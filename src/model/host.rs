@@ -27,7 +27,8 @@ pub fn parse(text: &str, field: &'static str) -> Result<String> {
 /// The same without the port, as a block has it.
 pub fn parse_name(text: &str, field: &'static str) -> Result<String> {
     if text.trim().parse::<IpNet>().is_ok() {
-        let detail = format!("{} is a range of addresses. Enter one host or address.", quoted(text));
+        let detail =
+            format!("{} is a range of addresses. Enter one host or address.", quoted(text));
         return Err(Error::invalid(field, detail));
     }
     Ok(name(&parse(text, field)?).to_owned())

@@ -253,7 +253,8 @@ mod tests {
 
     #[test]
     fn a_word_is_found_inside_text_without_spaces() {
-        for query in ["東京", "観光", "ガイド", "京", "ド", "東京の観光", "iphone", "版"] {
+        for query in ["東京", "観光", "ガイド", "京", "ド", "東京の観光", "iphone", "版"]
+        {
             assert!(finds(query, "春の東京の観光ガイドiPhone版"), "{query}");
         }
         for query in ["京都", "カイト", "phone"] {

@@ -101,8 +101,14 @@ impl SiteService {
         let root = check(&typed.root_url, "root_url")?;
         let not_found = check(&typed.not_found_url, "not_found_url")?;
         let own_port = host::port(&caller.base.authority);
-        if root.as_ref().is_some_and(|root| self.peek().leads_in_a_circle(&typed.host, root, own_port)) {
-            return Err(Error::invalid("root_url", "That leads back to this domain, and would loop."));
+        if root
+            .as_ref()
+            .is_some_and(|root| self.peek().leads_in_a_circle(&typed.host, root, own_port))
+        {
+            return Err(Error::invalid(
+                "root_url",
+                "That leads back to this domain, and would loop.",
+            ));
         }
         Ok(DomainSettings {
             root_url: root.map(|target| target.to_string()),

@@ -13,6 +13,7 @@ use super::{Backend, Store, postgres, sqlite};
 use crate::access::Scope;
 use crate::error::Result;
 use crate::model::account::{Credential, CredentialDraft, CredentialKind, User, UserDraft, UserId};
+use crate::model::brand::Brand;
 use crate::model::clicks::ClickReport;
 use crate::model::id::{Counters, SegmentTag};
 use crate::model::import::{ImportId, ImportRecord};
@@ -26,7 +27,6 @@ use crate::model::link::target::Target;
 use crate::model::link::{Link, LinkId};
 use crate::model::listing::{Filter, Listing, Ranking};
 use crate::model::repeat::ReceiptId;
-use crate::model::brand::Brand;
 use crate::model::site::{DomainId, DomainSettings, Site};
 
 macro_rules! queries {

@@ -184,8 +184,7 @@ impl Export {
         let brand = &self.site.brand;
         let has_brand = self.moves_server() && *brand != Brand::default();
         let version = if has_brand { VERSION } else { FIRST_VERSION };
-        let mut lines =
-            vec![Line::Snowlink { version, exported_at: Some(Timestamp::now()) }];
+        let mut lines = vec![Line::Snowlink { version, exported_at: Some(Timestamp::now()) }];
         if self.moves_server() {
             if let Some(key_secret) = self.transfer.ids.key_secret(self.actor).await? {
                 lines.push(Line::Server { key_secret, anonymous: self.site.anonymous });

@@ -53,7 +53,11 @@ impl Caps {
     }
 
     /// Never `TooLate`, which is an error.
-    pub async fn use_click(&self, link: &CachedLink, receipt: Option<&ReceiptId>) -> Result<ClickUse> {
+    pub async fn use_click(
+        &self,
+        link: &CachedLink,
+        receipt: Option<&ReceiptId>,
+    ) -> Result<ClickUse> {
         // The form that got the last click may still come again.
         let may_repeat = |known: &UsedUp| receipt.is_some() && known.since.elapsed() < REPEATS_FOR;
         if let Some(known) = self.known_used_up(link).filter(|known| !may_repeat(known)) {

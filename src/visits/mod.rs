@@ -17,9 +17,9 @@ use crate::error::{Code, Error, Result};
 use crate::machinery::Machinery;
 use crate::model::link::address::Address;
 use crate::model::link::cached::{CachedLink, Lookup};
+use crate::model::repeat::{REPEATS_FOR, ReceiptId};
 use crate::model::visit::{self, Closed, Decision, Gate, Visitor};
 use crate::passwords::Passwords;
-use crate::model::repeat::{REPEATS_FOR, ReceiptId};
 use crate::redis::budget::Budget;
 use crate::store::records::ClickUse;
 
@@ -142,7 +142,9 @@ impl Visits {
                 (decision, _) => break decision,
             }
         };
-        if let (Decision::Redirect(_), Some(receipt), false) = (&decision, receipt, visitor.used_click) {
+        if let (Decision::Redirect(_), Some(receipt), false) =
+            (&decision, receipt, visitor.used_click)
+        {
             is_repeat = self.has_just_passed(receipt);
         }
         Ok(Visit { decision, is_repeat })

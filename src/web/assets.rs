@@ -104,9 +104,7 @@ async fn serve_asset(app: Data<App>, wanted: Path<String>) -> Result<HttpRespons
     let extension = |name: &str| name.rsplit_once('.').map(|(_, end)| end.to_owned());
     let assets = [&*STYLE, &*SCRIPT, &*ICON];
     match assets.into_iter().find(|asset| extension(&asset.name) == extension(&wanted)) {
-        Some(asset) if asset.name == *wanted => {
-            Ok(asset.response(FOR_GOOD))
-        }
+        Some(asset) if asset.name == *wanted => Ok(asset.response(FOR_GOOD)),
         // During an upgrade, a page from one node may ask another for its own version.
         Some(asset) if wanted.starts_with("snowlink-") => Ok(asset.response("no-store")),
         _ => Err(Error::not_found("There is no such file.")),

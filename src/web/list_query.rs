@@ -103,7 +103,12 @@ impl PageQuery {
     }
 }
 
-fn listing(filter: Filter, sort: Option<Sort>, limit: Option<u16>, cursor: &str) -> Result<Listing> {
+fn listing(
+    filter: Filter,
+    sort: Option<Sort>,
+    limit: Option<u16>,
+    cursor: &str,
+) -> Result<Listing> {
     let after = (!cursor.is_empty()).then(|| Cursor::parse(cursor)).transpose()?;
     let first = Listing::first(filter, sort.unwrap_or_default(), limit.unwrap_or(DEFAULT_PAGE));
     Ok(Listing { after, ..first })

@@ -1,7 +1,10 @@
 //! Answers: JSON, pages and redirects, with their caching and security headers set in one place.
 
 use actix_web::http::StatusCode;
-use actix_web::http::header::{self, Charset, ContentDisposition, DispositionParam, DispositionType, ExtendedValue, HeaderValue};
+use actix_web::http::header::{
+    self, Charset, ContentDisposition, DispositionParam, DispositionType, ExtendedValue,
+    HeaderValue,
+};
 use actix_web::{HttpResponse, HttpResponseBuilder};
 use askama::Template;
 use serde::Serialize;
@@ -46,7 +49,8 @@ pub fn json(value: impl Serialize) -> Result<HttpResponse> {
 pub fn download(name: &str, content_type: &'static str) -> HttpResponseBuilder {
     let is_unsafe = |c: char| c.is_control() || c.is_ascii_punctuation() && !"-_.".contains(c);
     let name = name.replace(is_unsafe, "-");
-    let mut parameters = vec![DispositionParam::Filename(name.replace(|c: char| !c.is_ascii(), "-"))];
+    let mut parameters =
+        vec![DispositionParam::Filename(name.replace(|c: char| !c.is_ascii(), "-"))];
     if !name.is_ascii() {
         parameters.push(DispositionParam::FilenameExt(ExtendedValue {
             charset: Charset::Ext("UTF-8".into()),

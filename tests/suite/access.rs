@@ -61,12 +61,19 @@ const TABLE: &[(&str, &str, &str, [u16; 4])] = &[
     ("GET", "/-/links/{id}", "", PAGE_OWNER),
     ("POST", "/-/links/{id}", "action=restore", FORM_OWNER),
     ("GET", "/-/links/{id}/stats", "", PAGE_OWNER),
+    ("GET", "/-/links/{id}/qr", "format=png", PAGE_OWNER),
     ("GET", "/-/stats", "", PAGE_USER),
+    ("GET", "/-/settings", "", PAGE_USER),
+    ("GET", "/-/tags", "", PAGE_USER),
+    // It asks about the links that have the tag, and the other user has none.
+    ("POST", "/-/tags", "from=print&to=paper&ask=1", [LOGIN, 400, 200, 200]),
     ("GET", "/-/import", "", PAGE_USER),
     ("POST", "/-/import", "action=preview", [LOGIN, 400, 400, 400]),
     ("GET", "/-/imports/{id}", "", PAGE_OWNER),
     ("POST", "/-/imports/{id}", "action=undo", FORM_OWNER),
     ("GET", "/-/export", "format=csv", PAGE_USER),
+    ("GET", "/-/site", "", PAGE_ADMIN),
+    ("POST", "/-/site", "action=save&name=Ours", FORM_ADMIN),
     ("GET", "/-/users", "", PAGE_ADMIN),
     ("POST", "/-/users", "action=promote&id=3", FORM_ADMIN),
     ("GET", "/-/domains", "", PAGE_ADMIN),
@@ -80,7 +87,7 @@ const TABLE: &[(&str, &str, &str, [u16; 4])] = &[
     ("GET", "/favicon.ico", "", OPEN),
     ("GET", "/robots.txt", "", OPEN),
     // Last, since it ends the sessions.
-    ("POST", "/-/logout", "", [LOGIN, 303, 303, 303]),
+    ("POST", "/-/logout", "", [303; 4]),
 ];
 
 async fn status(client: &Client, method: &str, route: &str, input: &str) -> u16 {
@@ -108,7 +115,7 @@ async fn every_route_answers_each_role_as_it_should(deployment: Deployment) {
     let other = node.token(&deployment.user("other")).login("other").await;
     let admin = node.token(&deployment.user("admin")).login("admin").await;
     let owner = node.token(&owner_token).login("owner").await;
-    owner.create(json!({"url": "https://example.com/", "key": "mine"})).await;
+    owner.create(json!({"url": "https://example.com/", "key": "mine", "tags": ["print"]})).await;
     owner.upload("key,url\nimported,example.com", "import").await.is(200);
 
     let metrics = admin.get("/-/metrics").await.is(200).text;

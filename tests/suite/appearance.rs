@@ -6,7 +6,7 @@
 use diesel::connection::{Connection, SimpleConnection};
 
 use crate::harness::browser::Browser;
-use crate::harness::{BROWSER, Client, Deployment, json, provided, within};
+use crate::harness::{BROWSER, Client, Deployment, json, pictures, provided, within};
 
 const AUDIT: &str = "
     const [done] = arguments;
@@ -34,11 +34,7 @@ impl Auditor {
         let browser = &self.browser;
         browser.script(&self.axe).await;
         for (width, scheme) in [(390, "light"), (390, "dark"), (1280, "dark"), (1280, "light")] {
-            let resize = async |height: u64| {
-                let screen = json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
-                browser.devtools("Emulation.setDeviceMetricsOverride", screen).await;
-            };
-            resize(760).await;
+            browser.resize(width, 760).await;
             let media = json!({"features": [{"name": "prefers-color-scheme", "value": scheme}]});
             browser.devtools("Emulation.setEmulatedMedia", media).await;
             let found = browser.page.execute_async(AUDIT, Vec::new()).await.unwrap();
@@ -46,14 +42,8 @@ impl Auditor {
             self.faults
                 .extend(found.as_array().unwrap().iter().map(|fault| format!("{label}: {fault}")));
             if let Ok(folder) = std::env::var("SCREENSHOTS") {
-                resize(
-                    browser
-                        .script("return document.documentElement.scrollHeight")
-                        .await
-                        .as_u64()
-                        .unwrap(),
-                )
-                .await;
+                let height = browser.script("return document.documentElement.scrollHeight").await;
+                browser.resize(width, height.as_u64().unwrap()).await;
                 std::fs::write(
                     format!("{folder}/{label}.png"),
                     browser.page.screenshot().await.unwrap(),
@@ -71,12 +61,41 @@ async fn furnish(deployment: &mut Deployment, admin: &Client) {
         json!({"url": "https://example.com/2027/spring-sale?utm_source=poster", "key": "spring", "title": "Spring sale", "tags": ["print", "campaign"]}),
         json!({"url": "https://docs.example.com/handbook/onboarding", "key": "handbook", "password": "secret"}),
         json!({"url": "https://example.com/tickets", "key": "tickets", "max_clicks": 50, "title": "Launch party"}),
-        json!({"url": "https://example.com/webinar", "expires_at": "2020-01-01T00:00:00Z"}),
+        json!({"url": "https://example.com/webinar", "key": "webinar", "expires_at": "2020-01-01T00:00:00Z"}),
         json!({"url": format!("https://example.com/{}", "long/".repeat(80)), "key": "w".repeat(100), "title": "W".repeat(200)}),
         json!({"url": "https://example.com/old", "key": "old"}),
     ] {
         admin.create(fields).await;
     }
+    let more = [
+        ("menu", "https://example.com/cafe/menu.pdf", "Café menu", &["print"][..]),
+        (
+            "jobs",
+            "https://jobs.example.org/openings?team=design&utm_source=site&utm_medium=footer",
+            "",
+            &[],
+        ),
+        ("東京", "https://example.jp/guide/tokyo", "春の東京観光ガイド", &["travel", "campaign"]),
+        (
+            "slides",
+            "https://docs.example.com/presentation/d/1xQ7c9ZpLw0aRr4tYh2mN8vB5kE3/edit",
+            "Annual report",
+            &["talks"],
+        ),
+        (
+            "podcast",
+            "https://audio.example.net/shows/the-long-way-round/episodes/42",
+            "Episode 42",
+            &["audio", "newsletter", "spring"],
+        ),
+    ];
+    admin
+        .create_all(more.map(
+            |(key, url, title, tags)| json!({"key": key, "url": url, "title": title, "tags": tags}),
+        ))
+        .await;
+    admin.patch("jobs", json!({"starts_at": "2027-06-01T08:00:00Z"})).await.is(200);
+    admin.patch("slides", json!({"disabled": true})).await.is(200);
     admin.patch("spring", json!({"url": "https://example.com/2027/spring-sale"})).await.is(200);
     admin.send("DELETE", "/api/v1/links/old").await.is(204);
     let phone = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) AppleWebKit/605.1.15 Version/17.5 Mobile/15E148 Safari/604.1";
@@ -131,12 +150,14 @@ async fn every_page_is_accessible_and_fits_its_screen() {
         .submit("#url", "https://example.com/2027/03/a-very-long-address?utm_source=newsletter")
         .await;
     pages.audit("home-result").await;
-    for (name, path) in [
-        ("missing", "/nothing"),
-        ("password", "/handbook"),
-        ("preview", "/spring+"),
-        ("login", "/-/login"),
-    ] {
+    for (name, path) in [("missing", "/nothing"), ("preview", "/spring+"), ("login", "/-/login")] {
+        pages.open(name, &url(path)).await;
+    }
+    let session = node.login("admin").await;
+    let brand = [("name", "Town library"), ("color", "#0f766e"), ("contact", "help@example.com")];
+    session.form("/-/site", &[&brand[..], &[("action", "save")]].concat()).await.is(303);
+    session.upload_logo(pictures::logo(200)).await.is(303);
+    for (name, path) in [("branded", "/"), ("expired", "/webinar"), ("password", "/handbook")] {
         pages.open(name, &url(path)).await;
     }
 
@@ -145,7 +166,6 @@ async fn every_page_is_accessible_and_fits_its_screen() {
     pages.open("go-on", &url("/tickets")).await;
 
     deployment.user("writer");
-    let session = node.login("admin").await;
     session
         .form("/-/domains", &[("action", "add"), ("host", "go.example.org"), ("keys", "own")])
         .await
@@ -153,18 +173,36 @@ async fn every_page_is_accessible_and_fits_its_screen() {
     session.form("/-/blocks", &[("action", "add"), ("host", "spam.example")]).await.is(303);
     admin.patch("handbook", json!({"domain": "go.example.org"})).await.is(200);
     pages.browser.log_in(&node.url, "admin").await;
+    pages.browser.submit("#url", "https://example.com/events/2027/summer-reading").await;
+    pages.audit("links-made").await;
     pages.browser.open(&url("/-/links")).await;
-    pages.browser.find(".links input").await.click().await.unwrap();
+    pages.browser.click("[data-select-all]").await;
+    pages.browser.click(".menu summary").await;
     pages.audit("links-selected").await;
+    pages.browser.press("Replace…").await;
+    pages.browser.fill("#from", "https://example.com/").await;
+    pages.browser.submit("#to", "https://www.example.org/").await;
+    pages.audit("replace").await;
+    pages.browser.open(&url("/-/links")).await;
+    pages.browser.click(".links input").await;
+    pages.browser.press("Delete").await;
+    pages.audit("confirm").await;
     for (name, path) in [
         ("links", "/-/links"),
         ("no-match", "/-/links?q=nothing"),
+        ("paged", "/-/links?tag=campaign&limit=1"),
+        ("links-deleted", "/-/links?state=deleted"),
+        ("new", "/-/new?copy=8"),
         ("link", "/-/links/1"),
+        ("qr", "/-/links/1/qr?color=%230f766e&logo=true"),
         ("moved", "/-/links/2"),
         ("deleted", "/-/links/6"),
         ("link-stats", "/-/links/1/stats"),
         ("long-key", "/-/links/5/stats"),
         ("overview", "/-/stats?range=7d"),
+        ("settings", "/-/settings"),
+        ("tags", "/-/tags"),
+        ("site", "/-/site"),
         ("export", "/-/export"),
         ("account", "/-/account"),
         ("users", "/-/users"),
@@ -175,9 +213,10 @@ async fn every_page_is_accessible_and_fits_its_screen() {
     }
     pages.open("import", &url("/-/import")).await;
     let file = deployment.path("links.csv");
-    let rows = "menu,example.com/menu,yes\n,example.com/map,\nbad,nonsense,\nspring,example.com,\n";
+    let rows =
+        "lunch,example.com/menu,yes\n,example.com/map,\nbad,nonsense,\nspring,example.com,\n";
     std::fs::write(&file, format!("key,url,password\n{rows}")).unwrap();
-    pages.browser.find("[type=file]").await.send_keys(file.to_str().unwrap()).await.unwrap();
+    pages.browser.choose_file(&file).await;
     pages.browser.press("Preview").await;
     pages.audit("import-preview").await;
     pages.browser.press("Import 2 links").await;
@@ -185,12 +224,15 @@ async fn every_page_is_accessible_and_fits_its_screen() {
     pages.open("import-history", &url("/-/import")).await;
     pages.browser.press("Undo…").await;
     pages.audit("import-undo").await;
-    pages.browser.open(&url("/-/new")).await;
-    pages.browser.find("summary").await.click().await.unwrap();
-    pages.audit("home-options").await;
     pages.browser.open(&url("/-/tokens")).await;
     pages.browser.submit("#name", "Newsletter script").await;
     pages.audit("tokens").await;
+    pages.browser.page.delete_all_cookies().await.unwrap();
+    pages.browser.submit("#name", "Another script").await;
+    pages.audit("login-ended").await;
+    pages.browser.open(&url("/")).await;
+    pages.browser.click("summary").await;
+    pages.audit("home-options").await;
 
     // Without its tables of keys and changes, the server has to say that the database is away.
     let mut database =
@@ -201,6 +243,6 @@ async fn every_page_is_accessible_and_fits_its_screen() {
         .unwrap();
     within(10, "the outage", async || node.get("/-/ready").await.text.contains("database")).await;
     pages.open("unavailable", &url("/unknown")).await;
-    assert_eq!(pages.browser.text(".status").await, "503");
+    assert_eq!(pages.browser.text("h1").await, "Back in a moment");
     assert!(pages.faults.is_empty(), "{}", pages.faults.join("\n"));
 }

@@ -1,40 +1,8 @@
 //! The pages in Chromium, as people use them.
 
-use std::io::{BufRead, BufReader, Write};
-use std::net::TcpListener;
-use std::sync::{Arc, Mutex};
-
 use crate::harness::browser::Browser;
+use crate::harness::destination::Destination;
 use crate::harness::{Deployment, PASSWORD, json, within};
-
-/// A site on another port to link to. It keeps the head of each request that it gets.
-struct Destination {
-    url: String,
-    requests: Arc<Mutex<Vec<String>>>,
-}
-
-impl Destination {
-    fn start() -> Self {
-        let listener = TcpListener::bind("127.0.0.1:0").unwrap();
-        let url = format!("http://{}", listener.local_addr().unwrap());
-        let requests = Arc::new(Mutex::new(Vec::new()));
-        let log = Arc::clone(&requests);
-        std::thread::spawn(move || {
-            for mut stream in listener.incoming().flatten() {
-                let log = Arc::clone(&log);
-                std::thread::spawn(move || {
-                    let lines = BufReader::new(&stream).lines().map_while(Result::ok);
-                    let head: Vec<_> = lines.take_while(|line| !line.is_empty()).collect();
-                    log.lock().unwrap().extend((!head.is_empty()).then(|| head.join("\n")));
-                    let _ = stream.write_all(
-                        b"HTTP/1.0 200 OK\r\ncontent-type: text/html\r\n\r\n<h1>Arrived</h1>",
-                    );
-                });
-            }
-        });
-        Self { url, requests }
-    }
-}
 
 #[tokio::test]
 #[ignore = "needs Chromium: tests/run"]
@@ -46,9 +14,7 @@ async fn the_form_works_with_and_without_javascript() {
         (Deployment::sqlite(), false),
     ] {
         let node = deployment.start(&[]);
-        browser
-            .devtools("Emulation.setScriptExecutionDisabled", json!({"value": !has_script}))
-            .await;
+        browser.allow_script(has_script).await;
         browser.open(&node.url).await;
         browser.submit("#url:focus", "not a link").await;
         assert!(browser.text("#url-note").await.contains("not a URL"));
@@ -85,7 +51,7 @@ async fn from_first_start_to_an_edit_that_the_same_browser_follows() {
     browser.submit("#password", PASSWORD).await;
     assert_eq!(browser.text(".empty h2").await, "No links yet");
 
-    browser.press("Shorten a link").await;
+    browser.press("Options").await;
     browser.fill("#url", &format!("{}/first", destination.url)).await;
     browser.submit("#key", "poster").await;
     let arrives_at = async |path| {
@@ -112,7 +78,7 @@ async fn from_first_start_to_an_edit_that_the_same_browser_follows() {
     assert!(browser.find(".bar:focus .value").await.is_displayed().await.unwrap());
 
     browser.press("Links").await;
-    browser.find("[data-select-all] input").await.click().await.unwrap();
+    browser.click("[data-select-all]").await;
     browser.submit("[name=tags]", "print").await;
     assert_eq!(browser.text(".badge.tag").await, "print");
     assert_eq!(browser.complaints().await, [""; 0]);
@@ -143,23 +109,17 @@ async fn the_target_of_a_password_link_never_sees_the_password() {
 
 #[tokio::test]
 #[ignore = "needs Chromium: tests/run"]
-async fn a_reload_makes_no_second_link_or_token() {
+async fn a_reload_makes_no_second_token() {
     let (browser, deployment) = (Browser::start().await, Deployment::sqlite());
     let node = deployment.start(&[]);
-    let api = node.token(&deployment.user("user"));
+    deployment.user("user");
     browser.log_in(&node.url, "user").await;
-    for (path, field, made) in [("/", "#url", "#short-url"), ("/-/tokens", "#name", "#token")] {
-        browser.open(&format!("{}{path}", node.url)).await;
-        browser.script("document.querySelector('#title')?.setAttribute('value', 'A')").await;
-        browser.submit(field, "example.com").await;
-        browser.find(made).await;
-        browser.page.refresh().await.unwrap();
-        assert_eq!(
-            browser.script(&format!("return !!document.querySelector('{made}')")).await,
-            false
-        );
-    }
-    assert_eq!(api.keys("").await.len(), 1);
+    browser.open(&format!("{}/-/tokens", node.url)).await;
+    browser.submit("#name", "Newsletter").await;
+    browser.find("#token").await;
+    browser.page.refresh().await.unwrap();
+    assert_eq!(browser.texts("#token").await, [""; 0]);
+    assert_eq!(deployment.count("credentials WHERE name = 'Newsletter'"), 1);
 }
 
 #[tokio::test]

@@ -13,7 +13,7 @@ async fn saving_an_old_page_undoes_no_later_edit() {
         json!({"url": "example.com/2", "disabled": true, "max_clicks": 5, "aliases": ["printed"]});
     let mut link = user.patch("k", later).await.is(200).json();
 
-    let shown = page.between("name=\"shown\" value=\"", "\"");
+    let shown = page.field("shown");
     let untouched = [
         ("url", "https://example.com/1"),
         ("key", "k"),

@@ -158,25 +158,3 @@ async fn the_form_sets_every_option_in_the_viewers_zone() {
     user.form("/-/links/1", &form).await.is(303);
     assert_eq!(user.link("k").await["has_password"], false);
 }
-
-#[tokio::test]
-async fn both_qr_files_show_the_same_code_and_it_depends_on_the_key_alone() {
-    let deployment = Deployment::sqlite();
-    let node = deployment.start(&[]);
-    let user = node.token(&deployment.user("user"));
-    user.create(json!({"url": TARGET, "key": "k"})).await;
-    let svg = user.get("/api/v1/links/k/qr").await.is(200);
-    user.patch("k", json!({"url": "example.com/other"})).await.is(200);
-    let png = node.get("/-/qr?key=k&format=png").await.is(200).bytes;
-
-    let mut decoder = png::Decoder::new(std::io::Cursor::new(png));
-    decoder.set_transformations(png::Transformations::EXPAND);
-    let mut reader = decoder.read_info().unwrap();
-    let mut pixels = vec![0; reader.output_buffer_size().unwrap()];
-    let width = reader.next_frame(&mut pixels).unwrap().line_size;
-    let modules: usize = svg.between("viewBox=\"0 0 ", " ").parse().unwrap();
-    for (x, y) in (0..modules * modules).map(|place| (place % modules, place / modules)) {
-        let is_dark = pixels[(y * width + x) * (width / modules)] == 0;
-        assert_eq!(is_dark, svg.text.contains(&format!("M{x} {y}h1v")), "at {x}, {y}");
-    }
-}

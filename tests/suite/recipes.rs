@@ -3,7 +3,7 @@
 use std::process::{Command, Stdio};
 
 use crate::harness::process::{Process, free_port, wait_for_port};
-use crate::harness::{Client, Deployment, Node, json};
+use crate::harness::{Client, Deployment, Node, json, pictures};
 
 const PAGE: &str = include_str!("../../docs/deploying.md");
 const COMPOSE_FILE: &str = include_str!("../../docker-compose.yml");
@@ -20,25 +20,29 @@ fn address(node: &Node) -> &str {
     node.url.trim_start_matches("http://")
 }
 
-/// The page's server without TLS, as a site of its own with Snowlink under `/go`.
-fn nginx_with_sub_path(port: u16, node: &Node) -> String {
-    let location = recipe("/go").lines().next().unwrap();
-    let site = r#"location / { return 200 "site"; } location ~ \.php$ { return 200 "site"; }"#;
+/// Runs the page's server without TLS, with `locations` in place of the opening of its own.
+fn nginx(deployment: &Deployment, node: &Node, port: u16, locations: &str) -> Process {
     let lines = recipe("upstream").lines().filter(|line| !line.contains("ssl_certificate"));
     let server = lines
         .collect::<Vec<_>>()
         .join("\n")
         .replace("443 ssl", &format!("127.0.0.1:{port}"))
         .replace("127.0.0.1:8080", address(node))
-        .replace("location / {", &format!("{site} {location}"));
+        .replace("location / {", locations);
     // The built-in folders are open only to root.
     let folders = ["client_body", "proxy", "fastcgi", "uwsgi", "scgi"]
         .map(|kind| format!("{kind}_temp_path {kind};"))
         .concat();
-    format!(
+    let configuration = format!(
         "daemon off; master_process off; pid nginx.pid; events {{}}
          http {{ access_log off; {folders} {server} }}"
-    )
+    );
+    std::fs::write(deployment.path("nginx.conf"), configuration).unwrap();
+    let mut command = Command::new("nginx");
+    command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(deployment.folder.path());
+    let nginx = Process::spawn(&mut command);
+    wait_for_port(port);
+    nginx
 }
 
 #[tokio::test]
@@ -48,11 +52,9 @@ async fn nginx_hands_over_the_sub_path_and_nothing_else() {
         let port = free_port();
         let site = Client::new(&format!("http://127.0.0.1:{port}"));
         let node = deployment.start(&["--base-url", &format!("{}/go", site.url)]);
-        std::fs::write(deployment.path("nginx.conf"), nginx_with_sub_path(port, &node)).unwrap();
-        let mut command = Command::new("nginx");
-        command.args(["-e", "stderr", "-c", "nginx.conf", "-p"]).arg(deployment.folder.path());
-        let _nginx = Process::spawn(&mut command);
-        wait_for_port(port);
+        let own = r#"location / { return 200 "site"; } location ~ \.php$ { return 200 "site"; }"#;
+        let location = recipe("/go").lines().next().unwrap();
+        let _nginx = nginx(&deployment, &node, port, &format!("{own} {location}"));
 
         let token = deployment.user("user");
         for key in ["golf", "a/b"] {
@@ -64,6 +66,32 @@ async fn nginx_hands_over_the_sub_path_and_nothing_else() {
         site.get("/go/").await.is(200).says("Snowlink");
         site.token(&token).get("/go/api/v1/links/a%2Fb").await.is(200).says(TARGET);
         site.token(&token).get("/go/yourls-api.php?action=version").await.says("<version>");
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs nginx: tests/run"]
+async fn visitors_pages_keep_their_styles_when_nginx_guards_the_dashboard() {
+    let deployment = Deployment::sqlite();
+    let node = deployment.start(&[]);
+    let admin = node.token(&deployment.user("admin")).login("admin").await;
+    admin.create(json!({"url": TARGET, "key": "locked", "password": "secret"})).await;
+    admin.form("/-/site", &[("action", "save"), ("color", "#0f766e")]).await.is(303);
+    admin.upload_logo(pictures::logo(64)).await.is(303);
+
+    let port = free_port();
+    let guard = recipe("deny all")
+        .replace("# the same lines as in \"location /\" above", "proxy_pass http://snowlink;");
+    let _nginx = nginx(&deployment, &node, port, &format!("{guard} location / {{"));
+    let visitor = Client::new(&format!("http://127.0.0.1:{port}")).with("accept", "text/html");
+    visitor.get("/-/login").await.is(403).says("nginx");
+    for path in ["/?made=locked", "/locked", "/locked+", "/nothing"] {
+        let page = visitor.get(path).await;
+        let needed: Vec<_> = page.text.split('"').filter(|text| text.starts_with("/-/")).collect();
+        assert!(needed.len() >= 5, "{}", page.text);
+        for file in needed.into_iter().filter(|file| *file != "/-/login") {
+            visitor.get(&file.replace("&amp;", "&")).await.is(200);
+        }
     }
 }
 

@@ -212,7 +212,11 @@ mod tests {
 
     #[test]
     fn an_edit_from_an_older_view_keeps_what_was_added_and_removed_since() {
-        let merge = merged(&["kept", "theirs", "dropped"], Some(vec!["kept", "gone", "dropped"]), vec!["kept", "gone", "mine"]);
+        let merge = merged(
+            &["kept", "theirs", "dropped"],
+            Some(vec!["kept", "gone", "dropped"]),
+            vec!["kept", "gone", "mine"],
+        );
         assert_eq!(merge, ["kept", "theirs", "mine"]);
     }
 

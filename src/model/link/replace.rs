@@ -100,7 +100,10 @@ mod tests {
             let expected = format!("https://{expected}?x=1+2#f");
             assert_eq!(replaced(from, to, url), Some(expected), "{from} to {to}");
         }
-        assert_eq!(replaced("http://", "https://", "http://a.example/").unwrap(), "https://a.example/");
+        assert_eq!(
+            replaced("http://", "https://", "http://a.example/").unwrap(),
+            "https://a.example/"
+        );
     }
 
     #[test]

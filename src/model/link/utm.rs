@@ -59,7 +59,10 @@ mod tests {
         assert_eq!(read(url, "utm_term"), "");
         assert_eq!(write(url, "utm_source", "old news"), url);
         assert_eq!(write(url, "utm_source", "a&b ü"), url.replace("old+news", "a%26b%20%C3%BC"));
-        assert_eq!(write("https://example.com/?utm_term=x#f", "utm_term", ""), "https://example.com/#f");
+        assert_eq!(
+            write("https://example.com/?utm_term=x#f", "utm_term", ""),
+            "https://example.com/#f"
+        );
     }
 
     proptest! {

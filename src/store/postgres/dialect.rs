@@ -69,7 +69,9 @@ pub async fn new_link_ids(conn: &mut Conn, count: usize) -> QueryResult<Vec<i64>
 /// A source of at least the `links` that have all `prefixes`, and the text to bind as `bind`.
 pub fn links_with_words(prefixes: &[String], bind: &str) -> (String, String) {
     let has_all = |column| {
-        format!("array_to_tsvector(array_remove(string_to_array({column}, ' '), '')) @@ {bind}::tsquery")
+        format!(
+            "array_to_tsvector(array_remove(string_to_array({column}, ' '), '')) @@ {bind}::tsquery"
+        )
     };
     let source = format!(
         "(SELECT * FROM links WHERE {} OR (loose_words <> '' AND {}) {FENCE}) links",

@@ -91,7 +91,9 @@ pub async fn add_brief(conn: &mut Conn, ids: Vec<&str>) -> StoreResult<()> {
     sweep(conn).await?;
     diesel::delete(receipts::table.filter(receipts::id.eq_any(&ids))).execute(conn).await?;
     let until = from_now(REPEATS_FOR);
-    let row = |id| (receipts::id.eq(id), receipts::repeats_until.eq(until), receipts::expires_at.eq(until));
+    let row = |id| {
+        (receipts::id.eq(id), receipts::repeats_until.eq(until), receipts::expires_at.eq(until))
+    };
     let rows: Vec<_> = ids.into_iter().map(row).collect();
     diesel::insert_into(receipts::table).values(rows).execute(conn).await?;
     Ok(())

@@ -92,7 +92,11 @@ pub async fn add_domain(conn: &mut Conn, new: DomainSettings) -> StoreResult<()>
 pub async fn update_domain(conn: &mut Conn, id: DomainId, new: DomainSettings) -> StoreResult<()> {
     changes::begin(conn).await?;
     diesel::update(domains::table.find(id.0))
-        .set((domains::host.eq(new.host), domains::root_url.eq(new.root_url), domains::not_found_url.eq(new.not_found_url)))
+        .set((
+            domains::host.eq(new.host),
+            domains::root_url.eq(new.root_url),
+            domains::not_found_url.eq(new.not_found_url),
+        ))
         .execute(conn)
         .await?;
     changes::record(conn, &[Change::Site]).await

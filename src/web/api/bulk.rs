@@ -78,8 +78,10 @@ pub async fn edit_links(
 ) -> Result<HttpResponse> {
     match (&bulk.keys, &bulk.matching, bulk.expect) {
         (Some(keys), None, None) => {
-            let links = app.links.editable_by_keys(&caller, &keys.0, bulk.domain.as_deref()).await?;
-            let edited = app.links.edit_many(caller.actor, links, bulk.edit(&app, &caller)?).await?;
+            let links =
+                app.links.editable_by_keys(&caller, &keys.0, bulk.domain.as_deref()).await?;
+            let edited =
+                app.links.edit_many(caller.actor, links, bulk.edit(&app, &caller)?).await?;
             wire::link_list(edited.links, None, None, caller.base, app.site.current()).await
         }
         (None, Some(_), _) if bulk.domain.is_some() => {

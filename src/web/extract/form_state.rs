@@ -58,7 +58,8 @@ impl FormState {
 
     /// For a page that sends this form on: all but `left_out`, and what each page adds itself.
     pub fn carried(&self, left_out: &[&str]) -> Vec<(String, String)> {
-        let is_carried = |name: &str| !left_out.contains(&name) && !["csrf", "once"].contains(&name);
+        let is_carried =
+            |name: &str| !left_out.contains(&name) && !["csrf", "once"].contains(&name);
         self.values.iter().filter(|(name, _)| is_carried(name)).cloned().collect()
     }
 

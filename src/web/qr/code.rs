@@ -29,7 +29,8 @@ impl Qr {
     pub fn new(short_url: &str) -> Result<Self> {
         let build = |level| QRBuilder::new(short_url).ecl(level).build();
         let code = build(ECL::M).or_else(|_| build(ECL::L));
-        let code = code.map_err(|_| Error::invalid("key", "This key is too long for a QR code."))?;
+        let code =
+            code.map_err(|_| Error::invalid("key", "This key is too long for a QR code."))?;
         Ok(Self { code, gap: 0..0 })
     }
 
@@ -97,12 +98,16 @@ impl Qr {
         let width = style.size.unwrap_or(USUAL_PIXELS.next_multiple_of(8 * self.size()));
         let least = self.size() * LEAST_PIXELS_A_MODULE;
         if width < least {
-            return Err(Error::invalid("size", format!("This code needs {least} pixels at least.")));
+            return Err(Error::invalid(
+                "size",
+                format!("This code needs {least} pixels at least."),
+            ));
         }
         // Every module has the same width, and what is left over widens the border.
         let scale = width / self.size();
         let margin = width % self.size() / 2;
-        let modules: Vec<_> = (0..width).map(|pixel| pixel.saturating_sub(margin) / scale).collect();
+        let modules: Vec<_> =
+            (0..width).map(|pixel| pixel.saturating_sub(margin) / scale).collect();
         match &style.logo {
             Some(logo) => self.png_with_logo(style, &modules, logo, scale).map_err(Error::internal),
             None => self.png_of_two_colors(style, &modules).map_err(Error::internal),
@@ -110,7 +115,11 @@ impl Qr {
     }
 
     /// At one bit a pixel. `modules` has the module of each row or column of pixels.
-    fn png_of_two_colors(&self, style: &Style, modules: &[u32]) -> Result<Vec<u8>, png::EncodingError> {
+    fn png_of_two_colors(
+        &self,
+        style: &Style,
+        modules: &[u32],
+    ) -> Result<Vec<u8>, png::EncodingError> {
         let mut pixels = Vec::new();
         for rows in modules.chunk_by(|a, b| a == b) {
             let byte = |columns: &[u32]| {

@@ -1,6 +1,7 @@
 //! A real Chromium, driven by WebDriver.
 
 use std::os::unix::process::CommandExt;
+use std::path::Path;
 use std::process::{Command, Stdio};
 
 use fantoccini::elements::Element;
@@ -109,12 +110,59 @@ impl Browser {
         self.leave(self.fill(css, &format!("{text}\u{e007}"))).await;
     }
 
+    async fn button(&self, label: &str) -> Element {
+        let path = format!("//*[self::button or self::a][normalize-space()='{label}']");
+        match self.page.find(Locator::XPath(&path)).await {
+            Ok(button) => button,
+            Err(_) => panic!("no {label} in {}", self.text("body").await),
+        }
+    }
+
     /// Clicks the button or link that says `label`, and waits for the next page.
     pub async fn press(&self, label: &str) {
-        let path = format!("//*[self::button or self::a][normalize-space()='{label}']");
-        let button =
-            self.page.find(Locator::XPath(&path)).await.unwrap_or_else(|_| panic!("no {label}"));
+        let button = self.button(label).await;
         self.leave(async { button.click().await.unwrap() }).await;
+    }
+
+    /// The same with a second tap 150 ms after the first, if the page is still there.
+    pub async fn press_twice(&self, label: &str) {
+        let button = vec![json!(self.button(label).await)];
+        let taps = "const tap = () => arguments[0].click(); setTimeout(tap); setTimeout(tap, 150)";
+        self.leave(async { drop(self.page.execute(taps, button).await.unwrap()) }).await;
+    }
+
+    /// For what leads to no other page.
+    pub async fn click(&self, css: &str) {
+        self.find(css).await.click().await.unwrap();
+    }
+
+    /// The text of everything that `css` selects.
+    pub async fn texts(&self, css: &str) -> Vec<String> {
+        let script = "return [...document.querySelectorAll(arguments[0])].map(e => e.textContent)";
+        serde_json::from_value(self.page.execute(script, vec![css.into()]).await.unwrap()).unwrap()
+    }
+
+    pub async fn choose_file(&self, path: &Path) {
+        self.find("[type=file]").await.send_keys(path.to_str().unwrap()).await.unwrap();
+    }
+
+    pub async fn resize(&self, width: u64, height: u64) {
+        let screen =
+            json!({"width": width, "height": height, "deviceScaleFactor": 1, "mobile": false});
+        self.devtools("Emulation.setDeviceMetricsOverride", screen).await;
+    }
+
+    pub async fn allow_script(&self, is_allowed: bool) {
+        self.devtools("Emulation.setScriptExecutionDisabled", json!({"value": !is_allowed})).await;
+    }
+
+    /// Does `work` in a new tab, and comes back to this one.
+    pub async fn in_another_tab(&self, work: impl AsyncFnOnce()) {
+        let this = self.page.window().await.unwrap();
+        let other = self.page.new_window(true).await.unwrap().handle;
+        self.page.switch_to_window(other).await.unwrap();
+        work().await;
+        self.page.switch_to_window(this).await.unwrap();
     }
 
     async fn leave(&self, action: impl Future<Output = ()>) {

@@ -59,8 +59,7 @@ impl Client {
     pub async fn login(&self, name: &str) -> Self {
         let reply = self.form("/-/login", &[("name", name), ("password", PASSWORD)]).await.is(303);
         let mut client = self.with("cookie", reply.header("set-cookie").split(';').next().unwrap());
-        client.csrf =
-            client.get("/-/account").await.is(200).between("name=\"csrf\" value=\"", "\"").into();
+        client.csrf = client.get("/-/account").await.is(200).field("csrf").into();
         client
     }
 
@@ -94,6 +93,20 @@ impl Client {
             .await
     }
 
+    /// Sends a form that has to succeed, and returns what the page after it announces.
+    pub async fn outcome(&self, path: &str, fields: &[(&str, &str)]) -> String {
+        let reply = self.form(path, fields).await.is(303);
+        let cookies = format!("{}; {}", self.cookie(), reply.header("set-cookie"));
+        let page = self.with("cookie", &cookies).get(reply.header("location")).await.is(200);
+        page.between("id=\"notice\" role=\"status\">", "<").replace("&#39;", "'")
+    }
+
+    pub async fn upload_logo(&self, file: Vec<u8>) -> Reply {
+        let form = Form::new().text("csrf", self.csrf.clone()).text("action", "set-logo");
+        let form = form.part("logo", Part::bytes(file).file_name("logo.png"));
+        Reply::to(self.request("POST", "/-/site").multipart(form)).await
+    }
+
     /// Sends `file` to the import page. `action` is `preview` or `import`.
     pub async fn upload(&self, file: impl Into<Vec<u8>>, action: &'static str) -> Reply {
         let file = Part::bytes(file.into()).file_name("<b>links.csv");
@@ -108,6 +121,17 @@ impl Client {
     /// Makes a link that has to be new, and returns its key.
     pub async fn create(&self, fields: Value) -> String {
         self.post("/shorten", fields).await.is(201).key()
+    }
+
+    /// A batch is answered with 200 even if some of its links failed, so each is checked.
+    pub async fn create_all(&self, links: impl IntoIterator<Item = Value>) {
+        let links: Vec<_> = links.into_iter().collect();
+        for batch in links.chunks(900) {
+            let reply = self.post("/api/v1/links/batch", json!({"links": batch})).await.is(200);
+            for result in reply.json()["results"].as_array().unwrap() {
+                assert!(result["key"].is_string(), "{result}");
+            }
+        }
     }
 
     pub async fn patch(&self, key: &str, fields: Value) -> Reply {
@@ -253,6 +277,12 @@ impl Reply {
     #[track_caller]
     pub fn key(&self) -> String {
         self.json()["key"].as_str().unwrap_or_else(|| panic!("no key: {}", self.text)).into()
+    }
+
+    /// The value of the page's first field of this name.
+    #[track_caller]
+    pub fn field(&self, name: &str) -> &str {
+        self.between(&format!("name=\"{name}\" value=\""), "\"")
     }
 
     #[track_caller]

@@ -4,6 +4,8 @@ pub mod browser;
 mod client;
 mod clock;
 mod deployment;
+pub mod destination;
+pub mod pictures;
 pub mod process;
 pub mod servers;
 

@@ -85,7 +85,9 @@ pub async fn log_out(
     if let Some(session) = &viewer.session {
         app.accounts.end_session(session.user.id, &session.secret).await?;
     }
-    viewer.forget_session().set_on(viewer.go_with("/-/login", &Notice::done("You are logged out."))?)
+    viewer
+        .forget_session()
+        .set_on(viewer.go_with("/-/login", &Notice::done("You are logged out."))?)
 }
 
 async fn render(app: &App, viewer: &Viewer, form: FormState) -> Result<HttpResponse> {

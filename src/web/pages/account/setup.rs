@@ -56,7 +56,8 @@ pub async fn set_up(
     form: GuestForm<SetupForm>,
 ) -> Result<HttpResponse> {
     let SetupForm { token, name, anonymous } = &form.input;
-    let added = async { app.accounts.add_first_admin(token, name, form.state.new_password()?).await };
+    let added =
+        async { app.accounts.add_first_admin(token, name, form.state.new_password()?).await };
     match added.await {
         Ok(admin) => {
             app.site.set_anonymous(Actor::of(&admin), anonymous == "true").await?;

@@ -52,10 +52,12 @@ pub async fn change_tokens(
             Ok(token) => render(&app, &user, FormState::default(), Some(token)).await,
             Err(error) => render(&app, &user, form.state.retry(error)?, None).await,
         },
-        TokenAction::Revoke(row) => match app.accounts.revoke_token(user.actor(), row.id()?).await {
-            Ok(()) => user.go_with("/-/tokens", &Notice::done("The token is revoked.")),
-            Err(error) => render(&app, &user, FormState::default().failed(error), None).await,
-        },
+        TokenAction::Revoke(row) => {
+            match app.accounts.revoke_token(user.actor(), row.id()?).await {
+                Ok(()) => user.go_with("/-/tokens", &Notice::done("The token is revoked.")),
+                Err(error) => render(&app, &user, FormState::default().failed(error), None).await,
+            }
+        }
     }
 }
 

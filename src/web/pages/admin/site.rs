@@ -10,11 +10,11 @@ use crate::app::App;
 use crate::error::{Code, Error, Result};
 use crate::model::brand::Brand;
 use crate::site::brand::{MAX_LOGO_MIB, MAX_LOGO_PIXELS, parse_logo};
+use crate::web::extract::form;
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::multipart::Upload;
 use crate::web::extract::notice::Notice;
 use crate::web::extract::session::PageUser;
-use crate::web::extract::form;
 use crate::web::pages::frame::Frame;
 use crate::web::{heavy, reply};
 
@@ -60,14 +60,15 @@ pub async fn show_site(user: PageUser) -> Result<HttpResponse> {
 pub async fn change_site(user: PageUser, app: Data<App>, payload: Payload) -> Result<HttpResponse> {
     user.actor().require(Permission::ManageSite)?;
     let limit = (MAX_LOGO_MIB << 20) + ROOM_BESIDE_LOGO;
-    let (form, upload) = match form::read_with_upload(&user.request, payload.into_inner(), limit).await {
-        Ok((form, _)) if form.error.is_some() => return render(&user, form),
-        Ok(received) => received,
-        Err(error) if error.code == Code::TooLarge => {
-            return render(&user, FormState::default().failed(too_large()));
-        }
-        Err(error) => return Err(error),
-    };
+    let (form, upload) =
+        match form::read_with_upload(&user.request, payload.into_inner(), limit).await {
+            Ok((form, _)) if form.error.is_some() => return render(&user, form),
+            Ok(received) => received,
+            Err(error) if error.code == Code::TooLarge => {
+                return render(&user, FormState::default().failed(too_large()));
+            }
+            Err(error) => return Err(error),
+        };
     match apply(&app, &user, &form, upload).await {
         Ok(text) => user.go_with("/-/site", &Notice::done(text)),
         Err(error) => render(&user, form.retry(error)?),

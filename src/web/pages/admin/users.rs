@@ -21,8 +21,10 @@ use crate::web::reply;
 
 const PAGE: &str = "/-/users";
 /// What an admin is about to do to themselves, and what follows from it.
-const LOCKED_OUT: (&str, &str) =
-    ("Disable your own account", "You are logged out at once. Only another admin can let you back in.");
+const LOCKED_OUT: (&str, &str) = (
+    "Disable your own account",
+    "You are logged out at once. Only another admin can let you back in.",
+);
 const STEPPED_DOWN: (&str, &str) =
     ("Give up being an admin", "You keep your own links. Only another admin can undo this.");
 
@@ -100,7 +102,8 @@ async fn apply(accounts: &Accounts, actor: Actor, form: &Form<UserAction>) -> Re
     };
     Ok(match &form.input {
         UserAction::Add(NewUserForm { name, admin }) => {
-            let new = NewUser { name, password: form.state.new_password()?, admin: !admin.is_empty() };
+            let new =
+                NewUser { name, password: form.state.new_password()?, admin: !admin.is_empty() };
             format!("{} is added, and can log in.", accounts.add_user(actor, new).await?.name)
         }
         UserAction::Reset(row) => {
@@ -111,7 +114,9 @@ async fn apply(accounts: &Accounts, actor: Actor, form: &Form<UserAction>) -> Re
         UserAction::Disable(row) => {
             let User { id, name, .. } = find(row).await?;
             accounts.set_disabled(actor, id, true).await?;
-            format!("{name} is disabled. Their logins and tokens have stopped; their links have not.")
+            format!(
+                "{name} is disabled. Their logins and tokens have stopped; their links have not."
+            )
         }
         UserAction::Enable(row) => {
             let User { id, name, .. } = find(row).await?;

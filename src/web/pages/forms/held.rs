@@ -111,7 +111,11 @@ fn render(request: &HttpRequest, form: FormState, reason: Held) -> Result<HttpRe
     let page = HeldPage {
         heading: reason.heading(),
         text: error.to_string(),
-        action: format!("{}{}", client.root(), request.uri().path_and_query().map_or("/", |uri| uri.as_str())),
+        action: format!(
+            "{}{}",
+            client.root(),
+            request.uri().path_and_query().map_or("/", |uri| uri.as_str())
+        ),
         fields: form.carried(&LOGIN_FIELDS),
         csrf: csrf.into(),
         login,

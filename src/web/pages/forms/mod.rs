@@ -102,8 +102,12 @@ async fn log_in_and_pass(
         Err(error) => return Ok(held::answer(request, form, Held::LoginEnded(Some(error)))),
     };
     let form = form.with("csrf", token.unwrap_or_default()).without(&LOGIN_FIELDS);
-    let (request, response) = Party::User(user).scope(pass(request, &form, next)).await?.into_parts();
-    Ok(ServiceResponse::new(request, cookies.set_on(response).unwrap_or_else(HttpResponse::from_error)))
+    let (request, response) =
+        Party::User(user).scope(pass(request, &form, next)).await?.into_parts();
+    Ok(ServiceResponse::new(
+        request,
+        cookies.set_on(response).unwrap_or_else(HttpResponse::from_error),
+    ))
 }
 
 async fn pass(

@@ -125,7 +125,8 @@ async fn settle(
 
 fn store(head: &HttpResponse<()>, body: &Bytes, sender: Option<UserId>) -> Option<Vec<u8>> {
     let headers = head.headers().iter();
-    let headers = headers.map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into())));
+    let headers =
+        headers.map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into())));
     let answer = StoredAnswer {
         sender,
         status: head.status().as_u16(),

@@ -32,8 +32,11 @@ impl LinkForm {
         let shown = sent.get("shown_campaign");
         for (name, ..) in CAMPAIGN {
             let value = sent.get(name).trim();
-            let is_changed =
-                if shown.is_empty() { !value.is_empty() } else { !shown.contains(&digest(name, value)) };
+            let is_changed = if shown.is_empty() {
+                !value.is_empty()
+            } else {
+                !shown.contains(&digest(name, value))
+            };
             if is_changed && utm::read(&self.url, name).trim() != value {
                 self.url = utm::write(self.url.trim(), name, value);
             }

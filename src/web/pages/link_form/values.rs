@@ -7,10 +7,10 @@ use serde_json::Value;
 
 use crate::error::{Code, Error, Result, quoted};
 use crate::links::input::LinkInput;
+use crate::model::link::Link;
 use crate::model::link::edit::SeenLists;
 use crate::model::link::key::{self, Key};
 use crate::model::link::options::{Options, OptionsPatch, RedirectStatus};
-use crate::model::link::Link;
 use crate::model::site::Site;
 use crate::model::time::parse_zone;
 use crate::secret;
@@ -112,12 +112,14 @@ impl LinkForm {
     fn controls(&self) -> Result<Vec<(String, String)>> {
         let values = serde_json::to_value(self).map_err(Error::internal)?;
         let values = values.as_object().into_iter().flatten().filter(|(name, _)| *name != "shown");
-        let control = |(name, value): (&String, &Value)| Some((name.clone(), value.as_str()?.trim().into()));
+        let control =
+            |(name, value): (&String, &Value)| Some((name.clone(), value.as_str()?.trim().into()));
         Ok(values.filter_map(control).collect())
     }
 
     fn digests(&self) -> Result<String> {
-        let digests: Vec<_> = self.controls()?.iter().map(|(name, text)| digest(name, text)).collect();
+        let digests: Vec<_> =
+            self.controls()?.iter().map(|(name, text)| digest(name, text)).collect();
         Ok(digests.join(" "))
     }
 
@@ -153,7 +155,11 @@ impl LinkForm {
 
     /// The zone of the form's times, which stays the same when the form is shown again.
     pub fn zone_name<'a>(&'a self, frame: &'a Frame) -> &'a str {
-        if parse_zone(&self.tz).is_ok() && !self.tz.is_empty() { &self.tz } else { frame.zone_name() }
+        if parse_zone(&self.tz).is_ok() && !self.tz.is_empty() {
+            &self.tz
+        } else {
+            frame.zone_name()
+        }
     }
 
     /// The fields that the user changed. The others are left out, so a page that has been open
@@ -200,7 +206,9 @@ impl LinkForm {
             seen: SeenLists {
                 tags: self.shown_tags.as_deref().map(|tags| items(tags).map(Into::into).collect()),
                 aliases: self.shown_aliases.as_deref().map(|aliases| {
-                    items(aliases).filter_map(|alias| Key::parse(&key::from_list(alias)).ok()).collect()
+                    items(aliases)
+                        .filter_map(|alias| Key::parse(&key::from_list(alias)).ok())
+                        .collect()
                 }),
             },
             is_copy: false,
@@ -276,4 +284,3 @@ fn local_time(time: Option<Timestamp>, zone: &TimeZone) -> String {
     // Browsers leave zero seconds out, and an untouched field has to come back the same.
     text.strip_suffix(":00").unwrap_or(&text).to_owned()
 }
-

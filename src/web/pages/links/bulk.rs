@@ -77,8 +77,7 @@ impl Job<'_> {
     async fn run(&self) -> Result<HttpResponse> {
         let Self { app, user, query, input, form } = *self;
         let is_grave = matches!(input.action, BulkAction::Delete | BulkAction::Purge);
-        let is_unseen_replace =
-            input.action == BulkAction::Replace && !replace::is_previewed(form);
+        let is_unseen_replace = input.action == BulkAction::Replace && !replace::is_previewed(form);
         if is_unseen_replace || confirm::is_wanted(form) && (is_grave || self.is_for_all()) {
             return self.ask(None).await;
         }
@@ -104,7 +103,9 @@ impl Job<'_> {
         if *action == BulkAction::Tag {
             self.app.links.spell_as_in_use(self.user.actor(), &mut tags, &[]).await?;
         }
-        self.app.links.bulk_edit(&self.user.caller, BulkInput { action: *action, tags: &tags, from, to })
+        self.app
+            .links
+            .bulk_edit(&self.user.caller, BulkInput { action: *action, tags: &tags, from, to })
     }
 
     /// The links that are meant.

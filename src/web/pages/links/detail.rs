@@ -93,18 +93,26 @@ async fn apply(
     sent: &FormState,
 ) -> Result<Notice> {
     let links = &app.links;
-    let with_state = |text: &str, link: Link| match visit::why_closed(&link, &user.site, Timestamp::now()) {
-        Some(why) => Notice::warning(format!("{text} It does not redirect now, because {}.", why.reason())),
-        None => Notice::done(text),
-    };
+    let with_state =
+        |text: &str, link: Link| match visit::why_closed(&link, &user.site, Timestamp::now()) {
+            Some(why) => Notice::warning(format!(
+                "{text} It does not redirect now, because {}.",
+                why.reason()
+            )),
+            None => Notice::done(text),
+        };
     Ok(match action {
         LinkAction::Save(typed) => with_state("Saved.", save(app, user, link, typed, sent).await?),
         LinkAction::Revert { url } => {
             let edited = links.update(&user.caller, link, LinkInput::url(url.as_str())).await?;
             with_state("The link has its earlier target again.", edited)
         }
-        LinkAction::Restore => with_state("The link is restored.", links.edit(link, Edit::Restore).await?),
-        LinkAction::Delete if link.is_purged() => Notice::warning("The link had been purged before."),
+        LinkAction::Restore => {
+            with_state("The link is restored.", links.edit(link, Edit::Restore).await?)
+        }
+        LinkAction::Delete if link.is_purged() => {
+            Notice::warning("The link had been purged before.")
+        }
         LinkAction::Delete => {
             links.edit(link, Edit::Delete).await?;
             Notice::done("Deleted. Visitors now see that the link is gone; you can restore it.")

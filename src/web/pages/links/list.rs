@@ -102,8 +102,12 @@ impl ListPage {
 
     /// Whether the user has come to make a link, and not to go on with the list.
     fn focuses_url(&self) -> bool {
-        let is_plain = !self.is_narrowed() && self.previous.is_none() && !self.query.shows_deleted();
-        is_plain && self.above.made.is_none() && self.above.form.error.is_none() && self.form.error.is_none()
+        let is_plain =
+            !self.is_narrowed() && self.previous.is_none() && !self.query.shows_deleted();
+        is_plain
+            && self.above.made.is_none()
+            && self.above.form.error.is_none()
+            && self.form.error.is_none()
     }
 
     fn total(&self) -> String {

@@ -70,13 +70,20 @@ pub async fn preview(
     reply::form_page(&page, page.form.error.as_ref())
 }
 
-async fn look(app: &App, user: &Viewer, filter: Filter, replacement: &Replacement) -> Result<Preview> {
+async fn look(
+    app: &App,
+    user: &Viewer,
+    filter: Filter,
+    replacement: &Replacement,
+) -> Result<Preview> {
     let filter = Filter { target_prefix: Some(replacement.from.as_str().into()), ..filter };
     let count = app.links.count(user.actor(), &filter).await?;
-    let first = app.links.screen(user.actor(), Listing::first(filter, Sort::Newest, SAMPLES)).await?;
+    let first =
+        app.links.screen(user.actor(), Listing::first(filter, Sort::Newest, SAMPLES)).await?;
     let mut samples = Vec::new();
     for link in first.links {
-        let target = replacement.apply(link.url()).map_err(|error| error.about(&link.key).at("to"))?;
+        let target =
+            replacement.apply(link.url()).map_err(|error| error.about(&link.key).at("to"))?;
         let target = target.map(|target| target.to_string()).unwrap_or_default();
         samples.push((LinkView::new(link, &user.caller, &user.site), target));
     }
