@@ -16,7 +16,7 @@ use crate::model::link::edit::{Edit, set_disabled};
 use crate::model::link::replace::{Prefix, Replacement};
 use crate::model::link::{LinkId, label};
 use crate::model::listing::{Cursor, Filter, Listing, Sort};
-use crate::model::text::counted;
+use crate::model::text::{grouped, links};
 use crate::store::records::Stretch;
 
 /// Other edits wait for each step.
@@ -121,8 +121,9 @@ impl Links {
         let total = self.count(actor, &Filter { through: Some(through), ..filter.clone() }).await?;
         if total != expected {
             let detail = format!(
-                "The filter matches {} now, not {expected}. Nothing was changed.",
-                counted(total, "link")
+                "The filter matches {} now, not {}. Nothing was changed.",
+                links(total),
+                grouped(expected)
             );
             return Err(Error::new(Code::Conflict, detail).at("expect"));
         }
@@ -176,5 +177,5 @@ impl Links {
 }
 
 fn stopped_after(changed: usize) -> String {
-    format!("The edit stopped there, after changing {}.", counted(changed, "link"))
+    format!("The edit stopped there, after changing {}.", links(changed))
 }

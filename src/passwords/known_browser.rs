@@ -14,10 +14,10 @@ pub fn new_proof(user: &User) -> String {
 pub fn is_proof_for(proof: &str, user: &User) -> bool {
     let (browser, _signature) = proof.split_once('.').unwrap_or_default();
     // Comparing digests tells a guesser nothing by how long it takes.
-    secret::digest(proof) == secret::digest(&signed(browser, user))
+    secret::digest(proof) == secret::digest(signed(browser, user))
 }
 
 fn signed(browser: &str, user: &User) -> String {
-    let signature = secret::digest(&format!("browser {browser} {}", user.password_hash));
+    let signature = secret::digest(format!("browser {browser} {}", user.password_hash));
     format!("{browser}.{signature}")
 }

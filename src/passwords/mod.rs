@@ -117,7 +117,7 @@ impl Passwords {
     ) -> Result<bool> {
         let hash = link.options().password_hash.as_deref().unwrap_or_default();
         let guess = nfc(guess).into_owned();
-        let digest = secret::digest(&format!("{guess} {}", self.digest_key));
+        let digest = secret::digest(format!("{guess} {}", self.digest_key));
         let subject = (link.id, hash.to_owned());
         let judge = |is_right: bool| {
             if !is_right {

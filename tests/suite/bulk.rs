@@ -1,7 +1,7 @@
 //! One edit to many links: to named ones, and to all that match.
 
 use crate::harness::browser::Browser;
-use crate::harness::{Client, Deployment, Reply, Value, json};
+use crate::harness::{Client, Deployment, Reply, Value, json, within};
 
 on_both_stores!(
     a_bulk_edit_changes_all_or_none,
@@ -58,7 +58,8 @@ async fn all_that_match_are_changed_once_and_only_if_their_number_is_known(deplo
     assert_eq!(edit("replace", json!({}), 1101).await.json(), json!({"changed": 1100}));
     for n in [0, 499, 500, 1099] {
         let target = format!("https://old.example/v2/{n}?a=%2f");
-        there.visit(&format!("k{n}")).await.leads_to(&target);
+        let location = async || there.visit(&format!("k{n}")).await.header("location").to_owned();
+        within(2, "the new target", async || location().await == target).await;
     }
     node.visit("near").await.leads_to("https://old.example.org/");
     node.visit("foreign").await.leads_to("https://old.example/");

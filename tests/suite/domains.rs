@@ -147,7 +147,7 @@ async fn under_a_sub_path_every_address_stays_under_it() {
                         .any(|start| address.starts_with(start)),
                     "{address} on {path}"
                 );
-                let address = address.replace("&amp;", "&");
+                let address = address.replace("&amp;", "&").replace("&#38;", "&");
                 if attribute != "action=\""
                     && address.starts_with("/s/")
                     && !paths.contains(&address)

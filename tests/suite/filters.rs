@@ -11,7 +11,7 @@ on_both_stores!(
 
 /// So many newer links that only an index finds the older ones.
 async fn bury(user: &Client) {
-    user.create_all((0..3100).map(|n| json!({"url": "filler.test", "key": format!("f{n}")}))).await;
+    user.create_all((0..4100).map(|n| json!({"url": "filler.test", "key": format!("f{n}")}))).await;
 }
 
 async fn each_filter_finds_and_counts_its_links_in_reach_of_a_scan_and_beyond(
@@ -63,9 +63,9 @@ async fn each_filter_finds_and_counts_its_links_in_reach_of_a_scan_and_beyond(
     check().await;
     bury(&admin).await;
     check().await;
-    assert_eq!(total("state=active").await, 3102);
+    assert_eq!(total("state=active").await, 4102);
     assert_eq!(admin.get("/api/v1/links").await.json().get("total"), None);
-    admin.get("/-/links?target_host=filler.test").await.says(">3,100 links<");
+    admin.get("/-/links?target_host=filler.test").await.says(">4,100 links<");
     for query in ["state=broken", "domain=unknown.example", "target_host=a+b"] {
         let refusal = admin.get(&format!("/api/v1/links?{query}")).await.is(400);
         refusal.says(query.split('=').next().unwrap());

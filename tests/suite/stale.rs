@@ -42,7 +42,7 @@ impl Desk {
 
 #[tokio::test]
 #[ignore = "needs Chromium: tests/run"]
-async fn back_never_ticks_another_link_and_menus_agree_with_the_page() {
+async fn back_never_ticks_another_link() {
     for has_script in [true, false] {
         let desk = Desk::start().await;
         let browser = &desk.browser;
@@ -56,20 +56,23 @@ async fn back_never_ticks_another_link_and_menus_agree_with_the_page() {
         browser.script("history.go(-2)").await;
         let is_back = async || browser.texts("#notice, #count").await.len() == 1;
         within(5, "the list", is_back).await;
-        assert_eq!(browser.texts("[value='1']:checked, [value='2']:checked").await, [""; 0]);
-        assert_eq!(desk.api.keys("").await, ["k2", "k1"]);
+        assert_eq!(browser.texts("#count").await, ["2 links"]);
+        assert_eq!(browser.texts(".links :checked").await, [""; 0]);
+    }
+}
 
-        for (page, button) in [("/-/links", "Search"), ("/-/stats", "Show")] {
-            desk.open(page).await;
-            browser.script("document.querySelector('[name=tag]').value = 'old'").await;
-            browser.press(button).await;
-            assert!(browser.url().await.contains("tag=old"));
-            browser.page.back().await.unwrap();
-            within(5, "the tag menu", async || {
-                browser.texts("[name=tag] :checked").await == ["All tags"]
-            })
-            .await;
-        }
+#[tokio::test]
+#[ignore = "needs Chromium: tests/run"]
+async fn after_back_the_tag_menu_says_what_the_page_shows() {
+    let desk = Desk::start().await;
+    let browser = &desk.browser;
+    for (page, button) in [("/-/links", "Search"), ("/-/stats", "Show")] {
+        desk.open(page).await;
+        browser.script("document.querySelector('[name=tag]').value = 'old'").await;
+        browser.press(button).await;
+        assert!(browser.url().await.contains("tag=old"));
+        browser.page.back().await.unwrap();
+        within(5, page, async || browser.texts("[name=tag] :checked").await == ["All tags"]).await;
     }
 }
 

@@ -132,7 +132,7 @@ impl Viewer {
 
     /// `None` without a login.
     pub fn csrf_token(&self) -> Option<String> {
-        self.session.as_ref().map(|session| secret::digest(&format!("csrf {}", session.secret)))
+        self.session.as_ref().map(|session| secret::digest(format!("csrf {}", session.secret)))
     }
 
     /// The zone that the page's script reported.

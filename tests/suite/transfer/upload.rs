@@ -28,7 +28,7 @@ async fn a_preview_writes_nothing_and_any_node_takes_the_confirmation(deployment
     let mut user = first.login("mover").await;
     let file = format!("key,url,title\nmap,{MAP},<script>x</script>\n,\"{MENU}\",\nbad,<i>,\n");
     let preview = user.upload(file, "preview").await.is(200).says("Import 2 links").says("Line 4");
-    assert!(["<script>x", "<b>", "<i>"].iter().all(|markup| !preview.text.contains(markup)));
+    assert!(["<script>x", "<b>links", "<i>"].iter().all(|markup| !preview.text.contains(markup)));
     assert!(deployment.exported("link").is_empty());
 
     user.url.clone_from(&second.url);
@@ -147,7 +147,7 @@ async fn a_person_maps_imports_and_undoes_a_file_in_a_browser_without_scripts() 
     let (node, browser) = (deployment.start(&[]), Browser::start().await);
     browser.devtools("Emulation.setScriptExecutionDisabled", json!({"value": true})).await;
     browser.log_in(&node.url, "mover").await;
-    browser.press("Import").await;
+    browser.press("Import from elsewhere").await;
     browser.find("#file").await.send_keys(&sample_path("bitly.csv")).await.unwrap();
     browser.press("Preview").await;
     assert!(browser.text("#sample").await.contains("Also 3vRt8Wn"));

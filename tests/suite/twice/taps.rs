@@ -162,7 +162,7 @@ async fn imports(person: &Person) {
     person.open("/-/import").await;
     person.browser.choose_file(&file).await;
     person.gets("Preview", "h2", "Preview of links.csv").await;
-    person.gets("Import 2 links", "#summary", "Read as a table: 2 links imported").await;
+    person.gets("Import 2 links", "#summary", "Read as a table of links: 2 links imported").await;
     person.has(1, "imports");
     person.browser.press("Undo…").await;
     person.gets("Undo the import", "form [role=status]", "2 links were removed.").await;

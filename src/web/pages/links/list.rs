@@ -170,16 +170,14 @@ pub async fn render(
     form: FormState,
 ) -> Result<HttpResponse> {
     let frame = Frame::new(user, "links");
-    let owners = async {
-        if frame.sees_all_links() {
-            app.accounts.owner_names(user.actor()).await
-        } else {
-            Ok(HashMap::default())
-        }
+    let owners = if frame.sees_all_links() {
+        app.accounts.owner_names(user.actor()).await?
+    } else {
+        HashMap::default()
     };
-    let (found, tags, owners) =
-        tokio::join!(find(app, user, &query), app.links.tags(user.actor()), owners);
-    let ((screen, count), form) = match found {
+    let tags = app.links.tags(user.actor()).await?;
+    // Boxed, since its future is large and would be a part of every handler that shows the list.
+    let ((screen, count), form) = match Box::pin(find(app, user, &query)).await {
         Ok(found) => (found, form),
         Err(error) if error.is_outage() => return Err(error),
         Err(error) => ((Screen::default(), 0), form.retry(error)?),
@@ -192,9 +190,9 @@ pub async fn render(
         count,
         previous: screen.previous.map(|place| before(place).address()),
         next: screen.next.map(|place| after(place).address()),
-        tags: tags?,
+        tags,
         domains: link_form::domain_choices(&user.site, &user.caller),
-        owners: owners?,
+        owners,
         frame,
         above,
         form,

@@ -129,7 +129,7 @@ pub async fn submit_import(
     let print = once::fingerprint(&user.request, &form).filter(|_| is_import);
     let sender = user.actor().id();
     let root = user.caller.base.path.clone();
-    let work = answer(app.clone(), user, form, file, slot, is_previewed_again);
+    let work = Box::pin(answer(app.clone(), user, form, file, slot, is_previewed_again));
     match once::run(app, print, sender, work).await? {
         Some(response) => Ok(response),
         None => Notice::warning("That import was sent before, so it was not run again.")

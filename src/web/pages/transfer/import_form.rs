@@ -75,7 +75,7 @@ pub fn chosen(form: &FormState) -> impl Iterator<Item = (&str, &str)> {
 pub fn fingerprint(form: &FormState) -> String {
     let mut columns: Vec<_> = chosen(form).map(|(_, value)| value).collect();
     columns.sort_unstable();
-    secret::digest(&format!("{:?} {columns:?}", OPTIONS.map(|name| form.get(name).trim())))
+    secret::digest(format!("{:?} {columns:?}", OPTIONS.map(|name| form.get(name).trim())))
 }
 
 /// Whether Import was pressed after a change that the preview on the screen did not show.
