@@ -87,7 +87,6 @@ function completeTags() {
 
 function previewQrCode() {
   for (const picture of all("[data-qr]", HTMLImageElement)) {
-    for (const button of all("[data-without-script]", HTMLElement)) button.hidden = true;
     picture.addEventListener("load", () => {
       picture.hidden = false;
     });

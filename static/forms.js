@@ -42,6 +42,32 @@ function refuseLargeFiles() {
   }
 }
 
+/** A form that is no upload otherwise becomes one when it has a file. */
+function sendChosenFiles() {
+  for (const input of all("[type=file]", HTMLInputElement)) {
+    input.addEventListener("change", () => {
+      if (input.form) input.form.enctype = "multipart/form-data";
+    });
+  }
+}
+
+function hideButtonsForBrowsersWithoutScript() {
+  for (const button of all("[data-without-script]", HTMLElement)) button.hidden = true;
+}
+
+function askBeforeLosingChanges() {
+  for (const form of all("[data-keeps-changes]", HTMLFormElement)) {
+    let isChanged = false;
+    form.addEventListener("input", () => {
+      isChanged = true;
+    });
+    form.addEventListener("submit", () => {
+      isChanged = false;
+    });
+    addEventListener("beforeunload", (event) => isChanged && event.preventDefault());
+  }
+}
+
 function enableRevealButtons() {
   for (const button of all("[data-reveal]", HTMLButtonElement)) {
     const field = button.previousElementSibling;
@@ -79,5 +105,8 @@ forgetSentForm();
 refreshAfterBack();
 submitFiltersOnChange();
 refuseLargeFiles();
+sendChosenFiles();
+hideButtonsForBrowsersWithoutScript();
+askBeforeLosingChanges();
 enableRevealButtons();
 enableColorPickers();

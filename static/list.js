@@ -24,6 +24,14 @@ function enableSelection() {
   update(allMatching?.checked ? allMatching : null);
 }
 
+/** The way back from a link leads to the list as this tab last showed it. */
+function rememberList() {
+  if (document.querySelector(".filters")) {
+    sessionStorage.list = location.search.includes("made=") ? "" : location.search;
+  }
+  for (const link of all("[data-back]", HTMLAnchorElement)) link.search = sessionStorage.list ?? "";
+}
+
 /** A long edit asks for its next stretch by itself. */
 function continueEdits() {
   for (const form of all("[data-continues]", HTMLFormElement)) {
@@ -49,3 +57,4 @@ function enableRenameButtons() {
 enableSelection();
 continueEdits();
 enableRenameButtons();
+rememberList();

@@ -2,7 +2,7 @@
 
 use super::Links;
 use crate::caller::Caller;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::host;
 use crate::model::link::address::Address;
 use crate::model::link::cached::Lookup;
@@ -29,6 +29,9 @@ impl Links {
         let FilterInput { search, tag, deleted, state, domain, target_host, url } = input;
         let domain = domain.map(|name| caller.domain(&self.site.peek(), Some(name)));
         let target_host = given(target_host).map(|text| host::parse_name(text, "target_host"));
+        if deleted && state.is_some_and(|state| state != State::Deleted) {
+            return Err(Error::invalid("state", "A deleted link has no other state."));
+        }
         let is_deleted = deleted || state == Some(State::Deleted);
         let mut filter = Filter {
             presence: if is_deleted { Presence::Deleted } else { Presence::Live },
@@ -54,7 +57,9 @@ impl Links {
     fn short_url_in(&self, caller: &Caller, text: &str) -> Option<Address> {
         let site = self.site.peek();
         match text.strip_prefix('/') {
-            Some(path) => Address::from_path(site.keys_of(&caller.host), path),
+            Some(rest) => {
+                Address::from_path(site.keys_of(&caller.host), rest.split(['?', '#']).next()?)
+            }
             None => caller.address_in(&site, text),
         }
     }

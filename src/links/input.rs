@@ -26,6 +26,8 @@ pub struct LinkInput {
     pub seen: SeenLists,
     /// Makes a new link even if the URL has a plain one already.
     pub is_copy: bool,
+    /// Also brings back a deleted link.
+    pub restores: bool,
 }
 
 impl LinkInput {
@@ -53,6 +55,7 @@ impl Links {
             options,
             seen,
             is_copy: _,
+            restores,
         } = input;
         let named_domain = |name: String| caller.domain(&self.site.peek(), Some(&name));
         let target = match (url, edited) {
@@ -71,6 +74,7 @@ impl Links {
             aliases: aliases.map(|aliases| check_aliases(caller, &aliases)).transpose()?,
             options,
             seen,
+            restores,
         };
         // Hashing comes last, since it is by far the dearest step.
         patch.options.password_hash = match password {

@@ -27,7 +27,10 @@ impl Links {
                 self.store.link_by_key(address).await?
             }
         };
-        link.and_then(|link| caller.actor.readable(link)).ok_or_else(no_such_link)
+        link.and_then(|link| caller.actor.readable(link)).ok_or_else(|| match wanted {
+            LinkRef::Id(_) => Error::not_found("You have no such link. It may be another user's."),
+            LinkRef::Key { .. } => no_such_link(),
+        })
     }
 }
 

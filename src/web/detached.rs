@@ -3,23 +3,45 @@
 //! A browser drops its first request when a button is pressed again, and actix then drops the
 //! handler wherever it is. The second request needs the first one's outcome.
 
-use tokio::sync::Semaphore;
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use tokio::time::Instant;
 use tracing::Instrument;
 
 use crate::error::{Error, Result};
+use crate::limits::lane::{Lane, Slot};
 use crate::limits::party::Party;
 use crate::request_id::RequestId;
 
-/// Without its connection, such work counts against no other bound on memory.
-static ROOM: Semaphore = Semaphore::const_new(64);
+const PATIENCE: Duration = Duration::from_secs(10);
 
-/// Once there is no room, `work` ends with its caller like any other.
-pub async fn run<T: 'static>(work: impl Future<Output = T> + 'static) -> Result<T> {
-    let Ok(permit) = ROOM.try_acquire() else { return Ok(work.await) };
-    let id = RequestId::current().unwrap_or_else(RequestId::random);
-    let work = id.scope(Party::current().scope(async move {
-        let _permit = permit;
-        work.await
-    }));
-    actix_web::rt::spawn(work.in_current_span()).await.map_err(Error::internal)
+// Without its connection, such work counts against no other bound on memory.
+static FORMS: LazyLock<Lane> = LazyLock::new(|| Lane::new(64, 1024));
+static VISITS: LazyLock<Lane> = LazyLock::new(|| Lane::new(256, 4096));
+
+/// Room for one piece of such work.
+pub struct Detached(Slot);
+
+impl Detached {
+    pub async fn for_form() -> Result<Self> {
+        Self::enter(&FORMS).await
+    }
+
+    pub async fn for_visit() -> Result<Self> {
+        Self::enter(&VISITS).await
+    }
+
+    async fn enter(lane: &Lane) -> Result<Self> {
+        lane.enter(Party::current(), Instant::now() + PATIENCE).await.map(Self)
+    }
+
+    pub async fn run<T: 'static>(self, work: impl Future<Output = T> + 'static) -> Result<T> {
+        let id = RequestId::current().unwrap_or_else(RequestId::random);
+        let work = id.scope(Party::current().scope(async move {
+            let _slot = self.0;
+            work.await
+        }));
+        actix_web::rt::spawn(work.in_current_span()).await.map_err(Error::internal)
+    }
 }

@@ -73,7 +73,7 @@ const TABLE: &[(&str, &str, &str, [u16; 4])] = &[
     ("POST", "/-/imports/{id}", "action=undo", FORM_OWNER),
     ("GET", "/-/export", "format=csv", PAGE_USER),
     ("GET", "/-/site", "", PAGE_ADMIN),
-    ("POST", "/-/site", "action=save&name=Ours", FORM_ADMIN),
+    ("POST", "/-/site", "name=Ours", FORM_ADMIN),
     ("GET", "/-/users", "", PAGE_ADMIN),
     ("POST", "/-/users", "action=promote&id=3", FORM_ADMIN),
     ("GET", "/-/domains", "", PAGE_ADMIN),

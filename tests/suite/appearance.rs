@@ -155,7 +155,7 @@ async fn every_page_is_accessible_and_fits_its_screen() {
     }
     let session = node.login("admin").await;
     let brand = [("name", "Town library"), ("color", "#0f766e"), ("contact", "help@example.com")];
-    session.form("/-/site", &[&brand[..], &[("action", "save")]].concat()).await.is(303);
+    session.form("/-/site", &brand).await.is(303);
     session.upload_logo(pictures::logo(200)).await.is(303);
     for (name, path) in [("branded", "/"), ("expired", "/webinar"), ("password", "/handbook")] {
         pages.open(name, &url(path)).await;

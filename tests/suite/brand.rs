@@ -4,12 +4,8 @@ use crate::harness::{Client, Deployment, json, pictures, within};
 
 on_both_stores!(visitors_see_the_brand_on_every_node_and_after_a_move);
 
-const FIELDS: [(&str, &str); 4] = [
-    ("action", "save"),
-    ("name", "Town <library>"),
-    ("color", "#0F766E"),
-    ("contact", "help@library.example"),
-];
+const FIELDS: [(&str, &str); 3] =
+    [("name", "Town <library>"), ("color", "#0F766E"), ("contact", "help@library.example")];
 
 /// Checks the brand on a page, and returns the logo's file.
 async fn logo_on(visitor: &Client, path: &str, heading: &str) -> Vec<u8> {
@@ -64,7 +60,7 @@ async fn a_bad_logo_colour_or_contact_is_refused_with_its_cause() {
         ("contact", "javascript:alert(1)", "Enter a mail address"),
         ("name", &"n".repeat(61), "60"),
     ] {
-        admin.form("/-/site", &[FIELDS[0], (field, text)]).await.is(400).says(cause).says(text);
+        admin.form("/-/site", &[(field, text)]).await.is(400).says(cause).says(text);
     }
     assert_eq!(deployment.count("brand WHERE coalesce(name, color, contact, logo) IS NULL"), 1);
 }

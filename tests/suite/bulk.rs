@@ -100,6 +100,17 @@ async fn a_refusal_part_way_names_its_link_and_says_how_far_the_edit_got(deploym
     bulk(&admin, body).await.is(400).says("“k550”").says("after changing 500 links");
     assert_eq!(deployment.count("link_tags WHERE tag = 'new'"), 500);
 
+    // On a page, a second tap must not start again, and the edit can go on.
+    let once = admin.get("/-/links").await.field("once").to_owned();
+    let fields =
+        [("action", "tag"), ("tags", "page"), ("all", "on"), ("expect", "600"), ("once", &once)];
+    let stopped = admin.form("/-/links", &fields).await.is(200).says("after changing 500 links");
+    assert_eq!(admin.form("/-/links", &fields).await.text, stopped.text);
+    admin.patch("k550", json!({"tags": []})).await.is(200);
+    let progress = stopped.field("progress").replace("&#34;", "\"");
+    let rest = [&fields[..4], &[("progress", &progress)]].concat();
+    assert_eq!(admin.outcome("/-/links", &rest).await, "Tagged 600 links.");
+
     admin.outcome("/-/blocks", &[("action", "add"), ("host", "spam.example")]).await;
     let body =
         json!({"action": "replace", "keys": ["k1"], "from": "old.example", "to": "spam.example"});

@@ -62,6 +62,11 @@ async fn the_keyboard_makes_copies_and_finds_a_link() {
     browser.submit("#q:focus", "\u{e009}v\u{e000}").await;
     assert_eq!(browser.texts(".links .target").await, ["https://example.com/new"]);
 
+    browser.click("[title=Edit]").await;
+    browser.find("[data-back]").await;
+    browser.press("Back to the list").await;
+    assert_eq!(browser.texts(".links .target").await, ["https://example.com/new"]);
+
     browser.click("[title=Duplicate]").await;
     browser.find("[name=copy]").await;
     browser.press("Make the link").await;

@@ -66,7 +66,9 @@ async fn each_filter_finds_and_counts_its_links_in_reach_of_a_scan_and_beyond(
     assert_eq!(total("state=active").await, 4102);
     assert_eq!(admin.get("/api/v1/links").await.json().get("total"), None);
     admin.get("/-/links?target_host=filler.test").await.says(">4,100 links<");
-    for query in ["state=broken", "domain=unknown.example", "target_host=a+b"] {
+    for query in
+        ["state=broken", "state=active&deleted=true", "domain=unknown.example", "target_host=a+b"]
+    {
         let refusal = admin.get(&format!("/api/v1/links?{query}")).await.is(400);
         refusal.says(query.split('=').next().unwrap());
     }
@@ -78,9 +80,14 @@ async fn a_short_url_finds_exactly_its_link(deployment: Deployment) {
     user.create(json!({"url": "example.com", "key": "docs", "aliases": ["manual"]})).await;
     let near = |n| json!({"url": format!("example.com/docs/{n}"), "key": format!("docs-{n}")});
     user.create_all((0..99).map(near)).await;
-    for pasted in
-        ["https://s.example/docs", "s.example/docs", "/docs", "+s.example/Manual.", "/docs%2B"]
-    {
+    for pasted in [
+        "https://s.example/docs",
+        "s.example/docs",
+        "/docs",
+        "+s.example/Manual.",
+        "/docs%2B",
+        "/docs?x=1",
+    ] {
         assert_eq!(user.keys(&format!("q={pasted}")).await, ["docs"], "{pasted}");
     }
     assert_eq!(user.keys("q=docs&limit=200").await.len(), 100);

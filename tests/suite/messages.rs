@@ -27,7 +27,7 @@ async fn a_bulk_edit_counts_what_it_changed_and_names_what_it_refused() {
     let (admin, _node, _deployment) = start().await;
     admin.create(json!({"url": "example.com", "key": "tagged", "tags": ["t"]})).await;
     admin.create(json!({"url": "example.com", "key": "bare"})).await;
-    let untag = [("action", "untag"), ("tags", "t"), ("id", "1"), ("id", "2")];
+    let untag = [("action", "untag"), ("tags", "T"), ("id", "1"), ("id", "2")];
     assert_eq!(
         admin.outcome("/-/links", &untag).await,
         "Removed the tag from 1 link. 1 link did not have that tag."
@@ -82,7 +82,7 @@ async fn a_block_says_what_it_covers() {
     }
     assert_eq!(
         admin.outcome("/-/blocks", &[("action", "remove"), ("host", "a.spam.example")]).await,
-        "a.spam.example is off the list, but stays blocked as a part of spam.example."
+        "a.spam.example is not on the list now, but stays blocked as a part of spam.example."
     );
 }
 
@@ -140,4 +140,25 @@ async fn an_owner_opens_a_one_time_link_without_using_it_and_a_preview_keeps_the
 
     admin.create(json!({"url": "example.com", "key": "k", "forward_query": true})).await;
     node.get("/k+?ref=a%2Fb").await.says(&format!("href=\"{}/k?ref=a%2Fb\"", node.url));
+}
+
+#[tokio::test]
+async fn an_older_page_purges_no_link_that_has_been_restored() {
+    let (admin, node, _deployment) = start().await;
+    admin.create(json!({"url": "example.com", "key": "poster"})).await;
+    let purge = [("action", "purge"), ("id", "1")];
+    admin.form("/-/links?state=deleted", &purge).await.is(409).says("“poster” is not deleted now");
+    assert!(admin.outcome("/-/links/1", &purge).await.starts_with("Nothing was purged"));
+    node.visit("poster").await.is(301);
+}
+
+#[tokio::test]
+async fn nobody_is_told_that_another_users_link_is_theirs() {
+    let (admin, node, deployment) = start().await;
+    admin.create(json!({"url": "example.com", "key": "k"})).await;
+    admin.get("/?made=k").await.says("Your short link");
+    deployment.user("other");
+    for stranger in [&node, &node.login("other").await] {
+        assert!(!stranger.get("/?made=k").await.is(200).text.contains("Your short link"));
+    }
 }

@@ -75,8 +75,8 @@ async fn visitors_pages_keep_their_styles_when_nginx_guards_the_dashboard() {
     let deployment = Deployment::sqlite();
     let node = deployment.start(&[]);
     let admin = node.token(&deployment.user("admin")).login("admin").await;
-    admin.create(json!({"url": TARGET, "key": "locked", "password": "secret"})).await;
-    admin.form("/-/site", &[("action", "save"), ("color", "#0f766e")]).await.is(303);
+    node.create(json!({"url": TARGET, "key": "locked", "password": "secret"})).await;
+    admin.form("/-/site", &[("color", "#0f766e")]).await.is(303);
     admin.upload_logo(pictures::logo(64)).await.is(303);
 
     let port = free_port();

@@ -130,8 +130,17 @@ async fn an_older_tab_merges_its_lists_and_says_where_the_link_has_changed() {
     browser.press("Save changes").await;
     assert_eq!(desk.api.link("k1").await["title"], "Mine");
 
+    // After a clash, the value that the page first showed is a change like any other.
+    edit_elsewhere(&[("#title", "Theirs")]).await;
+    browser.submit("#title", "Another").await;
+    browser.submit("#title", "Mine").await;
+    assert_eq!(desk.api.link("k1").await["title"], "Mine");
+
     desk.api.send("DELETE", "/api/v1/links/k1").await.is(204);
     browser.submit("#title", "Typed after the delete").await;
+    browser.submit("#url", "no link").await;
+    desk.node.visit("k1").await.problem(410, "deleted");
+    browser.fill("#url", "example.com").await;
     browser.press("Restore and save").await;
     assert_eq!(desk.api.link("k1").await["title"], "Typed after the delete");
 }

@@ -85,7 +85,8 @@ impl LinkDraft {
 
     /// The link that a create asks for. It goes on `usual_domain` unless `patch` names one.
     pub fn new(owner: UserId, usual_domain: DomainId, patch: Patch) -> Result<Self> {
-        let Patch { target, domain, key, aliases, title, tags, options, seen: _ } = patch;
+        let Patch { target, domain, key, aliases, title, tags, options, seen: _, restores: _ } =
+            patch;
         let mut draft = Self {
             key,
             target,

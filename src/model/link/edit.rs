@@ -43,6 +43,8 @@ pub struct Patch {
     pub tags: Option<Vec<String>>,
     pub options: OptionsPatch,
     pub seen: SeenLists,
+    /// Also brings back a deleted link, which otherwise refuses the patch.
+    pub restores: bool,
 }
 
 /// The lists that an editor started from. Where one is given, only what they added or removed is
@@ -77,6 +79,10 @@ impl Link {
                 return Err(Error::new(Code::Deleted, detail));
             }
             Edit::Restore => link.deleted_at = None,
+            Edit::Patch(patch) if patch.restores => {
+                link.deleted_at = None;
+                link.apply(Patch::clone(patch))?;
+            }
             Edit::RenameTag { from, to } => {
                 let renamed = self.tags.iter().map(|tag| if tag == from { to } else { tag });
                 link.tags = label::tags(renamed)?;
@@ -100,7 +106,7 @@ impl Link {
     }
 
     fn apply(&mut self, patch: Patch) -> Result<()> {
-        let Patch { target, domain, key, aliases, title, tags, options, seen } = patch;
+        let Patch { target, domain, key, aliases, title, tags, options, seen, restores: _ } = patch;
         if self.options.max_clicks.is_none() && options.max_clicks.flatten().is_some() {
             // A cap limits the total that the owner sees, so earlier clicks count against it.
             self.totals.uses = self.totals.uses.max(self.totals.clicks);

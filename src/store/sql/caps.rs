@@ -52,7 +52,7 @@ pub async fn use_clicks(conn: &mut Conn, visits: Arc<[CappedVisit]>) -> StoreRes
             cap => ClickUse::UsedUp(cap.map_or(0, |cap| cap.uses)),
         });
     }
-    receipts::add_brief(conn, new_receipts).await?;
+    receipts::add_without_answer(conn, new_receipts).await?;
     for (id, uses) in charged {
         diesel::update(links::table.find(id)).set(links::uses.eq(uses)).execute(conn).await?;
     }

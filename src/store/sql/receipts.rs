@@ -84,7 +84,7 @@ pub async fn repeating(conn: &mut Conn, ids: Vec<&str>) -> StoreResult<HashSet<R
 }
 
 /// Receipts without an answer, which are forgotten as soon as they no longer repeat.
-pub async fn add_brief(conn: &mut Conn, ids: Vec<&str>) -> StoreResult<()> {
+pub async fn add_without_answer(conn: &mut Conn, ids: Vec<&str>) -> StoreResult<()> {
     if ids.is_empty() {
         return Ok(());
     }

@@ -9,7 +9,7 @@ use serde::Deserialize;
 use super::forms;
 use super::frame::Frame;
 use super::link_form::{self, LinkForm, OptionFields};
-use super::links::list::{self, Above};
+use super::links::list::{self, QuickAdd};
 use super::made::{Made, MadeQuery};
 use crate::app::App;
 use crate::error::Result;
@@ -63,8 +63,8 @@ async fn show_home(app: &App, viewer: &Viewer, made: MadeQuery) -> Result<HttpRe
     if viewer.session.is_none() {
         return render(app, viewer, blank(viewer), FormState::default(), made).await;
     }
-    let above = Above { made, ..Above::default() };
-    list::render(app, viewer, PageQuery::default(), above, FormState::default()).await
+    let quick_add = QuickAdd { made, ..QuickAdd::default() };
+    list::render(app, viewer, PageQuery::default(), quick_add, FormState::default()).await
 }
 
 #[get("/new")]
@@ -96,9 +96,15 @@ pub async fn shorten(viewer: Viewer, app: Data<App>, form: Form<LinkForm>) -> Re
     let made = match create(&app, &viewer, &values, &state).await {
         Ok(made) => MadeQuery::of(&made, &viewer),
         Err(error) if state.has("quick") && viewer.session.is_some() => {
-            let above = Above { form: state.failed(error), made: None };
-            return list::render(&app, &viewer, PageQuery::default(), above, FormState::default())
-                .await;
+            let quick_add = QuickAdd { form: state.failed(error), made: None };
+            return list::render(
+                &app,
+                &viewer,
+                PageQuery::default(),
+                quick_add,
+                FormState::default(),
+            )
+            .await;
         }
         Err(error) => return render(&app, &viewer, values, state.failed(error), None).await,
     };

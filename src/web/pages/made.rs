@@ -1,7 +1,7 @@
 //! The link that was just made. Its page has an address, so a reload or Back shows it again.
 //!
-//! Anyone can write such an address. So it shows no more than the link's preview and QR code would,
-//! except to those who may see the link.
+//! Anyone can write such an address. So it shows only links that the viewer could have made, and of
+//! an anonymous one no more than its preview and QR code would.
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -14,7 +14,7 @@ use crate::model::link::address::Address;
 use crate::model::visit::{Closed, Decision};
 use crate::visits::{Found, Intent};
 use crate::web::extract::session::Viewer;
-use crate::web::qr::Qr;
+use crate::web::qr::{self, InlineQr};
 
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -37,7 +37,7 @@ pub struct Made {
     /// For those who may see the link.
     pub id: Option<LinkId>,
     pub is_capped: bool,
-    pub qr: Option<Qr>,
+    pub qr: Option<InlineQr>,
     pub closed: Option<Closed>,
     is_known: bool,
 }
@@ -58,12 +58,15 @@ impl MadeQuery {
         let Some(Found { link, address, .. }) = app.visits.find(address).await? else {
             return Ok(None);
         };
-        let decision = app.visits.visit(&link, "", Intent::Look, Timestamp::now()).await?.decision;
         let is_seen = viewer.actor().sees_links_of(link.owner);
+        if !is_seen && link.owner != viewer.actor().id() {
+            return Ok(None);
+        }
+        let decision = app.visits.visit(&link, "", Intent::Look, Timestamp::now()).await?.decision;
         let shows_target = is_seen || matches!(decision, Decision::Redirect(_));
         let short_url = viewer.caller.base.key_url(&viewer.site, domain, &address.key);
         Ok(Some(Made {
-            qr: Qr::new(&short_url).ok(),
+            qr: qr::inline(short_url.clone()).await,
             short_url,
             key: address.key.into(),
             domain: self.on,

@@ -7,7 +7,7 @@ use actix_web::web::Data;
 use actix_web::{HttpRequest, HttpResponse, get};
 use serde::Deserialize;
 
-pub use self::code::Qr;
+use self::code::Qr;
 pub use self::style::{SIZES, Style, StyleInput};
 use super::client::Client;
 use super::extract::query::QueryString;
@@ -23,6 +23,18 @@ pub enum QrFormat {
     #[default]
     Svg,
     Png,
+}
+
+/// For a page to draw.
+pub struct InlineQr {
+    pub size: u32,
+    pub path: String,
+}
+
+/// `None` if the URL is too long or the server too busy. The page is of use without it.
+pub async fn inline(short_url: String) -> Option<InlineQr> {
+    let draw = move || Qr::new(&short_url).map(|qr| InlineQr { size: qr.size(), path: qr.path() });
+    heavy::run(draw).await.ok()
 }
 
 /// The file is named after `key`.

@@ -17,7 +17,7 @@ use crate::model::repeat::Fingerprint;
 use crate::model::visit::{Decision, Gate, Visitor};
 use crate::visits::{Found, Intent};
 use crate::web::client::{Client, header_bytes};
-use crate::web::detached;
+use crate::web::detached::Detached;
 use crate::web::extract::form;
 use crate::web::extract::form_state::FormState;
 use crate::web::reply::{self, NO_STORE};
@@ -43,7 +43,7 @@ pub async fn post(
     if link.options().max_clicks.is_some() && !form.nonce().is_empty() {
         // A click that is used has to be counted too, even if the visitor taps again meanwhile.
         let work = async move { confirm(Client::new(&request, &app), &link, &form).await };
-        return detached::run(work).await?;
+        return Detached::for_visit().await?.run(work).await?;
     }
     confirm(client, &link, &form).await
 }

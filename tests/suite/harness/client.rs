@@ -102,7 +102,7 @@ impl Client {
     }
 
     pub async fn upload_logo(&self, file: Vec<u8>) -> Reply {
-        let form = Form::new().text("csrf", self.csrf.clone()).text("action", "set-logo");
+        let form = Form::new().text("csrf", self.csrf.clone());
         let form = form.part("logo", Part::bytes(file).file_name("logo.png"));
         Reply::to(self.request("POST", "/-/site").multipart(form)).await
     }

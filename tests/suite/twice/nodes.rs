@@ -38,6 +38,9 @@ async fn arrivals_at_two_nodes_act_once_and_get_one_answer(deployment: Deploymen
     let other = user.with("cookie", here.login("other").await.cookie());
     assert!(!other.form("/-/tokens", &fields).await.is(403).text.contains(token));
 
+    let nobody = user.with("cookie", "");
+    assert!(!nobody.form("/-/tokens", &fields).await.is(403).text.contains(token));
+
     // Back, and the same page with another name, is another form.
     user.form("/-/tokens", &[("action", "add"), ("name", "Second"), ("once", &once)]).await.is(200);
     assert_eq!(deployment.count("credentials WHERE name = 'Second'"), 1);
@@ -89,6 +92,8 @@ async fn a_refused_form_can_be_sent_again(deployment: Deployment) {
     let once = nonce(&node, "/").await;
     let fields = [("url", "example.com"), ("once", &once)];
     node.form("/", &fields).await.is(400);
+    node.form("/", &[fields[0], fields[1], ("more", "1")]).await.is(200);
+    node.form("/-/logout", &fields).await.is(303);
     assert_eq!(deployment.count("receipts"), 0);
     admin.outcome("/-/blocks", &[("action", "remove"), ("host", "example.com")]).await;
     node.form("/", &fields).await.is(303);

@@ -171,12 +171,14 @@ async fn imports(person: &Person) {
 async fn site_and_users(person: &Person) {
     person.open("/-/site").await;
     person.fill(&[("#name", "Town library")]).await;
-    person.is_told("Save", "The site's name, colour and contact address are saved.").await;
     let file = person.deployment.path("logo.png");
     std::fs::write(&file, pictures::logo(64)).unwrap();
     person.browser.choose_file(&file).await;
-    person.is_told("Upload", "The logo is saved.").await;
-    person.is_told("Remove", "The logo is removed.").await;
+    person.is_told("Save", "Saved.").await;
+    person.has(1, "brand WHERE name = 'Town library' AND logo IS NOT NULL");
+    person.browser.click("[name=no_logo]").await;
+    person.is_told("Save", "Saved.").await;
+    person.has(1, "brand WHERE name = 'Town library' AND logo IS NULL");
 
     // The buttons below are the first row's, and this name comes before "admin".
     person.open("/-/users").await;

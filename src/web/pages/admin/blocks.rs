@@ -92,6 +92,7 @@ async fn block(app: &App, user: &PageUser, typed: &str, form: &FormState) -> Res
                     "A block covers every page of the host and of its subdomains. This one stops {}.",
                     links(count)
                 ),
+                named: Vec::new(),
                 button: format!("Block {host}"),
                 is_dangerous: true,
                 page: PAGE.into(),
@@ -112,7 +113,7 @@ async fn unblock(app: &App, actor: Actor, typed: &str) -> Result<Notice> {
     let host = host::parse_name(typed, "host")?;
     Ok(match app.site.current().block_over(&host) {
         Some(parent) => Notice::warning(format!(
-            "{host} is off the list, but stays blocked as a part of {parent}."
+            "{host} is not on the list now, but stays blocked as a part of {parent}."
         )),
         None if was_listed => Notice::done(format!("{host} is unblocked.")),
         None => Notice::warning(format!("{host} was not blocked.")),

@@ -3,7 +3,6 @@
 use actix_web::web::{Data, Payload};
 use actix_web::{HttpResponse, get, post};
 use askama::Template;
-use serde::Deserialize;
 
 use crate::access::Permission;
 use crate::app::App;
@@ -18,7 +17,7 @@ use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
 use crate::web::{heavy, reply};
 
-/// For the other fields of the logo's form.
+/// For the other fields of the form.
 const ROOM_BESIDE_LOGO: usize = 4096;
 
 #[derive(Template)]
@@ -28,20 +27,7 @@ struct SitePage {
     form: FormState,
 }
 
-#[derive(Deserialize)]
-#[serde(rename_all = "kebab-case")]
-enum SiteAction {
-    Save,
-    SetLogo,
-    RemoveLogo,
-}
-
-#[derive(Deserialize)]
-struct SiteForm {
-    action: SiteAction,
-}
-
-/// The name and text of each control of the first form.
+/// The name and text of each text field.
 fn values(brand: &Brand) -> [(&'static str, String); 3] {
     [
         ("name", brand.name.clone().unwrap_or_default()),
@@ -70,7 +56,9 @@ pub async fn change_site(user: PageUser, app: Data<App>, payload: Payload) -> Re
             Err(error) => return Err(error),
         };
     match apply(&app, &user, &form, upload).await {
-        Ok(text) => user.go_with("/-/site", &Notice::done(text)),
+        Ok(()) => {
+            user.go_with("/-/site", &Notice::done("Saved. Visitors see the site like this now."))
+        }
         Err(error) => render(&user, form.retry(error)?),
     }
 }
@@ -79,39 +67,31 @@ fn too_large() -> Error {
     Error::new(Code::TooLarge, format!("A logo has {MAX_LOGO_MIB} MiB at most.")).at("logo")
 }
 
-async fn apply(
-    app: &App,
-    user: &PageUser,
-    form: &FormState,
-    upload: Option<Upload>,
-) -> Result<&'static str> {
+async fn apply(app: &App, user: &PageUser, form: &FormState, upload: Option<Upload>) -> Result<()> {
     let current = app.site.latest().await?.brand;
-    let (brand, text) = match form.to_typed::<SiteForm>()?.action {
-        SiteAction::Save => {
-            // What the user has not touched keeps any change that was made meanwhile.
-            let [name, color, contact] = values(&current).map(|(name, current)| {
-                let is_touched = form.get(name) != form.get(&format!("shown_{name}"));
-                if is_touched { form.get(name).into() } else { current }
-            });
-            let brand = Brand { logo: current.logo, ..Brand::parse(&name, &color, &contact)? };
-            (brand, "The site's name, colour and contact address are saved.")
+    // What the user has not touched keeps any change that was made meanwhile.
+    let [name, color, contact] = values(&current).map(|(name, current)| {
+        let is_touched = form.get(name) != form.get(&format!("shown_{name}"));
+        if is_touched { form.get(name).into() } else { current }
+    });
+    let brand = Brand::parse(&name, &color, &contact)?;
+    let logo = match upload {
+        _ if form.has("no_logo") => None,
+        Some(file) if file.bytes.len() > MAX_LOGO_MIB << 20 => return Err(too_large()),
+        Some(file) => Some(heavy::run(move || parse_logo(&file.bytes)).await?),
+        // Save sends only a file's name, so that the form can be held if its login has ended.
+        None if form.has("logo") => {
+            let detail = "Nothing is saved yet. Choose the file again, and press Upload and save.";
+            return Err(Error::invalid("logo", detail));
         }
-        SiteAction::SetLogo => {
-            let file = upload.ok_or(Error::invalid("logo", "Choose a PNG file."))?.bytes;
-            if file.len() > MAX_LOGO_MIB << 20 {
-                return Err(too_large());
-            }
-            let logo = heavy::run(move || parse_logo(&file)).await?;
-            (Brand { logo: Some(logo), ..current }, "The logo is saved.")
-        }
-        SiteAction::RemoveLogo => (Brand { logo: None, ..current }, "The logo is removed."),
+        None => current.logo,
     };
-    app.site.set_brand(user.actor(), brand).await?;
-    Ok(text)
+    app.site.set_brand(user.actor(), Brand { logo, ..brand }).await
 }
 
 fn render(user: &PageUser, mut form: FormState) -> Result<HttpResponse> {
-    if form.get("action") != "save" {
+    let was_typed = form.pairs().any(|(name, _)| ["name", "color", "contact"].contains(&name));
+    if !was_typed {
         for (name, value) in values(&user.site.brand) {
             form = form.with(name, &value).with(&format!("shown_{name}"), value);
         }

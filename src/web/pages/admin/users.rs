@@ -80,6 +80,7 @@ pub async fn change_users(
             form: form.state,
             question: format!("{deed}?"),
             consequence: consequence.into(),
+            named: Vec::new(),
             button: deed.into(),
             is_dangerous: true,
             page: PAGE.into(),

@@ -18,6 +18,8 @@ pub struct Confirmation {
     pub form: FormState,
     pub question: String,
     pub consequence: String,
+    /// Some of what the form is about.
+    pub named: Vec<String>,
     pub button: String,
     pub is_dangerous: bool,
     /// Where the form goes. Cancel leads there too.

@@ -14,7 +14,7 @@ use crate::model::account::UserId;
 use crate::model::repeat::Fingerprint;
 use crate::repeats::Arrival;
 use crate::web::client::Client;
-use crate::web::detached;
+use crate::web::detached::Detached;
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::session::Viewer;
 
@@ -50,8 +50,13 @@ pub(super) async fn run_route(
     form: FormState,
     route: impl AsyncFnOnce(ServiceRequest, FormState) -> actix_web::Result<ServiceResponse> + 'static,
 ) -> actix_web::Result<ServiceResponse> {
-    let Some(print) = fingerprint(request.request(), &form) else {
+    let print = fingerprint(request.request(), &form);
+    let Some(print) = print.filter(|_| !is_harmless_twice(&request, &form)) else {
         return route(request, form).await;
+    };
+    let detached = match Detached::for_form().await {
+        Ok(detached) => detached,
+        Err(error) => return Ok(held::answer(request, form, Held::Failed(error))),
     };
     let sender = user_of(request.request());
     let work = async move {
@@ -67,7 +72,12 @@ pub(super) async fn run_route(
         let (request, response) = route(request, form).await?.into_parts();
         Ok(ServiceResponse::new(request, settle(&app, &print, sender, response).await))
     };
-    detached::run(work).await?
+    detached.run(work).await?
+}
+
+/// Anyone can send these with success and at any rate, so they must leave nothing in the database.
+fn is_harmless_twice(request: &ServiceRequest, form: &FormState) -> bool {
+    request.path() == "/-/logout" || form.has("more")
 }
 
 /// For a handler. `None` if the form was carried out too long ago for its answer to be known.
@@ -88,7 +98,7 @@ pub async fn run(
             Arrival::Late => Ok(None),
         }
     };
-    detached::run(work).await?
+    Detached::for_form().await?.run(work).await?
 }
 
 fn user_of(request: &HttpRequest) -> Option<UserId> {
@@ -138,10 +148,12 @@ fn store(head: &HttpResponse<()>, body: &Bytes, sender: Option<UserId>) -> Optio
 
 fn replay(stored: &[u8], user: Option<UserId>) -> Result<HttpResponse> {
     let answer: StoredAnswer = serde_json::from_slice(stored).map_err(Error::internal)?;
-    if answer.sender.zip(user).is_some_and(|(sender, user)| sender != user) {
-        return Err(Error::new(Code::Forbidden, "Another user has sent this form already."));
-    }
     let status = StatusCode::from_u16(answer.status).map_err(Error::internal)?;
+    // A form that ends its own session, like a new password, is answered by a redirect.
+    let is_own = user == answer.sender || user.is_none() && status.is_redirection();
+    if answer.sender.is_some() && !is_own {
+        return Err(Error::new(Code::Forbidden, "This form has been sent under another login."));
+    }
     let mut response = HttpResponse::build(status);
     for header in answer.headers {
         response.append_header(header);

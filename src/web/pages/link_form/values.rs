@@ -130,14 +130,15 @@ impl LinkForm {
             return Ok(());
         }
         let typed = self.controls()?;
-        for (name, current) in Self::of(link, site, &self.zone())?.controls()? {
+        let controls = Self::of(link, site, &self.zone())?.controls()?;
+        for (place, (name, current)) in controls.into_iter().enumerate() {
             let mine = typed.iter().find(|(other, _)| *other == name);
             let mine = mine.and_then(|(_, text)| self.changed(&name, text));
             let is_clash = mine.is_some_and(|mine| mine != current)
                 && self.changed(&name, &current).is_some()
                 && !["tags", "aliases"].contains(&name.as_str());
             if is_clash {
-                self.shown += &format!(" {}", digest(&name, &current));
+                self.count_as_shown(place, &digest(&name, &current));
                 let now = if current.is_empty() { "empty".into() } else { quoted(&current) };
                 let detail = format!(
                     "Nothing is saved, because the link has changed since you opened this page. \
@@ -147,6 +148,12 @@ impl LinkForm {
             }
         }
         Ok(())
+    }
+
+    fn count_as_shown(&mut self, control: usize, new: &str) {
+        let digests = self.shown.split(' ').enumerate();
+        let digests = digests.map(|(place, old)| if place == control { new } else { old });
+        self.shown = digests.collect::<Vec<_>>().join(" ");
     }
 
     fn zone(&self) -> TimeZone {
@@ -212,6 +219,7 @@ impl LinkForm {
                 }),
             },
             is_copy: false,
+            restores: false,
         })
     }
 

@@ -4,15 +4,15 @@ use actix_web::web::Data;
 use actix_web::{HttpResponse, post};
 use serde::Deserialize;
 
-use super::list::{self, Above};
+use super::list::{self, QuickAdd};
 use super::{progress, replace};
 use crate::app::App;
-use crate::error::{Error, Result, quoted};
+use crate::error::{Code, Error, Result, quoted};
 use crate::links::bulk::{BulkAction, BulkInput};
-use crate::model::link::LinkId;
 use crate::model::link::edit::Edit;
-use crate::model::listing::Filter;
-use crate::model::text::links;
+use crate::model::link::{Link, LinkId};
+use crate::model::listing::{Filter, Listing, Presence, Sort};
+use crate::model::text::{grouped, links};
 use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::notice::Notice;
@@ -21,6 +21,10 @@ use crate::web::extract::session::PageUser;
 use crate::web::list_query::PageQuery;
 use crate::web::pages::forms::confirm::{self, Confirmation};
 use crate::web::pages::frame::Frame;
+use crate::web::pages::link_view::LinkView;
+
+/// A question names so many of its links.
+const NAMED_LINKS: u16 = 5;
 
 #[derive(Deserialize)]
 struct BulkForm {
@@ -60,7 +64,7 @@ pub async fn edit_links(
         // More or fewer links match than the user was told, so they are asked again.
         Err(error) if error.is_at("expect") => job.ask(Some(error)).await,
         Err(error) => {
-            list::render(&app, &user, query, Above::default(), form.state.retry(error)?).await
+            list::render(&app, &user, query, QuickAdd::default(), form.state.retry(error)?).await
         }
     }
 }
@@ -70,15 +74,22 @@ impl Job<'_> {
         !self.input.all.is_empty()
     }
 
+    fn is_removal(&self) -> bool {
+        matches!(self.input.action, BulkAction::Delete | BulkAction::Purge)
+    }
+
     fn ids(&self) -> Vec<LinkId> {
         self.input.ids.iter().filter_map(|id| id.parse().ok()).map(LinkId).collect()
     }
 
     async fn run(&self) -> Result<HttpResponse> {
         let Self { app, user, query, input, form } = *self;
-        let is_grave = matches!(input.action, BulkAction::Delete | BulkAction::Purge);
+        if input.action == BulkAction::Purge {
+            self.check_all_are_deleted().await?;
+        }
         let is_unseen_replace = input.action == BulkAction::Replace && !replace::is_previewed(form);
-        if is_unseen_replace || confirm::is_wanted(form) && (is_grave || self.is_for_all()) {
+        if is_unseen_replace || confirm::is_wanted(form) && (self.is_removal() || self.is_for_all())
+        {
             return self.ask(None).await;
         }
         let edit = self.edit().await?;
@@ -88,10 +99,10 @@ impl Job<'_> {
             let changed = app.links.edit_many(user.actor(), links, edit).await?.changed;
             return user.go_with(&query.address(), &outcome(input.action, changed, count));
         }
-        let progress = progress::advance(app, user, &self.filter().await?, &edit, form).await?;
+        let advanced = progress::advance(app, user, &self.filter().await?, &edit, form).await?;
+        let progress = advanced.progress;
         if !progress.is_done {
-            let frame = Frame::new(user, "links");
-            return progress::show(frame, &query.address(), form.clone(), progress);
+            return advanced.show(Frame::new(user, "links"), &query.address(), form.clone());
         }
         let notice = outcome(input.action, progress.changed, progress.looked_at);
         user.go_with(&query.first_page().address(), &notice)
@@ -100,7 +111,7 @@ impl Job<'_> {
     async fn edit(&self) -> Result<Edit> {
         let BulkForm { action, tags, from, to, .. } = self.input;
         let mut tags: Vec<String> = tags.split(',').map(|tag| tag.trim().into()).collect();
-        if *action == BulkAction::Tag {
+        if matches!(action, BulkAction::Tag | BulkAction::Untag) {
             self.app.links.spell_as_in_use(self.user.actor(), &mut tags, &[]).await?;
         }
         self.app
@@ -117,6 +128,24 @@ impl Job<'_> {
         Ok(Filter::among(links.into_iter().map(|link| link.id()).collect()))
     }
 
+    async fn first_links(&self, filter: Filter) -> Result<Vec<Link>> {
+        let listing = Listing::first(filter, Sort::Newest, NAMED_LINKS);
+        Ok(self.app.links.screen(self.user.actor(), listing).await?.links)
+    }
+
+    /// Purge is offered for deleted links, and one may have been restored since.
+    async fn check_all_are_deleted(&self) -> Result<()> {
+        let filter = self.filter().await?;
+        if filter.presence == Presence::Deleted {
+            return Ok(());
+        }
+        let live = self.first_links(Filter { presence: Presence::Live, ..filter }).await?;
+        let Some(link) = live.first() else { return Ok(()) };
+        let detail =
+            format!("Nothing was purged, because {} is not deleted now.", quoted(&link.key));
+        Err(Error::new(Code::Conflict, detail))
+    }
+
     async fn ask(&self, error: Option<Error>) -> Result<HttpResponse> {
         let Self { app, user, query, input, .. } = *self;
         let filter = self.filter().await?;
@@ -129,13 +158,21 @@ impl Job<'_> {
             return replace::preview(app, user, page, form, filter, count, edit).await;
         }
         let (deed, consequence) = describe(input.action, &self.edit().await?, &links(count));
+        let frame = Frame::new(user, "links");
+        let name = |link| frame.readable(&LinkView::new(link, &user.caller, &user.site).short_url);
+        let mut named: Vec<_> = self.first_links(filter).await?.into_iter().map(name).collect();
+        if count > named.len() {
+            let whose = if frame.sees_all_links() { ", of any user" } else { "" };
+            named.push(format!("and {} more{whose}", grouped(count - named.len())));
+        }
         Confirmation {
-            frame: Frame::new(user, "links"),
+            frame,
+            named,
             form,
             question: format!("{deed}?"),
             consequence: consequence.into(),
             button: deed,
-            is_dangerous: matches!(input.action, BulkAction::Delete | BulkAction::Purge),
+            is_dangerous: self.is_removal(),
             page,
         }
         .reply()

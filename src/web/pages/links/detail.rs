@@ -21,7 +21,7 @@ use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
 use crate::web::pages::link_form::{self, LinkForm, OptionFields};
 use crate::web::pages::link_view::LinkView;
-use crate::web::qr::Qr;
+use crate::web::qr::{self, InlineQr};
 use crate::web::reply;
 
 /// Earlier targets on the page; the API has them all.
@@ -34,7 +34,7 @@ struct DetailPage {
     values: LinkForm,
     form: FormState,
     view: LinkView,
-    qr: Option<Qr>,
+    qr: Option<InlineQr>,
     domains: Vec<(String, String)>,
     tags_in_use: Vec<String>,
     /// Whether the form shows what was typed, and not the link as it is.
@@ -117,6 +117,9 @@ async fn apply(
             links.edit(link, Edit::Delete).await?;
             Notice::done("Deleted. Visitors now see that the link is gone; you can restore it.")
         }
+        LinkAction::Purge if link.deleted_at.is_none() => {
+            Notice::warning("Nothing was purged, because the link has been restored meanwhile.")
+        }
         LinkAction::Purge => {
             links.edit(link, Edit::Purge).await?;
             Notice::done("Purged. Only the key is left, and it stays taken.")
@@ -145,9 +148,7 @@ async fn save(
         app.links.spell_as_in_use(user.actor(), tags, held).await?;
     }
     // The link was deleted while its form was open, and the user has been told.
-    if sent.has("restore") {
-        app.links.edit(link, Edit::Restore).await?;
-    }
+    input.restores = sent.has("restore");
     app.links.update(&user.caller, link, input).await
 }
 
@@ -170,7 +171,7 @@ async fn render(
         is_retyped: typed.is_some(),
         values: typed.map_or_else(|| LinkForm::of(link, &site, &user.zone()), Ok)?,
         form,
-        qr: Qr::new(&view.short_url).ok(),
+        qr: qr::inline(view.short_url.clone()).await,
         view,
         domains: link_form::domain_choices(&site, caller),
         former_urls: caller.base.former_urls(&site, link),

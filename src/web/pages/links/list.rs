@@ -11,7 +11,7 @@ use crate::links::list::Screen;
 use crate::model::account::UserId;
 use crate::model::link::LinkId;
 use crate::model::listing::{Cursor, Sort, State};
-use crate::model::text::{grouped, links};
+use crate::model::text::{fold, grouped, links};
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::query::QueryString;
 use crate::web::extract::session::{PageUser, Viewer};
@@ -29,7 +29,7 @@ const ANY_DOMAIN: &str = "*";
 
 /// The form for a new link, and the link that it made.
 #[derive(Default)]
-pub struct Above {
+pub struct QuickAdd {
     pub form: FormState,
     pub made: Option<Made>,
 }
@@ -38,7 +38,7 @@ pub struct Above {
 #[template(path = "links/list.html")]
 struct ListPage {
     frame: Frame,
-    above: Above,
+    quick_add: QuickAdd,
     /// Of the bulk bar.
     form: FormState,
     query: PageQuery,
@@ -105,8 +105,8 @@ impl ListPage {
         let is_plain =
             !self.is_narrowed() && self.previous.is_none() && !self.query.shows_deleted();
         is_plain
-            && self.above.made.is_none()
-            && self.above.form.error.is_none()
+            && self.quick_add.made.is_none()
+            && self.quick_add.form.error.is_none()
             && self.form.error.is_none()
     }
 
@@ -128,6 +128,15 @@ impl ListPage {
         PageQuery { tag: tag.into(), ..self.query.first_page() }.address()
     }
 
+    /// A search does not cover tags, so one for a tag's name is offered that tag.
+    fn searched_tag(&self) -> Option<&String> {
+        self.tags.iter().find(|tag| fold(tag) == fold(self.query.q.trim()))
+    }
+
+    fn only_tag(&self, tag: &str) -> String {
+        PageQuery { tag: tag.into(), ..PageQuery::default() }.address()
+    }
+
     fn among_deleted(&self) -> String {
         PageQuery { state: Some(State::Deleted), ..self.query.first_page() }.address()
     }
@@ -142,7 +151,7 @@ impl ListPage {
     }
 
     fn is_new(&self, id: &LinkId) -> bool {
-        self.above.made.as_ref().is_some_and(|made| made.id == Some(*id))
+        self.quick_add.made.as_ref().is_some_and(|made| made.id == Some(*id))
     }
 
     fn owner(&self, id: &UserId) -> &str {
@@ -158,15 +167,15 @@ pub async fn list_links(
     QueryString(made): QueryString<MadeQuery>,
 ) -> Result<HttpResponse> {
     query.domain.take_if(|domain| domain == ANY_DOMAIN);
-    let above = Above { made: made.find(&app, &user).await?, ..Above::default() };
-    render(&app, &user, query, above, FormState::default()).await
+    let quick_add = QuickAdd { made: made.find(&app, &user).await?, ..QuickAdd::default() };
+    render(&app, &user, query, quick_add, FormState::default()).await
 }
 
 pub async fn render(
     app: &App,
     user: &Viewer,
     query: PageQuery,
-    above: Above,
+    quick_add: QuickAdd,
     form: FormState,
 ) -> Result<HttpResponse> {
     let frame = Frame::new(user, "links");
@@ -194,11 +203,11 @@ pub async fn render(
         domains: link_form::domain_choices(&user.site, &user.caller),
         owners,
         frame,
-        above,
+        quick_add,
         form,
         query,
     };
-    reply::form_page(&page, page.form.error.as_ref().or(page.above.form.error.as_ref()))
+    reply::form_page(&page, page.form.error.as_ref().or(page.quick_add.form.error.as_ref()))
 }
 
 /// The page's links, and how many there are on all pages.

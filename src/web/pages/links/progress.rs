@@ -29,9 +29,18 @@ const TIME_A_PRESS: Duration = Duration::from_secs(20);
 struct ProgressPage<'a> {
     frame: Frame,
     progress: Progress,
+    error: Option<Error>,
     /// Where the form goes.
     page: &'a str,
     fields: Vec<(String, String)>,
+}
+
+/// An edit after one request's share of it.
+pub struct Advanced {
+    pub progress: Progress,
+    /// What stopped it, after some links were changed. That is no refusal of the form: sending it
+    /// again from the start would change those links twice.
+    error: Option<Error>,
 }
 
 /// Starts the edit that `form` has confirmed, or goes on with it.
@@ -41,7 +50,7 @@ pub async fn advance(
     filter: &Filter,
     edit: &Edit,
     form: &FormState,
-) -> Result<Progress> {
+) -> Result<Advanced> {
     let unreadable = || Error::malformed("The form does not say how many links are meant.");
     let mut progress = if form.has("progress") {
         serde_json::from_str(form.get("progress")).map_err(|_| unreadable())?
@@ -50,11 +59,18 @@ pub async fn advance(
         app.links.begin_matching(user.actor(), filter, expected).await?
     };
     let deadline = Instant::now() + if form.has("pressed") { TIME_A_PRESS } else { TIME_A_PAGE };
-    app.links.edit_matching(user.actor(), filter, edit, &mut progress, Some(deadline)).await?;
-    Ok(progress)
+    match app.links.edit_matching(user.actor(), filter, edit, &mut progress, Some(deadline)).await {
+        Err(error) if progress.changed == 0 => Err(error),
+        outcome => Ok(Advanced { progress, error: outcome.err() }),
+    }
 }
 
-pub fn show(frame: Frame, page: &str, form: FormState, progress: Progress) -> Result<HttpResponse> {
-    let form = form.with("progress", serde_json::to_string(&progress).map_err(Error::internal)?);
-    reply::page(&ProgressPage { frame, progress, page, fields: form.carried(&["pressed"]) })
+impl Advanced {
+    pub fn show(self, frame: Frame, page: &str, form: FormState) -> Result<HttpResponse> {
+        let Self { progress, error } = self;
+        let form =
+            form.with("progress", serde_json::to_string(&progress).map_err(Error::internal)?);
+        let fields = form.carried(&["pressed"]);
+        reply::page(&ProgressPage { frame, progress, error, page, fields })
+    }
 }

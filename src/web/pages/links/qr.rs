@@ -14,7 +14,7 @@ use crate::web::extract::query::QueryString;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
 use crate::web::pages::link_view::LinkView;
-use crate::web::qr::{self, Qr, QrFormat, SIZES, StyleInput};
+use crate::web::qr::{self, QrFormat, SIZES, StyleInput};
 use crate::web::reply;
 
 #[derive(Template)]
@@ -53,15 +53,13 @@ pub async fn show_qr(
         .with("size", size.unwrap_or(1024))
         .with("logo", if logo == Some(true) { "true" } else { "" });
     let style = StyleInput { color, background, size, logo }.check(&user.site.brand);
+    // Drawing the code is the only way to learn whether its style fits the key.
     let file = async {
-        let style = style?;
-        Qr::styled(&view.short_url, &style)?;
-        let Some(format) = format else { return Ok(None) };
-        qr::download(view.short_url.clone(), &link.key, format, style).await.map(Some)
+        qr::download(view.short_url.clone(), &link.key, format.unwrap_or_default(), style?).await
     };
     match file.await {
-        Ok(Some(file)) => return Ok(file),
-        Ok(None) => {}
+        Ok(file) if format.is_some() => return Ok(file),
+        Ok(_) => {}
         Err(error) => form = form.retry(error)?,
     }
     let picture = form.clone().with("key", &link.key).with("domain", &view.domain).encoded()?;

@@ -84,9 +84,10 @@ async fn rename(app: &App, user: &PageUser, form: &Form<RenameForm>) -> Result<H
         return ask(app, user, &from, &to, form.state.clone()).await;
     }
     let edit = Edit::RenameTag { from: from.clone(), to: to.clone() };
-    let progress = progress::advance(app, user, &having(&from), &edit, &form.state).await?;
+    let advanced = progress::advance(app, user, &having(&from), &edit, &form.state).await?;
+    let progress = advanced.progress;
     if !progress.is_done {
-        return progress::show(Frame::new(user, "tags"), PAGE, form.state.clone(), progress);
+        return advanced.show(Frame::new(user, "tags"), PAGE, form.state.clone());
     }
     let text = format!("{} is now {} on {}.", quoted(&from), quoted(&to), links(progress.changed));
     user.go_with(PAGE, &Notice::done(text))
@@ -114,6 +115,7 @@ async fn ask(
         form: form.with("expect", count),
         question: format!("{verb} {} {joint} {}?", quoted(from), quoted(to)),
         consequence: format!("This changes {}.{more}", links(count)),
+        named: Vec::new(),
         button: verb.into(),
         is_dangerous: false,
         page: PAGE.into(),
