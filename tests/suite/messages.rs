@@ -158,7 +158,7 @@ async fn nobody_is_told_that_another_users_link_is_theirs() {
     admin.create(json!({"url": "example.com", "key": "k"})).await;
     admin.get("/?made=k").await.says("Your short link");
     deployment.user("other");
-    for stranger in [&node, &node.login("other").await] {
+    for stranger in [&*node, &node.login("other").await] {
         assert!(!stranger.get("/?made=k").await.is(200).text.contains("Your short link"));
     }
 }

@@ -61,8 +61,9 @@ pub async fn one_users_searches_leave_room_for_others(stage: &mut Stage) {
 
 pub async fn a_crowds_qr_codes_leave_room_for_others(stage: &mut Stage) {
     let user = stage.user();
-    user.create(json!({"url": "example.com", "key": "poster"})).await;
-    let draw = |_| user.request("GET", "/-/qr?key=poster&format=png");
+    let key = stage.node.create(json!({"url": "example.com", "key": "🎉".repeat(128)})).await;
+    let paths = [format!("/-/qr?key={key}&format=png"), format!("/?made={key}")];
+    let draw = |number: usize| user.request("GET", &paths[number % 2]);
     stage.beside(crowd(1500, stage.crowd_time(), draw)).await.are(&[200, 503]);
 }
 
