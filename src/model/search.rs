@@ -19,6 +19,13 @@ const APOSTROPHES: [char; 3] = ['\'', '’', 'ʼ'];
 const PLAIN_LETTERS: [(char, &str); 6] =
     [('ø', "o"), ('ł', "l"), ('đ', "d"), ('ħ', "h"), ('æ', "ae"), ('œ', "oe")];
 
+/// How much of a link's word a searched word has to be.
+#[derive(Clone, Copy, PartialEq)]
+pub enum WordMatch {
+    Start,
+    Whole,
+}
+
 /// Lists of distinct words, each after a space, so that `LIKE '% pre%'` finds a prefix.
 pub struct Words {
     /// In one case. Earlier releases search these.

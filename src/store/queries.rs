@@ -81,7 +81,7 @@ queries! {
     Write caps::use_clicks(visits: Arc<[CappedVisit]>) -> Vec<ClickUse>;
     Report listing::list_links(scope: Scope, listing: Listing) -> Page;
     Report listing::ranked_links(scope: Scope, by: Ranking, start: u32, limit: u32) -> Vec<Link>;
-    Report listing::count_links(scope: Scope, filter: Filter, most: Option<usize>) -> usize;
+    Report link_count::count_links(scope: Scope, filter: Filter, most: Option<usize>) -> usize;
     Report tags::tags(scope: Scope) -> Vec<String>;
     Report tags::counted_tags(scope: Scope) -> Vec<(String, i64)>;
     Bulk words::index_words() -> bool;

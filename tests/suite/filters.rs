@@ -4,6 +4,7 @@ use crate::harness::{Client, Deployment, Reply, json, within};
 
 on_both_stores!(
     each_filter_finds_and_counts_its_links_in_reach_of_a_scan_and_beyond,
+    the_page_counts_exactly_up_to_ten_thousand,
     a_short_url_finds_exactly_its_link,
     a_search_ignores_accents_and_quotes_and_looks_inside_unspaced_text,
     previous_and_next_agree_and_an_emptied_page_gives_way,
@@ -72,6 +73,36 @@ async fn each_filter_finds_and_counts_its_links_in_reach_of_a_scan_and_beyond(
         let refusal = admin.get(&format!("/api/v1/links?{query}")).await.is(400);
         refusal.says(query.split('=').next().unwrap());
     }
+}
+
+async fn the_page_counts_exactly_up_to_ten_thousand(deployment: Deployment) {
+    let token = deployment.user("ana");
+    // "winter" is on 10,001 links but on few of the newest, and "frost" is often only a word's start.
+    let rows = (0..12_701).map(|n| match n {
+        9701.. if n % 10 != 0 => format!("k{n},https://other.test/,,"),
+        0..5000 => format!("k{n},https://snow.test/,Winter frost,cold"),
+        _ => format!("k{n},https://snow.test/,Winter frosty,cold"),
+    });
+    let file = deployment.path("links.csv");
+    let rows: Vec<_> = rows.collect();
+    std::fs::write(&file, format!("key,url,title,tags\n{}", rows.join("\n"))).unwrap();
+    deployment.run(&["import", file.to_str().unwrap(), "--owner", "ana"]);
+    let node = deployment.start(&[]);
+    let ana = node.token(&token).login("ana").await;
+
+    let each_says = async |count| {
+        for query in ["q=winter", "q=frost", "tag=cold", "target_host=snow.test"] {
+            ana.get(&format!("/-/links?{query}")).await.says(count);
+        }
+    };
+    each_says(">More than 10,000 links<").await;
+    ana.send("DELETE", "/api/v1/links/k0").await.is(204);
+    each_says(">10,000 links<").await;
+    ana.get("/-/links?state=active").await.says(">More than 10,000 links<");
+    ana.get("/-/links?q=other").await.says(">2,700 links<");
+
+    let ben = node.token(&deployment.user("ben"));
+    assert_eq!(ben.get("/api/v1/links?count=true&tag=cold").await.json()["total"], 0);
 }
 
 async fn a_short_url_finds_exactly_its_link(deployment: Deployment) {

@@ -9,6 +9,7 @@ use diesel_async::SimpleAsyncConnection;
 use futures_util::TryStreamExt;
 
 pub use super::arrays::{insert_key_rows, insert_link_rows};
+use crate::model::search::WordMatch;
 use crate::store::failure::StoreResult;
 use crate::store::rows::Number;
 use crate::store::transaction::AdvisoryLock;
@@ -26,6 +27,8 @@ pub const LOCK_ROWS: &str = "FOR NO KEY UPDATE";
 pub const FENCE: &str = "OFFSET 0";
 /// The function that finds a text in another, and gives 0 if it is not there.
 pub const POSITION: &str = "strpos";
+/// The host and port of a `url` that has them.
+pub const AUTHORITY: &str = "split_part(url, '/', 3)";
 
 /// Shows `see` each row as it comes.
 pub async fn each_row<Row: QueryableByName<Db> + Send + 'static>(
@@ -66,8 +69,8 @@ pub async fn new_link_ids(conn: &mut Conn, count: usize) -> QueryResult<Vec<i64>
     Ok(ids.into_iter().map(|id| id.n).collect())
 }
 
-/// A source of at least the `links` that have all `prefixes`, and the text to bind as `bind`.
-pub fn links_with_words(prefixes: &[String], bind: &str) -> (String, String) {
+/// A source of at least the `links` that have all `words`, and the text to bind as `bind`.
+pub fn links_with_words(words: &[String], matching: WordMatch, bind: &str) -> (String, String) {
     let has_all = |column| {
         format!(
             "array_to_tsvector(array_remove(string_to_array({column}, ' '), '')) @@ {bind}::tsquery"
@@ -78,7 +81,8 @@ pub fn links_with_words(prefixes: &[String], bind: &str) -> (String, String) {
         has_all("words"),
         has_all("loose_words")
     );
-    let terms: Vec<_> = prefixes.iter().map(|prefix| format!("'{prefix}':*")).collect();
+    let rest = if matching == WordMatch::Start { ":*" } else { "" };
+    let terms: Vec<_> = words.iter().map(|word| format!("'{word}'{rest}")).collect();
     (source, terms.join(" & "))
 }
 

@@ -4,7 +4,7 @@ use super::prelude::*;
 use super::raw::{self, Binds};
 use crate::access::Scope;
 use crate::model::listing::{Filter, Presence, State};
-use crate::model::search::{self, SEARCHED_BYTES};
+use crate::model::search::{self, SEARCHED_BYTES, WordMatch};
 use crate::model::time;
 
 /// The condition of the index `links_restricted`.
@@ -82,8 +82,7 @@ fn has_symbols(symbols: &str, binds: &mut Binds) -> String {
 /// What `Target::host` gives, without a final dot. NULL for `mailto:` and the like.
 fn target_host() -> String {
     let find = dialect::POSITION;
-    let rest = format!("substr(url, {find}(url, ':') + 3, 300)");
-    let authority = format!("substr({rest}, 1, {find}({rest} || '/', '/') - 1)");
+    let authority = dialect::AUTHORITY;
     format!(
         "CASE WHEN substr(url, {find}(url, ':'), 3) <> '://' THEN NULL
               WHEN {find}({authority}, ':') > 0 THEN rtrim(rtrim({authority}, '0123456789'), ':.')
@@ -142,8 +141,14 @@ pub fn indexed_words(filter: &Filter) -> Vec<String> {
 }
 
 /// An indexed superset of the links that pass `filter`, as a table named `links`. `words` are some
-/// of its `indexed_words`.
-pub fn source(scope: Scope, filter: &Filter, words: &[String], binds: &mut Binds) -> String {
+/// of its `indexed_words`. With `WordMatch::Whole` it lacks the links whose words are longer.
+pub fn source(
+    scope: Scope,
+    filter: &Filter,
+    words: &[String],
+    matching: WordMatch,
+    binds: &mut Binds,
+) -> String {
     if let Some(ids) = &filter.among {
         return joined(&format!("SELECT id AS hit FROM links WHERE id IN ({})", raw::list(ids)));
     }
@@ -151,7 +156,7 @@ pub fn source(scope: Scope, filter: &Filter, words: &[String], binds: &mut Binds
         return joined("SELECT id AS hit FROM links WHERE deleted_at IS NOT NULL");
     }
     if !words.is_empty() {
-        let (source, query) = dialect::links_with_words(words, &binds.next_placeholder());
+        let (source, query) = dialect::links_with_words(words, matching, &binds.next_placeholder());
         binds.text(query);
         return source;
     }

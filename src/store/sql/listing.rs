@@ -1,4 +1,4 @@
-//! One page of links, and their count, in a time that does not grow with their number.
+//! One page of links, in a time that does not grow with their number.
 //!
 //! A filter that many links pass fills its page from the first few thousand links in order. One
 //! that few pass is quicker through its own index. The first is tried first.
@@ -10,13 +10,12 @@ use super::stretch::read_stretch;
 use crate::access::Scope;
 use crate::model::link::{Link, LinkId};
 use crate::model::listing::{Cursor, Filter, Listing, Presence, Ranking, Sort};
+use crate::model::search::WordMatch;
 use crate::store::rows::{Number, Pair};
 
 /// Links looked at in order before an index is asked.
-const WINDOW: usize = 3000;
+pub const WINDOW: usize = 3000;
 const WIDEST_WINDOW: usize = 20_000;
-/// A count is tried in a window if at least one link in so many passes the filter.
-const SPARSEST_IN_WINDOW: usize = 4;
 
 pub async fn list_links(conn: &mut Conn, scope: Scope, listing: Listing) -> StoreResult<Page> {
     let limit = usize::from(listing.limit);
@@ -32,8 +31,9 @@ pub async fn list_links(conn: &mut Conn, scope: Scope, listing: Listing) -> Stor
         }
     }
     if rows.len() <= limit {
+        let words = rarest_words(conn, scope, &listing).await?;
         let mut binds = Binds::default();
-        let source = indexed_source(conn, scope, &listing, &mut binds).await?;
+        let source = filter::source(scope, &listing.filter, &words, WordMatch::Start, &mut binds);
         rows = page(conn, scope, &listing, binds, &source).await?;
     }
     let ids = rows.iter().take(limit).map(|row| LinkId(row.id)).collect();
@@ -49,51 +49,18 @@ pub async fn list_links(conn: &mut Conn, scope: Scope, listing: Listing) -> Stor
     })
 }
 
-/// How many links pass `filter`, but no more than `most`.
-pub async fn count_links(
-    conn: &mut Conn,
-    scope: Scope,
-    filter: Filter,
-    most: Option<usize>,
-) -> StoreResult<usize> {
-    let listing = Listing::first(filter, Sort::Newest, 1);
-    // An index would read all the links that have a common word before it gave the first.
-    if let Some(most) = most.filter(|_| is_worth_a_window(&listing.filter)) {
-        let source = window(scope, &listing, WINDOW);
-        let sample = count(conn, scope, &listing, Binds::default(), &source, None).await?;
-        if sample * SPARSEST_IN_WINDOW >= WINDOW {
-            let source = window(scope, &listing, most * (SPARSEST_IN_WINDOW + 1));
-            if count(conn, scope, &listing, Binds::default(), &source, Some(most)).await? == most {
-                return Ok(most);
-            }
-        }
-    }
-    let mut binds = Binds::default();
-    let source = indexed_source(conn, scope, &listing, &mut binds).await?;
-    count(conn, scope, &listing, binds, &source, most).await
-}
-
-fn is_worth_a_window(filter: &Filter) -> bool {
+pub fn is_worth_a_window(filter: &Filter) -> bool {
     filter.presence != Presence::Deleted && filter.among.is_none() && *filter != Filter::default()
 }
 
-async fn indexed_source(
+/// Those of the filter's words to ask the index for. A word that nearly every link has, such as
+/// "com", would make it read them all.
+pub async fn rarest_words(
     conn: &mut Conn,
     scope: Scope,
     listing: &Listing,
-    binds: &mut Binds,
-) -> StoreResult<String> {
-    let words = rarest(conn, scope, listing, filter::indexed_words(&listing.filter)).await?;
-    Ok(filter::source(scope, &listing.filter, &words, binds))
-}
-
-/// A word that nearly every link has, such as "com", would make the index read them all.
-async fn rarest(
-    conn: &mut Conn,
-    scope: Scope,
-    listing: &Listing,
-    words: Vec<String>,
 ) -> StoreResult<Vec<String>> {
+    let words = filter::indexed_words(&listing.filter);
     if words.len() < 2 {
         return Ok(words);
     }
@@ -110,7 +77,8 @@ async fn rarest(
     Ok(counted.into_iter().filter(|(n, _)| Some(*n) == least).map(|(_, word)| word).collect())
 }
 
-fn window(scope: Scope, listing: &Listing, size: usize) -> String {
+/// The first `size` links in the order, as a table named `links`.
+pub fn window(scope: Scope, listing: &Listing, size: usize) -> String {
     let candidates = candidates(scope, listing);
     let order = order(listing);
     format!("(SELECT * FROM links WHERE {candidates} ORDER BY {order} LIMIT {size}) links")
@@ -133,24 +101,6 @@ async fn page(
         u32::from(listing.limit) + 1
     );
     binds.load(conn, sql).await
-}
-
-async fn count(
-    conn: &mut Conn,
-    scope: Scope,
-    listing: &Listing,
-    mut binds: Binds,
-    source: &str,
-    most: Option<usize>,
-) -> StoreResult<usize> {
-    let sql = format!(
-        "SELECT count(*) AS n FROM (SELECT 1 FROM {source} WHERE {} AND {} {}) counted",
-        candidates(scope, listing),
-        filter::condition(&listing.filter, &mut binds),
-        most.map(|most| format!("LIMIT {most}")).unwrap_or_default()
-    );
-    let count: Vec<Number> = binds.load(conn, sql).await?;
-    Ok(count.first().and_then(|count| usize::try_from(count.n).ok()).unwrap_or_default())
 }
 
 /// The condition on presence, owner and cursor, which every listed link meets.

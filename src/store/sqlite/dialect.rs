@@ -7,6 +7,7 @@ use diesel::query_builder::{AstPass, QueryFragment, QueryId};
 use diesel::query_dsl::methods::{ExecuteDsl, LoadQuery};
 use diesel::{QueryResult, QueryableByName};
 
+use crate::model::search::WordMatch;
 use crate::store::failure::StoreResult;
 use crate::store::rows::link::{KeyRow, LinkRow};
 use crate::store::schema::{link_keys, links};
@@ -51,6 +52,9 @@ pub const LOCK_ROWS: &str = "";
 pub const FENCE: &str = "";
 /// The function that finds a text in another, and gives 0 if it is not there.
 pub const POSITION: &str = "instr";
+/// The host and port of a `url` that has them.
+pub const AUTHORITY: &str = "substr(url, instr(url, ':') + 3,
+    instr(substr(url, instr(url, ':') + 3, 300) || '/', '/') - 1)";
 
 /// Shows `see` each row as it comes.
 pub async fn each_row<Row: QueryableByName<Db> + 'static>(
@@ -127,8 +131,8 @@ pub async fn new_link_ids(conn: &mut Conn, count: usize) -> QueryResult<Vec<i64>
     Ok((last.unwrap_or(0) + 1..).take(count).collect())
 }
 
-/// A source of at least the `links` that have all `prefixes`, and the text to bind as `bind`.
-pub fn links_with_words(prefixes: &[String], bind: &str) -> (String, String) {
+/// A source of at least the `links` that have all `words`, and the text to bind as `bind`.
+pub fn links_with_words(words: &[String], matching: WordMatch, bind: &str) -> (String, String) {
     // A link with loose words is in both indexes, and must come from one.
     let source = format!(
         "(SELECT rowid AS hit, FALSE AS loose FROM link_words WHERE link_words MATCH {bind}
@@ -137,7 +141,8 @@ pub fn links_with_words(prefixes: &[String], bind: &str) -> (String, String) {
          CROSS JOIN links
          ON links.id = hit AND (loose IS NULL OR loose = (coalesce(loose_words, '') <> ''))"
     );
-    let terms: Vec<_> = prefixes.iter().map(|prefix| format!("\"{prefix}\"*")).collect();
+    let rest = if matching == WordMatch::Start { "*" } else { "" };
+    let terms: Vec<_> = words.iter().map(|word| format!("\"{word}\"{rest}")).collect();
     (source, terms.join(" "))
 }
 
