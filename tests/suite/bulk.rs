@@ -104,11 +104,13 @@ async fn a_refusal_part_way_names_its_link_and_says_how_far_the_edit_got(deploym
     let once = admin.get("/-/links").await.field("once").to_owned();
     let fields =
         [("action", "tag"), ("tags", "page"), ("all", "on"), ("expect", "600"), ("once", &once)];
-    let stopped = admin.form("/-/links", &fields).await.is(200).says("after changing 500 links");
+    let stopped = admin.form("/-/links", &fields).await.is(200).says("500 of 600 are done");
     assert_eq!(admin.form("/-/links", &fields).await.text, stopped.text);
-    admin.patch("k550", json!({"tags": []})).await.is(200);
     let progress = stopped.field("progress").replace("&#34;", "\"");
     let rest = [&fields[..4], &[("progress", &progress)]].concat();
+    // On a busy machine the first page ends before it reaches the link that refuses.
+    admin.form("/-/links", &rest).await.is(200).says("after changing 500 links");
+    admin.patch("k550", json!({"tags": []})).await.is(200);
     assert_eq!(admin.outcome("/-/links", &rest).await, "Tagged 600 links.");
 
     admin.outcome("/-/blocks", &[("action", "add"), ("host", "spam.example")]).await;
