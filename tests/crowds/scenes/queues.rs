@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use super::crowd::crowd;
+use super::crowd::{CUT_OFF, crowd};
 use super::stage::{Stage, long_url};
 use crate::harness::{PASSWORD, Value, at_once, json, sleep, within};
 
@@ -64,7 +64,8 @@ pub async fn a_crowds_qr_codes_leave_room_for_others(stage: &mut Stage) {
     let key = stage.node.create(json!({"url": "example.com", "key": "🎉".repeat(128)})).await;
     let paths = [format!("/-/qr?key={key}&format=png"), format!("/?made={key}")];
     let draw = |number: usize| user.request("GET", &paths[number % 2]);
-    stage.beside(crowd(1500, stage.crowd_time(), draw)).await.are(&[200, 503]);
+    // So many large answers can pass the memory that all connections share, and then some are closed.
+    stage.beside(crowd(1500, stage.crowd_time(), draw)).await.are(&[200, 503, CUT_OFF]);
 }
 
 pub async fn one_users_writes_leave_room_for_others(stage: &mut Stage) {
