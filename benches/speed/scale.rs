@@ -103,6 +103,7 @@ async fn lists(site: &Site) -> Vec<(&'static str, f64)> {
         ("Page of a tag on 1% of links", "tag=campaign", "0 links<"),
         ("Page of a search, a word in 14%", "q=winter", "More than 10,000 links"),
         ("Page of a search, the start of that word", "q=wint", "More than 10,000 links"),
+        ("Page of a search in 11% of links, all old", "q=item1", "More than 10,000 links"),
         ("Page of a target host in 0.02%", "target_host=site4321.example.com", "0 links<"),
         ("Page of a target host in all", "target_host=example.com", "More than 10,000 links"),
     ] {

@@ -1,7 +1,9 @@
 //! The words that a link can be found by. Both stores index exactly these, so search behaves the
 //! same on each.
 
-use foldhash::HashSet;
+use std::cmp::Reverse;
+
+use foldhash::{HashMap, HashSet};
 use icu_normalizer::DecomposingNormalizerBorrowed;
 use icu_properties::CodePointSetData;
 use icu_properties::props::{Ideographic, QuotationMark};
@@ -165,6 +167,16 @@ pub fn prefixes_of_url(url: &str) -> Vec<String> {
     prefixes_of(&readable(url))
 }
 
+/// The word that starts with `prefix` in most of the `lists` of `Words`. The shortest wins a tie.
+pub fn likeliest_word<'a>(prefix: &'a str, lists: &[&'a str]) -> &'a str {
+    let mut counts: HashMap<&str, usize> = HashMap::default();
+    for word in lists.iter().flat_map(|list| split(list)).filter(|word| word.starts_with(prefix)) {
+        *counts.entry(word).or_default() += 1;
+    }
+    let best = counts.into_iter().min_by_key(|&(word, count)| (Reverse(count), word.len(), word));
+    best.map_or(prefix, |(word, _)| word)
+}
+
 /// What a person typed into the search box.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Search {
@@ -274,6 +286,14 @@ mod tests {
         let search = Search::parse("https://Example.com/a 100% _");
         assert_eq!(search.prefixes, ["example", "com", "a", "100"]);
         assert_eq!(search.symbols, ["%", "_"]);
+    }
+
+    #[test]
+    fn a_prefix_stands_for_the_word_that_most_links_have() {
+        let lists = [" wind winter", " twin winter", " wine twin", " twin winter wines"];
+        assert_eq!(likeliest_word("win", &lists), "winter");
+        assert_eq!(likeliest_word("wine", &lists), "wine");
+        assert_eq!(likeliest_word("snow", &lists), "snow");
     }
 
     proptest! {

@@ -91,7 +91,7 @@ async fn the_page_counts_exactly_up_to_ten_thousand(deployment: Deployment) {
     let ana = node.token(&token).login("ana").await;
 
     let each_says = async |count| {
-        for query in ["q=winter", "q=frost", "tag=cold", "target_host=snow.test"] {
+        for query in ["q=winter", "q=wint", "q=frost", "tag=cold", "target_host=snow.test"] {
             ana.get(&format!("/-/links?{query}")).await.says(count);
         }
     };

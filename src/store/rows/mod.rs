@@ -8,13 +8,20 @@ pub mod link;
 pub mod options;
 
 use diesel::QueryableByName;
-use diesel::sql_types::BigInt;
+use diesel::sql_types::{BigInt, Text};
 
 /// The one column of a raw query.
 #[derive(QueryableByName)]
 pub struct Number {
     #[diesel(sql_type = BigInt)]
     pub n: i64,
+}
+
+/// The one column of a raw query for text.
+#[derive(QueryableByName)]
+pub struct Line {
+    #[diesel(sql_type = Text)]
+    pub text: String,
 }
 
 /// The two columns of a raw query.

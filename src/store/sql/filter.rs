@@ -11,6 +11,9 @@ use crate::model::time;
 const RESTRICTED: &str =
     "disabled OR starts_at IS NOT NULL OR expires_at IS NOT NULL OR max_clicks IS NOT NULL";
 
+/// The list of a link's words that a search looks at.
+pub const SEARCHED_WORDS: &str = "coalesce(nullif(links.loose_words, ''), links.words)";
+
 /// SQLite uses a partial index only if the query repeats its condition.
 pub fn owned_by(scope: Scope) -> String {
     match scope {
@@ -67,7 +70,7 @@ pub fn condition(filter: &Filter, binds: &mut Binds) -> String {
 /// A word is letters and digits only, so it needs no escaping.
 pub fn has_word(prefix: &str, binds: &mut Binds) -> String {
     let pattern = binds.text(format!("% {prefix}%"));
-    format!("coalesce(nullif(links.loose_words, ''), links.words) LIKE {pattern}")
+    format!("{SEARCHED_WORDS} LIKE {pattern}")
 }
 
 fn has_symbols(symbols: &str, binds: &mut Binds) -> String {

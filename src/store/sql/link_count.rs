@@ -9,13 +9,15 @@ use super::prelude::*;
 use super::raw::Binds;
 use crate::access::Scope;
 use crate::model::listing::{Filter, Listing, Sort};
-use crate::model::search::WordMatch;
-use crate::store::rows::Number;
+use crate::model::search::{self, WordMatch};
+use crate::store::rows::{Line, Number};
 
 /// The newest links are tried if at least one in so many of them passes the filter.
 const SPARSEST_IN_WINDOW: usize = 4;
-/// Likewise for the links that have the filter's words whole.
+/// Likewise for the links that have the likeliest whole words.
 const SPARSEST_BY_WHOLE_WORDS: usize = 20;
+/// So many of the newest links that pass tell which words those are.
+const SAMPLED_LINKS: usize = 30;
 
 /// How many links pass `filter`, but no more than `most`.
 pub async fn count_links(
@@ -55,11 +57,30 @@ async fn a_part_reaches(
     let part = if passed * SPARSEST_IN_WINDOW >= WINDOW {
         listing::window(scope, listing, most * (SPARSEST_IN_WINDOW + 1))
     } else if passed * SPARSEST_BY_WHOLE_WORDS >= WINDOW && !words.is_empty() {
-        filter::source(scope, filter, words, WordMatch::Whole, &mut binds)
+        let whole = likeliest_words(conn, filter, words, &newest).await?;
+        filter::source(scope, filter, &whole, WordMatch::Whole, &mut binds)
     } else {
         return Ok(false);
     };
     Ok(count_in(conn, scope, filter, binds, &part, Some(most)).await? == most)
+}
+
+/// Each of `prefixes`, completed as most of the links in `source` have it that pass `filter`.
+async fn likeliest_words(
+    conn: &mut Conn,
+    filter: &Filter,
+    prefixes: &[String],
+    source: &str,
+) -> StoreResult<Vec<String>> {
+    let mut binds = Binds::default();
+    let sql = format!(
+        "SELECT {} AS text FROM {source} WHERE {} LIMIT {SAMPLED_LINKS}",
+        filter::SEARCHED_WORDS,
+        filter::condition(filter, &mut binds)
+    );
+    let sample: Vec<Line> = binds.load(conn, sql).await?;
+    let lists: Vec<&str> = sample.iter().map(|list| list.text.as_str()).collect();
+    Ok(prefixes.iter().map(|prefix| search::likeliest_word(prefix, &lists).into()).collect())
 }
 
 async fn count_in(
