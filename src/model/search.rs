@@ -167,7 +167,7 @@ pub fn prefixes_of_url(url: &str) -> Vec<String> {
     prefixes_of(&readable(url))
 }
 
-/// The word that starts with `prefix` in most of the `lists` of `Words`. The shortest wins a tie.
+/// The commonest word that starts with `prefix` in `lists` of `Words`. The shortest wins a tie.
 pub fn likeliest_word<'a>(prefix: &'a str, lists: &[&'a str]) -> &'a str {
     let mut counts: HashMap<&str, usize> = HashMap::default();
     for word in lists.iter().flat_map(|list| split(list)).filter(|word| word.starts_with(prefix)) {
@@ -289,10 +289,11 @@ mod tests {
     }
 
     #[test]
-    fn a_prefix_stands_for_the_word_that_most_links_have() {
+    fn a_prefix_stands_for_its_commonest_word() {
         let lists = [" wind winter", " twin winter", " wine twin", " twin winter wines"];
         assert_eq!(likeliest_word("win", &lists), "winter");
-        assert_eq!(likeliest_word("wine", &lists), "wine");
+        assert_eq!(likeliest_word("win", &[" winter winy"]), "winy");
+        assert_eq!(likeliest_word("東", &[" 東京 京", " 東北 東京"]), "東京");
         assert_eq!(likeliest_word("snow", &lists), "snow");
     }
 

@@ -103,6 +103,10 @@ async fn the_page_counts_exactly_up_to_ten_thousand(deployment: Deployment) {
 
     let ben = node.token(&deployment.user("ben"));
     assert_eq!(ben.get("/api/v1/links?count=true&tag=cold").await.json()["total"], 0);
+    // One more match that is someone else's does not take Ana past the limit.
+    ben.create(json!({"url": "https://snow.test/", "title": "Winter frost", "tags": ["cold"]}))
+        .await;
+    each_says(">10,000 links<").await;
 }
 
 async fn a_short_url_finds_exactly_its_link(deployment: Deployment) {

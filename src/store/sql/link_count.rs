@@ -65,7 +65,7 @@ async fn a_part_reaches(
     Ok(count_in(conn, scope, filter, binds, &part, Some(most)).await? == most)
 }
 
-/// Each of `prefixes`, completed as most of the links in `source` have it that pass `filter`.
+/// Completes each of `prefixes` from the first links of `source` that pass `filter`.
 async fn likeliest_words(
     conn: &mut Conn,
     filter: &Filter,
