@@ -144,8 +144,8 @@ pub fn indexed_words(filter: &Filter) -> Vec<String> {
 }
 
 /// An indexed superset of the links that pass `filter`, as a table named `links`. `words` are some
-/// of its `indexed_words`. With `WordMatch::Whole` they may be completed, and the table has only
-/// the links with exactly those words.
+/// of its `indexed_words`. With `WordMatch::Whole` they may be completed, and the table may lack
+/// any link that does not have them whole.
 pub fn source(
     scope: Scope,
     filter: &Filter,
