@@ -20,7 +20,7 @@ async fn no_request_fails_and_no_id_repeats_in_a_sentinel_failover() {
     let mut ids = draw(&admin, "daily", 1000).await;
 
     let (start, mut round) = (Instant::now(), 0);
-    while round < 3 || !redis.replica.cli(&["role"]).starts_with("master") {
+    while round < 3 || !redis.has_failed_over() {
         assert!(start.elapsed() < Duration::from_secs(40), "no failover");
         let load = at_once(16, 8, async |n| round_trip(&nodes, format!("{round}/{n}")).await);
         tokio::join!(load, async {
@@ -30,6 +30,7 @@ async fn no_request_fails_and_no_id_repeats_in_a_sentinel_failover() {
         });
         round += 1;
     }
+    assert!(redis.replica.cli(&["role"]).starts_with("master"));
     served_by_redis(&admin, &round_trip(&nodes, "after").await).await;
     ids.extend(draw(&admin, "daily", 1000).await);
     assert_distinct(ids);

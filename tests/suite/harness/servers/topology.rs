@@ -38,6 +38,14 @@ impl Sentinels {
     pub fn url(&self) -> String {
         format!("redis+sentinel://{}/main", hosts(&self.sentinels).join(","))
     }
+
+    /// Asks the Sentinels, because the replica closes its clients' connections as it is promoted.
+    pub fn has_failed_over(&self) -> bool {
+        let port = self.replica.port.to_string();
+        self.sentinels.iter().all(|sentinel| {
+            sentinel.cli(&["sentinel", "get-master-addr-by-name", "main"]).ends_with(&port)
+        })
+    }
 }
 
 pub struct Cluster {
