@@ -1,10 +1,11 @@
 //! Wires the services together, and owns the order in which they start and stop.
 
 use std::sync::Arc;
-use std::time::{Duration, Instant};
 
+use crate::abuse::Abuse;
 use crate::access::{Actor, Permission};
 use crate::accounts::Accounts;
+use crate::activity::Activity;
 use crate::clicks::{Clicks, GeoIp};
 use crate::config::Settings;
 use crate::error::{Error, Result};
@@ -18,14 +19,13 @@ use crate::secret;
 use crate::site::SiteService;
 use crate::store::Store;
 use crate::store::records::{IfMissing, Install};
+use crate::teams::Teams;
 use crate::transfer::Transfer;
+use crate::upkeep;
 use crate::visits::Visits;
 
 /// Why a command could not do its job, for the operator.
 pub type Fatal = Box<dyn std::error::Error + Send + Sync>;
-
-const INDEX_EVERY: Duration = Duration::from_secs(2);
-const SKELETONS_EVERY: Duration = Duration::from_secs(2);
 
 /// What the edges may call. The machinery behind the services is not among it.
 pub struct App {
@@ -33,7 +33,10 @@ pub struct App {
     pub links: Arc<Links>,
     pub visits: Visits,
     pub accounts: Arc<Accounts>,
+    pub teams: Arc<Teams>,
     pub site: Arc<SiteService>,
+    pub activity: Activity,
+    pub abuse: Abuse,
     pub ids: Arc<Ids>,
     pub clicks: Clicks,
     pub transfer: Transfer,
@@ -53,14 +56,16 @@ impl App {
         let install = find_or_make_install(&store).await?;
         // Lookups read only one stretch of keys without a skeleton, and an upgrade may leave more.
         // A database that takes no writes can still serve, and the upkeep tries again.
-        let _ = fill_skeletons(&store).await;
+        let _ = upkeep::fill_skeletons(&store).await;
         let connect = |url: &str| Redis::new(url, &install.id);
         let redis = settings.redis()?.map(connect).transpose()?;
         let daily_servers = match settings.id_redis()? {
             Some(urls) => urls.iter().map(|url| connect(url)).collect::<Result<_, _>>()?,
             None => redis.iter().cloned().collect(),
         };
-        let machinery = Machinery::start(store, redis, settings.memory_cache << 20).await?;
+        let machinery =
+            Machinery::start(store, redis, settings.memory_cache << 20, &install.key_secret)
+                .await?;
 
         let keys = KeyMaker::new(settings.key_order, settings.min_key_length, &install.key_secret)?;
         let ids =
@@ -68,12 +73,29 @@ impl App {
         let ids = Arc::new(ids);
         let site = SiteService::new(&machinery, settings.extra_schemes.clone(), settings.anonymous);
         let site = Arc::new(site);
-        let links = Links::new(&machinery, ids.clone(), site.clone(), settings.anonymous_rate);
+        let teams = Arc::new(Teams::new(&machinery));
+        let links = Links::new(
+            &machinery,
+            ids.clone(),
+            site.clone(),
+            teams.clone(),
+            settings.anonymous_rate,
+        );
         let links = Arc::new(links);
-        let accounts = Arc::new(Accounts::new(&machinery));
+        let accounts =
+            Arc::new(Accounts::new(&machinery, settings.password_login, settings.sign_on()?));
         Ok(Self {
             settings,
-            transfer: Transfer::new(links.clone(), accounts.clone(), site.clone(), ids.clone()),
+            transfer: Transfer::new(
+                links.clone(),
+                accounts.clone(),
+                teams.clone(),
+                site.clone(),
+                ids.clone(),
+            ),
+            activity: Activity::new(&machinery),
+            abuse: Abuse::new(&machinery),
+            teams,
             visits: Visits::new(&machinery),
             clicks: Clicks::new(&machinery),
             repeats: Repeats::new(&machinery),
@@ -89,11 +111,8 @@ impl App {
     /// The upkeep that a server does and a one-off command leaves alone.
     pub fn start_upkeep(&self) {
         self.clicks.start();
-        tokio::spawn(keep_skeletons(self.machinery.store.clone()));
-        tokio::spawn(keep_loose_words(self.machinery.store.clone()));
-        if self.machinery.store.sqlite().is_some() {
-            tokio::spawn(keep_word_index(self.machinery.store.clone()));
-        }
+        self.accounts.start();
+        upkeep::start(&self.machinery.store);
     }
 
     /// For a process that does nothing but import.
@@ -141,7 +160,7 @@ impl App {
     }
 
     /// The metrics, with their gauges read just now.
-    pub fn metrics_text(&self, actor: Actor) -> Result<String> {
+    pub fn metrics_text(&self, actor: &Actor) -> Result<String> {
         actor.require(Permission::ReadMetrics)?;
         let Machinery { store, redis, cache, metrics, .. } = &self.machinery;
         metrics.clicks_waiting.set(self.clicks.waiting());
@@ -164,50 +183,4 @@ async fn find_or_make_install(store: &Store) -> Result<Install> {
     }
     let key_secret = secret::random() + &secret::random();
     store.ensure_install(Install { id: secret::random(), key_secret }).await
-}
-
-/// Gives a skeleton to each key that an earlier release wrote without one.
-async fn fill_skeletons(store: &Store) -> Result<()> {
-    loop {
-        let stretch = store.keys_lacking_skeleton().await?;
-        if stretch.is_empty() {
-            return Ok(());
-        }
-        store.fill_skeletons(stretch.into()).await?;
-    }
-}
-
-/// A node of that release may still be running beside this one.
-async fn keep_skeletons(store: Store) {
-    loop {
-        tokio::time::sleep(SKELETONS_EVERY).await;
-        // The store has logged the outage.
-        let _ = fill_skeletons(&store).await;
-    }
-}
-
-/// Gives loose words to the links that an earlier release wrote, which may still be running.
-async fn keep_loose_words(store: Store) {
-    loop {
-        let ids = store.links_lacking_loose_words().await.unwrap_or_default();
-        let start = Instant::now();
-        let has_filled = !ids.is_empty() && store.fill_loose_words(ids).await.is_ok();
-        // Edits wait for each step, so they get half the time.
-        tokio::time::sleep(if has_filled { start.elapsed() } else { INDEX_EVERY }).await;
-    }
-}
-
-/// Adds new links to SQLite's word index, in bulk.
-async fn keep_word_index(store: Store) {
-    loop {
-        tokio::time::sleep(INDEX_EVERY).await;
-        // With nothing to index, a transaction succeeds on a full disk too, and would be taken
-        // for the end of the outage.
-        if !store.can_write() && store.try_write().await.is_err() {
-            continue;
-        }
-        while store.index_words().await.unwrap_or(false) {
-            tokio::time::sleep(Duration::from_millis(50)).await;
-        }
-    }
 }

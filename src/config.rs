@@ -7,15 +7,17 @@ use std::path::PathBuf;
 use std::str::FromStr;
 
 use clap::builder::{BoolishValueParser, PossibleValuesParser, TypedValueParser};
-use clap::{Args, ValueEnum, value_parser};
+use clap::{ArgAction, Args, ValueEnum, value_parser};
 use ipnet::IpNet;
 use strum::VariantNames;
 use tracing::level_filters::LevelFilter;
 
+use crate::accounts::SignOnSettings;
 use crate::ids::KeyOrder;
 use crate::model::base::Base;
 use crate::model::id::Scheme;
 use crate::model::link::target::ExtraScheme;
+use crate::oidc::ProviderSettings;
 use crate::redis::Redis;
 use crate::store::DatabaseUrl;
 
@@ -66,6 +68,31 @@ pub struct Settings {
     /// Anonymous creates a minute for each client address; 0 for no limit
     #[arg(long, value_name = "N", default_value = "30")]
     pub anonymous_rate: u32,
+
+    /// The issuer of an OpenID Connect provider, for single sign-on
+    #[arg(long, value_name = "URL")]
+    oidc_issuer: Option<String>,
+
+    /// This server's client ID at that provider
+    #[arg(long, value_name = "ID")]
+    oidc_client_id: Option<String>,
+
+    /// Its client secret, unless it is a public client
+    #[arg(long, value_name = "SECRET", allow_hyphen_values = true)]
+    oidc_client_secret: Option<String>,
+
+    /// The provider's group that may log in; * for anyone
+    #[arg(long, value_name = "GROUP")]
+    oidc_user_group: Option<String>,
+
+    /// The provider's group whose members are admins [default: admins are made here]
+    #[arg(long, value_name = "GROUP")]
+    oidc_admin_group: Option<String>,
+
+    /// Whether users can log in with a password
+    #[arg(long, value_name = "BOOL", default_value = "true", num_args = 0..=1, default_missing_value = "true")]
+    #[arg(action = ArgAction::Set, value_parser = BoolishValueParser::new(), hide_possible_values = true)]
+    pub password_login: bool,
 
     /// Comma-separated URL schemes to allow beside http, https, mailto, tel and sms
     #[arg(long, value_name = "SCHEMES", value_delimiter = ',')]
@@ -122,7 +149,7 @@ pub fn as_setting(arg: clap::Arg) -> clap::Arg {
 impl Settings {
     /// What clap has left unchecked.
     pub fn check(&self) -> Result<(), String> {
-        self.database().and(self.redis()).and(self.id_redis()).map(drop)
+        self.database().and(self.redis()).and(self.id_redis()).and(self.sign_on()).map(drop)
     }
 
     pub fn database(&self) -> Result<DatabaseUrl, String> {
@@ -157,6 +184,31 @@ impl Settings {
         checked.map(|()| Some(urls)).map_err(|cause| format!("--id-redis-urls: {cause}"))
     }
 
+    /// `None` without single sign-on.
+    pub fn sign_on(&self) -> Result<Option<SignOnSettings>, String> {
+        let given = |value: &Option<String>| value.clone().filter(|value| !value.is_empty());
+        let client_id = given(&self.oidc_client_id);
+        let client_secret = given(&self.oidc_client_secret);
+        let user_group = given(&self.oidc_user_group);
+        let admin_group = given(&self.oidc_admin_group);
+        let Some(issuer) = given(&self.oidc_issuer) else {
+            return match client_id.or(client_secret).or(user_group).or(admin_group) {
+                Some(_) => Err("--oidc-issuer: the other --oidc settings need it".into()),
+                None => Ok(None),
+            };
+        };
+        let client_id = client_id.ok_or("--oidc-client-id: single sign-on needs it")?;
+        let user_group = user_group
+            .ok_or("--oidc-user-group: name the group that may log in, or give * for anyone")?;
+        if admin_group.as_deref() == Some("*") {
+            return Err("--oidc-admin-group: name a group; * would make everyone an admin".into());
+        }
+        let provider = ProviderSettings::new(issuer, client_id, client_secret);
+        let provider = provider.map_err(|cause| format!("--oidc-issuer: {cause}"))?;
+        let user_group = (user_group != "*").then_some(user_group);
+        Ok(Some(SignOnSettings { provider, user_group, admin_group }))
+    }
+
     /// The base of short links where no request says otherwise.
     pub fn base(&self) -> Base {
         self.base_url.clone().unwrap_or_else(|| Base::listening_on(self.listen))
@@ -181,7 +233,7 @@ fn header_name(text: &str) -> Result<String, &'static str> {
 }
 
 /// Accepts the names of an enum's variants, and lists them in the help.
-fn one_of<T>() -> impl TypedValueParser<Value = T>
+pub fn one_of<T>() -> impl TypedValueParser<Value = T>
 where
     T: VariantNames + FromStr<Err = strum::ParseError> + Clone + Send + Sync + 'static,
 {

@@ -66,6 +66,8 @@ pub enum Code {
     Disabled,
     #[strum(message = "This link is blocked")]
     Blocked,
+    #[strum(message = "This link was taken down")]
+    Banned,
     #[strum(message = "This link was deleted")]
     Deleted,
     #[strum(message = "The request is too large")]
@@ -97,7 +99,12 @@ impl Code {
             Self::MethodNotAllowed => 405,
             Self::RequestTimeout => 408,
             Self::KeyTaken | Self::Conflict => 409,
-            Self::Expired | Self::UsedUp | Self::Disabled | Self::Blocked | Self::Deleted => 410,
+            Self::Expired
+            | Self::UsedUp
+            | Self::Disabled
+            | Self::Blocked
+            | Self::Banned
+            | Self::Deleted => 410,
             Self::TooLarge => 413,
             Self::UnsupportedMediaType => 415,
             Self::RateLimited => 429,

@@ -3,8 +3,10 @@
 //! Its interface is the `snowlink` command and HTTP; see the README. This library only holds the
 //! program, so [`run`] is all that it exports.
 
+mod abuse;
 mod access;
 mod accounts;
+mod activity;
 mod app;
 mod cache;
 mod caller;
@@ -19,16 +21,20 @@ mod links;
 mod machinery;
 mod metrics;
 mod model;
+mod oidc;
 mod outage;
 mod passwords;
 mod per_thread;
+mod pseudonyms;
 mod redis;
 mod repeats;
 mod request_id;
 mod secret;
 mod site;
 mod store;
+mod teams;
 mod transfer;
+mod upkeep;
 mod visits;
 mod web;
 

@@ -8,6 +8,7 @@ use crate::cache::memory;
 use crate::error::Result;
 use crate::metrics::Metrics;
 use crate::passwords::Passwords;
+use crate::pseudonyms::Pseudonyms;
 use crate::redis::Redis;
 use crate::store::Store;
 
@@ -17,15 +18,29 @@ pub struct Machinery {
     pub changes: Arc<Changes>,
     pub cache: Arc<LinkCache>,
     pub passwords: Arc<Passwords>,
+    pub pseudonyms: Pseudonyms,
     pub metrics: Arc<Metrics>,
 }
 
 impl Machinery {
-    pub async fn start(store: Store, redis: Option<Redis>, cache_bytes: u64) -> Result<Self> {
+    pub async fn start(
+        store: Store,
+        redis: Option<Redis>,
+        cache_bytes: u64,
+        key_secret: &str,
+    ) -> Result<Self> {
         let metrics = Arc::new(Metrics::new());
         let memory = (cache_bytes > 0).then(|| Arc::new(memory::with_bytes(cache_bytes)));
         let changes = Changes::follow(&store, memory.clone()).await?;
         let cache = Arc::new(LinkCache::new(memory, redis.clone(), &store, &changes, &metrics));
-        Ok(Self { store, redis, changes, cache, passwords: Arc::new(Passwords::new()), metrics })
+        Ok(Self {
+            store,
+            redis,
+            changes,
+            cache,
+            passwords: Arc::new(Passwords::new()),
+            pseudonyms: Pseudonyms::new(key_secret),
+            metrics,
+        })
     }
 }

@@ -1,12 +1,13 @@
 //! Adding and changing users. Users are disabled, never deleted, so their links keep an owner.
 
-use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::Accounts;
 use crate::access::{Actor, Permission};
 use crate::error::{Code, Error, Result, quoted};
 use crate::model::account::{User, UserDraft, UserId, parse_name};
+use crate::model::event::Author;
+use crate::model::link::ban;
 use crate::passwords::Guesser;
 use crate::store::records::UserChange;
 
@@ -23,27 +24,25 @@ impl Accounts {
         self.store.has_users().await
     }
 
-    pub async fn users(&self, actor: Actor) -> Result<Vec<User>> {
+    pub async fn users(&self, actor: &Actor) -> Result<Vec<User>> {
         actor.require(Permission::ManageUsers)?;
         self.store.users().await
     }
 
-    /// The name of each user whose links `actor` sees.
-    pub async fn owner_names(&self, actor: Actor) -> Result<HashMap<UserId, String>> {
-        let scope = actor.scope()?;
-        let owners = self.store.users().await?.into_iter().filter(|user| scope.covers(user.id));
-        Ok(owners.map(|user| (user.id, user.name)).collect())
+    pub async fn user_by_id(&self, actor: &Actor, id: UserId) -> Result<User> {
+        actor.require(Permission::ManageUsers)?;
+        self.store.user_by_id(id).await
     }
 
-    pub async fn user(&self, actor: Actor, name: &str) -> Result<User> {
+    pub async fn user(&self, actor: &Actor, name: &str) -> Result<User> {
         actor.require(Permission::ManageUsers)?;
         let user = self.store.user_by_name(parse_name(name)?).await?;
         user.ok_or_else(|| Error::not_found(format!("There is no user named {}.", quoted(name))))
     }
 
-    pub async fn add_user(&self, actor: Actor, new: NewUser<'_>) -> Result<User> {
+    pub async fn add_user(&self, actor: &Actor, new: NewUser<'_>) -> Result<User> {
         actor.require(Permission::ManageUsers)?;
-        self.store.add_user(self.draft(new).await?, false).await
+        self.store.add_user(self.draft(new).await?, false, actor.author()).await
     }
 
     pub async fn add_first_admin(
@@ -53,47 +52,57 @@ impl Accounts {
         password: &str,
     ) -> Result<User> {
         self.check_invitation(invitation).await?;
-        self.store.add_user(self.draft(NewUser { name, password, admin: true }).await?, true).await
+        let draft = self.draft(NewUser { name, password, admin: true }).await?;
+        let author = Author::User { name: draft.name.as_str().into(), token: None };
+        self.store.add_user(draft, true, author).await
     }
 
     /// Ends the user's sessions. Their API tokens go on working.
-    pub async fn reset_password(&self, actor: Actor, user: UserId, password: &str) -> Result<()> {
+    pub async fn reset_password(&self, actor: &Actor, user: UserId, password: &str) -> Result<()> {
         actor.require(Permission::ManageUsers)?;
-        self.change(user, UserChange::Password(self.hash(password).await?)).await
+        self.change(actor, user, UserChange::Password(self.hash(password).await?)).await
     }
 
     /// Ends all the user's sessions, the present one included.
     pub async fn change_password(
         &self,
-        name: &str,
+        actor: &Actor,
         old: &str,
         new: &str,
         guesser: Guesser,
     ) -> Result<User> {
+        actor.require(Permission::ManageOwnAccount)?;
+        let name = actor.own().map(|own| own.name).unwrap_or_default();
         let user =
-            self.check_password(name, old, guesser).await.map_err(|error| match error.code {
+            self.check_password(&name, old, guesser).await.map_err(|error| match error.code {
                 Code::Unauthorized => {
                     Error::invalid("current", "That is not your current password.")
                 }
                 _ => error.at("current"),
             })?;
         let password_hash = self.hash(new).await?;
-        self.change(user.id, UserChange::Password(password_hash.clone())).await?;
+        self.change(actor, user.id, UserChange::Password(password_hash.clone())).await?;
         Ok(User { password_hash, ..user })
     }
 
-    pub async fn set_disabled(&self, actor: Actor, user: UserId, disabled: bool) -> Result<()> {
+    pub async fn set_disabled(&self, actor: &Actor, user: UserId, disabled: bool) -> Result<()> {
         actor.require(Permission::ManageUsers)?;
-        self.change(user, UserChange::Disabled(disabled)).await
+        self.change(actor, user, UserChange::Disabled(disabled)).await
     }
 
-    pub async fn set_admin(&self, actor: Actor, user: UserId, admin: bool) -> Result<()> {
+    /// Disables them. Their links are banned by an edit of their own.
+    pub async fn ban_user(&self, actor: &Actor, user: UserId, reason: &str) -> Result<()> {
         actor.require(Permission::ManageUsers)?;
-        self.change(user, UserChange::Admin(admin)).await
+        self.change(actor, user, UserChange::Banned(ban::parse_reason(reason)?)).await
     }
 
-    async fn change(&self, user: UserId, change: UserChange) -> Result<()> {
-        self.changes.after(self.store.change_user(user, change)).await
+    pub async fn set_admin(&self, actor: &Actor, user: UserId, admin: bool) -> Result<()> {
+        actor.require(Permission::ManageUsers)?;
+        self.change(actor, user, UserChange::Admin(admin)).await
+    }
+
+    async fn change(&self, actor: &Actor, user: UserId, change: UserChange) -> Result<()> {
+        self.changes.after(self.store.change_user(user, change, actor.author())).await
     }
 
     async fn draft(&self, new: NewUser<'_>) -> Result<UserDraft> {

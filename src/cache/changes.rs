@@ -22,7 +22,7 @@ use crate::model::link::address::Address;
 use crate::model::link::cached::CachedLink;
 use crate::model::site::Site;
 use crate::store::Store;
-use crate::store::records::{Change, ChangesSince, LogPosition};
+use crate::store::records::{AdminToken, Change, ChangesSince, LogPosition};
 
 const POLL_EVERY: Duration = Duration::from_millis(200);
 
@@ -47,6 +47,7 @@ struct View {
     window: RwLock<Window>,
     memory: Option<Arc<MemoryCache>>,
     site: ArcSwap<Site>,
+    admin_tokens: ArcSwap<Vec<AdminToken>>,
 }
 
 impl Changes {
@@ -126,6 +127,11 @@ impl Changes {
         self.view.site.load()
     }
 
+    /// As of the last poll that SQL answered.
+    pub fn admin_tokens(&self) -> Arc<Vec<AdminToken>> {
+        self.view.admin_tokens.load_full()
+    }
+
     pub fn site(&self) -> Arc<Site> {
         self.view.site.load_full()
     }
@@ -163,6 +169,9 @@ impl View {
         }
         if let Some(site) = update.site {
             self.site.store(Arc::new(site));
+        }
+        if let Some(tokens) = update.admin_tokens {
+            self.admin_tokens.store(Arc::new(tokens));
         }
         if !update.changes.is_empty() {
             self.learn(&update.changes);

@@ -36,7 +36,7 @@ impl IdCommand {
             Self::Decode { key } => decode(app, &key).await,
             Self::Tag { tag, step, description } => {
                 let changed =
-                    app.ids.set_segment(Actor::OPERATOR, &tag, step, description.as_deref());
+                    app.ids.set_segment(&Actor::OPERATOR, &tag, step, description.as_deref());
                 let SegmentTag { tag, max_id, step, description } = changed.await?;
                 print(format!(
                     "tag: {tag}\nstep: {step}\nmax_id: {max_id}\ndescription: {description}"

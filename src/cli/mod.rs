@@ -1,6 +1,5 @@
 //! The command line. Results go to stdout and everything else to stderr.
 
-mod accounts;
 mod backup;
 mod export;
 mod ids;
@@ -8,6 +7,9 @@ mod import;
 mod logging;
 mod output;
 mod serve;
+mod teams;
+mod tokens;
+mod users;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -50,10 +52,13 @@ enum Command {
     },
     /// Add, list and change users
     #[command(subcommand)]
-    User(accounts::UserCommand),
+    User(users::UserCommand),
+    /// Add and list teams, and change their members
+    #[command(subcommand)]
+    Team(teams::TeamCommand),
     /// Make API tokens
     #[command(subcommand)]
-    Token(accounts::TokenCommand),
+    Token(tokens::TokenCommand),
     /// Look into keys, and set up segment tags
     #[command(subcommand)]
     Id(ids::IdCommand),
@@ -151,9 +156,9 @@ impl Command {
                 clap_complete::generate(shell, &mut command(), "snowlink", &mut script);
                 return print(String::from_utf8_lossy(&script).trim_end());
             }
-            Self::Shorten { .. } | Self::User(accounts::UserCommand::Add { .. }) => {
-                IfMissing::Create
-            }
+            Self::Shorten { .. }
+            | Self::User(users::UserCommand::Add { .. })
+            | Self::Team(teams::TeamCommand::Add { .. }) => IfMissing::Create,
             _ => IfMissing::Fail,
         };
         let app = App::open(settings, if_missing).await?;
@@ -171,12 +176,13 @@ impl Command {
                 print(caller.base.short_url(&app.site.current(), &link))
             }
             Self::User(command) => command.run(app).await,
+            Self::Team(command) => command.run(app).await,
             Self::Token(command) => command.run(app).await,
             Self::Id(command) => command.run(app).await,
             Self::Imports(command) => command.run(app).await,
             Self::Export { format } => export::export(app, format).await,
             Self::Restored => {
-                app.ids.mark_restored(Actor::OPERATOR).await?;
+                app.ids.mark_restored(&Actor::OPERATOR).await?;
                 eprintln!(
                     "The ID counters are moved ahead. Start the nodes now, and restart any that is still running."
                 );

@@ -33,6 +33,12 @@ pub async fn serve(mut settings: Settings) -> Result<(), Fatal> {
              use --anonymous false, or turn that off as an admin"
         );
     }
+    let ways = app.accounts.login_ways();
+    if !ways.password && !ways.sign_on {
+        tracing::warn!(
+            "without passwords or --oidc-issuer, only `snowlink user login` lets anyone log in"
+        );
+    }
     if settings.country_header.is_some() && settings.trusted_proxies.is_empty() {
         tracing::warn!("--country-header has no effect without --trusted-proxies");
     }

@@ -17,10 +17,11 @@ pub use self::agent::Agent;
 pub use self::origin::{Country, GeoIp};
 use self::tally::Tally;
 use self::writer::Writer;
-use crate::access::EditableLink;
+use crate::access::{Actor, EditableLink};
 use crate::error::Result;
 use crate::machinery::Machinery;
 use crate::model::clicks::{ByDimension, Dimension, QUARTER_SECONDS, UNKNOWN};
+use crate::model::event::{Event, EventKind};
 use crate::model::link::cached::CachedLink;
 use crate::store::Store;
 
@@ -80,8 +81,11 @@ impl Clicks {
     }
 
     /// Takes all that `link` has counted out of its totals and of every report.
-    pub async fn erase(&self, link: &EditableLink) -> Result<()> {
-        while self.store.erase_clicks(link.id).await? {}
+    pub async fn erase(&self, actor: &Actor, link: &EditableLink) -> Result<()> {
+        let event = Event::new(EventKind::ClicksErased, &actor.author(), link.key.as_str());
+        let event = event.for_owner(link.owner).on_link(link.id);
+        let mut event = Some(event.changing("Clicks", link.totals.clicks, 0));
+        while self.store.erase_clicks(link.id, event.take()).await? {}
         Ok(())
     }
 

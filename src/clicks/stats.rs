@@ -75,13 +75,13 @@ impl Clicks {
     }
 
     /// All the links that `actor` sees, or those of them that carry `tag`.
-    pub async fn overview(&self, actor: Actor, tag: &str, query: StatsQuery) -> Result<Stats> {
+    pub async fn overview(&self, actor: &Actor, tag: &str, query: StatsQuery) -> Result<Stats> {
         let selection = Selection::Links { scope: actor.scope()?, tag: label::tag(tag, "tag")? };
         self.stats(selection, Timestamp::now(), query).await
     }
 
     /// How many live links `actor` sees, and all their clicks.
-    pub async fn totals(&self, actor: Actor) -> Result<(i64, i64)> {
+    pub async fn totals(&self, actor: &Actor) -> Result<(i64, i64)> {
         self.store.link_totals(actor.scope()?).await
     }
 

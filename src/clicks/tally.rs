@@ -10,9 +10,9 @@ use foldhash::HashMap;
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 
-use crate::model::account::UserId;
 use crate::model::clicks::{ByDimension, Cell, Dimension, OTHER, Parcel, VisitorProfile, shard_of};
 use crate::model::link::LinkId;
+use crate::model::owner::OwnerId;
 use crate::per_thread::PerThread;
 
 /// Kinds of visitor, and cells of about 50 bytes, over all threads.
@@ -33,7 +33,7 @@ struct Limits {
 #[derive(Default)]
 struct ThreadTally {
     visitors: HashMap<VisitorProfile, usize>,
-    cells: HashMap<(LinkId, i64, usize), (UserId, i64)>,
+    cells: HashMap<(LinkId, i64, usize), (OwnerId, i64)>,
     clicks: i64,
 }
 
@@ -43,7 +43,7 @@ impl Tally {
         Self { threads: PerThread::new(|threads| (limits(threads), Mutex::default())), dropped }
     }
 
-    pub fn add(&self, link: LinkId, owner: UserId, quarter: i64, visitor: VisitorProfile) {
+    pub fn add(&self, link: LinkId, owner: OwnerId, quarter: i64, visitor: VisitorProfile) {
         let (limits, tally) = self.threads.mine();
         if !tally.lock().add(*limits, link, owner, quarter, visitor) {
             self.dropped.inc();
@@ -84,7 +84,7 @@ impl ThreadTally {
         &mut self,
         limits: Limits,
         link: LinkId,
-        owner: UserId,
+        owner: OwnerId,
         quarter: i64,
         visitor: VisitorProfile,
     ) -> bool {
@@ -129,7 +129,7 @@ mod tests {
         let mut tally = ThreadTally::default();
         let mut add = |link, n: i32| {
             let visitor = Some(ByDimension::from_fn(|_| n.to_string().into()));
-            tally.add(limits, LinkId(link), UserId(0), 0, visitor)
+            tally.add(limits, LinkId(link), OwnerId(0), 0, visitor)
         };
         assert!((0..10_000).all(|n| add(1, n)));
         assert_eq!((2..1000).filter(|&link| add(link, 0)).count(), 89);

@@ -70,7 +70,7 @@ impl Ids {
     /// IDs for other programs. Only segments count by `tag`; the others are unique across tags.
     pub async fn draw(
         &self,
-        actor: Actor,
+        actor: &Actor,
         scheme: Scheme,
         tag: &str,
         count: i64,

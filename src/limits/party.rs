@@ -4,6 +4,7 @@ use std::net::IpAddr;
 
 use crate::model::account::UserId;
 use crate::model::link::LinkId;
+use crate::model::owner::OwnerId;
 
 tokio::task_local! {
     static CURRENT: Party;
@@ -19,6 +20,8 @@ pub enum Party {
     Address(IpAddr),
     /// All visitors of one link, wherever they come from.
     Link(LinkId),
+    /// The visitors of all links of one user or team.
+    Owner(OwnerId),
 }
 
 impl Party {

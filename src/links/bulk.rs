@@ -14,10 +14,11 @@ use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
 use crate::model::link::edit::{Edit, set_disabled};
 use crate::model::link::replace::{Prefix, Replacement};
-use crate::model::link::{LinkId, label};
+use crate::model::link::{LinkId, ban, label};
 use crate::model::listing::{Cursor, Filter, Listing, Sort};
 use crate::model::text::{grouped, links};
 use crate::store::records::Stretch;
+use crate::teams::owners::OwnerInput;
 
 /// Other edits wait for each step.
 const LINKS_A_STEP: u16 = 500;
@@ -35,6 +36,9 @@ pub enum BulkAction {
     Restore,
     Purge,
     Replace,
+    Move,
+    Ban,
+    Unban,
 }
 
 pub struct BulkInput<'a> {
@@ -44,6 +48,10 @@ pub struct BulkInput<'a> {
     /// For `Replace`.
     pub from: &'a str,
     pub to: &'a str,
+    /// For `Move`.
+    pub owner: OwnerInput,
+    /// For `Ban`.
+    pub reason: &'a str,
 }
 
 pub struct Edited {
@@ -61,11 +69,17 @@ pub struct Progress {
     pub after: Option<Cursor>,
     pub looked_at: usize,
     pub changed: usize,
+    /// Those that were left alone because they are banned.
+    #[serde(default)]
+    pub banned: usize,
     pub is_done: bool,
 }
 
 impl Links {
-    pub fn bulk_edit(&self, caller: &Caller, input: BulkInput<'_>) -> Result<Edit> {
+    pub async fn bulk_edit(&self, caller: &Caller, input: BulkInput<'_>) -> Result<Edit> {
+        let actor = &caller.actor;
+        let is_about_bans = matches!(input.action, BulkAction::Ban | BulkAction::Unban);
+        actor.require(if is_about_bans { Permission::BanLinks } else { Permission::EditLinks })?;
         let tags = || match label::tags(input.tags)? {
             tags if tags.is_empty() => {
                 Err(Error::invalid("tags", "Say which tag to add or remove."))
@@ -80,6 +94,14 @@ impl Links {
             BulkAction::Delete => Edit::Delete,
             BulkAction::Restore => Edit::Restore,
             BulkAction::Purge => Edit::Purge,
+            BulkAction::Move => {
+                let to = self.teams.destination(actor, &input.owner).await?;
+                Edit::Move(
+                    to.ok_or(Error::invalid("team", "Say which team or user gets the links."))?,
+                )
+            }
+            BulkAction::Ban => Edit::Ban(ban::parse_reason(input.reason)?),
+            BulkAction::Unban => Edit::Unban,
             BulkAction::Replace => Edit::Replace(Arc::new(Replacement {
                 from: Prefix::parse(input.from, "from")?,
                 to: Prefix::parse(input.to, "to")?,
@@ -94,32 +116,42 @@ impl Links {
     /// Makes one edit to all of `links`, or to none.
     pub async fn edit_many(
         &self,
-        actor: Actor,
-        links: Vec<EditableId>,
+        actor: &Actor,
+        mut links: Vec<EditableId>,
         edit: Edit,
     ) -> Result<Edited> {
-        let mut ids: Vec<_> = links.into_iter().map(EditableId::id).collect();
-        ids.sort();
+        links.sort_by_key(|link| link.id());
+        let ids: Vec<_> = links.iter().map(|link| link.id()).collect();
+        if let Edit::Move(to) = edit {
+            links = self.movable(actor, links, to).await?;
+        }
+        links.iter().try_for_each(|link| actor.require_edit(&edit, link.owner()))?;
         if let Edit::Purge = edit {
             for (id, until) in self.store.imported_histories(ids.clone()).await? {
                 self.take_out_imported_history(id, until).await?;
             }
         }
-        let changed = self.as_bulk_edit(self.store.edit_links(ids.clone(), edit)).await?;
+        let is_move = edit.new_owner().is_some();
+        let editor = actor.as_editor(self.site.current());
+        let changed = self.as_bulk_edit(self.store.edit_links(links, edit, editor)).await?;
+        if is_move {
+            self.await_moved_clicks().await;
+        }
         Ok(Edited { links: self.stream(actor, Stretch { links: Vec::new(), rest: ids }), changed })
     }
 
     /// The start of an edit to all links that pass `filter`, if they are as many as `expected`.
     pub async fn begin_matching(
         &self,
-        actor: Actor,
+        actor: &Actor,
         filter: &Filter,
-        expected: usize,
+        expected: Option<usize>,
     ) -> Result<Progress> {
-        actor.require(Permission::EditLinks)?;
+        let scope = actor.scope_to_edit()?;
         let through = self.store.last_link().await?;
-        let total = self.count(actor, &Filter { through: Some(through), ..filter.clone() }).await?;
-        if total != expected {
+        let filter = Filter { through: Some(through), ..filter.clone() };
+        let total = self.store.count_links(scope, filter, None).await?;
+        if let Some(expected) = expected.filter(|expected| *expected != total) {
             let detail = format!(
                 "The filter matches {} now, not {}. Nothing was changed.",
                 links(total),
@@ -127,13 +159,28 @@ impl Links {
             );
             return Err(Error::new(Code::Conflict, detail).at("expect"));
         }
-        Ok(Progress { total, through, after: None, looked_at: 0, changed: 0, is_done: total == 0 })
+        Ok(Progress {
+            total,
+            through,
+            after: None,
+            looked_at: 0,
+            changed: 0,
+            banned: 0,
+            is_done: total == 0,
+        })
+    }
+
+    /// Makes `edit` on all links that pass `filter`, however long it takes. Returns how many it changed.
+    pub async fn edit_all(&self, actor: &Actor, filter: &Filter, edit: &Edit) -> Result<usize> {
+        let mut progress = self.begin_matching(actor, filter, None).await?;
+        self.edit_matching(actor, filter, edit, &mut progress, None).await?;
+        Ok(progress.changed)
     }
 
     /// Goes on from `progress`, and stops after the first step that ends past `deadline`.
     pub async fn edit_matching(
         &self,
-        actor: Actor,
+        actor: &Actor,
         filter: &Filter,
         edit: &Edit,
         progress: &mut Progress,
@@ -153,23 +200,28 @@ impl Links {
 
     async fn step(
         &self,
-        actor: Actor,
+        actor: &Actor,
         filter: &Filter,
         edit: &Edit,
         progress: &mut Progress,
     ) -> Result<()> {
+        self.require_rights_kept(actor).await?;
         let filter = Filter { through: Some(progress.through), ..filter.clone() };
         // No edit changes this order, so each link comes once, even if it still passes afterwards.
         let listing = Listing::first(filter, Sort::Oldest, LINKS_A_STEP);
         let listing = Listing { after: progress.after, ..listing };
-        let page = self.store.list_links(actor.scope()?, listing).await?;
-        let editable =
-            page.first.links.into_iter().map(|link| actor.editable_id(link.id, link.owner));
-        let links: Vec<_> = editable.collect::<Result<_>>()?;
-        let count = links.len();
+        let page = self.store.list_links(actor.scope_to_edit()?, listing).await?;
+        let count = page.first.links.len();
+        // One banned link must not stop the edit of all the others. Not even an admin enables one.
+        let changes_banned = actor.may(Permission::BanLinks) && !matches!(edit, Edit::Patch(_));
+        let meant = page.first.links.into_iter().filter(|link| changes_banned || !link.is_banned());
+        let links: Vec<_> =
+            meant.map(|link| actor.editable_id(link.ownership())).collect::<Result<_>>()?;
+        let banned = count - links.len();
         let changed = self.edit_many(actor, links, edit.clone()).await?.changed;
         progress.changed = progress.changed.saturating_add(changed);
         progress.looked_at = progress.looked_at.saturating_add(count);
+        progress.banned = progress.banned.saturating_add(banned);
         progress.after = page.after_first;
         progress.is_done = page.after_first.is_none();
         Ok(())

@@ -8,10 +8,13 @@ use crate::cache::changes::Stamp;
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
 use crate::model::link::address::Address;
-use crate::model::link::draft::LinkDraft;
+use crate::model::link::draft::{LinkDraft, NewLink};
 use crate::model::link::{Link, claim};
+use crate::model::owner::{Maker, OwnerId};
+use crate::model::team::TeamRole;
 use crate::redis::budget::Budget;
 use crate::store::records::Inserted;
+use crate::teams::owners::OwnerInput;
 
 /// A generated key clashes only with a custom or imported one, or after a change of scheme.
 const KEY_DRAWS: u32 = 14;
@@ -23,9 +26,19 @@ pub struct Shortened {
     pub is_new: bool,
 }
 
+impl Shortened {
+    fn again(link: Link) -> Result<Self> {
+        if link.is_banned() {
+            let detail = "This URL was shortened before, and an admin has banned that link.";
+            return Err(Error::new(Code::Forbidden, detail).at("url"));
+        }
+        Ok(Self { link, is_new: false })
+    }
+}
+
 impl Links {
-    pub fn may_create(&self, actor: Actor) -> bool {
-        actor.may(Permission::CreateLinksFreely) || self.site.allows_anonymous()
+    pub fn may_create(&self, actor: &Actor) -> bool {
+        self.require_may_create(actor).is_ok()
     }
 
     pub async fn create(&self, caller: &Caller, mut input: LinkInput) -> Result<Shortened> {
@@ -33,9 +46,16 @@ impl Links {
         // A missing URL is refused like an empty one.
         input.url.get_or_insert_default();
         let is_copy = input.is_copy;
+        let owner = self.owner_of_new(&caller.actor, &input.owner).await?;
         let patch = self.check(caller, input, None).await?;
         let usual_domain = caller.domain(&self.site.peek(), None)?;
-        let mut draft = LinkDraft::new(caller.actor.id(), usual_domain, patch)?;
+        let mut draft = LinkDraft::new(owner, usual_domain, patch)?;
+        caller.actor.require_domains_of(&draft, &self.site.peek())?;
+        draft.maker = if caller.actor.is_anonymous() {
+            Maker::Anonymous(self.pseudonyms.of_maker(caller.client))
+        } else {
+            Maker::same_as(caller.actor.id().into())
+        };
         draft.url_hash.take_if(|_| is_copy);
 
         let mut budget = Budget::new();
@@ -49,10 +69,10 @@ impl Links {
             && known.url_hash == draft.url_hash
             && known.target == draft.target
         {
-            return Ok(Shortened { link: known, is_new: false });
+            return Shortened::again(known);
         }
 
-        let (shortened, stamp) = self.insert(draft, &mut budget).await?;
+        let (shortened, stamp) = self.insert(&caller.actor, draft, &mut budget).await?;
         let writes = self.cache.prime(&shortened.link, stamp);
         match lock {
             Some(lock) => lock.finish(&shortened.link.key, writes),
@@ -62,8 +82,12 @@ impl Links {
     }
 
     /// For an edge that has input of its own to check, and must ask for a login first.
-    pub fn require_may_create(&self, actor: Actor) -> Result<()> {
-        if !self.may_create(actor) {
+    pub fn require_may_create(&self, actor: &Actor) -> Result<()> {
+        if !actor.is_anonymous() {
+            actor.require(Permission::CreateLinksFreely)?;
+            return actor.require_role_with(actor.owner(), TeamRole::Editor);
+        }
+        if !self.site.allows_anonymous() {
             let detail =
                 "Making links here needs a login, or an API token in “Authorization: Bearer …”.";
             return Err(Error::new(Code::Unauthorized, detail));
@@ -72,28 +96,39 @@ impl Links {
     }
 
     fn admit(&self, caller: &Caller) -> Result<()> {
-        self.require_may_create(caller.actor)?;
+        self.require_may_create(&caller.actor)?;
         if caller.actor.may(Permission::CreateLinksFreely) {
             return Ok(());
         }
         self.anonymous_rate.take(caller.client)
     }
 
+    async fn owner_of_new(&self, actor: &Actor, input: &OwnerInput) -> Result<OwnerId> {
+        match self.teams.destination(actor, input).await? {
+            Some(to) if to.owner != actor.owner() => {
+                actor.require_role_with(to.owner, TeamRole::Editor).map(|()| to.owner)
+            }
+            _ => Ok(actor.owner()),
+        }
+    }
+
     /// Also gives the stamp from before the link was stored.
     async fn insert(
         &self,
+        actor: &Actor,
         mut draft: LinkDraft,
         budget: &mut Budget,
     ) -> Result<(Shortened, Stamp)> {
         for clashes in 0..KEY_DRAWS {
             self.ensure_key(&mut draft, clashes, budget).await?;
             let stamp = self.changes.stamp();
-            match self.inserts.submit(draft.clone().into()).await? {
+            let new = NewLink { author: Some(actor.author()), ..draft.clone().into() };
+            match self.inserts.submit(new).await? {
                 Inserted::Created(id) => {
                     return Ok((Shortened { link: draft.into_link(id)?, is_new: true }, stamp));
                 }
                 Inserted::Existing(first) if first.target == draft.target => {
-                    return Ok((Shortened { link: *first, is_new: false }, stamp));
+                    return Ok((Shortened::again(*first)?, stamp));
                 }
                 // Two URLs have the same hash, so this link is stored without one.
                 Inserted::Existing(_) => draft.url_hash = None,

@@ -6,23 +6,19 @@ use foldhash::{HashMap, HashSet};
 use tokio::time::{Instant, sleep};
 
 use super::input::LinkInput;
-use super::read::{LinkRef, no_such_link};
+use super::read::no_such_link;
 use super::{Links, MAX_BULK};
 use crate::access::{Actor, EditableId, EditableLink, Permission};
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result, quoted};
 use crate::limits::party::Party;
 use crate::model::link::address::Address;
-use crate::model::link::edit::Edit;
+use crate::model::link::edit::{Edit, Patch};
 use crate::model::link::{Link, LinkId};
 
 const BULK_PATIENCE: Duration = Duration::from_secs(20);
 
 impl Links {
-    pub async fn get_editable(&self, caller: &Caller, wanted: LinkRef<'_>) -> Result<EditableLink> {
-        caller.actor.editable(self.get(caller, wanted).await?)
-    }
-
     /// The links behind all of `keys`, each once.
     pub async fn editable_by_keys(
         &self,
@@ -35,7 +31,7 @@ impl Links {
         let domain = caller.domain(&self.site.peek(), domain)?;
         let addresses = keys.iter().filter_map(|key| Address::typed(domain, key)).collect();
         let holders: HashMap<_, _> = self.store.holders_of(addresses).await?.into_iter().collect();
-        let links = self.editable_among(caller.actor, holders.values().copied().collect()).await?;
+        let links = self.editable_among(&caller.actor, holders.values().copied().collect()).await?;
 
         let found: HashSet<_> = links.iter().map(|link| link.id()).collect();
         let is_found = |key| {
@@ -54,7 +50,7 @@ impl Links {
     /// The links behind all of `ids`, each once.
     pub async fn editable_by_ids(
         &self,
-        actor: Actor,
+        actor: &Actor,
         mut ids: Vec<LinkId>,
     ) -> Result<Vec<EditableId>> {
         actor.require(Permission::EditLinks)?;
@@ -70,10 +66,21 @@ impl Links {
     }
 
     /// Leaves out the links that `actor` is not to know of.
-    async fn editable_among(&self, actor: Actor, ids: Vec<LinkId>) -> Result<Vec<EditableId>> {
-        let owners = self.store.owners_of(ids).await?.into_iter();
-        let seen = owners.filter(|(_, owner)| actor.sees_links_of(*owner));
-        seen.map(|(id, owner)| actor.editable_id(id, owner)).collect()
+    async fn editable_among(&self, actor: &Actor, ids: Vec<LinkId>) -> Result<Vec<EditableId>> {
+        let mut editable = Vec::new();
+        for link in self.store.ownerships(ids).await? {
+            if actor.sees_links_of(link.owner) {
+                editable.push(self.naming(link.id, actor.editable_id(link)).await?);
+            }
+        }
+        Ok(editable)
+    }
+
+    /// Says which of many links a refusal is about.
+    async fn naming<T>(&self, id: LinkId, outcome: Result<T>) -> Result<T> {
+        let Err(refusal) = outcome else { return outcome };
+        let link = self.store.link_by_id(id).await?.ok_or_else(no_such_link)?;
+        Err(refusal.about(&link.key))
     }
 
     pub async fn update(
@@ -88,15 +95,27 @@ impl Links {
         }
         // An unchanged target is not judged again, so that a blocked link can still be retitled.
         input.url.take_if(|url| url == link.url());
-        let patch = self.check(caller, input, Some(link)).await?;
-        self.edit(link, Edit::Patch(Box::new(patch))).await
+        let actor = &caller.actor;
+        let mut owner = None;
+        if let Some(to) = self.teams.destination(actor, &input.owner).await? {
+            owner = self.movable(actor, vec![link.proof()], to).await?.first().map(|_| to.owner);
+        }
+        let patch = Patch { owner, ..self.check(caller, input, Some(link)).await? };
+        self.edit(actor, link, Edit::Patch(Box::new(patch))).await
     }
 
-    pub async fn edit(&self, link: &EditableLink, edit: Edit) -> Result<Link> {
+    pub async fn edit(&self, actor: &Actor, link: &EditableLink, edit: Edit) -> Result<Link> {
+        actor.require_edit(&edit, link.owner)?;
         if let (Edit::Purge, Some(until)) = (&edit, link.import.history_until) {
             self.take_out_imported_history(link.id, until).await?;
         }
-        self.changes.after(self.store.edit_link(link.id, edit)).await?.ok_or_else(no_such_link)
+        let written =
+            self.store.edit_link(link.proof(), edit, actor.as_editor(self.site.current()));
+        let edited = self.changes.after(written).await?.ok_or_else(no_such_link)?;
+        if edited.owner != link.owner {
+            self.await_moved_clicks().await;
+        }
+        Ok(edited)
     }
 
     /// Comes before a purge, since a purged link's clicks stay in the overviews for good.

@@ -10,15 +10,21 @@ impl Links {
     /// The next links by row number, deleted ones included. Their past is empty unless asked for.
     pub async fn page_after(
         &self,
-        actor: Actor,
+        actor: &Actor,
         after: Option<LinkId>,
         with_past: bool,
     ) -> Result<Vec<ExportedLink>> {
+        self.require_rights_kept(actor).await?;
         self.store.links_after(after, actor.scope()?, with_past).await
     }
 
+    /// Whether any of those links is banned, or was made by someone other than its owner.
+    pub async fn has_bans_or_makers(&self, actor: &Actor) -> Result<bool> {
+        self.store.has_bans_or_makers(actor.scope()?).await
+    }
+
     /// Whether the database has any link at all.
-    pub async fn has_any(&self, actor: Actor) -> Result<bool> {
+    pub async fn has_any(&self, actor: &Actor) -> Result<bool> {
         actor.require(Permission::MoveServer)?;
         self.store.has_links().await
     }

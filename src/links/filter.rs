@@ -1,14 +1,17 @@
 //! What a caller asks of a list or a bulk edit, and its check against this server.
 
 use super::Links;
+use crate::access::Permission;
 use crate::caller::Caller;
 use crate::error::{Error, Result};
+use crate::model::account::parse_name;
 use crate::model::host;
 use crate::model::link::address::Address;
 use crate::model::link::cached::Lookup;
 use crate::model::link::target::Target;
 use crate::model::link::{LinkId, label};
 use crate::model::listing::{Filter, Presence, State};
+use crate::model::owner::{Maker, Pseudonym};
 use crate::model::search::Search;
 
 /// An empty text asks for nothing.
@@ -22,11 +25,14 @@ pub struct FilterInput<'a> {
     pub domain: Option<&'a str>,
     pub target_host: &'a str,
     pub url: &'a str,
+    /// A user's name, or an anonymous maker's pseudonym.
+    pub created_by: &'a str,
 }
 
 impl Links {
     pub async fn filter(&self, caller: &Caller, input: FilterInput<'_>) -> Result<Filter> {
-        let FilterInput { search, tag, deleted, state, domain, target_host, url } = input;
+        let FilterInput { search, tag, deleted, state, domain, target_host, url, created_by } =
+            input;
         let domain = domain.map(|name| caller.domain(&self.site.peek(), Some(name)));
         let target_host = given(target_host).map(|text| host::parse_name(text, "target_host"));
         if deleted && state.is_some_and(|state| state != State::Deleted) {
@@ -50,7 +56,25 @@ impl Links {
             },
             None => filter.search = Search::parse(search),
         }
+        if let Some(name) = given(created_by) {
+            filter.maker = self.maker_named(caller, name).await?;
+            // Like a maker who has made nothing, so that the filter does not tell who exists.
+            if filter.maker.is_none() {
+                filter.among = Some(Vec::new());
+            }
+        }
         Ok(filter)
+    }
+
+    async fn maker_named(&self, caller: &Caller, name: &str) -> Result<Option<Maker>> {
+        if let Some(pseudonym) = Pseudonym::parse(name) {
+            return Ok(caller
+                .actor
+                .may(Permission::ReachAllLinks)
+                .then_some(Maker::Anonymous(pseudonym)));
+        }
+        let user = self.store.user_by_name(parse_name(name).unwrap_or_default()).await?;
+        Ok(user.map(|user| Maker::User(user.id)))
     }
 
     /// The address in `text`, if it is a short URL or a key after a slash.

@@ -8,11 +8,13 @@ use crate::model::link::key::Key;
 use crate::model::link::options::OptionsPatch;
 use crate::model::link::target::Target;
 use crate::model::link::{Link, label, slip};
+use crate::teams::owners::OwnerInput;
 
 /// `None` keeps what a link has. An empty text or list clears it.
 #[derive(Debug, Default)]
 pub struct LinkInput {
     pub url: Option<String>,
+    pub owner: OwnerInput,
     /// `Some(None)` asks for a generated key, which only a new link can get.
     pub key: Option<Option<String>>,
     /// A registered host, or empty for the default domain.
@@ -37,7 +39,8 @@ impl LinkInput {
 }
 
 impl Links {
-    /// `edited` is the link that `input` is to change, if it is not for a new one.
+    /// `edited` is the link that `input` is to change, if it is not for a new one. The owner is left
+    /// to the caller.
     pub(super) async fn check(
         &self,
         caller: &Caller,
@@ -46,6 +49,7 @@ impl Links {
     ) -> Result<Patch> {
         let LinkInput {
             url,
+            owner: _,
             key,
             domain,
             title,
@@ -66,6 +70,7 @@ impl Links {
             (None, _) => None,
         };
         let mut patch = Patch {
+            owner: None,
             target,
             domain: domain.map(named_domain).transpose()?,
             title: title.map(|title| label::title(&title)).transpose()?,

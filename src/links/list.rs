@@ -25,13 +25,13 @@ pub struct Screen {
 }
 
 impl Links {
-    pub async fn list(&self, actor: Actor, listing: Listing) -> Result<ListPage> {
+    pub async fn list(&self, actor: &Actor, listing: Listing) -> Result<ListPage> {
         let page = self.store.list_links(actor.scope()?, checked(listing)?).await?;
         Ok(ListPage { links: self.stream(actor, page.first), next: page.next })
     }
 
     /// A page for a person. If its links have all gone, they get the nearest page that has some.
-    pub async fn screen(&self, actor: Actor, listing: Listing) -> Result<Screen> {
+    pub async fn screen(&self, actor: &Actor, listing: Listing) -> Result<Screen> {
         let screen = self.read_screen(actor, listing.clone()).await?;
         let is_past_the_end = listing.after.is_some() && screen.links.is_empty();
         let is_at_the_start = listing.is_backwards && screen.previous.is_none();
@@ -42,7 +42,7 @@ impl Links {
         self.read_screen(actor, Listing { after: None, is_backwards, ..listing }).await
     }
 
-    async fn read_screen(&self, actor: Actor, listing: Listing) -> Result<Screen> {
+    async fn read_screen(&self, actor: &Actor, listing: Listing) -> Result<Screen> {
         let is_backwards = listing.is_backwards;
         let has_cursor = listing.after.is_some();
         let page = self.store.list_links(actor.scope()?, checked(listing)?).await?;
@@ -57,11 +57,11 @@ impl Links {
     }
 
     /// The time that this takes grows with the count.
-    pub async fn count(&self, actor: Actor, filter: &Filter) -> Result<usize> {
+    pub async fn count(&self, actor: &Actor, filter: &Filter) -> Result<usize> {
         self.store.count_links(actor.scope()?, filter.clone(), None).await
     }
 
-    pub async fn count_up_to(&self, actor: Actor, filter: &Filter, most: usize) -> Result<usize> {
+    pub async fn count_up_to(&self, actor: &Actor, filter: &Filter, most: usize) -> Result<usize> {
         self.store.count_links(actor.scope()?, filter.clone(), Some(most)).await
     }
 }

@@ -11,6 +11,7 @@ pub mod import;
 pub mod input;
 pub mod key_policy;
 pub mod list;
+mod moves;
 pub mod read;
 pub mod stream;
 mod tags;
@@ -18,8 +19,10 @@ mod yourls;
 
 use std::sync::Arc;
 
+use crate::access::Actor;
 use crate::cache::changes::Changes;
 use crate::cache::links::LinkCache;
+use crate::error::Result;
 use crate::ids::Ids;
 use crate::limits::batcher::Batcher;
 use crate::limits::lane::Lane;
@@ -27,10 +30,12 @@ use crate::limits::throttle::Throttle;
 use crate::machinery::Machinery;
 use crate::model::link::draft::NewLink;
 use crate::passwords::Passwords;
+use crate::pseudonyms::Pseudonyms;
 use crate::redis::lock::UrlLocks;
 use crate::site::SiteService;
 use crate::store::Store;
 use crate::store::records::Inserted;
+use crate::teams::Teams;
 
 /// Links in one batch or bulk edit.
 pub const MAX_BULK: usize = 1000;
@@ -46,6 +51,8 @@ pub struct Links {
     passwords: Arc<Passwords>,
     ids: Arc<Ids>,
     site: Arc<SiteService>,
+    teams: Arc<Teams>,
+    pseudonyms: Pseudonyms,
     /// The group commit: concurrent inserts share one transaction, and so one disk sync.
     inserts: Batcher<NewLink, Inserted>,
     /// One at a time, since each holds up all other edits.
@@ -58,6 +65,7 @@ impl Links {
         machinery: &Machinery,
         ids: Arc<Ids>,
         site: Arc<SiteService>,
+        teams: Arc<Teams>,
         anonymous_a_minute: u32,
     ) -> Self {
         let store = machinery.store.clone();
@@ -74,10 +82,20 @@ impl Links {
             passwords: Arc::clone(&machinery.passwords),
             ids,
             site,
+            teams,
+            pseudonyms: machinery.pseudonyms.clone(),
             inserts,
             bulk_edits: Lane::new(1, BULK_EDITS_WAITING),
             anonymous_rate: Throttle::per_minute(anonymous_a_minute, "new links from your address"),
         }
+    }
+
+    /// For each step of long work, so that it ends when its user is removed or banned.
+    async fn require_rights_kept(&self, actor: &Actor) -> Result<()> {
+        let Some(credential) = actor.credential() else { return Ok(()) };
+        actor.require_rights_kept(
+            self.store.authenticate(credential.kind, credential.hash.clone()).await?,
+        )
     }
 }
 

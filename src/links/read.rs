@@ -2,11 +2,11 @@
 //! that does not exist.
 
 use super::Links;
-use crate::access::{Permission, ReadableLink};
+use crate::access::{EditableLink, Permission, ReadableLink};
 use crate::caller::Caller;
 use crate::error::{Error, Result};
-use crate::model::link::LinkId;
 use crate::model::link::address::Address;
+use crate::model::link::{Link, LinkId};
 
 /// How a caller names a link.
 #[derive(Debug, Clone, Copy)]
@@ -19,6 +19,17 @@ impl Links {
     /// Deleted links included.
     pub async fn get(&self, caller: &Caller, wanted: LinkRef<'_>) -> Result<ReadableLink> {
         caller.actor.require(Permission::ReadLinks)?;
+        let link = self.find(caller, wanted).await?;
+        caller.actor.readable(link).ok_or_else(no_such_link)
+    }
+
+    /// A token may be able to change links and not to read them.
+    pub async fn get_editable(&self, caller: &Caller, wanted: LinkRef<'_>) -> Result<EditableLink> {
+        caller.actor.require(Permission::EditLinks)?;
+        caller.actor.editable(self.find(caller, wanted).await?)
+    }
+
+    async fn find(&self, caller: &Caller, wanted: LinkRef<'_>) -> Result<Link> {
         let link = match wanted {
             LinkRef::Id(id) => self.store.link_by_id(id).await?,
             LinkRef::Key { key, domain } => {
@@ -27,7 +38,7 @@ impl Links {
                 self.store.link_by_key(address).await?
             }
         };
-        link.and_then(|link| caller.actor.readable(link)).ok_or_else(|| match wanted {
+        link.filter(|link| caller.actor.sees_links_of(link.owner)).ok_or_else(|| match wanted {
             LinkRef::Id(_) => Error::not_found("You have no such link. It may be another user's."),
             LinkRef::Key { .. } => no_such_link(),
         })

@@ -28,8 +28,8 @@ pub struct PastStream {
 }
 
 impl Links {
-    pub(super) fn stream(&self, actor: Actor, unsent: Stretch) -> LinkStream {
-        LinkStream { store: self.store.clone(), actor, unsent }
+    pub(super) fn stream(&self, actor: &Actor, unsent: Stretch) -> LinkStream {
+        LinkStream { store: self.store.clone(), actor: actor.clone(), unsent }
     }
 
     pub fn past(&self, link: &ReadableLink) -> PastStream {

@@ -6,12 +6,12 @@ use crate::error::Result;
 use crate::model::text::fold;
 
 impl Links {
-    pub async fn tags(&self, actor: Actor) -> Result<Vec<String>> {
+    pub async fn tags(&self, actor: &Actor) -> Result<Vec<String>> {
         self.store.tags(actor.scope()?).await
     }
 
     /// Each with its number of links, deleted ones included.
-    pub async fn counted_tags(&self, actor: Actor) -> Result<Vec<(String, i64)>> {
+    pub async fn counted_tags(&self, actor: &Actor) -> Result<Vec<(String, i64)>> {
         self.store.counted_tags(actor.scope()?).await
     }
 
@@ -19,7 +19,7 @@ impl Links {
     /// if that tag is among `held`, since then the user is correcting it.
     pub async fn spell_as_in_use(
         &self,
-        actor: Actor,
+        actor: &Actor,
         typed: &mut [String],
         held: &[String],
     ) -> Result<()> {

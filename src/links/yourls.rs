@@ -23,7 +23,7 @@ pub struct Expanded {
 }
 
 impl Links {
-    pub async fn expand(&self, actor: Actor, domain: DomainId, key: &str) -> Result<Expanded> {
+    pub async fn expand(&self, actor: &Actor, domain: DomainId, key: &str) -> Result<Expanded> {
         actor.require(Permission::ReadLinks)?;
         let missing = || Error::not_found("There is no such short URL.");
         let address = Address::typed(domain, key).ok_or_else(missing)?;
@@ -49,7 +49,7 @@ impl Links {
 
     pub async fn ranked(
         &self,
-        actor: Actor,
+        actor: &Actor,
         ranking: Ranking,
         start: u32,
         limit: u32,

@@ -1,10 +1,9 @@
-//! Users and their credentials.
+//! Users, and who they are at a sign-in provider.
 
 use icu_properties::props::{DefaultIgnorableCodePoint, GeneralCategory, GeneralCategoryGroup};
 use icu_properties::{CodePointMapData, CodePointSetData};
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use strum::IntoStaticStr;
 
 use super::text;
 use crate::error::{Error, Result};
@@ -15,7 +14,7 @@ const MAX_NAME_CHARS: usize = 64;
 pub struct UserId(pub i64);
 
 impl UserId {
-    /// The owner of anonymous links. A value, not NULL, so that unique indexes hold.
+    /// Stands for an anonymous caller, and for the command line.
     pub const NOBODY: Self = Self(0);
 }
 
@@ -23,10 +22,25 @@ impl UserId {
 pub struct User {
     pub id: UserId,
     pub name: String,
+    /// Empty for someone who only comes in by single sign-on.
     pub password_hash: String,
     pub admin: bool,
     pub disabled: bool,
     pub created_at: Timestamp,
+}
+
+impl User {
+    pub fn has_password(&self) -> bool {
+        !self.password_hash.is_empty()
+    }
+}
+
+/// Who someone is at a sign-in provider. It is part of the export format.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Identity {
+    pub issuer: String,
+    pub subject: String,
 }
 
 /// A user who is not stored yet.
@@ -52,44 +66,37 @@ pub fn parse_name(typed: &str) -> Result<String> {
     Ok(name)
 }
 
+/// The nearest thing to `wanted` that is a name, with room left for a number after it.
+pub fn name_like(wanted: &str) -> String {
+    let is_allowed = |c: &char| parse_name(&format!("a{c}")).is_ok();
+    let dotted = wanted.split_whitespace().collect::<Vec<_>>().join(".").to_lowercase();
+    let name: String = dotted.chars().filter(is_allowed).take(MAX_NAME_CHARS - 10).collect();
+    parse_name(&name).unwrap_or_else(|_| "user".into())
+}
+
 /// Scripts such as Devanagari and Thai cannot be written without these.
 fn is_visible_mark(c: char) -> bool {
     GeneralCategoryGroup::Mark.contains(CodePointMapData::<GeneralCategory>::new().get(c))
         && !CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c)
 }
 
-/// The names are stored.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, IntoStaticStr)]
-#[strum(serialize_all = "lowercase")]
-pub enum CredentialKind {
-    Session,
-    Token,
-    /// The one-time link for making the first admin.
-    Setup,
-}
-
-/// A secret that the server handed out. Only its hash is kept.
-#[derive(Debug, Clone)]
-pub struct Credential {
-    pub id: i64,
-    pub hash: String,
-    pub name: String,
-    pub created_at: Timestamp,
-    pub expires_at: Option<Timestamp>,
-}
-
-/// A credential that is not stored yet.
-#[derive(Debug, Clone)]
-pub struct CredentialDraft {
-    pub hash: String,
-    pub name: String,
-    pub created_at: Timestamp,
-    pub expires_at: Option<Timestamp>,
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn any_name_at_a_provider_gives_a_name_here() {
+        let long = "x".repeat(100);
+        for (wanted, name) in [
+            ("Front  Desk", "front.desk"),
+            ("a|1", "a1"),
+            ("\u{301}", "user"),
+            ("", "user"),
+            (&long, &long[..54]),
+        ] {
+            assert_eq!(name_like(wanted), name);
+        }
+    }
 
     #[test]
     fn a_name_may_be_in_any_script_but_hides_nothing() {

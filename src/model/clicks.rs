@@ -10,13 +10,14 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
-use super::account::UserId;
 use super::link::LinkId;
 use super::link::options::MAX_CLICKS;
+use super::owner::OwnerId;
 
 /// Every time zone in use is a whole number of quarter hours from UTC.
 pub const QUARTER_SECONDS: i64 = 900;
 pub const QUARTERS_A_DAY: i64 = 96;
+pub const LINKS_A_SHARD: i64 = 1024;
 
 pub const OTHER: &str = "other";
 pub const UNKNOWN: &str = "unknown";
@@ -80,10 +81,11 @@ pub type VisitorProfile = Option<ByDimension<CompactString>>;
 
 /// `count` clicks on one link in one quarter hour by visitors who look alike.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(from = "(LinkId, UserId, i64, usize, i64)", into = "(LinkId, UserId, i64, usize, i64)")]
+#[serde(from = "(LinkId, OwnerId, i64, usize, i64)", into = "(LinkId, OwnerId, i64, usize, i64)")]
 pub struct Cell {
     pub link: LinkId,
-    pub owner: UserId,
+    /// As the node that counted it knew it. The link may have moved since.
+    pub owner: OwnerId,
     /// Quarter hours since 1970.
     pub quarter: i64,
     /// An index into the parcel's `visitors`.
@@ -91,13 +93,13 @@ pub struct Cell {
     pub count: i64,
 }
 
-impl From<(LinkId, UserId, i64, usize, i64)> for Cell {
-    fn from((link, owner, quarter, visitor, count): (LinkId, UserId, i64, usize, i64)) -> Self {
+impl From<(LinkId, OwnerId, i64, usize, i64)> for Cell {
+    fn from((link, owner, quarter, visitor, count): (LinkId, OwnerId, i64, usize, i64)) -> Self {
         Self { link, owner, quarter, visitor, count }
     }
 }
 
-impl From<Cell> for (LinkId, UserId, i64, usize, i64) {
+impl From<Cell> for (LinkId, OwnerId, i64, usize, i64) {
     fn from(cell: Cell) -> Self {
         (cell.link, cell.owner, cell.quarter, cell.visitor, cell.count)
     }
@@ -118,14 +120,14 @@ impl Parcel {
 
 /// Neighbouring links share a shard, so that merging one touches few pages and is over quickly.
 pub fn shard_of(link: LinkId) -> i64 {
-    link.0 / 1024
+    link.0 / LINKS_A_SHARD
 }
 
 /// What a stored row counts the clicks of.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub enum Subject {
     Link(LinkId),
-    Owner(UserId),
+    Owner(OwnerId),
     Everyone,
 }
 

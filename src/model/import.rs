@@ -6,6 +6,7 @@ use jiff::Timestamp;
 use serde::Deserialize;
 
 use super::account::UserId;
+use super::owner::OwnerId;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize)]
 pub struct ImportId(pub i64);
@@ -21,6 +22,8 @@ pub struct ImportRecord {
     pub id: ImportId,
     /// `NOBODY` for the command line.
     pub user: UserId,
+    /// The user or team that it was run for.
+    pub owner: OwnerId,
     pub file_name: String,
     pub started_at: Timestamp,
     pub state: ImportState,
@@ -31,7 +34,7 @@ pub struct ImportRecord {
     /// The links that an undo has removed.
     pub removed: i64,
     pub has_ownerless_links: bool,
-    /// Whether some of its links belong to a user other than `user`.
+    /// Whether some of its links belong to someone other than `owner`.
     pub has_links_of_others: bool,
 }
 

@@ -8,8 +8,10 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 use strum::{Display, VariantNames};
 
+use super::account::UserId;
 use super::link::LinkId;
 use super::link::target::Target;
+use super::owner::Maker;
 use super::search::Search;
 use super::site::DomainId;
 use crate::error::{Error, Result};
@@ -43,6 +45,7 @@ pub enum State {
     Expired,
     UsedUp,
     Disabled,
+    Banned,
     Deleted,
 }
 
@@ -67,15 +70,26 @@ pub struct Filter {
     pub target_host: Option<String>,
     pub target: Option<Target>,
     pub target_prefix: Option<String>,
+    pub maker: Option<Maker>,
+    pub owned_or_made_by: Option<UserId>,
     pub among: Option<Vec<LinkId>>,
     /// Leaves out the links that were made after this one.
     pub through: Option<LinkId>,
 }
 
 impl Filter {
+    pub fn live_or_deleted() -> Self {
+        Self { presence: Presence::Either, ..Self::default() }
+    }
+
+    /// All that a ban on `user` covers.
+    pub fn owned_or_made_by(user: UserId) -> Self {
+        Self { owned_or_made_by: Some(user), ..Self::live_or_deleted() }
+    }
+
     /// These links, whether or not they are deleted.
     pub fn among(ids: Vec<LinkId>) -> Self {
-        Self { presence: Presence::Either, among: Some(ids), ..Self::default() }
+        Self { among: Some(ids), ..Self::live_or_deleted() }
     }
 }
 

@@ -1,20 +1,27 @@
 //! Plain types and their rules. Nothing here does I/O.
 
+pub mod abuse;
 pub mod account;
 pub mod base;
 pub mod brand;
 pub mod clicks;
 pub mod color;
+pub mod credential;
+pub mod event;
 pub mod host;
 pub mod id;
 pub mod import;
 pub mod link;
 pub mod listing;
+pub mod owner;
+pub mod principal;
 pub mod repeat;
 pub mod search;
 pub mod site;
+pub mod team;
 pub mod text;
 pub mod time;
+pub mod token;
 pub mod visit;
 
 /// Property tests run from a fixed seed, so that a failure repeats.

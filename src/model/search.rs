@@ -211,11 +211,11 @@ mod tests {
     use proptest::prelude::*;
 
     use super::*;
-    use crate::model::account::UserId;
     use crate::model::link::LinkId;
     use crate::model::link::draft::LinkDraft;
     use crate::model::link::key::Key;
     use crate::model::link::target::Target;
+    use crate::model::owner::OwnerId;
     use crate::model::site::DomainId;
 
     fn words(title: &str, url: &str) -> Words {
@@ -223,7 +223,7 @@ mod tests {
             key: Key::parse("k").ok(),
             target: Target::parse(url, &[]).ok(),
             title: Some(title.into()),
-            ..LinkDraft::blank(UserId(1), DomainId::DEFAULT)
+            ..LinkDraft::blank(OwnerId(1), DomainId::DEFAULT)
         };
         Words::of(&draft.into_link(LinkId(1)).unwrap())
     }

@@ -10,7 +10,8 @@ use serde::{Deserialize, Serialize};
 use super::brand::Brand;
 use super::host;
 use super::link::target::Target;
-use crate::error::{Error, Result, quoted};
+use super::owner::OwnerId;
+use crate::error::{Code, Error, Result, quoted};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub struct DomainId(pub i64);
@@ -34,9 +35,15 @@ pub struct DomainSettings {
 pub struct Domain {
     pub id: DomainId,
     pub settings: DomainSettings,
+    /// The teams that it is reserved for. Empty if it is open to all.
+    pub teams: Vec<OwnerId>,
 }
 
 impl Domain {
+    pub fn is_open_to(&self, owner: OwnerId) -> bool {
+        self.teams.is_empty() || self.teams.contains(&owner)
+    }
+
     /// Whose keys it serves.
     pub fn keys(&self) -> DomainId {
         if self.settings.shares_keys { DomainId::DEFAULT } else { self.id }
@@ -100,6 +107,24 @@ impl Site {
                 "domain",
                 format!("{} is not a domain of this server. An admin can add it.", quoted(&name)),
             )),
+        }
+    }
+
+    /// Refuses a domain that is reserved for teams other than `owner`.
+    pub fn require_open_to(&self, id: DomainId, owner: OwnerId) -> Result<()> {
+        if id == DomainId::DEFAULT {
+            return Ok(());
+        }
+        match self.domains.values().find(|domain| domain.id == id) {
+            Some(domain) if !domain.is_open_to(owner) => {
+                let detail = format!(
+                    "{} is reserved, so a link there has to belong to one of the teams that an admin \
+                     has named for it.",
+                    domain.settings.host
+                );
+                Err(Error::new(Code::Forbidden, detail).at("domain"))
+            }
+            _ => Ok(()),
         }
     }
 

@@ -56,6 +56,7 @@ pub enum Gate {
 /// Why a link turns every visitor away.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Closed {
+    Banned,
     Deleted,
     Blocked,
     Disabled,
@@ -71,7 +72,7 @@ pub fn decide<'a>(
     visitor: &Visitor<'_>,
     now: Timestamp,
 ) -> Decision<'a> {
-    let Some(target) = &link.target else { return Decision::Closed(Closed::Deleted) };
+    let Some(target) = &link.target else { return Decision::Closed(why_gone(link.options())) };
     if let Some(why) = closed_to_all(target, link.options(), site, now) {
         return Decision::Closed(why);
     }
@@ -84,6 +85,7 @@ pub fn decide<'a>(
         ref password_hash,
         forward_query,
         disabled: _,
+        ban: _,
         unknown: _,
     } = *link.options();
     if password_hash.is_some() && !visitor.gave_password {
@@ -106,13 +108,20 @@ pub fn decide<'a>(
     Decision::Redirect(Redirect { to, status: redirect_status, cache })
 }
 
+/// For a link that is deleted. Its ban is the graver fact.
+fn why_gone(options: &Options) -> Closed {
+    if options.ban.is_some() { Closed::Banned } else { Closed::Deleted }
+}
+
 fn closed_to_all(
     target: &Target,
     options: &Options,
     site: &Site,
     now: Timestamp,
 ) -> Option<Closed> {
-    if site.block_on(target).is_some() {
+    if options.ban.is_some() {
+        Some(Closed::Banned)
+    } else if site.block_on(target).is_some() {
         Some(Closed::Blocked)
     } else if options.disabled {
         Some(Closed::Disabled)
@@ -144,7 +153,7 @@ fn why_parts_closed(
     site: &Site,
     now: Timestamp,
 ) -> Option<Closed> {
-    let Some(target) = target else { return Some(Closed::Deleted) };
+    let Some(target) = target else { return Some(why_gone(options)) };
     let is_used_up = options.max_clicks.is_some_and(|most| uses >= most);
     closed_to_all(target, options, site, now).or(is_used_up.then_some(Closed::UsedUp))
 }
@@ -153,6 +162,7 @@ impl Closed {
     /// For a badge.
     pub fn label(self) -> &'static str {
         match self {
+            Self::Banned => "Banned",
             Self::Deleted => "Deleted",
             Self::Blocked => "Blocked",
             Self::Disabled => "Disabled",
@@ -165,6 +175,7 @@ impl Closed {
     /// For an owner, after "because" or "but".
     pub fn reason(self) -> &'static str {
         match self {
+            Self::Banned => "an admin has banned it",
             Self::Deleted => "it is deleted",
             Self::Blocked => "its target's host is blocked",
             Self::Disabled => "it is disabled",
@@ -178,6 +189,9 @@ impl Closed {
 impl From<Closed> for Error {
     fn from(why: Closed) -> Self {
         match why {
+            Closed::Banned => {
+                Self::new(Code::Banned, "The admins of this site have taken this link down.")
+            }
             Closed::Deleted => {
                 Self::new(Code::Deleted, "This link was deleted and no longer leads anywhere.")
             }
@@ -202,10 +216,10 @@ impl From<Closed> for Error {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::account::UserId;
     use crate::model::link::LinkId;
     use crate::model::link::options::Options;
     use crate::model::link::target::Target;
+    use crate::model::owner::OwnerId;
 
     const URL: &str = "https://example.com/#top";
 
@@ -214,7 +228,7 @@ mod tests {
     }
 
     fn link(options: Options) -> CachedLink {
-        CachedLink::new(LinkId(1), UserId(1), Some(Target::parse(URL, &[]).unwrap()), options)
+        CachedLink::new(LinkId(1), OwnerId(1), Some(Target::parse(URL, &[]).unwrap()), options)
     }
 
     fn redirect(to: &str, cache: CachePolicy) -> Decision<'_> {

@@ -134,7 +134,7 @@ impl Passwords {
             return Ok(is_right);
         }
         // Not by link, since an owner could bring any number of those.
-        let slot = enter(&self.links, Party::User(link.owner)).await?;
+        let slot = enter(&self.links, Party::Owner(link.owner)).await?;
         if let Some(is_right) = judge_from_memory()? {
             return Ok(is_right);
         }

@@ -16,9 +16,9 @@ pub const MAX_LOGO_PIXELS: u32 = 2048;
 const STORED_PIXELS: u32 = 384;
 
 impl SiteService {
-    pub async fn set_brand(&self, actor: Actor, brand: Brand) -> Result<()> {
+    pub async fn set_brand(&self, actor: &Actor, brand: Brand) -> Result<()> {
         actor.require(Permission::ManageSite)?;
-        self.changes.after(self.store.set_brand(brand)).await
+        self.changes.after(self.store.set_brand(brand, actor.author())).await
     }
 }
 

@@ -7,15 +7,16 @@ use crate::error::{Error, Result};
 use crate::model::host;
 use crate::model::link::slip;
 use crate::model::link::target::Target;
+use crate::model::owner::OwnerId;
 use crate::model::site::{Domain, DomainId, DomainSettings};
 
 impl SiteService {
-    pub fn domains(&self, actor: Actor) -> Result<Vec<Domain>> {
+    pub fn domains(&self, actor: &Actor) -> Result<Vec<Domain>> {
         actor.require(Permission::ManageSite)?;
         Ok(self.peek().domains().into_iter().cloned().collect())
     }
 
-    pub fn domain(&self, actor: Actor, id: DomainId) -> Result<DomainSettings> {
+    pub fn domain(&self, actor: &Actor, id: DomainId) -> Result<DomainSettings> {
         let found = self.domains(actor)?.into_iter().find(|domain| domain.id == id);
         Ok(found.ok_or(Error::not_found("There is no such domain."))?.settings)
     }
@@ -33,14 +34,14 @@ impl SiteService {
         }
         let settings = DomainSettings { host: host.clone(), ..typed };
         let settings = self.with_checked_redirects(caller, settings)?;
-        self.changes.after(self.store.add_domain(settings)).await?;
+        self.changes.after(self.store.add_domain(settings, caller.actor.author())).await?;
         Ok(host)
     }
 
     /// Adds a domain as another server had it, without the checks of `add_domain`.
-    pub async fn import_domain(&self, actor: Actor, settings: DomainSettings) -> Result<()> {
+    pub async fn import_domain(&self, actor: &Actor, settings: DomainSettings) -> Result<()> {
         actor.require(Permission::MoveServer)?;
-        self.changes.after(self.store.add_domain(settings)).await
+        self.changes.after(self.store.add_domain(settings, actor.author())).await
     }
 
     /// Takes the port and the two redirects from `typed`; the rest of a domain is fixed. An empty
@@ -51,7 +52,7 @@ impl SiteService {
         id: DomainId,
         typed: DomainSettings,
     ) -> Result<()> {
-        let known = self.domain(caller.actor, id)?.host;
+        let known = self.domain(&caller.actor, id)?.host;
         let host = match typed.host.trim() {
             "" => known.clone(),
             typed => host::parse(typed, "host")?,
@@ -64,12 +65,26 @@ impl SiteService {
             return Err(Error::invalid("host", detail));
         }
         let settings = self.with_checked_redirects(caller, DomainSettings { host, ..typed })?;
-        self.changes.after(self.store.update_domain(id, settings)).await
+        self.changes.after(self.store.update_domain(id, settings, caller.actor.author())).await
     }
 
-    pub async fn remove_domain(&self, actor: Actor, id: DomainId) -> Result<()> {
+    /// Only links of these `teams` can be put on it from now on. With none, it is open to all.
+    pub async fn reserve_domain(
+        &self,
+        actor: &Actor,
+        id: DomainId,
+        teams: Vec<OwnerId>,
+    ) -> Result<()> {
+        if self.domain(actor, id)?.shares_keys && !teams.is_empty() {
+            let detail = "This domain serves the default domain's links, so it cannot be reserved.";
+            return Err(Error::invalid("teams", detail));
+        }
+        self.changes.after(self.store.reserve_domain(id, teams, actor.author())).await
+    }
+
+    pub async fn remove_domain(&self, actor: &Actor, id: DomainId) -> Result<()> {
         actor.require(Permission::ManageSite)?;
-        self.changes.after(self.store.remove_domain(id)).await
+        self.changes.after(self.store.remove_domain(id, actor.author())).await
     }
 
     /// Where the root of `authority` leads, unless that has come to be blocked or a circle.

@@ -63,26 +63,28 @@ impl SiteService {
         self.fixed_anonymous.unwrap_or_else(|| self.peek().anonymous)
     }
 
-    pub async fn set_anonymous(&self, actor: Actor, allowed: bool) -> Result<()> {
+    pub async fn set_anonymous(&self, actor: &Actor, allowed: bool) -> Result<()> {
         actor.require(Permission::ManageSite)?;
-        self.changes.after(self.store.set_anonymous(allowed)).await
+        self.changes.after(self.store.set_anonymous(allowed, actor.author())).await
     }
 
     /// Each blocked host, and since when.
-    pub async fn blocks(&self, actor: Actor) -> Result<Vec<(String, Timestamp)>> {
+    pub async fn blocks(&self, actor: &Actor) -> Result<Vec<(String, Timestamp)>> {
         actor.require(Permission::ManageSite)?;
         self.store.blocks().await
     }
 
     /// A block covers the host's subdomains and every port. Says whether the list changed.
-    pub async fn set_block(&self, actor: Actor, typed: &str, blocked: bool) -> Result<bool> {
+    pub async fn set_block(&self, actor: &Actor, typed: &str, blocked: bool) -> Result<bool> {
         actor.require(Permission::ManageSite)?;
-        self.changes.after(self.store.set_block(host::parse_name(typed, "host")?, blocked)).await
+        self.changes
+            .after(self.store.set_block(host::parse_name(typed, "host")?, blocked, actor.author()))
+            .await
     }
 
     /// Unlike `set_block`, does not wait for this node to read the whole list again.
-    pub async fn import_block(&self, actor: Actor, typed: &str) -> Result<()> {
+    pub async fn import_block(&self, actor: &Actor, typed: &str) -> Result<()> {
         actor.require(Permission::MoveServer)?;
-        self.store.set_block(host::parse_name(typed, "host")?, true).await.map(drop)
+        self.store.set_block(host::parse_name(typed, "host")?, true, actor.author()).await.map(drop)
     }
 }

@@ -6,13 +6,17 @@ use std::time::Instant;
 use jiff::Timestamp;
 
 use crate::access::Scope;
+use crate::model::account::{User, UserId};
 use crate::model::clicks::Counts;
+use crate::model::credential::Credential;
 use crate::model::link::address::Address;
 use crate::model::link::draft::Past;
 use crate::model::link::{Link, LinkId, PastTarget};
 use crate::model::listing::Cursor;
+use crate::model::owner::Owner;
 use crate::model::repeat::ReceiptId;
 use crate::model::site::Site;
+use crate::model::team::TeamRole;
 
 /// Keys that one bulk edit may cover, past ones included. Each is an entry of the change log,
 /// and other writes wait for the edit.
@@ -43,7 +47,7 @@ pub enum Change {
     Key(Address),
     /// Domains, blocks, the brand or the anonymous switch.
     Site,
-    /// A user or one of their credentials.
+    /// A user, their teams or one of their credentials.
     Access,
 }
 
@@ -60,12 +64,17 @@ pub struct ChangesSince {
     pub end: LogPosition,
     /// Present if it may have changed.
     pub site: Option<Site>,
+    /// Likewise.
+    pub admin_tokens: Option<Vec<AdminToken>>,
     pub install_id: String,
     /// What was known is not in the log any more, so `changes` start anew.
     pub has_lost_commits: bool,
     /// The log may go on after `end`.
     pub has_more: bool,
 }
+
+/// A token of an enabled admin.
+pub type AdminToken = (User, Credential);
 
 #[derive(Debug, Clone)]
 pub enum Inserted {
@@ -181,7 +190,34 @@ pub struct GrantedLease {
 pub enum UserChange {
     Password(String),
     Disabled(bool),
+    /// Disables them, for this reason.
+    Banned(String),
     Admin(bool),
+}
+
+#[derive(Debug, Clone)]
+pub struct MemberChange {
+    pub team: Owner,
+    pub user: UserId,
+    /// `None` removes them.
+    pub role: Option<TeamRole>,
+    /// The member who asks for it. `None` for an admin, who may also leave a team without an owner.
+    pub asked_by: Option<UserId>,
+}
+
+/// Which events to list.
+#[derive(Debug, Clone, Copy)]
+pub enum Trail {
+    Link(LinkId),
+    Links(Scope),
+}
+
+/// What is past the time for which it is kept.
+#[derive(Debug, Clone, Copy)]
+pub enum Expired {
+    Events,
+    AnonymousMakers,
+    MovedLinks,
 }
 
 /// One process's numbered batch of clicks: serialised parcels by shard.
@@ -201,4 +237,10 @@ pub enum Selection {
         scope: Scope,
         tag: Option<String>,
     },
+}
+
+pub struct SignedIn {
+    pub user: User,
+    /// Whether this login has made them.
+    pub is_new: bool,
 }

@@ -39,6 +39,40 @@ diesel::table! {
         name -> Text,
         created_at -> BigInt,
         expires_at -> Nullable<BigInt>,
+        scopes -> Nullable<Text>,
+        team_id -> Nullable<BigInt>,
+        last_used_at -> Nullable<BigInt>,
+    }
+}
+
+diesel::table! {
+    identities (issuer, subject) {
+        issuer -> Text,
+        subject -> Text,
+        user_id -> BigInt,
+    }
+}
+
+diesel::table! {
+    teams (id) {
+        id -> BigInt,
+        name -> Text,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    team_members (team_id, user_id) {
+        team_id -> BigInt,
+        user_id -> BigInt,
+        role -> Text,
+    }
+}
+
+diesel::table! {
+    domain_teams (domain_id, team_id) {
+        domain_id -> BigInt,
+        team_id -> BigInt,
     }
 }
 
@@ -91,6 +125,7 @@ diesel::table! {
         history_until -> Nullable<BigInt>,
         row_hash -> Nullable<Text>,
         loose_words -> Nullable<Text>,
+        created_by -> Nullable<BigInt>,
     }
 }
 
@@ -136,6 +171,7 @@ diesel::table! {
         last_link -> BigInt,
         undone_at -> Nullable<BigInt>,
         removed -> BigInt,
+        owner_id -> BigInt,
     }
 }
 
@@ -235,5 +271,47 @@ diesel::table! {
     }
 }
 
+diesel::table! {
+    click_moves (link_id, start) {
+        link_id -> BigInt,
+        start -> BigInt,
+        owner_id -> BigInt,
+    }
+}
+
+diesel::table! {
+    moved_links (link_id) {
+        link_id -> BigInt,
+        owner_id -> BigInt,
+        moved_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    events (id) {
+        id -> BigInt,
+        happened_at -> BigInt,
+        kind -> Text,
+        author -> Text,
+        owner_id -> Nullable<BigInt>,
+        former_owner_id -> Nullable<BigInt>,
+        subject -> Text,
+        link_id -> Nullable<BigInt>,
+        shared_by -> Nullable<Text>,
+        changes -> Nullable<Text>,
+    }
+}
+
+diesel::table! {
+    abuse_reports (id) {
+        id -> BigInt,
+        link_id -> BigInt,
+        reporter -> BigInt,
+        reason -> Text,
+        target -> Text,
+        reported_at -> BigInt,
+    }
+}
+
 diesel::allow_tables_to_appear_in_same_query!(links, link_keys, link_tags, click_counts);
-diesel::allow_tables_to_appear_in_same_query!(users, credentials);
+diesel::allow_tables_to_appear_in_same_query!(users, credentials, identities, teams, team_members);

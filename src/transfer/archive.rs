@@ -6,15 +6,19 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::model::account::Identity;
 use crate::model::clicks::Breakdown;
 use crate::model::id::Counters;
+use crate::model::link::ban::Ban;
 use crate::model::link::claim::Origin;
 use crate::model::link::options::{Options, RedirectStatus, is_default};
 use crate::model::site::DomainSettings;
+use crate::model::team::TeamRole;
+use crate::model::token::TokenScope;
 
 /// Of an export that holds nothing but what the first release reads.
 pub const FIRST_VERSION: u32 = 1;
-/// Adds `Line::Brand`.
+/// Adds the brand, teams, identities, tokens' limits, bans, and makers other than the owner.
 pub const VERSION: u32 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -29,8 +33,19 @@ pub enum Line {
         key_secret: String,
         anonymous: bool,
     },
+    /// It comes before the lines that name it.
+    Team {
+        name: String,
+        created_at: Timestamp,
+    },
     User(UserRecord),
-    Domain(DomainSettings),
+    Domain {
+        #[serde(flatten)]
+        settings: DomainSettings,
+        /// The teams that it is reserved for.
+        #[serde(default, skip_serializing_if = "is_default")]
+        teams: Vec<String>,
+    },
     Block {
         host: String,
     },
@@ -42,10 +57,25 @@ pub enum Line {
     },
 }
 
+impl Line {
+    /// For a line that is no link: whether the first release could not read it.
+    pub fn is_newer(&self) -> bool {
+        match self {
+            Self::Team { .. } | Self::Brand(_) => true,
+            Self::User(user) => {
+                !user.identities.is_empty()
+                    || user.tokens.iter().any(|token| token.scopes.is_some())
+            }
+            _ => false,
+        }
+    }
+}
+
 #[derive(Debug, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct UserRecord {
     pub name: String,
+    /// Empty for someone who only comes in by single sign-on.
     pub password_hash: String,
     #[serde(default)]
     pub admin: bool,
@@ -54,6 +84,17 @@ pub struct UserRecord {
     pub created_at: Timestamp,
     #[serde(default)]
     pub tokens: Vec<TokenRecord>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub identities: Vec<Identity>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub teams: Vec<MembershipRecord>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct MembershipRecord {
+    pub name: String,
+    pub role: TeamRole,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -63,6 +104,10 @@ pub struct TokenRecord {
     pub hash: String,
     pub created_at: Timestamp,
     pub expires_at: Option<Timestamp>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub scopes: Option<Vec<TokenScope>>,
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub team: Option<String>,
 }
 
 /// An empty text stands for none.
@@ -93,6 +138,11 @@ pub struct LinkRecord {
     #[serde(skip_serializing_if = "is_default")]
     pub owner: String,
     #[serde(skip_serializing_if = "is_default")]
+    pub team: String,
+    /// Absent if its owner made it, and empty if nobody is known to have.
+    #[serde(skip_serializing_if = "is_default")]
+    pub created_by: Option<String>,
+    #[serde(skip_serializing_if = "is_default")]
     pub title: String,
     #[serde(skip_serializing_if = "is_default")]
     pub tags: Vec<String>,
@@ -113,6 +163,8 @@ pub struct LinkRecord {
     pub forward_query: bool,
     #[serde(skip_serializing_if = "is_default")]
     pub disabled: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub ban: Option<Box<Ban>>,
     #[serde(skip_serializing_if = "is_default")]
     pub deleted_at: Option<Timestamp>,
     #[serde(skip_serializing_if = "is_default")]
@@ -197,6 +249,7 @@ impl LinkRecord {
             password_hash,
             forward_query,
             disabled,
+            ban,
             unknown,
         } = options;
         Self {
@@ -208,6 +261,7 @@ impl LinkRecord {
             password_hash,
             forward_query,
             disabled,
+            ban,
             unknown_options: unknown,
             ..Self::default()
         }
@@ -222,7 +276,8 @@ impl LinkRecord {
             max_clicks: self.max_clicks,
             password_hash: self.password_hash.clone(),
             forward_query: self.forward_query,
-            disabled: self.disabled,
+            disabled: self.disabled || self.ban.is_some(),
+            ban: self.ban.clone(),
             unknown: serde_json::Map::new(),
         }
     }

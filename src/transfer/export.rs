@@ -3,7 +3,6 @@
 //! A caller gets the links that they may see. Hashes and secrets go to the operator alone.
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use foldhash::HashMap;
 use jiff::Timestamp;
 use serde::Deserialize;
 use strum::{Display, EnumString, VariantNames};
@@ -15,11 +14,11 @@ use crate::access::{Actor, Permission};
 use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::links::export::ExportedLink;
-use crate::model::account::UserId;
 use crate::model::base::Base;
 use crate::model::brand::Brand;
 use crate::model::link::draft::Past;
 use crate::model::link::{Link, LinkId};
+use crate::model::owner::{Names, Owner, OwnerId};
 use crate::model::site::{DomainId, Site};
 
 /// Each name is also the file's extension.
@@ -41,7 +40,7 @@ pub struct Export {
     base: Base,
     format: ExportFormat,
     site: Site,
-    owners: HashMap<UserId, String>,
+    names: Names,
     /// What comes before the links, until it has been given out.
     head: Option<Vec<u8>>,
     last_link: Option<LinkId>,
@@ -53,14 +52,15 @@ pub struct Export {
 
 impl Transfer {
     pub async fn export(&self, caller: &Caller, format: ExportFormat) -> Result<Export> {
-        caller.actor.require(Permission::ReadLinks)?;
+        // Once the first part is sent, it is too late for a refusal.
+        caller.actor.scope()?;
         let mut export = Export {
             transfer: self.clone(),
-            actor: caller.actor,
+            actor: caller.actor.clone(),
             base: caller.base.clone(),
             format,
             site: Site::default(),
-            owners: HashMap::default(),
+            names: Names::default(),
             head: None,
             last_link: None,
             long_line: None,
@@ -99,11 +99,15 @@ impl Export {
             }
         }
         let with_past = self.format == ExportFormat::Jsonl;
-        let links = self.transfer.links.page_after(self.actor, self.last_link, with_past).await?;
+        let links = self.transfer.links.page_after(&self.actor, self.last_link, with_past).await?;
         self.last_link = links.last().map(|last| last.link.id);
         self.is_finished = links.is_empty();
         let lacks_names = links.iter().any(|exported| !self.has_names_of(&exported.link));
         let mut lines = if lacks_names { self.learn_names().await? } else { Vec::new() };
+        if !self.moves_server() {
+            let links = links.iter().map(|exported| &exported.link);
+            self.names = self.transfer.teams.names_in(&self.actor, links).await?;
+        }
         match self.format {
             ExportFormat::Csv => self.rows(&links),
             ExportFormat::Jsonl if self.is_finished => json_lines(self.closing().await?),
@@ -130,20 +134,15 @@ impl Export {
         self.actor.may(Permission::MoveServer)
     }
 
-    fn owner(&self, id: UserId) -> &str {
-        self.owners.get(&id).map_or("", String::as_str)
-    }
-
     fn rows(&self, links: &[ExportedLink]) -> Result<Vec<u8>> {
         let live =
             links.iter().map(|exported| &exported.link).filter(|link| link.deleted_at.is_none());
-        sheet::rows(live.map(|link| (link, self.owner(link.owner))), &self.base, &self.site)
+        sheet::rows(live, &self.names, &self.base, &self.site)
     }
 
     fn record(&mut self, link: Link, past: Past) -> LinkRecord {
         self.links_written += 1;
-        let owner = self.owner(link.owner).to_owned();
-        let mut record = record::of_link(link, past, owner, &self.site);
+        let mut record = record::of_link(link, past, &self.names, &self.site);
         if !self.moves_server() {
             record.password_hash = None;
             // Any of these may be a secret too.
@@ -154,46 +153,75 @@ impl Export {
 
     fn has_names_of(&self, link: &Link) -> bool {
         let is_named = |domain| domain == DomainId::DEFAULT || self.site.host(domain).is_some();
-        (link.owner == UserId::NOBODY || self.owners.contains_key(&link.owner))
+        let is_known = |id| id == OwnerId::NOBODY || self.names.get(id).is_some();
+        let knows_people =
+            is_known(link.owner) && link.maker.user().is_none_or(|user| is_known(user.into()));
+        (knows_people || !self.moves_server())
             && link.claims.iter().all(|claim| is_named(claim.domain))
     }
 
-    /// Reads the users and domains, to which more may be added while the export runs. When the
-    /// whole server moves, returns a line for each that is new.
+    /// Reads the domains, to which more may be added while the export runs. When the whole server
+    /// moves, also the teams and users, and returns a line for each that is new.
     async fn learn_names(&mut self) -> Result<Vec<Line>> {
-        let Transfer { accounts, site, .. } = &self.transfer;
+        let known = std::mem::replace(&mut self.site, self.transfer.site.latest().await?);
         if !self.moves_server() {
-            self.owners = accounts.owner_names(self.actor).await?;
-            self.site = site.latest().await?;
             return Ok(Vec::new());
         }
+        let mut lines = self.new_owners().await?;
+        for domain in
+            self.site.domains().into_iter().filter(|domain| known.host(domain.id).is_none())
+        {
+            let teams = domain.teams.iter().filter_map(|team| self.names.team(*team));
+            let mut teams: Vec<_> = teams.map(str::to_owned).collect();
+            teams.sort();
+            lines.push(Line::Domain { settings: domain.settings.clone(), teams });
+        }
+        Ok(lines)
+    }
+
+    async fn new_owners(&mut self) -> Result<Vec<Line>> {
+        let Self { transfer: Transfer { accounts, teams, .. }, actor, names, .. } = self;
         let mut lines = Vec::new();
-        for user in accounts.users(self.actor).await? {
-            if self.owners.insert(user.id, user.name.clone()).is_none() {
-                let tokens = accounts.export_tokens(self.actor, user.id).await?;
-                lines.push(Line::User(record::of_user(user, tokens)));
+        for team in teams.all(actor).await? {
+            if names.get(team.id).is_none() {
+                names.extend([team.as_owner()]);
+                lines.push(Line::Team { name: team.name, created_at: team.created_at });
             }
         }
-        let known = std::mem::replace(&mut self.site, site.latest().await?);
-        let new = self.site.domains().into_iter().filter(|domain| known.host(domain.id).is_none());
-        lines.extend(new.map(|domain| Line::Domain(domain.settings.clone())));
+        for user in accounts.users(actor).await? {
+            if names.get(user.id.into()).is_none() {
+                names.extend([Owner::user(user.id, &user.name)]);
+                let tokens = accounts.export_tokens(actor, user.id).await?;
+                let identities = accounts.export_identities(actor, user.id).await?;
+                let memberships = teams.memberships_of(actor, user.clone()).await?;
+                lines.push(Line::User(record::of_user(
+                    user,
+                    tokens,
+                    identities,
+                    memberships,
+                    names,
+                )));
+            }
+        }
         Ok(lines)
     }
 
     async fn opening(&self, names: Vec<Line>) -> Result<Vec<Line>> {
-        let brand = &self.site.brand;
-        let has_brand = self.moves_server() && *brand != Brand::default();
-        let version = if has_brand { VERSION } else { FIRST_VERSION };
-        let mut lines = vec![Line::Snowlink { version, exported_at: Some(Timestamp::now()) }];
+        let mut lines = Vec::new();
         if self.moves_server() {
-            if let Some(key_secret) = self.transfer.ids.key_secret(self.actor).await? {
+            if let Some(key_secret) = self.transfer.ids.key_secret(&self.actor).await? {
                 lines.push(Line::Server { key_secret, anonymous: self.site.anonymous });
             }
             lines.extend(names);
-            let blocks = self.transfer.site.blocks(self.actor).await?;
+            let blocks = self.transfer.site.blocks(&self.actor).await?;
             lines.extend(blocks.into_iter().map(|(host, _)| Line::Block { host }));
+            let brand = &self.site.brand;
+            lines.extend((*brand != Brand::default()).then(|| Line::Brand(brand_record(brand))));
         }
-        lines.extend(has_brand.then(|| Line::Brand(brand_record(brand))));
+        let is_newer = lines.iter().any(Line::is_newer)
+            || self.transfer.links.has_bans_or_makers(&self.actor).await?;
+        let version = if is_newer { VERSION } else { FIRST_VERSION };
+        lines.insert(0, Line::Snowlink { version, exported_at: Some(Timestamp::now()) });
         Ok(lines)
     }
 
@@ -201,7 +229,7 @@ impl Export {
     async fn closing(&self) -> Result<Vec<Line>> {
         let mut lines = Vec::new();
         if self.moves_server() {
-            lines.push(Line::Counters(self.transfer.ids.counters(self.actor).await?));
+            lines.push(Line::Counters(self.transfer.ids.counters(&self.actor).await?));
         }
         lines.push(Line::End { links: self.links_written });
         Ok(lines)

@@ -24,6 +24,7 @@ use crate::limits::lane::{Lane, Slot};
 use crate::limits::party::Party;
 use crate::links::Links;
 use crate::site::SiteService;
+use crate::teams::Teams;
 
 /// Each holds its file in memory a few times over. No user gets both slots.
 const UPLOADS_AT_ONCE: usize = 2;
@@ -34,6 +35,7 @@ const UPLOAD_PATIENCE: Duration = Duration::from_secs(45);
 pub struct Transfer {
     links: Arc<Links>,
     accounts: Arc<Accounts>,
+    teams: Arc<Teams>,
     site: Arc<SiteService>,
     ids: Arc<Ids>,
     uploads: Lane,
@@ -43,10 +45,18 @@ impl Transfer {
     pub fn new(
         links: Arc<Links>,
         accounts: Arc<Accounts>,
+        teams: Arc<Teams>,
         site: Arc<SiteService>,
         ids: Arc<Ids>,
     ) -> Self {
-        Self { links, accounts, site, ids, uploads: Lane::new(UPLOADS_AT_ONCE, UPLOADS_WAITING) }
+        Self {
+            links,
+            accounts,
+            teams,
+            site,
+            ids,
+            uploads: Lane::new(UPLOADS_AT_ONCE, UPLOADS_WAITING),
+        }
     }
 
     /// The turn to work on a file that has arrived whole.

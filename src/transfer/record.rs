@@ -1,30 +1,50 @@
 //! From a stored link or user to its record in an export. Nothing of it is lost but row numbers.
 
 use super::archive::{
-    AliasRecord, ClickRecord, IdRecord, LinkRecord, PastTargetRecord, TokenRecord, UserRecord,
+    AliasRecord, ClickRecord, IdRecord, LinkRecord, MembershipRecord, PastTargetRecord,
+    TokenRecord, UserRecord,
 };
-use crate::model::account::{Credential, User};
+use crate::model::account::{Identity, User};
 use crate::model::clicks::{Counts, Dimension, QUARTER_SECONDS};
+use crate::model::credential::Credential;
 use crate::model::link::draft::Past;
 use crate::model::link::url_hash::UrlHash;
 use crate::model::link::{Link, PastTarget};
+use crate::model::owner::{Names, OwnerId};
 use crate::model::site::Site;
+use crate::model::team::Membership;
 use crate::model::time;
 
-/// `tokens` are newest first.
-pub fn of_user(user: User, tokens: Vec<Credential>) -> UserRecord {
+/// `tokens` are newest first, and `names` has their teams.
+pub fn of_user(
+    user: User,
+    tokens: Vec<Credential>,
+    identities: Vec<Identity>,
+    memberships: Vec<Membership>,
+    names: &Names,
+) -> UserRecord {
     let User { name, password_hash, admin, disabled, created_at, .. } = user;
-    let token = |Credential { name, hash, created_at, expires_at, .. }| TokenRecord {
-        name,
-        hash,
-        created_at,
-        expires_at,
+    let token = |Credential { name, hash, created_at, expires_at, limits, .. }| {
+        // A token whose team has no name in the file is left out, since it would come in unlimited.
+        let team = match limits.team {
+            Some(team) => Some(names.team(team)?.to_owned()),
+            None => None,
+        };
+        Some(TokenRecord { name, hash, created_at, expires_at, scopes: limits.scopes, team })
     };
-    let tokens = tokens.into_iter().rev().map(token).collect();
-    UserRecord { name, password_hash, admin, disabled, created_at, tokens }
+    let tokens = tokens.into_iter().rev().filter_map(token).collect();
+    let membership = |Membership { team, role }| MembershipRecord { name: team.name, role };
+    let teams = memberships.into_iter().map(membership).collect();
+    UserRecord { name, password_hash, admin, disabled, created_at, tokens, identities, teams }
 }
 
-pub fn of_link(link: Link, past: Past, owner: String, site: &Site) -> LinkRecord {
+/// `None` where the owner says it all. No pseudonym is exported.
+fn created_by(link: &Link, names: &Names) -> Option<String> {
+    let user = link.maker.user().map_or(OwnerId::NOBODY, OwnerId::from);
+    (user != link.owner).then(|| names.maker(link.maker).unwrap_or_default().to_owned())
+}
+
+pub fn of_link(link: Link, past: Past, names: &Names, site: &Site) -> LinkRecord {
     let host = |domain| site.host(domain).unwrap_or_default().to_owned();
     let shared = link
         .url_hash
@@ -53,7 +73,9 @@ pub fn of_link(link: Link, past: Past, owner: String, site: &Site) -> LinkRecord
         domain: host(link.domain),
         origin,
         aliases,
-        owner,
+        owner: names.user(link.owner).unwrap_or_default().into(),
+        team: names.team(link.owner).unwrap_or_default().into(),
+        created_by: created_by(&link, names),
         title: link.title.unwrap_or_default(),
         tags: link.tags,
         created_at: Some(link.created_at),

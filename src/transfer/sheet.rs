@@ -9,10 +9,11 @@ use crate::model::base::Base;
 use crate::model::link::claim::Claim;
 use crate::model::link::options::Options;
 use crate::model::link::{Link, key};
+use crate::model::owner::Names;
 use crate::model::site::Site;
 use crate::model::text;
 
-const COLUMNS: [&str; 19] = [
+const COLUMNS: [&str; 22] = [
     "key",
     "short_url",
     "url",
@@ -32,6 +33,9 @@ const COLUMNS: [&str; 19] = [
     "forward_query",
     "disabled",
     "former_keys",
+    "team",
+    "created_by",
+    "ban_reason",
 ];
 
 pub const KEY_TABLE_HEADER: &[u8] = b"url,short_url\n";
@@ -41,9 +45,10 @@ pub fn header() -> Vec<u8> {
     format!("\u{feff}{}\n", COLUMNS.join(",")).into_bytes()
 }
 
-/// A row for each link, which comes with its owner's name.
+/// A row for each link.
 pub fn rows<'a>(
-    links: impl Iterator<Item = (&'a Link, &'a str)>,
+    links: impl Iterator<Item = &'a Link>,
+    names: &Names,
     base: &Base,
     site: &Site,
 ) -> Result<Vec<u8>> {
@@ -51,7 +56,7 @@ pub fn rows<'a>(
     let with_host = |claim: &Claim| {
         format!("{}/{}", site.host(claim.domain).unwrap_or_default(), key::to_path(&claim.key))
     };
-    written(links.map(|(link, owner)| -> [String; COLUMNS.len()] {
+    written(links.map(|link| -> [String; COLUMNS.len()] {
         let Options {
             redirect_status,
             starts_at,
@@ -60,6 +65,7 @@ pub fn rows<'a>(
             password_hash,
             forward_query,
             disabled,
+            ban: _,
             unknown: _,
         } = &link.options;
         [
@@ -73,7 +79,7 @@ pub fn rows<'a>(
             link.created_at.to_string(),
             site.host(link.domain).unwrap_or_default().into(),
             link.aliases().map(|alias| key::to_list(alias)).collect::<Vec<_>>().join(" "),
-            owner.into(),
+            names.user(link.owner).unwrap_or_default().into(),
             redirect_status.code().to_string(),
             time(*starts_at),
             time(*expires_at),
@@ -82,6 +88,9 @@ pub fn rows<'a>(
             forward_query.to_string(),
             disabled.to_string(),
             link.former_keys().map(with_host).collect::<Vec<_>>().join(" "),
+            names.team(link.owner).unwrap_or_default().into(),
+            names.maker(link.maker).unwrap_or_default().into(),
+            link.options.ban_reason().unwrap_or_default().into(),
         ]
     }))
 }

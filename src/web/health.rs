@@ -1,12 +1,11 @@
 //! What a load balancer, an orchestrator and Prometheus ask.
 
 use actix_web::http::{StatusCode, header};
-use actix_web::middleware::from_fn;
 use actix_web::web::{Data, ServiceConfig};
-use actix_web::{HttpResponse, get};
+use actix_web::{HttpRequest, HttpResponse, get};
 use serde_json::json;
 
-use super::extract::token::{self, ApiUser};
+use super::extract::token;
 use super::reply;
 use crate::app::App;
 use crate::error::Result;
@@ -33,9 +32,11 @@ async fn ready(app: Data<App>) -> Result<HttpResponse> {
     reply::json(json!({"status": status, "degraded": degraded}))
 }
 
-#[get("/-/metrics", wrap = "from_fn(token::identify)")]
-async fn metrics(ApiUser(caller): ApiUser, app: Data<App>) -> Result<HttpResponse> {
+#[get("/-/metrics")]
+async fn metrics(request: HttpRequest, app: Data<App>) -> Result<HttpResponse> {
+    let token = token::sent(&request)?.ok_or_else(token::missing)?;
+    let reader = app.accounts.metrics_reader(token).await?;
     Ok(reply::private(StatusCode::OK)
         .content_type("application/openmetrics-text; version=1.0.0; charset=utf-8")
-        .body(app.metrics_text(caller.actor)?))
+        .body(app.metrics_text(&reader)?))
 }

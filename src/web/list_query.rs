@@ -32,6 +32,15 @@ macro_rules! with_filters {
             pub url: String,
             /// The deleted links that can be restored, in place of the live ones.
             pub deleted: Option<bool>,
+            /// The name of the user who made it.
+            #[serde(skip_serializing_if = "String::is_empty")]
+            pub created_by: String,
+            /// A team's links, in place of your own.
+            #[serde(skip_serializing_if = "String::is_empty")]
+            pub team: String,
+            /// For admins: one user's own links, in place of everyone's.
+            #[serde(skip_serializing_if = "String::is_empty")]
+            pub owner: String,
             $($fields)*
         }
 
@@ -45,6 +54,7 @@ macro_rules! with_filters {
                     domain: self.domain.as_deref(),
                     target_host: &self.target_host,
                     url: &self.url,
+                    created_by: &self.created_by,
                 }
             }
         }

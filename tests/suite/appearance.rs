@@ -121,6 +121,49 @@ async fn furnish(deployment: &mut Deployment, admin: &Client) {
     within(5, "the clicks", async || admin.link("spring").await["clicks"] == total).await;
 }
 
+async fn teams_and_takedowns(pages: &mut Auditor, deployment: &Deployment, admin: &Client) {
+    let url = |path: &str| format!("{}{path}", admin.url);
+    pages.open("no-teams", &url("/-/teams")).await;
+    admin.form("/-/teams", &[("name", "marketing")]).await.is(303);
+    deployment.run(&["team", "member", "marketing", "writer", "--role", "viewer"]);
+    let moved =
+        json!({"keys": ["spring", "menu", "podcast"], "action": "move", "team": "marketing"});
+    admin.bulk(moved).await.is(200);
+    admin.bulk(json!({"keys": ["slides"], "action": "move", "owner": "writer"})).await.is(200);
+    admin
+        .bulk(json!({"keys": ["slides"], "action": "ban", "reason": "Copied without leave"}))
+        .await
+        .is(200);
+    admin
+        .form("/-/report", &[("url", "tickets"), ("reason", "It asks for my card's PIN.")])
+        .await
+        .is(303);
+    for (name, path) in [
+        ("teams", "/-/teams"),
+        ("team", "/-/teams/3"),
+        ("team-links", "/-/links?team=marketing"),
+        ("team-overview", "/-/stats?team=marketing"),
+        ("activity", "/-/activity"),
+        ("link-activity", "/-/activity?link=1"),
+        ("user-links", "/-/users/2"),
+        ("report", "/-/report"),
+        ("reports", "/-/reports"),
+        ("banned", "/slides"),
+        ("banned-link", "/-/links/10"),
+    ] {
+        pages.open(name, &url(path)).await;
+    }
+
+    pages.browser.page.delete_all_cookies().await.unwrap();
+    pages.browser.log_in(&admin.url, "writer").await;
+    pages.open("viewer-link", &url("/-/links/1")).await;
+    pages.browser.press("Links").await;
+    pages.browser.click(".switch summary").await;
+    pages.audit("viewer-links").await;
+    pages.browser.page.delete_all_cookies().await.unwrap();
+    pages.browser.log_in(&admin.url, "admin").await;
+}
+
 #[tokio::test]
 #[ignore = "needs Chromium and axe-core: tests/run"]
 async fn every_page_is_accessible_and_fits_its_screen() {
@@ -211,6 +254,7 @@ async fn every_page_is_accessible_and_fits_its_screen() {
     ] {
         pages.open(name, &url(path)).await;
     }
+    teams_and_takedowns(&mut pages, &deployment, &admin.with_session(session.cookie()).await).await;
     pages.open("import", &url("/-/import")).await;
     let file = deployment.path("links.csv");
     let rows =

@@ -2,10 +2,12 @@
 
 use nix::sys::signal::Signal;
 
+use crate::harness::process::Process;
 use crate::harness::servers::PostgresServer;
 use crate::harness::{
     BROWSER, Client, Deployment, Node, Value, at_once, json, provided, sleep, within,
 };
+use crate::transfer::lines_of;
 
 on_both_stores!(
     a_stop_straight_after_the_last_redirect_loses_no_click,
@@ -250,6 +252,56 @@ async fn a_million_distinct_visitors_leave_memory_level_and_rows_bounded() {
     let stored =
         deployment.sql("SELECT count(*) <= 12 AND sum(length(counts)) < 100000 FROM click_counts");
     assert_eq!(stored, "t");
+}
+
+/// Puts 5,000 clicks for each of `parcels` into the backlog, every one from a host of its own. They
+/// stay there until the result is dropped.
+fn spam_the_backlog(deployment: &Deployment, parcels: u32) -> Process {
+    /// The number of `AdvisoryLock::ClickMerge`.
+    const MERGE_LOCK: i64 = 0x736e_6f77_0000_0003;
+    let merge_lock = deployment.hold(&format!("SELECT pg_advisory_xact_lock({MERGE_LOCK})"));
+    let host = "rpad(format('%s-%s.', parcel, n), 100, 'x')";
+    let quarter = "extract(epoch FROM now())::bigint / 900";
+    deployment.sql(&format!(
+        "INSERT INTO click_backlog (shard, parcel)
+         SELECT 0, json_build_object(
+             'visitors', json_agg(json_build_array({host}, 'NP', 'Firefox', 'Linux', 'desktop')),
+             'cells', json_agg(json_build_array(id, owner_id, {quarter}, n, 1)))
+         FROM links, generate_series(1, {parcels}) parcel, generate_series(0, 4999) n
+         GROUP BY parcel"
+    ));
+    merge_lock
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres and Redis: tests/run"]
+async fn a_backlog_of_referrer_spam_is_read_and_merged_in_little_memory() {
+    let deployment = Deployment::postgres();
+    let node = deployment.start(&[]);
+    let user = node.token(&deployment.user("user"));
+    user.create(json!({"url": "example.com"})).await;
+    let mut peaks = Vec::new();
+    let mut total = 0;
+    // The first round makes the program's code resident, and what one parcel needs.
+    for parcels in [1, 25] {
+        let merge_lock = spam_the_backlog(&deployment, parcels);
+        total += parcels * 5000;
+        assert_eq!(report(&user, "stats").await["clicks"], total);
+        let export = user.get("/api/v1/export?format=jsonl").await.is(200).text;
+        assert!(export.len() < 200_000, "{} bytes", export.len());
+        let links = lines_of(&export, "link");
+        let quarters = links[0]["click_history"].as_array().unwrap();
+        let exported: u64 =
+            quarters.iter().map(|quarter| quarter["clicks"].as_u64().unwrap()).sum();
+        assert_eq!(exported, u64::from(total));
+        assert_eq!(deployment.count("click_backlog"), u64::from(parcels));
+
+        drop(merge_lock);
+        within(120, "the merge", async || deployment.count("click_backlog") == 0).await;
+        assert_eq!(report(&user, "stats").await["clicks"], total);
+        peaks.push(node.peak_kib());
+    }
+    assert!(peaks[1] < peaks[0] + 25_000, "{peaks:?} KiB");
 }
 
 async fn a_report_on_more_than_ten_years_is_by_month(deployment: Deployment) {

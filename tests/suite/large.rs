@@ -3,6 +3,7 @@
 use jiff::Timestamp;
 
 use crate::harness::{Client, Deployment, Value, json};
+use crate::transfer::lines_of;
 
 on_both_stores!(
     a_page_of_long_links_is_whole_in_the_api_and_goes_on_in_the_dashboard,
@@ -83,8 +84,7 @@ async fn a_link_with_a_long_past_is_exported_whole(deployment: Deployment) {
     import(&deployment, &links);
 
     let export = deployment.run(&["export", "--format", "jsonl"]);
-    let lines = export.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
-    let exported: Vec<_> = lines.filter(|line| line["type"] == "link").collect();
+    let exported = lines_of(&export, "link");
     assert_eq!(exported.len(), 4);
     assert!(exported[1]["history"] == history && exported[2]["click_history"] == click_history);
     assert_eq!((&exported[2]["clicks"], &exported[3]["key"]), (&json!(2407), &json!("after")));

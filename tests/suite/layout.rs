@@ -13,9 +13,23 @@ const LAYERS: &[&[&str]] = &[
     &["app"],
     &["config"],
     &["transfer"],
-    &["links", "visits", "accounts", "site", "ids", "clicks", "repeats"],
+    &[
+        "links", "visits", "accounts", "site", "ids", "clicks", "repeats", "teams", "activity",
+        "abuse", "upkeep",
+    ],
     &["machinery"],
-    &["store", "cache", "redis", "limits", "passwords", "metrics", "outage", "per_thread"],
+    &[
+        "store",
+        "cache",
+        "redis",
+        "limits",
+        "passwords",
+        "metrics",
+        "outage",
+        "per_thread",
+        "oidc",
+        "pseudonyms",
+    ],
     &["access", "caller"],
     &["model", "error", "json_items", "request_id", "secret"],
 ];
@@ -27,6 +41,7 @@ const KEPT_IN: &[(&str, &[&str])] = &[
     ("utoipa", &["web"]),
     ("clap", &["cli", "config"]),
     ("diesel", &["store"]),
+    ("openidconnect", &["oidc"]),
 ];
 
 /// A path such as `web::pages::home`.

@@ -35,23 +35,24 @@ impl ImportsCommand {
 }
 
 async fn list(app: &App) -> Result<(), Fatal> {
-    let names = app.accounts.owner_names(Actor::OPERATOR).await?;
     let mut before = None;
     loop {
-        let records = app.links.imports(Actor::OPERATOR, before, PAGE).await?;
+        let records = app.links.imports(&Actor::OPERATOR, before, PAGE).await?;
         let Some(last) = records.last() else { return Ok(()) };
         before = Some(last.id);
+        let users: Vec<_> = records.iter().map(|record| record.user.into()).collect();
+        let names = app.teams.names(&Actor::OPERATOR, users).await?;
         for record in &records {
             let ImportRecord { id, state, file_name, .. } = record;
             let time = record.started_at.strftime("%FT%TZ");
-            let user = names.get(&record.user).map_or("(command line)", String::as_str);
+            let user = names.user(record.user.into()).unwrap_or("(command line)");
             print(format!("{id}\t{time}\t{user}\t{state}\t{}\t{file_name}", record.counts()))?;
         }
     }
 }
 
 async fn undo(app: &App, id: ImportId, yes: bool) -> Result<(), Fatal> {
-    let record = app.links.import_record(Actor::OPERATOR, id).await?;
+    let record = app.links.import_record(&Actor::OPERATOR, id).await?;
     if record.state == ImportState::Undone {
         eprintln!("Import {id} is undone already. Nothing was changed.");
         return Ok(());
@@ -67,7 +68,7 @@ async fn undo(app: &App, id: ImportId, yes: bool) -> Result<(), Fatal> {
     }
     app.tune_for_import().await;
     let bar = progress::bar(record.created.cast_unsigned(), "links")?;
-    let mut undo = app.links.begin_undo(Actor::OPERATOR, id, true).await?;
+    let mut undo = app.links.begin_undo(&Actor::OPERATOR, id, true).await?;
     while !undo.is_done() {
         let step = undo.step().await;
         step.map_err(|error| format!("{error} The undo stopped part-way. Run it again to go on."))?;
@@ -76,7 +77,7 @@ async fn undo(app: &App, id: ImportId, yes: bool) -> Result<(), Fatal> {
     bar.finish_and_clear();
     let record = undo.record;
     eprintln!(
-        "Import {id} is undone: {} removed, {} kept for having been edited or deleted.",
+        "Import {id} is undone: {} removed, {} kept for having been changed since.",
         counted(record.removed, "link"),
         record.kept()
     );

@@ -39,6 +39,9 @@ pub struct ImportCommand {
     /// The user who gets the links that name no owner
     #[arg(long, value_name = "NAME")]
     owner: Option<String>,
+    /// The team that gets all the links, whichever owners they name
+    #[arg(long, value_name = "TEAM", conflicts_with = "owner")]
+    team: Option<String>,
     /// Show how the file is read and what would happen, and write nothing
     #[arg(long)]
     dry_run: bool,
@@ -95,7 +98,10 @@ impl ImportCommand {
     async fn import(self, app: &App, input: Input) -> Result<(), Fatal> {
         let options = self.options(app).await?;
         app.tune_for_import().await;
-        let caller = Caller::operator(app.settings.base());
+        let mut caller = Caller::operator(app.settings.base());
+        if let Some(team) = &self.team {
+            caller.actor = caller.actor.focused_on(app.teams.named(&caller.actor, team).await?)?;
+        }
         let file = app.transfer.survey(&caller, input, options).await.map_err(with_advice)?;
         preview::print_columns(file.columns());
         let import = file.prepare().await.map_err(with_advice)?;
@@ -128,7 +134,7 @@ impl ImportCommand {
 
     async fn options(&self, app: &App) -> Result<ImportOptions, Fatal> {
         let owner = match &self.owner {
-            Some(name) => Some(app.accounts.user(Actor::OPERATOR, name).await?.id),
+            Some(name) => Some(app.accounts.user(&Actor::OPERATOR, name).await?.id.into()),
             None => None,
         };
         let ignored = |name: &String| ColumnChoice::new(name, None);

@@ -6,11 +6,11 @@ use super::claimed::Claimed;
 use super::pace::LOOKUP;
 use crate::access::Actor;
 use crate::error::{Code, Error, Result, quoted};
-use crate::model::account::UserId;
 use crate::model::link::Link;
 use crate::model::link::address::Address;
 use crate::model::link::claim::Claim;
 use crate::model::link::draft::LinkDraft;
+use crate::model::owner::OwnerId;
 use crate::secret;
 use crate::store::Store;
 use crate::store::records::Stretch;
@@ -18,7 +18,7 @@ use crate::store::records::Stretch;
 /// What is kept of a stored link. A short row may name a long link, so it is not all of it.
 #[derive(Clone)]
 pub struct Holder {
-    owner: UserId,
+    owner: OwnerId,
     target_digest: String,
     state: State,
 }
@@ -28,6 +28,7 @@ pub struct Holder {
 enum State {
     Live,
     RemovedAlias,
+    Banned,
     Deleted,
     Purged,
     Undone { can_be_taken_back: bool },
@@ -39,6 +40,8 @@ impl Holder {
             State::Undone { can_be_taken_back: link.gives_keys_back_to(link.owner) }
         } else if link.is_purged() {
             State::Purged
+        } else if link.is_banned() {
+            State::Banned
         } else if link.deleted_at.is_some() {
             State::Deleted
         } else {
@@ -89,7 +92,7 @@ pub enum KeyState {
 
 /// The stored links that a batch's rows may be, or clash with.
 pub struct Clashes<'a> {
-    actor: Actor,
+    actor: &'a Actor,
     holders: HashMap<Address, Holder>,
     /// The keys that look like another owner's, if this actor is refused those.
     lookalikes: Option<&'a HashSet<Address>>,
@@ -97,7 +100,7 @@ pub struct Clashes<'a> {
 
 impl<'a> Clashes<'a> {
     pub fn new(
-        actor: Actor,
+        actor: &'a Actor,
         holders: HashMap<Address, Holder>,
         lookalikes: Option<&'a HashSet<Address>>,
     ) -> Self {
@@ -153,7 +156,8 @@ impl<'a> Clashes<'a> {
     fn check_is_same_link(&self, holder: &Holder, claim: &Claim, draft: &LinkDraft) -> Result<()> {
         let has_same_target = holder.has_target_of(draft);
         let is_same = has_same_target && holder.owner == draft.owner;
-        let is_gone_in_row = draft.deleted_at.is_some() || claim.retired;
+        let is_banned_in_both = holder.state == State::Banned && draft.options.ban.is_some();
+        let is_gone_in_row = draft.deleted_at.is_some() || claim.retired || is_banned_in_both;
         if is_same && (holder.state == State::Live || is_gone_in_row) {
             return Ok(());
         }
@@ -167,6 +171,7 @@ impl<'a> Clashes<'a> {
                 "is from an import that was undone. It had no owner, so nobody can import it again."
             }
             State::Purged => "belongs to a link that was deleted and purged. It stays taken.",
+            State::Banned => "belongs to a link that an admin has banned.",
             State::Deleted if is_same => "is here as a deleted link. Restore that to use it.",
             State::Deleted => "is taken by another link, which is deleted.",
             State::RemovedAlias if is_same => {

@@ -20,7 +20,7 @@ pub enum OnLookalike {
 }
 
 impl OnLookalike {
-    pub fn new(actor: Actor, is_restore: bool) -> Self {
+    pub fn new(actor: &Actor, is_restore: bool) -> Self {
         if !actor.may(Permission::TakeLookalikeKeys) {
             Self::Refuse
         } else if is_restore {

@@ -23,7 +23,7 @@ use self::lookalikes::OnLookalike;
 use self::outcome::{AssignedKey, RowOutcome};
 use self::pace::Pace;
 use super::{Links, key_policy};
-use crate::access::{Actor, Permission};
+use crate::access::Actor;
 use crate::error::Result;
 use crate::model::import::{ImportId, Position};
 use crate::model::link::ImportTrace;
@@ -60,7 +60,7 @@ struct OpenRow {
 
 pub struct Importer<'a> {
     links: &'a Links,
-    actor: Actor,
+    actor: &'a Actor,
     /// `None` in a dry run.
     pub id: Option<ImportId>,
     is_command: bool,
@@ -77,16 +77,20 @@ pub struct Importer<'a> {
 
 impl Links {
     /// Unless it is a dry run, the import is on record from here on.
-    pub async fn importer(
-        &self,
-        actor: Actor,
+    pub async fn importer<'a>(
+        &'a self,
+        actor: &'a Actor,
         mode: ImportMode,
         file: ImportedFile<'_>,
-    ) -> Result<Importer<'_>> {
-        actor.require(Permission::ImportLinks)?;
+    ) -> Result<Importer<'a>> {
+        actor.require_may_import()?;
         let mut id = None;
         if !mode.dry_run {
-            id = Some(self.store.begin_import(actor.id(), file.name.into()).await?);
+            id = Some(
+                self.store
+                    .begin_import(actor.id(), actor.owner(), file.name.into(), actor.author())
+                    .await?,
+            );
         }
         Ok(Importer {
             links: self,
@@ -111,7 +115,8 @@ impl Importer<'_> {
     }
 
     pub fn push(&mut self, position: Position, row: Result<NewLink>) {
-        match row.and_then(|new| self.actor.require_importable(&new.draft).map(|()| new)) {
+        let site = self.links.site.peek();
+        match row.and_then(|new| self.actor.require_importable(&new.draft, &site).map(|()| new)) {
             Ok(mut new) => {
                 let is_keyless = new.draft.key.is_none();
                 new.key_check = self.on_lookalike.key_check(&new.draft);
@@ -129,6 +134,7 @@ impl Importer<'_> {
 
     /// The outcome of each row since the last call, in the order of the file.
     pub async fn settle(&mut self) -> Result<Vec<(Position, RowOutcome)>> {
+        self.links.require_rights_kept(self.actor).await?;
         if self.found_nothing
             && self.can_skip_lookup()
             && let Err(outage) = self.try_without_lookup().await
@@ -153,7 +159,9 @@ impl Importer<'_> {
     pub async fn finish(mut self, present: u64, refused: u64) -> Result<()> {
         let Some(id) = self.id else { return Ok(()) };
         let store = &self.links.store;
-        store.finish_import(id, present.cast_signed(), refused.cast_signed()).await?;
+        store
+            .finish_import(id, present.cast_signed(), refused.cast_signed(), self.actor.author())
+            .await?;
         // A running server brings the word index up to date by itself. If this fails, searches are
         // only slower until one has.
         while self.is_command && self.pace.write(store.index_words()).await.unwrap_or(false) {}

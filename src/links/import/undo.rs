@@ -19,14 +19,14 @@ impl Links {
     /// Newest first.
     pub async fn imports(
         &self,
-        actor: Actor,
+        actor: &Actor,
         before: Option<ImportId>,
         limit: u16,
     ) -> Result<Vec<ImportRecord>> {
         self.store.list_imports(actor.scope()?, before, limit).await
     }
 
-    pub async fn import_record(&self, actor: Actor, id: ImportId) -> Result<ImportRecord> {
+    pub async fn import_record(&self, actor: &Actor, id: ImportId) -> Result<ImportRecord> {
         let record = self.store.import_by_id(id).await?;
         let record = record.filter(|record| actor.sees_import(record));
         record.ok_or_else(|| Error::not_found(format!("There is no import with the ID {id}.")))
@@ -35,13 +35,13 @@ impl Links {
     /// `is_command` is as in `ImportMode`.
     pub async fn begin_undo(
         &self,
-        actor: Actor,
+        actor: &Actor,
         id: ImportId,
         is_command: bool,
     ) -> Result<Undo<'_>> {
         let record = self.import_record(actor, id).await?;
         actor.require_undoable(&record)?;
-        self.store.begin_undo(id).await?;
+        self.store.begin_undo(id, actor.author()).await?;
         Ok(Undo { links: self, pace: Pace::new(&self.store, is_command), record })
     }
 }

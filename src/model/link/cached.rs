@@ -8,7 +8,7 @@ use super::address::Address;
 use super::options::Options;
 use super::target::Target;
 use super::{Link, LinkId};
-use crate::model::account::UserId;
+use crate::model::owner::OwnerId;
 
 /// Part of the Redis key of a serialised `CachedLink`, so that no node reads a value of
 /// another shape. Raise it when the shape changes; a new option is no such change.
@@ -17,7 +17,7 @@ pub const FORMAT: u32 = 2;
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct CachedLink {
     pub id: LinkId,
-    pub owner: UserId,
+    pub owner: OwnerId,
     /// `None` for a tombstone.
     pub target: Option<Target>,
     /// Most links have none, which keeps their cache entries small.
@@ -26,7 +26,7 @@ pub struct CachedLink {
 }
 
 impl CachedLink {
-    pub fn new(id: LinkId, owner: UserId, target: Option<Target>, options: Options) -> Self {
+    pub fn new(id: LinkId, owner: OwnerId, target: Option<Target>, options: Options) -> Self {
         let options = (options != Options::default()).then(|| Box::new(options));
         Self { id, owner, target, options }
     }
@@ -45,7 +45,9 @@ impl CachedLink {
     pub fn bytes(&self) -> usize {
         let target = self.target.as_ref().map_or(0, |target| target.as_str().len());
         let options = self.options.as_ref().map_or(0, |options| {
-            size_of::<Options>() + options.password_hash.as_ref().map_or(0, String::len)
+            size_of::<Options>()
+                + options.password_hash.as_ref().map_or(0, String::len)
+                + options.ban_reason().map_or(0, str::len)
         });
         size_of::<Self>() + target + options
     }
@@ -71,7 +73,7 @@ mod tests {
         let shape = serde_json::json!({
             "id": 1, "owner": 2, "target": "https://example.com/", "options": options,
         });
-        let link = CachedLink::new(LinkId(1), UserId(2), target, options);
+        let link = CachedLink::new(LinkId(1), OwnerId(2), target, options);
         assert_eq!((FORMAT, serde_json::to_value(link).unwrap()), (2, shape));
     }
 }

@@ -11,16 +11,18 @@ use super::target::Target;
 use super::url_hash::UrlHash;
 use super::{ImportTrace, Link, LinkId, PastTarget, Totals};
 use crate::error::{Error, Result};
-use crate::model::account::UserId;
 use crate::model::clicks::Counts;
+use crate::model::event::Author;
 use crate::model::id::GeneratedId;
+use crate::model::owner::{Maker, OwnerId};
 use crate::model::site::DomainId;
 use crate::model::time;
 
 /// The fields are those of `Link`.
 #[derive(Debug, Clone)]
 pub struct LinkDraft {
-    pub owner: UserId,
+    pub owner: OwnerId,
+    pub maker: Maker,
     pub domain: DomainId,
     /// `None` until one is generated.
     pub key: Option<Key>,
@@ -54,19 +56,28 @@ pub struct NewLink {
     pub key_check: KeyCheck,
     /// Whether links of an undone import hold some of its keys.
     pub takes_keys_back: bool,
+    /// `None` for an imported link, since its import is one entry of the activity trail.
+    pub author: Option<Author>,
 }
 
 impl From<LinkDraft> for NewLink {
     fn from(draft: LinkDraft) -> Self {
-        Self { draft, past: Past::default(), key_check: KeyCheck::Chosen, takes_keys_back: false }
+        Self {
+            draft,
+            past: Past::default(),
+            key_check: KeyCheck::Chosen,
+            takes_keys_back: false,
+            author: None,
+        }
     }
 }
 
 impl LinkDraft {
     /// With no key, no target and no options.
-    pub fn blank(owner: UserId, domain: DomainId) -> Self {
+    pub fn blank(owner: OwnerId, domain: DomainId) -> Self {
         Self {
             owner,
+            maker: Maker::same_as(owner),
             domain,
             key: None,
             claims: Vec::new(),
@@ -84,9 +95,19 @@ impl LinkDraft {
     }
 
     /// The link that a create asks for. It goes on `usual_domain` unless `patch` names one.
-    pub fn new(owner: UserId, usual_domain: DomainId, patch: Patch) -> Result<Self> {
-        let Patch { target, domain, key, aliases, title, tags, options, seen: _, restores: _ } =
-            patch;
+    pub fn new(owner: OwnerId, usual_domain: DomainId, patch: Patch) -> Result<Self> {
+        let Patch {
+            target,
+            domain,
+            key,
+            aliases,
+            title,
+            tags,
+            options,
+            owner: _,
+            seen: _,
+            restores: _,
+        } = patch;
         let mut draft = Self {
             key,
             target,
@@ -151,6 +172,7 @@ impl LinkDraft {
         Ok(Link {
             id,
             owner: self.owner,
+            maker: self.maker,
             domain: self.domain,
             key: self.key.ok_or_else(|| Error::internal("a link to store has no key"))?,
             claims: self.claims,

@@ -7,6 +7,7 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
+use super::ban::Ban;
 use super::claim::{self, MAX_ALIASES};
 use super::key::Key;
 use super::options::{Options, OptionsPatch};
@@ -14,7 +15,9 @@ use super::replace::Replacement;
 use super::target::Target;
 use super::{Link, Totals, label};
 use crate::error::{Code, Error, Result};
+use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
+use crate::model::time;
 
 #[derive(Debug, Clone)]
 pub enum Edit {
@@ -27,14 +30,37 @@ pub enum Edit {
         to: String,
     },
     Replace(Arc<Replacement>),
+    /// Of deleted links too, as are `Ban` and `Unban`.
+    Move(Destination),
+    /// With its reason.
+    Ban(String),
+    Unban,
     Delete,
     Restore,
     Purge,
 }
 
+impl Edit {
+    pub fn new_owner(&self) -> Option<OwnerId> {
+        match self {
+            Self::Move(to) => Some(to.owner),
+            Self::Patch(patch) => patch.owner,
+            _ => None,
+        }
+    }
+}
+
+#[derive(Debug, Clone, Copy)]
+pub struct Destination {
+    pub owner: OwnerId,
+    /// Whether a link that is no team's stays where it is.
+    pub is_only_out_of_teams: bool,
+}
+
 /// A new value for each field, or `None` to keep the one it has.
 #[derive(Debug, Clone, Default)]
 pub struct Patch {
+    pub owner: Option<OwnerId>,
     pub target: Option<Target>,
     pub domain: Option<DomainId>,
     pub key: Option<Key>,
@@ -71,7 +97,7 @@ impl Link {
     pub fn edited(&self, edit: &Edit) -> Result<Self> {
         let mut link = self.clone();
         match edit {
-            Edit::Delete | Edit::Purge if self.is_purged() => {}
+            Edit::Delete | Edit::Purge | Edit::Ban(_) | Edit::Unban if self.is_purged() => {}
             Edit::Delete => link.delete(),
             Edit::Purge => link.purge(),
             _ if self.is_purged() => {
@@ -79,6 +105,9 @@ impl Link {
                 return Err(Error::new(Code::Deleted, detail));
             }
             Edit::Restore => link.deleted_at = None,
+            Edit::Move(to) => link.move_to(to.owner),
+            Edit::Ban(reason) => link.ban(reason),
+            Edit::Unban => link.lift_ban(),
             Edit::Patch(patch) if patch.restores => {
                 link.deleted_at = None;
                 link.apply(Patch::clone(patch))?;
@@ -98,15 +127,22 @@ impl Link {
             }
         }
         if link != *self {
-            // Shortening the old URL must never return a key that behaves differently.
-            link.url_hash = None;
+            // Shortening the old URL must never return a key that behaves differently. A banned link
+            // stays known for its URL, so that shortening that again is refused.
+            if !matches!(edit, Edit::Ban(_) | Edit::Unban) {
+                link.url_hash = None;
+            }
             link.import.id = None;
         }
         Ok(link)
     }
 
     fn apply(&mut self, patch: Patch) -> Result<()> {
-        let Patch { target, domain, key, aliases, title, tags, options, seen, restores: _ } = patch;
+        let Patch { owner, target, domain, key, aliases, title, tags, options, seen, restores: _ } =
+            patch;
+        if let Some(owner) = owner {
+            self.move_to(owner);
+        }
         if self.options.max_clicks.is_none() && options.max_clicks.flatten().is_some() {
             // A cap limits the total that the owner sees, so earlier clicks count against it.
             self.totals.uses = self.totals.uses.max(self.totals.clicks);
@@ -163,6 +199,26 @@ impl Link {
         Ok(())
     }
 
+    fn move_to(&mut self, owner: OwnerId) {
+        if owner != self.owner {
+            self.owner = owner;
+            // The earlier owner's next import of the same row must not be told of this link.
+            self.import.row_hash = None;
+        }
+    }
+
+    fn ban(&mut self, reason: &str) {
+        let was_disabled = std::mem::replace(&mut self.options.disabled, true);
+        let ban = || Box::new(Ban { reason: reason.into(), at: time::now(), was_disabled });
+        self.options.ban.get_or_insert_with(ban);
+    }
+
+    fn lift_ban(&mut self) {
+        if let Some(ban) = self.options.ban.take() {
+            self.options.disabled = ban.was_disabled;
+        }
+    }
+
     fn delete(&mut self) {
         self.deleted_at.get_or_insert_with(Timestamp::now);
     }
@@ -181,10 +237,10 @@ impl Link {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::model::account::UserId;
     use crate::model::link::LinkId;
     use crate::model::link::draft::LinkDraft;
     use crate::model::link::url_hash::UrlHash;
+    use crate::model::owner::OwnerId;
 
     fn key(text: &str) -> Option<Key> {
         Some(Key::parse(text).unwrap())
@@ -197,7 +253,7 @@ mod tests {
     fn link() -> Link {
         let target = Target::parse("https://example.com/", &[]).ok();
         let patch = Patch { target, key: key("old"), ..Patch::default() };
-        let draft = LinkDraft::new(UserId(1), DomainId::DEFAULT, patch).unwrap();
+        let draft = LinkDraft::new(OwnerId(1), DomainId::DEFAULT, patch).unwrap();
         Link { url_hash: Some(UrlHash("hash".into())), ..draft.into_link(LinkId(1)).unwrap() }
     }
 

@@ -8,7 +8,7 @@ use foldhash::HashMap;
 use super::LinkId;
 use super::claim::{Claim, Origin};
 use super::spelling;
-use crate::model::account::UserId;
+use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
 use crate::model::text;
 
@@ -39,7 +39,7 @@ impl KeyCheck {
 #[derive(Debug)]
 pub struct HeldKey {
     pub link: LinkId,
-    pub owner: UserId,
+    pub owner: OwnerId,
     pub claim: Claim,
     /// Generated where it stands, so that nobody picked it for its looks.
     pub is_drawn: bool,
@@ -71,7 +71,7 @@ impl HeldKeys {
     }
 
     /// Whether `wanted` looks like a key that does not belong to `owner`.
-    pub fn has_lookalike_of_another(&self, owner: UserId, wanted: &Claim) -> bool {
+    pub fn has_lookalike_of_another(&self, owner: OwnerId, wanted: &Claim) -> bool {
         self.sharing_skeleton(wanted).any(|held| held.owner != owner && held.resembles(wanted))
     }
 
@@ -80,13 +80,13 @@ impl HeldKeys {
     }
 
     /// Whether `link` may not take `wanted`. Its own keys stand in its way only by their number.
-    pub fn forbid(&self, link: LinkId, owner: UserId, wanted: &Claim) -> bool {
+    pub fn forbid(&self, link: LinkId, owner: OwnerId, wanted: &Claim) -> bool {
         if self.has_too_many_like(wanted) {
             return true;
         }
         self.sharing_skeleton(wanted).filter(|held| held.link != link).any(|held| {
             // Links without an owner may each come from a different person.
-            if held.owner != owner || owner == UserId::NOBODY {
+            if held.owner != owner || owner == OwnerId::NOBODY {
                 held.resembles(wanted)
             } else {
                 wanted.origin == Origin::Custom && held.differs_only_by_case(wanted)

@@ -1,6 +1,7 @@
 //! A stored link, and the parts that it is made of.
 
 pub mod address;
+pub mod ban;
 pub mod cached;
 pub mod claim;
 pub mod draft;
@@ -14,6 +15,7 @@ pub mod replace;
 pub mod slip;
 pub mod spelling;
 pub mod target;
+pub mod trail;
 pub mod url_hash;
 pub mod utm;
 
@@ -27,9 +29,9 @@ use self::key::Key;
 use self::options::Options;
 use self::target::Target;
 use self::url_hash::UrlHash;
-use super::account::UserId;
 use super::id::GeneratedId;
 use super::import::ImportId;
+use super::owner::{Maker, OwnerId};
 use super::site::DomainId;
 use super::text::nfc;
 use crate::error::{Error, Result, quoted};
@@ -47,7 +49,8 @@ impl fmt::Display for LinkId {
 #[derive(Debug, Clone, PartialEq)]
 pub struct Link {
     pub id: LinkId,
-    pub owner: UserId,
+    pub owner: OwnerId,
+    pub maker: Maker,
     pub domain: DomainId,
     /// The key that the link is shown under; one of `claims`.
     pub key: Key,
@@ -65,6 +68,14 @@ pub struct Link {
     pub generated: Option<GeneratedId>,
     pub totals: Totals,
     pub import: ImportTrace,
+}
+
+/// What decides who may change a link.
+#[derive(Debug, Clone, Copy)]
+pub struct Ownership {
+    pub id: LinkId,
+    pub owner: OwnerId,
+    pub is_banned: bool,
 }
 
 /// What a link keeps of the import that made it. Any other link has the default.
@@ -103,10 +114,18 @@ impl Link {
         self.target.is_none()
     }
 
+    pub fn ownership(&self) -> Ownership {
+        Ownership { id: self.id, owner: self.owner, is_banned: self.is_banned() }
+    }
+
+    pub fn is_banned(&self) -> bool {
+        self.options.ban.is_some()
+    }
+
     /// Whether an import for `owner` may have its keys. Links without an owner may each come from
     /// a different person.
-    pub fn gives_keys_back_to(&self, owner: UserId) -> bool {
-        self.import.is_undone && self.owner == owner && owner != UserId::NOBODY
+    pub fn gives_keys_back_to(&self, owner: OwnerId) -> bool {
+        self.import.is_undone && self.owner == owner && owner != OwnerId::NOBODY
     }
 
     /// The target as it is shown and stored: empty for a purged link.

@@ -6,7 +6,8 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Error, Result};
+use super::ban::Ban;
+use crate::error::{Code, Error, Result};
 use crate::model::time;
 
 /// The largest whole number that every JSON reader holds exactly.
@@ -24,6 +25,9 @@ pub struct Options {
     pub password_hash: Option<String>,
     pub forward_query: bool,
     pub disabled: bool,
+    /// No patch changes it.
+    #[serde(skip_serializing_if = "is_default")]
+    pub ban: Option<Box<Ban>>,
     /// Options that a later release has stored. This one cannot honour them, but keeps them
     /// through edits and caches.
     #[serde(flatten)]
@@ -44,6 +48,10 @@ pub struct OptionsPatch {
 
 impl Options {
     pub fn patched(self, patch: OptionsPatch) -> Result<Self> {
+        if self.ban.is_some() && patch.disabled == Some(false) {
+            let detail = "This link is banned. Lift the ban to enable it.";
+            return Err(Error::new(Code::Conflict, detail).at("disabled"));
+        }
         let options = Self {
             redirect_status: patch.redirect_status.unwrap_or(self.redirect_status),
             starts_at: patch.starts_at.unwrap_or(self.starts_at),
@@ -52,6 +60,7 @@ impl Options {
             password_hash: patch.password_hash.unwrap_or(self.password_hash),
             forward_query: patch.forward_query.unwrap_or(self.forward_query),
             disabled: patch.disabled.unwrap_or(self.disabled),
+            ban: self.ban,
             unknown: self.unknown,
         };
         options.checked()
@@ -69,6 +78,10 @@ impl Options {
             return Err(Error::invalid("expires_at", "The expiry has to be after the start."));
         }
         Ok(self)
+    }
+
+    pub fn ban_reason(&self) -> Option<&str> {
+        self.ban.as_ref().map(|ban| ban.reason.as_str())
     }
 
     /// Whether the target is only for those who give a password or use a click.

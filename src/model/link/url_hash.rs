@@ -3,7 +3,7 @@
 use sha2::{Digest, Sha256};
 
 use super::target::Target;
-use crate::model::account::UserId;
+use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
 
 /// 128 bits that stand for (owner, domain, target) in the lock, in Redis and in a unique index.
@@ -11,12 +11,12 @@ use crate::model::site::DomainId;
 pub struct UrlHash(pub String);
 
 impl UrlHash {
-    pub fn new(owner: UserId, domain: DomainId, target: &Target) -> Self {
+    pub fn new(owner: OwnerId, domain: DomainId, target: &Target) -> Self {
         Self::salted(owner, domain, target, "")
     }
 
     /// With a `salt`, a hash that no plain create can arrive at.
-    pub fn salted(owner: UserId, domain: DomainId, target: &Target, salt: &str) -> Self {
+    pub fn salted(owner: OwnerId, domain: DomainId, target: &Target, salt: &str) -> Self {
         let digest = Sha256::new()
             .chain_update(owner.0.to_be_bytes())
             .chain_update(domain.0.to_be_bytes())

@@ -63,6 +63,7 @@ pub async fn insert_link_rows(
         history_until: Nullable<BigInt>,
         row_hash: Nullable<Text>,
         loose_words: Nullable<Text>,
+        created_by: Nullable<BigInt>,
     };
     Ok(insert.load::<Number>(conn).await?.into_iter().map(|id| id.n).collect())
 }

@@ -4,6 +4,7 @@ use diesel::Queryable;
 
 use crate::model::account::UserId;
 use crate::model::import::{ImportId, ImportRecord, ImportState};
+use crate::model::owner::OwnerId;
 use crate::model::time::from_millis;
 
 #[derive(Queryable)]
@@ -22,6 +23,7 @@ pub struct ImportRow {
     last_link: i64,
     undone_at: Option<i64>,
     removed: i64,
+    owner_id: i64,
 }
 
 impl From<ImportRow> for ImportRecord {
@@ -35,6 +37,7 @@ impl From<ImportRow> for ImportRecord {
         Self {
             id: ImportId(row.id),
             user: UserId(row.user_id),
+            owner: OwnerId(row.owner_id),
             file_name: row.file_name,
             started_at: from_millis(row.started_at),
             state,

@@ -13,6 +13,7 @@ use crate::model::link::lookalike::KeyCheck;
 use crate::model::link::target::Target;
 use crate::model::link::url_hash::UrlHash;
 use crate::model::link::{ImportTrace, Link, LinkId, Totals, spelling};
+use crate::model::owner::{Maker, OwnerId, Pseudonym};
 use crate::model::site::DomainId;
 use crate::model::time::from_millis;
 use crate::model::{search, text};
@@ -51,12 +52,15 @@ pub struct LinkRow {
     pub history_until: Option<i64>,
     pub row_hash: Option<String>,
     pub loose_words: Option<String>,
+    pub created_by: Option<i64>,
 }
 
 /// What an edit writes. The totals are left out: visits change them meanwhile.
 #[derive(AsChangeset)]
 #[diesel(table_name = links, treat_none_as_null = true)]
 pub struct LinkChanges {
+    owner_id: i64,
+    created_by: Option<i64>,
     domain_id: i64,
     key: String,
     #[diesel(treat_none_as_null = false)]
@@ -92,6 +96,8 @@ impl LinkChanges {
 impl From<LinkRow> for LinkChanges {
     fn from(row: LinkRow) -> Self {
         Self {
+            owner_id: row.owner_id,
+            created_by: row.created_by,
             domain_id: row.domain_id,
             key: row.key,
             url: Some(row.url),
@@ -115,6 +121,23 @@ impl From<LinkRow> for LinkChanges {
     }
 }
 
+/// The column `created_by`, which is NULL in place of the number of the link's owner.
+pub fn maker_number(maker: Maker) -> i64 {
+    match maker {
+        Maker::Unknown => 0,
+        Maker::User(user) => user.0,
+        Maker::Anonymous(pseudonym) => -pseudonym.0,
+    }
+}
+
+fn parse_maker(number: i64) -> Maker {
+    match number {
+        0 => Maker::Unknown,
+        1.. => Maker::User(UserId(number)),
+        _ => Maker::Anonymous(Pseudonym(-number)),
+    }
+}
+
 impl LinkRow {
     pub fn new(link: Link) -> serde_json::Result<Self> {
         let words = search::Words::of(&link);
@@ -124,6 +147,8 @@ impl LinkRow {
         Ok(Self {
             id: link.id.0,
             owner_id: link.owner.0,
+            created_by: (link.maker != Maker::same_as(link.owner))
+                .then(|| maker_number(link.maker)),
             domain_id: link.domain.0,
             key: link.key.as_str().to_owned(),
             url,
@@ -170,7 +195,8 @@ impl LinkRow {
         let scheme = self.id_scheme.and_then(|name| name.parse().ok());
         Ok(Link {
             id: LinkId(self.id),
-            owner: UserId(self.owner_id),
+            owner: OwnerId(self.owner_id),
+            maker: parse_maker(self.created_by.unwrap_or(self.owner_id)),
             domain: DomainId(self.domain_id),
             key: Key::from_stored(self.key),
             claims: Vec::new(),
@@ -216,7 +242,7 @@ impl CachedLinkRow {
         let target = is_live.then(|| Target::from_stored(self.url));
         Ok(CachedLink::new(
             LinkId(self.id),
-            UserId(self.owner_id),
+            OwnerId(self.owner_id),
             target,
             self.options.try_into()?,
         ))

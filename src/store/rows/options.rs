@@ -8,6 +8,9 @@ use crate::model::link::options::Options;
 use crate::model::time::from_millis;
 use crate::store::schema::links;
 
+/// What the column `options` of a banned link is `LIKE`. In a JSON string its quotes would be escaped.
+pub const BANNED: &str = r#"%"ban":{%"#;
+
 const WITH_COLUMNS: [&str; 7] = [
     "redirect_status",
     "starts_at",

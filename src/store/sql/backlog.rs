@@ -10,20 +10,20 @@ use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::counts::{CountRows, rollups_of};
+use super::moves::Credits;
+use super::parcels;
 use super::prelude::*;
 use super::raw::{self, Binds};
-use crate::model::account::UserId;
-use crate::model::clicks::{Cell, Counts, Parcel, Period, Subject, VisitorProfile, shard_of};
+use crate::model::clicks::{Cell, Counts, Parcel, Subject, VisitorProfile};
 use crate::model::link::LinkId;
-use crate::store::rows::Number;
+use crate::model::owner::OwnerId;
+use crate::store::rows::Pair;
 use crate::store::schema::{click_backlog, click_writers, links};
 
-/// Parcels in memory at once, for a merge or a reader.
-const PARCELS: u16 = 32;
-/// A merge commits at the end of a shard once it has so many rows of links to write, or anywhere
-/// once it has read so many cells, to let other writers in.
+/// With so many rows of links to write, a merge commits at the end of a shard, to let other writers in.
 const MERGE_ROWS: usize = 500;
-const MERGE_CELLS: usize = 200_000;
+/// Having read so much, it commits anywhere, since it holds every referrer that it has read.
+const MERGE_BYTES: usize = 2 << 20;
 /// How long a silent process's last batch number is kept.
 const WRITER_MILLIS: i64 = 90 * 86_400_000;
 
@@ -64,17 +64,9 @@ pub async fn each_waiting(
     ids: Option<&[i64]>,
     mut see: impl FnMut(&Cell, &VisitorProfile) + Send,
 ) -> StoreResult<()> {
-    let in_order = click_backlog::table.order(click_backlog::shard);
-    let mut waiting = in_order.select(click_backlog::id).into_boxed();
-    if let Some(ids) = ids {
-        let shards: BTreeSet<_> = ids.iter().map(|&id| shard_of(LinkId(id))).collect();
-        waiting = waiting.filter(click_backlog::shard.eq_any(shards));
-    }
-    let waiting: Vec<i64> = waiting.load(conn).await?;
-    for waiting in waiting.chunks(PARCELS.into()) {
-        let parcels = in_order.filter(click_backlog::id.eq_any(waiting));
-        for text in parcels.select(click_backlog::parcel).load::<String>(conn).await? {
-            let parcel: Parcel = serde_json::from_str(&text)?;
+    for group in parcels::groups(conn, ids).await? {
+        for stored in parcels::load(conn, group).await? {
+            let parcel: Parcel = serde_json::from_str(&stored.json)?;
             parcel.iter().for_each(|(cell, visitor)| see(cell, visitor));
         }
     }
@@ -94,33 +86,29 @@ pub async fn merge_backlog(conn: &mut Conn, mut shard: i64) -> StoreResult<Optio
         return Ok(Some(shard));
     }
     let mut additions = Additions::default();
-    let mut cells = 0;
+    let mut bytes = 0;
     let mut next = None;
-    while next.is_none() {
-        let rows: Vec<(i64, i64, String)> = click_backlog::table
-            .filter(click_backlog::shard.ge(shard))
-            .order((click_backlog::shard, click_backlog::id))
-            .limit(PARCELS.into())
-            .load(conn)
-            .await?;
+    while next.is_none()
+        && let Some(group) = parcels::group_from(conn, shard).await?
+    {
         let mut merged = Vec::new();
-        for (id, own_shard, text) in &rows {
-            if cells >= MERGE_CELLS || *own_shard > shard && additions.counts.len() >= MERGE_ROWS {
-                next = Some(*own_shard);
+        for stored in parcels::load(conn, group).await? {
+            if stored.shard > shard && additions.counts.len() >= MERGE_ROWS {
+                next = Some(stored.shard);
                 break;
             }
-            let parcel: Parcel = serde_json::from_str(text)?;
+            let parcel: Parcel = serde_json::from_str(&stored.json)?;
             for (cell, visitor) in parcel.iter() {
                 additions.at(cell.link, cell.owner, cell.quarter).record(visitor, cell.count);
             }
-            shard = *own_shard;
-            cells += parcel.cells.len();
-            merged.push(*id);
+            shard = stored.shard;
+            bytes += stored.json.len();
+            merged.push(stored.id);
         }
         let merged = click_backlog::table.filter(click_backlog::id.eq_any(merged));
         diesel::delete(merged).execute(conn).await?;
-        if rows.len() < usize::from(PARCELS) {
-            break;
+        if bytes >= MERGE_BYTES {
+            next = next.or(Some(shard));
         }
     }
     additions.add_to_totals(conn).await?;
@@ -131,13 +119,13 @@ pub async fn merge_backlog(conn: &mut Conn, mut shard: i64) -> StoreResult<Optio
 /// New clicks by link and quarter hour.
 #[derive(Default)]
 pub struct Additions {
-    counts: HashMap<(LinkId, UserId, i64), Counts>,
+    counts: HashMap<(LinkId, OwnerId, i64), Counts>,
     /// Their clicks still count for the owner, but nothing is kept for the link itself.
     purged: BTreeSet<LinkId>,
 }
 
 impl Additions {
-    pub fn at(&mut self, link: LinkId, owner: UserId, quarter: i64) -> &mut Counts {
+    pub fn at(&mut self, link: LinkId, owner: OwnerId, quarter: i64) -> &mut Counts {
         self.counts.entry((link, owner, quarter)).or_default()
     }
 
@@ -156,30 +144,46 @@ impl Additions {
         let sql = format!(
             "WITH new (link, people, others) AS (VALUES {})
              UPDATE links SET clicks = clicks + people, bots = bots + others
-             FROM new WHERE id = link AND NOT purged RETURNING id AS n",
+             FROM new WHERE id = link AND NOT purged RETURNING id, owner_id AS n",
             raw::list(values)
         );
         self.purged = totals.into_keys().collect();
-        for updated in Binds::default().load::<Number>(conn, sql).await? {
-            self.purged.remove(&LinkId(updated.n));
+        let mut owners = Vec::new();
+        for updated in Binds::default().load::<Pair>(conn, sql).await? {
+            self.purged.remove(&LinkId(updated.id));
+            owners.push((updated.id, updated.n));
         }
-        self.drop_undone(conn).await
+        owners.extend(self.purged_by_hand(conn).await?);
+        self.credit(&Credits::with_owners(conn, owners).await?);
+        Ok(())
     }
 
-    /// Clicks that were on their way while an import was undone count for nobody. Such a link still
-    /// names its import, or has lost its row to one that was imported in its place.
-    async fn drop_undone(&mut self, conn: &mut Conn) -> StoreResult<()> {
+    /// The id and owner of each purged link that was not undone. An undone one still names its
+    /// import, or has lost its row to one that was imported in its place.
+    async fn purged_by_hand(&self, conn: &mut Conn) -> StoreResult<Vec<(i64, i64)>> {
         let ids: Vec<_> = self.purged.iter().map(|link| link.0).collect();
-        let mut undone = self.purged.clone();
+        let mut owners = Vec::new();
         for ids in ids.chunks(CHUNK) {
             let by_hand =
                 links::table.filter(links::id.eq_any(ids)).filter(links::import_id.is_null());
-            for id in by_hand.select(links::id).load(conn).await? {
-                undone.remove(&LinkId(id));
+            owners.extend(
+                by_hand.select((links::id, links::owner_id)).load::<(i64, i64)>(conn).await?,
+            );
+        }
+        Ok(owners)
+    }
+
+    /// A click counts for whoever has its link's other clicks, which may not be the owner that its
+    /// node knew. One that was on its way while an import was undone counts for nobody.
+    fn credit(&mut self, credits: &Credits) {
+        let is_misplaced =
+            |&(link, owner, quarter): &_, _: &mut Counts| credits.of(link, quarter) != Some(owner);
+        let misplaced: Vec<_> = self.counts.extract_if(is_misplaced).collect();
+        for ((link, _, quarter), counts) in misplaced {
+            if let Some(owner) = credits.of(link, quarter) {
+                self.at(link, owner, quarter).add(&counts);
             }
         }
-        self.counts.retain(|(link, ..), _| !undone.contains(link));
-        Ok(())
     }
 
     /// Adds to the quarter-hour and day rows of each link, of its owner and of everyone.
@@ -199,9 +203,8 @@ impl Additions {
         }
 
         let mut rows = CountRows::read(conn, new.keys().copied().collect()).await?;
-        for ((subject, quarter), mut counts) in new {
-            rows.at(subject, Period::day_of(quarter)).add_to_day(subject, quarter, &mut counts);
-            rows.at(subject, Period::Quarter(quarter)).add(&counts);
+        for ((subject, quarter), counts) in new {
+            rows.add(subject, quarter, counts);
         }
         rows.write(conn).await
     }

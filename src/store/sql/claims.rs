@@ -10,11 +10,11 @@ use foldhash::{HashMap, HashSet};
 use super::prelude::*;
 use super::raw::{self, Binds};
 use super::skeletons;
-use crate::model::account::UserId;
 use crate::model::link::LinkId;
 use crate::model::link::claim::{Claim, Origin};
 use crate::model::link::lookalike::{HeldKey, HeldKeys, KeyCheck};
 use crate::model::link::spelling;
+use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
 use crate::store::rows::Number;
 use crate::store::rows::link::KeyRow;
@@ -23,7 +23,7 @@ use crate::store::schema::links;
 /// The keys that one link is to gain.
 pub struct WantedKeys<'a> {
     pub link: LinkId,
-    pub owner: UserId,
+    pub owner: OwnerId,
     pub claims: &'a [Claim],
     pub check: KeyCheck,
 }
@@ -103,7 +103,7 @@ async fn load_held_keys(conn: &mut Conn, wanted: Vec<&Claim>) -> StoreResult<Hel
         let Some(&owner) = owners.get(&row.link_id) else { continue };
         held.add(HeldKey {
             link: LinkId(row.link_id),
-            owner: UserId(owner),
+            owner: OwnerId(owner),
             is_drawn: row.origin() == Origin::Generated && row.skeleton.is_none(),
             claim: row.into_claim(),
         });

@@ -8,10 +8,14 @@ use diesel::upsert::excluded;
 
 use super::prelude::*;
 use super::raw::{self, Binds};
-use crate::model::account::UserId;
 use crate::model::clicks::{Counts, Period, Subject};
+use crate::model::owner::OwnerId;
 use crate::store::rows::clicks::{period_columns, subject_number};
 use crate::store::schema::click_counts;
+
+/// Quarter hours of links that one step takes out or moves. With the rows that sum them, that is a
+/// few megabytes.
+pub const QUARTERS_A_STEP: u16 = 300;
 
 /// Subject, span and start.
 type RowKey = (i64, (i64, i64));
@@ -19,9 +23,12 @@ type RowKey = (i64, (i64, i64));
 pub struct CountRows(BTreeMap<RowKey, Counts>);
 
 /// The subjects that sum up the clicks of a link of `owner`.
-pub fn rollups_of(owner: UserId) -> impl Iterator<Item = Subject> {
-    let own = (owner != UserId::NOBODY).then_some(Subject::Owner(owner));
-    own.into_iter().chain([Subject::Everyone])
+pub fn rollups_of(owner: OwnerId) -> impl Iterator<Item = Subject> {
+    owner_rollup(owner).into_iter().chain([Subject::Everyone])
+}
+
+pub fn owner_rollup(owner: OwnerId) -> Option<Subject> {
+    (owner != OwnerId::NOBODY).then_some(Subject::Owner(owner))
 }
 
 impl CountRows {
@@ -51,7 +58,18 @@ impl CountRows {
         Ok(rows)
     }
 
-    pub fn at(&mut self, subject: Subject, period: Period) -> &mut Counts {
+    /// Adds to the subject's quarter hour and to its day.
+    pub fn add(&mut self, subject: Subject, quarter: i64, mut counts: Counts) {
+        self.at(subject, Period::day_of(quarter)).add_to_day(subject, quarter, &mut counts);
+        self.at(subject, Period::Quarter(quarter)).add(&counts);
+    }
+
+    pub fn subtract(&mut self, subject: Subject, quarter: i64, counts: &Counts) {
+        self.at(subject, Period::Quarter(quarter)).subtract(counts);
+        self.at(subject, Period::day_of(quarter)).subtract_from_day(quarter, counts);
+    }
+
+    fn at(&mut self, subject: Subject, period: Period) -> &mut Counts {
         self.0.entry((subject_number(subject), period_columns(period))).or_default()
     }
 

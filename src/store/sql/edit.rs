@@ -1,18 +1,22 @@
-//! Changing links. Every change names the keys that it affects in the change log, in the same
-//! commit.
+//! Changing links. Every change names the keys that it affects in the change log, and leaves an
+//! event, in the same commit.
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::claims::{self, WantedKeys};
 use super::prelude::*;
 use super::stretch::read_stretch;
-use super::{changes, insert};
+use super::{abuse, changes, events, insert, moves, owners};
+use crate::access::{EditableId, Editor};
 use crate::error::{Code, Error};
+use crate::model::event::Event;
 use crate::model::link::address::Address;
 use crate::model::link::cached::CachedLink;
 use crate::model::link::edit::Edit;
 use crate::model::link::lookalike::KeyCheck;
-use crate::model::link::{Link, LinkId, claim};
+use crate::model::link::{Link, claim, trail};
+use crate::model::owner::Names;
 use crate::store::failure::Failure;
 use crate::store::rows::link::{LinkChanges, LinkRow};
 use crate::store::schema::{click_counts, link_history, link_keys, link_tags, links};
@@ -21,17 +25,29 @@ use crate::store::schema::{click_counts, link_history, link_keys, link_tags, lin
 const HISTORY: i64 = 1000;
 
 /// Returns the link as it now is, or `None` if there is none.
-pub async fn edit_link(conn: &mut Conn, id: LinkId, edit: Edit) -> StoreResult<Option<Link>> {
+pub async fn edit_link(
+    conn: &mut Conn,
+    link: EditableId,
+    edit: Edit,
+    editor: Editor,
+) -> StoreResult<Option<Link>> {
     begin(conn).await?;
-    let Some(old) = super::links::link_by_id(conn, id).await? else { return Ok(None) };
-    let mut changed = Vec::new();
-    let new = apply(conn, &old, &edit, &mut changed).await?;
-    changes::record(conn, &changed).await?;
+    let Some(old) = super::links::link_by_id(conn, link.id()).await? else { return Ok(None) };
+    let mut log = Log::default();
+    let new = apply(conn, &old, link, &edit, &editor, &mut log).await?;
+    log.write(conn).await?;
     Ok(Some(new))
 }
 
-/// Makes `edit` on all of `ids` or on none. Returns how many links it changed.
-pub async fn edit_links(conn: &mut Conn, mut ids: Vec<LinkId>, edit: Edit) -> StoreResult<usize> {
+/// Makes `edit` on all of `links` or on none. Returns how many it changed.
+pub async fn edit_links(
+    conn: &mut Conn,
+    links: Vec<EditableId>,
+    edit: Edit,
+    editor: Editor,
+) -> StoreResult<usize> {
+    let proofs: HashMap<_, _> = links.iter().map(|link| (link.id(), *link)).collect();
+    let mut ids: Vec<_> = links.iter().map(|link| link.id()).collect();
     let numbers: Vec<_> = ids.iter().map(|id| id.0).collect();
     let keys = link_keys::table.filter(link_keys::link_id.eq_any(numbers)).count();
     let keys: i64 = keys.get_result(conn).await?;
@@ -46,12 +62,12 @@ pub async fn edit_links(conn: &mut Conn, mut ids: Vec<LinkId>, edit: Edit) -> St
     let mut count = 0;
     while !ids.is_empty() {
         let Stretch { links, rest } = read_stretch(conn, ids).await?;
-        let mut changed = Vec::new();
+        let mut log = Log::default();
         for old in links {
-            let new = apply(conn, &old, &edit, &mut changed).await;
+            let new = apply(conn, &old, proofs[&old.id], &edit, &editor, &mut log).await;
             count += usize::from(new.map_err(|failure| naming(&old, failure))? != old);
         }
-        changes::record(conn, &changed).await?;
+        log.write(conn).await?;
         ids = rest;
     }
     Ok(count)
@@ -70,18 +86,51 @@ pub(super) async fn begin(conn: &mut Conn) -> StoreResult<()> {
     Ok(dialect::lock(conn, AdvisoryLock::ClickMerge).await?)
 }
 
-/// Adds the entries for the change log to `changed`.
+/// What edits have yet to write down.
+#[derive(Default)]
+struct Log {
+    changed: Vec<Change>,
+    events: Vec<Event>,
+    /// The owners that the events name.
+    names: Names,
+}
+
+impl Log {
+    async fn write(self, conn: &mut Conn) -> StoreResult<()> {
+        changes::record(conn, &self.changed).await?;
+        events::record_all(conn, self.events).await
+    }
+}
+
 async fn apply(
     conn: &mut Conn,
     old: &Link,
+    proof: EditableId,
     edit: &Edit,
-    changed: &mut Vec<Change>,
+    editor: &Editor,
+    log: &mut Log,
 ) -> StoreResult<Link> {
-    let new = old.edited(edit)?;
-    if new != *old {
-        write(conn, old, &new).await?;
-        changed.extend(affected_keys(old, &new));
+    if old.owner != proof.owner() {
+        let detail = "This link has just moved to another owner, so nothing was changed.";
+        return Err(Error::new(Code::Conflict, detail).into());
     }
+    editor.require_unbanned(old)?;
+    let new = old.edited(edit)?;
+    if new == *old {
+        return Ok(new);
+    }
+    editor.require_domains(old, &new)?;
+    write(conn, old, &new).await?;
+    if new.owner != old.owner {
+        moves::begin_move(conn, old, new.owner).await?;
+        let unnamed = [old.owner, new.owner].into_iter().filter(|id| log.names.get(*id).is_none());
+        log.names.extend(owners::owners_by_ids(conn, unnamed.collect()).await?);
+    }
+    if new.is_banned() && !old.is_banned() {
+        abuse::close_reports(conn, new.id).await?;
+    }
+    log.changed.extend(affected_keys(old, &new));
+    log.events.push(trail::of_edit(old, &new, &editor.author, &editor.site, &log.names));
     Ok(new)
 }
 
@@ -123,11 +172,12 @@ async fn write(conn: &mut Conn, old: &Link, new: &Link) -> StoreResult<()> {
         return Err(claim::taken(&lost.key, Some(&new.key)).into());
     }
 
-    if new.tags != old.tags {
+    if new.tags != old.tags || new.owner != old.owner && !new.tags.is_empty() {
         diesel::delete(link_tags::table.filter(link_tags::link_id.eq(id))).execute(conn).await?;
         insert::add_tags(conn, vec![(id, new.owner, &new.tags)]).await?;
     }
     if new.is_purged() {
+        events::erase_values(conn, new.id).await?;
         erase_past(conn, id).await
     } else if new.target != old.target {
         remember_target(conn, id, old.url()).await

@@ -2,20 +2,17 @@
 //!
 //! A link may have years of clicks, so this goes in steps. After each, every count adds up.
 
-use std::collections::BTreeSet;
+use foldhash::HashSet;
 
-use foldhash::{HashMap, HashSet};
-
-use super::counts::{CountRows, rollups_of};
+use super::counts::{CountRows, QUARTERS_A_STEP, rollups_of};
+use super::events;
+use super::moves::Credits;
+use super::parcels;
 use super::prelude::*;
-use crate::model::clicks::{Counts, Parcel, Period, Subject, shard_of};
+use crate::model::clicks::{Counts, Parcel, Subject};
+use crate::model::event::Event;
 use crate::model::link::LinkId;
 use crate::store::schema::{click_backlog, click_counts, links};
-
-/// Quarter hours of links in one step. With the rows that sum them, that is a few megabytes.
-const QUARTERS_A_STEP: u16 = 300;
-/// Parcels in memory at once.
-const PARCELS: usize = 32;
 
 #[derive(Default)]
 pub struct RemovedClicks {
@@ -26,7 +23,9 @@ pub struct RemovedClicks {
 
 /// One step of erasing all that a link has counted. Says whether another is needed. What was
 /// charged against its cap stays, so that a link which is used up does not open again.
-pub async fn erase_clicks(conn: &mut Conn, id: LinkId) -> StoreResult<bool> {
+/// The first step brings the `event` to record.
+pub async fn erase_clicks(conn: &mut Conn, id: LinkId, event: Option<Event>) -> StoreResult<bool> {
+    events::record_all(conn, event.into_iter().collect()).await?;
     if take_out_of_link(conn, id, i64::MAX).await? {
         return Ok(true);
     }
@@ -66,17 +65,16 @@ pub async fn take_out(conn: &mut Conn, ids: &[i64], until: i64) -> StoreResult<R
         .limit(QUARTERS_A_STEP.into())
         .load(conn)
         .await?;
-    let clicked: BTreeSet<_> = quarters.iter().map(|(id, ..)| LinkId(*id)).collect();
-    let owners = super::links::owners_of(conn, clicked.into_iter().collect()).await?;
-    let owners: HashMap<_, _> = owners.into_iter().collect();
-    let subjects = |id: i64| {
-        let rollups = owners.get(&LinkId(id)).into_iter().flat_map(|owner| rollups_of(*owner));
+    let mut clicked: Vec<_> = quarters.iter().map(|(id, ..)| *id).collect();
+    clicked.dedup();
+    let credits = Credits::read(conn, &clicked).await?;
+    let subjects = |id: i64, quarter: i64| {
+        let rollups = credits.of(LinkId(id), quarter).into_iter().flat_map(rollups_of);
         rollups.chain([Subject::Link(LinkId(id))])
     };
-
     let mut wanted = Vec::new();
     for (id, quarter, _) in &quarters {
-        wanted.extend(subjects(*id).map(|subject| (subject, *quarter)));
+        wanted.extend(subjects(*id, *quarter).map(|subject| (subject, *quarter)));
     }
     let mut rows = CountRows::read(conn, wanted).await?;
     let mut removed = RemovedClicks {
@@ -85,9 +83,8 @@ pub async fn take_out(conn: &mut Conn, ids: &[i64], until: i64) -> StoreResult<R
     };
     for (id, quarter, text) in &quarters {
         let counts: Counts = serde_json::from_str(text)?;
-        for subject in subjects(*id) {
-            rows.at(subject, Period::Quarter(*quarter)).subtract(&counts);
-            rows.at(subject, Period::day_of(*quarter)).subtract_from_day(*quarter, &counts);
+        for subject in subjects(*id, *quarter) {
+            rows.subtract(subject, *quarter, &counts);
         }
         removed.clicks += counts.clicks;
         removed.bots += counts.bots;
@@ -99,18 +96,13 @@ pub async fn take_out(conn: &mut Conn, ids: &[i64], until: i64) -> StoreResult<R
 /// Removes the clicks on `ids` from the backlog. The caller holds `AdvisoryLock::ClickMerge`.
 pub async fn drop_waiting(conn: &mut Conn, ids: &[i64]) -> StoreResult<()> {
     let links: HashSet<_> = ids.iter().copied().map(LinkId).collect();
-    let shards: BTreeSet<_> = links.iter().copied().map(shard_of).collect();
-    let waiting = click_backlog::table.filter(click_backlog::shard.eq_any(shards));
-    let waiting: Vec<i64> = waiting.select(click_backlog::id).load(conn).await?;
-    for waiting in waiting.chunks(PARCELS) {
-        let parcels = click_backlog::table.filter(click_backlog::id.eq_any(waiting));
-        let parcels = parcels.select((click_backlog::id, click_backlog::parcel));
-        for (id, text) in parcels.load::<(i64, String)>(conn).await? {
-            let mut parcel: Parcel = serde_json::from_str(&text)?;
+    for group in parcels::groups(conn, Some(ids)).await? {
+        for stored in parcels::load(conn, group).await? {
+            let mut parcel: Parcel = serde_json::from_str(&stored.json)?;
             let cells = parcel.cells.len();
             parcel.cells.retain(|cell| !links.contains(&cell.link));
             if parcel.cells.len() < cells {
-                diesel::update(click_backlog::table.find(id))
+                diesel::update(click_backlog::table.find(stored.id))
                     .set(click_backlog::parcel.eq(serde_json::to_string(&parcel)?))
                     .execute(conn)
                     .await?;

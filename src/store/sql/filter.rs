@@ -3,12 +3,16 @@
 use super::prelude::*;
 use super::raw::{self, Binds};
 use crate::access::Scope;
+use crate::model::link::LinkId;
 use crate::model::listing::{Filter, Presence, State};
+use crate::model::owner::OwnerId;
 use crate::model::search::{self, SEARCHED_BYTES, WordMatch};
 use crate::model::time;
+use crate::store::rows::link::maker_number;
+use crate::store::rows::options::BANNED;
 
 /// The condition of the index `links_restricted`.
-const RESTRICTED: &str =
+pub const RESTRICTED: &str =
     "disabled OR starts_at IS NOT NULL OR expires_at IS NOT NULL OR max_clicks IS NOT NULL";
 
 /// The list of a link's words that a search looks at.
@@ -43,11 +47,18 @@ pub fn condition(filter: &Filter, binds: &mut Binds) -> String {
         target_host,
         target,
         target_prefix,
+        maker,
+        owned_or_made_by,
         among,
         through,
     } = filter;
     let mut all = vec!["TRUE".to_owned()];
-    all.extend(among.as_ref().map(|ids| format!("links.id IN ({})", raw::list(ids))));
+    all.extend(among.as_deref().map(is_among));
+    let made_by = |number| format!("coalesce(created_by, owner_id) = {number}");
+    all.extend(maker.map(maker_number).map(made_by));
+    all.extend(
+        owned_or_made_by.map(|user| format!("(owner_id = {} OR {})", user.0, made_by(user.0))),
+    );
     // The sum keeps the planner from reading by row number.
     all.extend(through.map(|last| format!("links.id + 0 <= {last}")));
     all.extend(domain.map(|domain| format!("links.domain_id = {}", domain.0)));
@@ -65,6 +76,10 @@ pub fn condition(filter: &Filter, binds: &mut Binds) -> String {
     }
     all.extend(state.map(is_in_state));
     all.join(" AND ")
+}
+
+fn is_among(ids: &[LinkId]) -> String {
+    if ids.is_empty() { "FALSE".into() } else { format!("links.id IN ({})", raw::list(ids)) }
 }
 
 /// A word is letters and digits only, so it needs no escaping.
@@ -107,8 +122,10 @@ fn is_on_host(host: &str, binds: &mut Binds) -> String {
 fn is_in_state(state: State) -> String {
     let now = time::now().as_millisecond();
     let state_of_link = format!(
-        "CASE WHEN disabled THEN '{}' WHEN expires_at <= {now} THEN '{}'
+        "CASE WHEN options LIKE '{BANNED}' THEN '{}' WHEN disabled THEN '{}'
+              WHEN expires_at <= {now} THEN '{}'
               WHEN starts_at > {now} THEN '{}' WHEN uses >= max_clicks THEN '{}' ELSE '{}' END",
+        State::Banned,
         State::Disabled,
         State::Expired,
         State::Scheduled,
@@ -154,7 +171,7 @@ pub fn source(
     binds: &mut Binds,
 ) -> String {
     if let Some(ids) = &filter.among {
-        return joined(&format!("SELECT id AS hit FROM links WHERE id IN ({})", raw::list(ids)));
+        return joined(&format!("SELECT id AS hit FROM links WHERE {}", is_among(ids)));
     }
     if filter.presence == Presence::Deleted {
         return joined("SELECT id AS hit FROM links WHERE deleted_at IS NOT NULL");
@@ -175,6 +192,11 @@ pub fn source(
         let hits = format!("SELECT id AS hit FROM links WHERE {RESTRICTED} {}", dialect::FENCE);
         return joined(&hits);
     }
+    if let Some(maker) =
+        filter.maker.map(maker_number).or(filter.owned_or_made_by.map(|user| user.0))
+    {
+        return joined(&made_or_owned_by(scope, maker));
+    }
     match filter.domain {
         // A link that was moved has keys on both domains, but is shown under one.
         Some(domain) if domain.0 != 0 => format!(
@@ -185,6 +207,17 @@ pub fn source(
         ),
         _ => "links".into(),
     }
+}
+
+/// A link without `created_by` was made by its owner.
+fn made_or_owned_by(scope: Scope, maker: i64) -> String {
+    let made = format!("SELECT id AS hit FROM links WHERE created_by = {maker} {}", dialect::FENCE);
+    let owner = OwnerId(maker);
+    if maker < 0 || !scope.covers(owner) {
+        return made;
+    }
+    let owned = owned_by(Scope::Owner(owner));
+    format!("SELECT id AS hit FROM links WHERE {owned} UNION SELECT hit FROM ({made}) made")
 }
 
 /// The links whose id is a `hit`. A cross join is how SQLite is told which side to start from.

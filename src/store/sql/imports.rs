@@ -2,13 +2,16 @@
 
 use std::sync::Arc;
 
+use super::events;
 use super::prelude::*;
 use super::reclaim;
 use crate::access::Scope;
 use crate::error::{Code, Error};
 use crate::model::account::UserId;
+use crate::model::event::{Author, Event, EventKind};
 use crate::model::import::{ImportId, ImportRecord};
 use crate::model::link::draft::NewLink;
+use crate::model::owner::OwnerId;
 use crate::model::time;
 use crate::store::rows::import::ImportRow;
 use crate::store::schema::{imports, links};
@@ -16,13 +19,21 @@ use crate::store::schema::{imports, links};
 pub async fn begin_import(
     conn: &mut Conn,
     user: UserId,
+    owner: OwnerId,
     file_name: String,
+    author: Author,
 ) -> StoreResult<ImportId> {
+    events::record(
+        conn,
+        Event::new(EventKind::ImportStarted, &author, &file_name).for_owner(owner),
+    )
+    .await?;
     let newest = links::table.select(diesel::dsl::max(links::id));
     let newest = newest.get_result::<Option<i64>>(conn).await?.unwrap_or(0);
     let id = diesel::insert_into(imports::table)
         .values((
             imports::user_id.eq(user.0),
+            imports::owner_id.eq(owner.0),
             imports::file_name.eq(file_name),
             imports::started_at.eq(time::now().as_millisecond()),
             imports::after_link.eq(newest),
@@ -68,13 +79,13 @@ async fn count_links(
     let row = imports::table.find(id.0);
     let counted = diesel::update(row.filter(imports::undone_at.is_null()))
         .set(imports::created.eq(imports::created + created))
-        .returning((imports::user_id, imports::last_link));
-    let Some((user, earlier_last)) = counted.get_result::<(i64, i64)>(conn).await.optional()?
+        .returning((imports::owner_id, imports::last_link));
+    let Some((owner, earlier_last)) = counted.get_result::<(i64, i64)>(conn).await.optional()?
     else {
         return Err(Error::new(Code::Conflict, "This import was undone while it ran.").into());
     };
-    let has_ownerless = owners.remove(&UserId::NOBODY);
-    owners.remove(&UserId(user));
+    let has_ownerless = owners.remove(&OwnerId::NOBODY);
+    owners.remove(&OwnerId(owner));
     diesel::update(row)
         .set((
             imports::last_link.eq(last_link.max(earlier_last)),
@@ -100,16 +111,19 @@ pub async fn finish_import(
     id: ImportId,
     present: i64,
     refused: i64,
+    author: Author,
 ) -> StoreResult<()> {
-    diesel::update(imports::table.find(id.0))
+    let row: ImportRow = diesel::update(imports::table.find(id.0))
         .set((
             imports::finished.eq(true),
             imports::present.eq(present),
             imports::refused.eq(refused),
         ))
-        .execute(conn)
+        .get_result(conn)
         .await?;
-    Ok(())
+    let record = ImportRecord::from(row);
+    let event = Event::new(EventKind::ImportFinished, &author, &record.file_name);
+    events::record(conn, event.for_owner(record.owner).setting("Links", record.counts())).await
 }
 
 pub async fn import_by_id(conn: &mut Conn, id: ImportId) -> StoreResult<Option<ImportRecord>> {
@@ -117,7 +131,7 @@ pub async fn import_by_id(conn: &mut Conn, id: ImportId) -> StoreResult<Option<I
     Ok(row.map(Into::into))
 }
 
-/// Newest first. `scope` is that of the users who ran them.
+/// Newest first. `scope` is that of the owners that they were run for.
 pub async fn list_imports(
     conn: &mut Conn,
     scope: Scope,
@@ -125,8 +139,8 @@ pub async fn list_imports(
     limit: u16,
 ) -> StoreResult<Vec<ImportRecord>> {
     let mut rows = imports::table.order(imports::id.desc()).limit(limit.into()).into_boxed();
-    if let Scope::Owner(user) = scope {
-        rows = rows.filter(imports::user_id.eq(user.0));
+    if let Scope::Owner(owner) = scope {
+        rows = rows.filter(imports::owner_id.eq(owner.0));
     }
     if let Some(before) = before {
         rows = rows.filter(imports::id.lt(before.0));

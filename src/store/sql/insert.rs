@@ -5,15 +5,17 @@
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::claims::{self, WantedKeys};
+use super::events;
 use super::prelude::*;
-use crate::model::account::UserId;
+use crate::model::event::{Event, EventKind};
 use crate::model::link::LinkId;
 use crate::model::link::address::Address;
 use crate::model::link::draft::NewLink;
 use crate::model::link::lookalike::KeyCheck;
+use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
 use crate::store::rows::link::LinkRow;
 use crate::store::schema::{link_history, link_keys, link_tags, links};
@@ -61,6 +63,9 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
     let tagged = created.iter().map(|(id, new)| (*id, new.draft.owner, &new.draft.tags));
     add_tags(conn, tagged.collect()).await?;
     add_pasts(conn, &created).await?;
+    for event in creation_events(&created) {
+        events::record(conn, event).await?;
+    }
     let existing = super::links::links_by_hashes(conn, hashes).await?;
 
     let outcome = |(id, new): (i64, &NewLink)| {
@@ -76,10 +81,30 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
     Ok(numbered().map(outcome).collect())
 }
 
+/// Links that one author makes for one owner share an event, so that a crowd of them costs one row.
+/// A purge could not find one link's target in such a row, so it holds none.
+fn creation_events(created: &[(i64, &NewLink)]) -> Vec<Event> {
+    let mut events = HashMap::<_, Event>::default();
+    for (id, NewLink { draft, author, .. }) in created {
+        let Some(author) = author else { continue };
+        let first = || {
+            let key = draft.key.as_deref().unwrap_or_default();
+            let event = Event::new(EventKind::LinkCreated, author, key).for_owner(draft.owner);
+            event.setting("Target", draft.url())
+        };
+        let event = events.entry((author, draft.owner)).or_insert_with(first);
+        event.links.push(LinkId(*id));
+        if event.links.len() > 1 {
+            event.changes.clear();
+        }
+    }
+    events.into_values().collect()
+}
+
 /// Takes each link's id, owner and tags.
 pub async fn add_tags(
     conn: &mut Conn,
-    tagged: Vec<(i64, UserId, &Vec<String>)>,
+    tagged: Vec<(i64, OwnerId, &Vec<String>)>,
 ) -> StoreResult<()> {
     let mut rows = Vec::new();
     for (id, owner, tags) in tagged {

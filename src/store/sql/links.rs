@@ -2,13 +2,15 @@
 
 use std::sync::Arc;
 
+use diesel::TextExpressionMethods;
 use foldhash::{HashMap, HashSet};
 
 use super::prelude::*;
-use crate::model::account::UserId;
 use crate::model::link::address::Address;
-use crate::model::link::{Link, LinkId};
+use crate::model::link::{Link, LinkId, Ownership};
+use crate::model::owner::OwnerId;
 use crate::store::rows::link::{KeyRow, LinkRow};
+use crate::store::rows::options::BANNED;
 use crate::store::schema::{link_keys, link_tags, links};
 
 pub async fn has_links(conn: &mut Conn) -> StoreResult<bool> {
@@ -66,12 +68,17 @@ pub async fn holders_of(
     Ok(holders)
 }
 
-/// Each of `ids` that exists, with its owner.
-pub async fn owners_of(conn: &mut Conn, ids: Vec<LinkId>) -> StoreResult<Vec<(LinkId, UserId)>> {
+/// For each of `ids` that exists.
+pub async fn ownerships(conn: &mut Conn, ids: Vec<LinkId>) -> StoreResult<Vec<Ownership>> {
     let ids: Vec<_> = ids.iter().map(|id| id.0).collect();
-    let rows = links::table.filter(links::id.eq_any(ids)).select((links::id, links::owner_id));
-    let rows: Vec<(i64, i64)> = rows.load(conn).await?;
-    Ok(rows.into_iter().map(|(id, owner)| (LinkId(id), UserId(owner))).collect())
+    let columns = (links::id, links::owner_id, links::options.like(BANNED));
+    let rows = links::table.filter(links::id.eq_any(ids)).select(columns).load(conn).await?;
+    let ownership = |(id, owner, is_banned): (i64, i64, Option<bool>)| Ownership {
+        id: LinkId(id),
+        owner: OwnerId(owner),
+        is_banned: is_banned == Some(true),
+    };
+    Ok(rows.into_iter().map(ownership).collect())
 }
 
 pub async fn links_by_hashes(conn: &mut Conn, hashes: Arc<[String]>) -> StoreResult<Vec<Link>> {

@@ -4,15 +4,20 @@
 //! Transactions are begun and ended by the caller, as `queries.rs` says. Rows that two
 //! transactions may both write are written in sorted order.
 
+pub mod abuse;
 pub mod archive;
 pub mod backlog;
 pub mod caps;
 pub mod changes;
 pub mod claims;
 mod counts;
+pub mod credentials;
 pub mod edit;
 pub mod erase;
+pub mod events;
+pub mod expiry;
 mod filter;
+pub mod identities;
 pub mod ids;
 pub mod imports;
 pub mod insert;
@@ -21,6 +26,9 @@ pub mod link_count;
 pub mod links;
 pub mod listing;
 pub mod lookup;
+pub mod moves;
+pub mod owners;
+mod parcels;
 pub mod past;
 pub mod poll;
 mod prelude;
@@ -32,6 +40,7 @@ pub mod site;
 pub mod skeletons;
 pub mod stretch;
 pub mod tags;
+pub mod teams;
 pub mod undo;
 pub mod users;
 pub mod words;

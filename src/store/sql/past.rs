@@ -14,6 +14,9 @@ use crate::store::schema::{click_counts, link_history};
 /// Each is about a megabyte at most, with the longest targets or the busiest quarter hours.
 const TARGETS_A_PART: u8 = 32;
 const QUARTERS_A_PART: u8 = 200;
+/// Past so many names in one breakdown of a quarter hour's unmerged clicks, the rarer half folds.
+/// What is left is still as much as a merge would keep.
+const UNMERGED_NAMES: usize = 600;
 
 type HistoryRow = (i64, i64, String, i64);
 
@@ -96,11 +99,17 @@ async fn clicks_within(
         clicks.insert((id, quarter), serde_json::from_str(&counts)?);
     }
     let wanted: foldhash::HashSet<_> = ids.iter().collect();
+    let mut unmerged = BTreeMap::<(i64, i64), Counts>::new();
     super::backlog::each_waiting(conn, Some(ids), |cell, visitor| {
         if wanted.contains(&cell.link.0) && quarters.contains(&cell.quarter) {
-            clicks.entry((cell.link.0, cell.quarter)).or_default().record(visitor, cell.count);
+            let counts = unmerged.entry((cell.link.0, cell.quarter)).or_default();
+            counts.record(visitor, cell.count);
+            counts.fold_rarest(UNMERGED_NAMES);
         }
     })
     .await?;
+    for (link_and_quarter, counts) in unmerged {
+        clicks.entry(link_and_quarter).or_default().add(&counts);
+    }
     Ok(clicks)
 }

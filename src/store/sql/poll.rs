@@ -41,10 +41,16 @@ pub async fn changes_since(
     let is_unbroken = known.is_some()
         && !has_lost_commits
         && changes.first().is_none_or(|(number, _)| *number == start.number + 1);
-    let is_site_known = is_unbroken && changes.iter().all(|(_, change)| *change != Change::Site);
-    let site = if is_site_known { None } else { Some(super::site::site(conn).await?) };
+    let is_known =
+        |subject: Change| is_unbroken && changes.iter().all(|(_, change)| *change != subject);
+    let site = if is_known(Change::Site) { None } else { Some(super::site::site(conn).await?) };
+    let admin_tokens = if is_known(Change::Access) {
+        None
+    } else {
+        Some(super::credentials::admin_tokens(conn).await?)
+    };
     let install_id = install::table.select(install::install_id).get_result(conn).await?;
-    Ok(ChangesSince { changes, end, site, install_id, has_lost_commits, has_more })
+    Ok(ChangesSince { changes, end, site, admin_tokens, install_id, has_lost_commits, has_more })
 }
 
 async fn latest(conn: &mut Conn) -> StoreResult<Vec<Row>> {

@@ -7,18 +7,18 @@ use std::collections::BTreeMap;
 use foldhash::{HashMap, HashSet};
 
 use super::prelude::*;
-use super::{changes, raw};
-use crate::model::account::UserId;
+use super::{abuse, changes, raw};
 use crate::model::link::address::Address;
 use crate::model::link::claim::Origin;
 use crate::model::link::draft::NewLink;
+use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
 use crate::store::rows::link::KeyRow;
 use crate::store::schema::link_keys;
 
 /// Deletes the keys that `new` may take back. The caller has to `settle` them before it commits.
 pub async fn release_keys(conn: &mut Conn, new: &[NewLink]) -> StoreResult<Vec<KeyRow>> {
-    let mut wanted = HashMap::<Address, UserId>::default();
+    let mut wanted = HashMap::<Address, OwnerId>::default();
     for NewLink { draft, .. } in new.iter().filter(|new| new.takes_keys_back) {
         wanted.extend(draft.claims.iter().map(|claim| (claim.address(), draft.owner)));
     }
@@ -62,6 +62,7 @@ pub async fn settle(conn: &mut Conn, mut released: Vec<KeyRow>) -> StoreResult<(
         dialect::insert_key_rows(conn, rows).await?;
     }
     for rows in released.chunks(CHUNK) {
+        abuse::pass_reports_on(conn, rows).await?;
         tidy_holders(conn, raw::list(rows.iter().map(|row| row.link_id))).await?;
     }
     let key = |row: &KeyRow| Change::Key(Address::new(DomainId(row.domain_id), &row.key));

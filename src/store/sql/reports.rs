@@ -8,14 +8,15 @@ use foldhash::{HashMap, HashSet};
 
 use super::backlog::each_waiting;
 use super::filter::owned_by;
+use super::moves::moved_in_backlog;
 use super::prelude::*;
 use super::raw::{self, Binds};
 use crate::access::Scope;
-use crate::model::account::UserId;
 use crate::model::clicks::{
     Cell, ClickReport, Counts, QUARTERS_A_DAY, Subject, VisitorProfile, shard_of,
 };
 use crate::model::link::{Link, LinkId};
+use crate::model::owner::OwnerId;
 use crate::store::rows::clicks::{CountsRow, subject_number};
 use crate::store::rows::{Number, Pair};
 
@@ -68,11 +69,16 @@ impl Subjects {
         mut see: impl FnMut(&Cell, &VisitorProfile) + Send,
     ) -> StoreResult<()> {
         let links: HashSet<_> = self.numbers.iter().collect();
+        let is_of_one_owner = !self.are_links && self.owners != Scope::Everyone;
+        let moved =
+            if is_of_one_owner { moved_in_backlog(conn).await? } else { HashMap::default() };
         each_waiting(conn, self.are_links.then_some(&self.numbers), |cell, visitor| {
-            if quarters.contains(&cell.quarter)
-                && self.owners.covers(cell.owner)
-                && (!self.are_links || links.contains(&cell.link.0))
-            {
+            let is_selected = if self.are_links {
+                links.contains(&cell.link.0)
+            } else {
+                self.owners.covers(*moved.get(&cell.link).unwrap_or(&cell.owner))
+            };
+            if is_selected && quarters.contains(&cell.quarter) {
                 see(cell, visitor);
             }
         })
@@ -126,6 +132,7 @@ pub async fn report(
     }
     let add = |cell: &Cell, visitor: &VisitorProfile| {
         report.counts.record(visitor, cell.count);
+        report.counts.fold_rarest(REPORT_NAMES);
         *report.timeline.entry(cell.quarter).or_default() += people(cell, visitor);
     };
     selected.each_waiting(conn, &quarters, add).await?;
@@ -241,7 +248,7 @@ async fn leaders(conn: &mut Conn, scope: Scope, quarters: &Range<i64>) -> StoreR
     // `subject > 0` is the condition of the index by time.
     let condition = match scope {
         Scope::Everyone => "subject > 0".into(),
-        Scope::Owner(UserId(owner)) => {
+        Scope::Owner(OwnerId(owner)) => {
             format!("subject > 0 AND (SELECT owner_id FROM links WHERE id = subject) = {owner}")
         }
     };

@@ -4,25 +4,32 @@
 //! are taken out, which may need more steps. Only then are they marked as undone.
 
 use super::prelude::*;
-use super::{changes, erase, raw};
+use super::{changes, erase, events, raw};
+use crate::model::event::{Author, Event, EventKind};
 use crate::model::import::{ImportId, ImportRecord};
 use crate::model::link::address::Address;
+use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
 use crate::model::time;
 use crate::store::rows::import::ImportRow;
-use crate::store::schema::{imports, link_history, link_keys, link_tags, links};
+use crate::store::schema::{self, imports, link_history, link_keys, link_tags, links};
 
 const LINKS_A_STEP: i64 = 1000;
 /// Each key is an entry of the change log. This is ten times what one link can have.
 const KEYS_A_STEP: u16 = 5000;
 
 /// From this commit on, an import that is still running can add no link.
-pub async fn begin_undo(conn: &mut Conn, id: ImportId) -> StoreResult<()> {
-    diesel::update(imports::table.find(id.0).filter(imports::undone_at.is_null()))
+pub async fn begin_undo(conn: &mut Conn, id: ImportId, author: Author) -> StoreResult<()> {
+    let begun = diesel::update(imports::table.find(id.0).filter(imports::undone_at.is_null()))
         .set(imports::undone_at.eq(time::now().as_millisecond()))
-        .execute(conn)
-        .await?;
-    Ok(())
+        .returning((imports::file_name, imports::owner_id));
+    match begun.get_result::<(String, i64)>(conn).await.optional()? {
+        Some((file_name, owner)) => {
+            let event = Event::new(EventKind::ImportUndone, &author, file_name);
+            events::record(conn, event.for_owner(OwnerId(owner))).await
+        }
+        None => Ok(()),
+    }
 }
 
 /// Returns the record as it is afterwards.
@@ -97,5 +104,8 @@ async fn purge(conn: &mut Conn, ids: &[i64]) -> StoreResult<()> {
     diesel::delete(link_tags::table.filter(link_tags::link_id.eq_any(ids))).execute(conn).await?;
     let history = link_history::table.filter(link_history::link_id.eq_any(ids));
     diesel::delete(history).execute(conn).await?;
+    // An undone link may lose its row, and on SQLite a later link may then get its number.
+    let trails = schema::events::table.filter(schema::events::link_id.eq_any(ids));
+    diesel::delete(trails).execute(conn).await?;
     Ok(())
 }

@@ -1,17 +1,15 @@
-//! Users and their credentials. Whatever takes access away is written to the change log.
+//! Users. Whatever takes access away is written to the change log.
 
-use diesel::{BoolExpressionMethods, JoinOnDsl, SelectableHelper};
-use jiff::Timestamp;
+use diesel::BoolExpressionMethods;
 
-use super::changes;
 use super::prelude::*;
+use super::{changes, credentials, events};
 use crate::error::{Code, Error, quoted};
-use crate::model::account::{Credential, CredentialDraft, CredentialKind, User, UserDraft, UserId};
-use crate::store::rows::account::{CredentialRow, UserRow};
-use crate::store::schema::{credentials, users};
-
-/// Of each kind, for one user. Old sessions make room; tokens have to be revoked.
-const MAX_CREDENTIALS: usize = 100;
+use crate::model::account::{User, UserDraft, UserId};
+use crate::model::credential::CredentialKind;
+use crate::model::event::{Author, Event, EventKind, yes_or_no};
+use crate::store::rows::account::UserRow;
+use crate::store::schema::users;
 
 pub async fn users(conn: &mut Conn) -> StoreResult<Vec<User>> {
     let rows: Vec<UserRow> = users::table.order(users::name).load(conn).await?;
@@ -32,8 +30,18 @@ pub async fn user_by_name(conn: &mut Conn, name: String) -> StoreResult<Option<U
     Ok(row.optional()?.map(User::from))
 }
 
+pub async fn user_by_id(conn: &mut Conn, id: UserId) -> StoreResult<User> {
+    let row = users::table.find(id.0).get_result::<UserRow>(conn).await.optional()?;
+    Ok(row.ok_or(Error::not_found("There is no such user."))?.into())
+}
+
 /// The first admin also ends every set-up link.
-pub async fn add_user(conn: &mut Conn, user: UserDraft, only_first: bool) -> StoreResult<User> {
+pub async fn add_user(
+    conn: &mut Conn,
+    user: UserDraft,
+    only_first: bool,
+    author: Author,
+) -> StoreResult<User> {
     changes::begin(conn).await?;
     if only_first && has_admin(conn).await? {
         return Err(Error::new(Code::Conflict, "The first admin exists already. Log in.").into());
@@ -53,119 +61,71 @@ pub async fn add_user(conn: &mut Conn, user: UserDraft, only_first: bool) -> Sto
         return Err(Error::new(Code::Conflict, detail).at("name").into());
     };
     if user.admin {
-        let kind = <&str>::from(CredentialKind::Setup);
-        diesel::delete(credentials::table.filter(credentials::kind.eq(kind))).execute(conn).await?;
+        credentials::revoke_all(conn, UserId::NOBODY, CredentialKind::Setup).await?;
     }
+    let event = Event::new(EventKind::UserAdded, &author, &user.name);
+    events::record(conn, event.setting("Admin", yes_or_no(user.admin))).await?;
     Ok(row.into())
 }
 
-/// A new password, or being disabled, ends the user's sessions. The last admin cannot be lost.
-pub async fn change_user(conn: &mut Conn, id: UserId, change: UserChange) -> StoreResult<()> {
+/// The last admin cannot be lost.
+pub async fn change_user(
+    conn: &mut Conn,
+    id: UserId,
+    change: UserChange,
+    author: Author,
+) -> StoreResult<()> {
     changes::begin(conn).await?;
     let admins = users::table.filter(users::admin.and(users::disabled.eq(false))).select(users::id);
     let is_last_admin = admins.limit(2).load::<i64>(conn).await? == [id.0];
-    if is_last_admin && matches!(change, UserChange::Disabled(true) | UserChange::Admin(false)) {
+    let ends_admin = matches!(
+        change,
+        UserChange::Disabled(true) | UserChange::Banned(_) | UserChange::Admin(false)
+    );
+    if is_last_admin && ends_admin {
         let detail = "This is the only admin. Make someone else an admin first.";
         return Err(Error::new(Code::Conflict, detail).into());
     }
-    let user = diesel::update(users::table.find(id.0));
-    match &change {
-        UserChange::Password(hash) => user.set(users::password_hash.eq(hash)).execute(conn).await?,
-        UserChange::Disabled(off) => user.set(users::disabled.eq(off)).execute(conn).await?,
-        UserChange::Admin(admin) => user.set(users::admin.eq(admin)).execute(conn).await?,
+    let user = user_by_id(conn, id).await?;
+    apply(conn, &user, change, &author).await
+}
+
+/// A new password, or being disabled, ends the user's sessions and login links.
+pub(super) async fn apply(
+    conn: &mut Conn,
+    old: &User,
+    change: UserChange,
+    author: &Author,
+) -> StoreResult<()> {
+    let row = diesel::update(users::table.find(old.id.0));
+    let changed = Event::new(EventKind::UserChanged, author, &old.name);
+    let event = match &change {
+        UserChange::Password(hash) => {
+            row.set(users::password_hash.eq(hash)).execute(conn).await?;
+            changed.setting("Password", "changed")
+        }
+        UserChange::Disabled(off) => {
+            row.set(users::disabled.eq(off)).execute(conn).await?;
+            changed.changing("Disabled", yes_or_no(old.disabled), yes_or_no(*off))
+        }
+        UserChange::Banned(reason) => {
+            row.set(users::disabled.eq(true)).execute(conn).await?;
+            Event::new(EventKind::UserBanned, author, &old.name).setting("Reason", reason)
+        }
+        UserChange::Admin(admin) => {
+            row.set(users::admin.eq(admin)).execute(conn).await?;
+            changed.changing("Admin", yes_or_no(old.admin), yes_or_no(*admin))
+        }
     };
-    if matches!(change, UserChange::Password(_) | UserChange::Disabled(true)) {
-        let sessions = credentials::table
-            .filter(credentials::user_id.eq(id.0))
-            .filter(credentials::kind.eq(<&str>::from(CredentialKind::Session)));
-        diesel::delete(sessions).execute(conn).await?;
+    if !matches!(change, UserChange::Admin(_) | UserChange::Disabled(false)) {
+        credentials::revoke_all(conn, old.id, CredentialKind::Session).await?;
+        credentials::revoke_all(conn, old.id, CredentialKind::Login).await?;
+    }
+    if matches!(change, UserChange::Admin(true)) {
+        credentials::revoke_all(conn, UserId::NOBODY, CredentialKind::Setup).await?;
+    }
+    if !event.changes.is_empty() {
+        events::record(conn, event.for_owner(old.id.into())).await?;
     }
     changes::record(conn, &[Change::Access]).await
-}
-
-/// The enabled user whose unexpired credential has this hash.
-pub async fn authenticate(
-    conn: &mut Conn,
-    kind: CredentialKind,
-    hash: String,
-) -> StoreResult<Option<User>> {
-    let now = Timestamp::now().as_millisecond();
-    let user = credentials::table
-        .inner_join(users::table.on(users::id.eq(credentials::user_id)))
-        .filter(credentials::hash.eq(hash))
-        .filter(credentials::kind.eq(<&str>::from(kind)))
-        .filter(credentials::expires_at.is_null().or(credentials::expires_at.gt(now)))
-        .filter(users::disabled.eq(false))
-        .select(users::all_columns);
-    Ok(user.get_result::<UserRow>(conn).await.optional()?.map(User::from))
-}
-
-/// Newest first, expired ones included.
-pub async fn credentials(
-    conn: &mut Conn,
-    user: UserId,
-    kind: CredentialKind,
-) -> StoreResult<Vec<Credential>> {
-    let rows: Vec<CredentialRow> = credentials::table
-        .filter(credentials::user_id.eq(user.0))
-        .filter(credentials::kind.eq(<&str>::from(kind)))
-        .order(credentials::id.desc())
-        .select(CredentialRow::as_select())
-        .load(conn)
-        .await?;
-    Ok(rows.into_iter().map(Credential::from).collect())
-}
-
-/// Does nothing if the hash is stored already, so that an import can be run again.
-pub async fn add_credential(
-    conn: &mut Conn,
-    user: UserId,
-    kind: CredentialKind,
-    new: CredentialDraft,
-) -> StoreResult<()> {
-    changes::begin(conn).await?;
-    let held = credentials(conn, user, kind).await?;
-    if held.iter().any(|held| held.hash == new.hash) {
-        return Ok(());
-    }
-    if kind == CredentialKind::Token && held.len() >= MAX_CREDENTIALS {
-        let detail = format!("A user has {MAX_CREDENTIALS} tokens at most. Revoke one first.");
-        return Err(Error::new(Code::Conflict, detail).at("name").into());
-    }
-    let crowded: Vec<_> = held.iter().skip(MAX_CREDENTIALS - 1).map(|old| old.id).collect();
-    let expired = credentials::expires_at.lt(new.created_at.as_millisecond());
-    let stale = credentials::table
-        .filter(credentials::user_id.eq(user.0))
-        .filter(credentials::id.eq_any(crowded).or(expired));
-    diesel::delete(stale).execute(conn).await?;
-    diesel::insert_into(credentials::table)
-        .values((
-            credentials::user_id.eq(user.0),
-            credentials::kind.eq(<&str>::from(kind)),
-            credentials::hash.eq(new.hash),
-            credentials::name.eq(new.name),
-            credentials::created_at.eq(new.created_at.as_millisecond()),
-            credentials::expires_at.eq(new.expires_at.map(|time| time.as_millisecond())),
-        ))
-        .on_conflict_do_nothing()
-        .execute(conn)
-        .await?;
-    Ok(())
-}
-
-/// Says whether `user` had such a credential.
-pub async fn revoke(
-    conn: &mut Conn,
-    user: UserId,
-    kind: CredentialKind,
-    id: i64,
-) -> StoreResult<bool> {
-    changes::begin(conn).await?;
-    let credential = credentials::table
-        .find(id)
-        .filter(credentials::user_id.eq(user.0))
-        .filter(credentials::kind.eq(<&str>::from(kind)));
-    let revoked = diesel::delete(credential).execute(conn).await? == 1;
-    changes::record(conn, &[Change::Access]).await?;
-    Ok(revoked)
 }

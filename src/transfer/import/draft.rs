@@ -4,14 +4,15 @@
 //! link that had a password and comes without its hash is turned off, never left open.
 
 use super::clicks;
+use super::owners::required;
 use super::places::Places;
-use super::server::{Server, required};
+use super::server::Server;
 use crate::access::Permission;
 use crate::caller::Caller;
 use crate::error::{Error, Result, quoted};
 use crate::links::{Links, key_policy};
-use crate::model::account::UserId;
 use crate::model::id::GeneratedId;
+use crate::model::link::ban;
 use crate::model::link::claim::{Claim, Origin};
 use crate::model::link::draft::{LinkDraft, NewLink, Past};
 use crate::model::link::key::Key;
@@ -19,6 +20,7 @@ use crate::model::link::options::Options;
 use crate::model::link::target::Target;
 use crate::model::link::url_hash::UrlHash;
 use crate::model::link::{PastTarget, label};
+use crate::model::owner::{Maker, OwnerId};
 use crate::model::site::DomainId;
 use crate::model::time;
 use crate::transfer::archive::{AliasRecord, IdRecord, LinkRecord, PastTargetRecord};
@@ -32,12 +34,19 @@ const LOST_PASSWORD: Warning = Warning::new(
     "Give each a new password, then turn it on.",
 );
 
+const LOST_BAN: Warning = Warning::new(
+    "Links that were banned come in turned off",
+    "Only an admin's import keeps a ban.",
+);
+
+const LOST_MAKER: &str = "Links whose maker is not a user here come in without a maker.";
+
 pub struct Drafter<'a> {
     pub links: &'a Links,
     pub caller: &'a Caller,
     pub places: &'a Places,
     pub server: &'a Server<'a>,
-    pub owner: Option<UserId>,
+    pub owner: Option<OwnerId>,
     pub source: &'static Source,
     pub is_trusted: bool,
 }
@@ -45,7 +54,8 @@ pub struct Drafter<'a> {
 impl Drafter<'_> {
     pub fn draft(&self, mut record: LinkRecord, remarks: &mut Remarks) -> Result<NewLink> {
         let domain = self.places.of(&record.domain)?;
-        let mut draft = LinkDraft::blank(self.owner(&record.owner, remarks), domain);
+        let mut draft = LinkDraft::blank(self.owner(&record, remarks), domain);
+        draft.maker = self.maker(&record, draft.owner, remarks);
         self.add_keys(&mut draft, &record)?;
         if let Some(created_at) = time::storable(record.created_at, "created_at")? {
             draft.created_at = created_at;
@@ -86,27 +96,52 @@ impl Drafter<'_> {
         self.source == &sources::SNOWLINK
     }
 
-    fn owner(&self, name: &str, remarks: &mut Remarks) -> UserId {
-        let actor = self.caller.actor;
-        if name.is_empty() {
-            return actor.owner_of_import(self.owner);
-        }
-        let named = self.server.user(name);
+    fn owner(&self, record: &LinkRecord, remarks: &mut Remarks) -> OwnerId {
+        let actor = &self.caller.actor;
+        let owners = &self.server.owners;
+        let (named, noun) = match (record.team.as_str(), record.owner.as_str()) {
+            _ if actor.focus().is_some() => return actor.owner(),
+            ("", "") => return actor.owner_of_import(self.owner),
+            ("", user) => (owners.user(user), "user"),
+            (team, _) => (owners.team(team), "team"),
+        };
         let is_operator = actor.may(Permission::MoveServer);
         let note = match named {
-            Some(named) if is_operator || named == actor.id() => None,
-            Some(_) => Some("Links whose owner is a user here go to that user, not to you."),
-            None if is_operator => Some(
-                "Links whose owner is not a user here go to the user named with --owner, or else \
-                 to nobody.",
-            ),
-            None if actor.may(Permission::ImportForOthers) => {
-                Some("Links whose owner is not a user here become your own.")
+            Some(named) if is_operator || named == actor.owner() => None,
+            _ if !actor.imports_for_named_owners() => {
+                Some("Links that the file gives to someone else become your own.".into())
             }
-            None => Some("Links that the file gives to someone else become your own."),
+            Some(_) => {
+                Some(format!("Links whose owner is a {noun} here go to that {noun}, not to you."))
+            }
+            None if is_operator => Some(format!(
+                "Links whose owner is not a {noun} here go to the user named with --owner, or else \
+                     to nobody."
+            )),
+            None => Some(format!("Links whose owner is not a {noun} here become your own.")),
         };
         remarks.notes.extend(note.map(Note::new));
         actor.owner_of_import(named.or(self.owner))
+    }
+
+    /// Only an admin's file is believed on who made a link.
+    fn maker(&self, record: &LinkRecord, owner: OwnerId, remarks: &mut Remarks) -> Maker {
+        let actor = &self.caller.actor;
+        let importer = Maker::same_as(actor.id().into());
+        if !actor.may(Permission::ImportForOthers) {
+            return importer;
+        }
+        match &record.created_by {
+            Some(name) => {
+                let user = self.server.owners.user(name);
+                if user.is_none() && !name.is_empty() {
+                    remarks.notes.push(Note::new(LOST_MAKER));
+                }
+                user.map_or(Maker::Unknown, Maker::same_as)
+            }
+            None if self.server.owners.is_team(owner) => importer,
+            None => Maker::same_as(owner),
+        }
     }
 
     fn add_keys(&self, draft: &mut LinkDraft, record: &LinkRecord) -> Result<()> {
@@ -154,7 +189,16 @@ impl Drafter<'_> {
         if self.loses_password(record) {
             options.password_hash = None;
             options.disabled = true;
+            if let Some(ban) = &mut options.ban {
+                ban.was_disabled = true;
+            }
             remarks.warnings.push(LOST_PASSWORD);
+        }
+        if options.ban.take_if(|_| !self.caller.actor.may(Permission::BanLinks)).is_some() {
+            remarks.warnings.push(LOST_BAN);
+        }
+        if let Some(ban) = &mut options.ban {
+            ban.reason = ban::parse_reason(&ban.reason)?;
         }
         if let Some(hash) = &mut options.password_hash {
             *hash = required(hash, "A password hash")?;

@@ -7,6 +7,7 @@
 mod clicks;
 mod draft;
 mod entries;
+mod owners;
 pub mod places;
 mod repeats;
 pub mod report;
@@ -38,8 +39,8 @@ use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::limits::lane::Slot;
 use crate::links::import::{ImportMode, ImportedFile};
-use crate::model::account::UserId;
 use crate::model::import::Position;
+use crate::model::owner::OwnerId;
 use crate::model::text;
 
 const FILE_NAME_CHARS: usize = 200;
@@ -49,7 +50,7 @@ pub struct ImportOptions {
     /// For the import's record.
     pub file_name: String,
     /// For links whose file names no owner. Anyone but the operator imports those for themselves.
-    pub owner: Option<UserId>,
+    pub owner: Option<OwnerId>,
     pub mode: ImportMode,
     /// Leave out the users, domains and settings of an export.
     pub links_only: bool,
@@ -86,7 +87,7 @@ impl Transfer {
         input: Input,
         options: ImportOptions,
     ) -> Result<SurveyedFile<'a>> {
-        caller.actor.require(Permission::ImportLinks)?;
+        caller.actor.require_may_import()?;
         let is_operator = caller.actor.may(Permission::MoveServer);
         let read = move || {
             let document = Document::open(input, options.encoding, options.choices.clone())?;
@@ -114,7 +115,7 @@ impl<'a> SurveyedFile<'a> {
         }
         let dates = survey.findings.dates.clone().settled()?;
         let places = Places::plan(&transfer.site.current(), caller, survey, &options.destinations)?;
-        let server = Server::open(transfer, caller.actor, options.mode.dry_run).await?;
+        let server = Server::open(transfer, &caller.actor, options.mode.dry_run).await?;
         Ok(Import { file: self, dates, places, server })
     }
 }
@@ -126,7 +127,7 @@ impl Import<'_> {
 
     /// Who gets to administer this server through the file, as a sentence.
     pub fn new_admins(&self) -> Option<String> {
-        self.server.new_admins(&self.file.survey.server)
+        self.server.owners.new_admins(&self.file.survey.server)
     }
 
     /// Tells `observe` of each row. An error means that the import stopped part-way.
@@ -134,6 +135,9 @@ impl Import<'_> {
         let Self { file, dates, mut places, mut server } = self;
         let SurveyedFile { transfer, caller, document, options, mut survey } = file;
         let mut report = ImportReport::new(&survey, options.mode.dry_run);
+        if let Some(owner) = caller.actor.focus() {
+            report.note(format!("All links go to {owner}."));
+        }
         let refusals = server.restore(&mut survey.server, &mut report).await?;
         places.settle(&mut server, &mut report).await?;
 
@@ -156,7 +160,7 @@ impl Import<'_> {
             rows: survey.rows,
             is_restore: survey.is_trusted,
         };
-        let importer = transfer.links.importer(caller.actor, options.mode, file).await?;
+        let importer = transfer.links.importer(&caller.actor, options.mode, file).await?;
         report.id = importer.id;
         let mut run = Run { drafter, importer, repeats, site: &transfer.site, report, observe };
         for (position, reason) in refusals {

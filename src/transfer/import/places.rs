@@ -77,7 +77,7 @@ impl Places {
         told: &[Destination],
     ) -> Result<Self> {
         let arriving = survey.server.iter().filter_map(|(_, line)| match line {
-            Line::Domain(domain) => Some(host::name(&domain.host)),
+            Line::Domain { settings, .. } => Some(host::name(&settings.host)),
             _ => None,
         });
         let arriving: BTreeSet<_> = arriving.collect();
@@ -157,7 +157,7 @@ impl Places {
                         root_url: None,
                         not_found_url: None,
                     };
-                    server.add_domain(new, report).await?;
+                    server.add_domain(new, &[], report).await?;
                     Some(host.clone())
                 }
             };

@@ -40,9 +40,10 @@ pub struct ImportReport {
     pub sample: Sample,
     pub warnings: Warnings,
     pub(super) users: u64,
+    pub(super) teams: u64,
     pub(super) domains: u64,
     pub(super) blocks: u64,
-    /// Whether tokens were left out because their user was here already.
+    /// Whether tokens or identities were left out because their user was here already.
     pub(super) kept_tokens: bool,
     pub(super) placements: Vec<Placement>,
     notes: Vec<Note>,
@@ -77,6 +78,7 @@ impl ImportReport {
             sample: Sample::default(),
             warnings: Warnings::new(survey),
             users: 0,
+            teams: 0,
             domains: 0,
             blocks: 0,
             kept_tokens: false,
@@ -128,8 +130,12 @@ impl ImportReport {
                 counted(self.blocks, "blocked host")
             ));
         }
+        if self.teams > 0 {
+            details.push(format!("The file adds {}.", counted(self.teams, "team")));
+        }
         if self.kept_tokens {
-            details.push("Users who are here already keep their own API tokens.".into());
+            details
+                .push("Users who are here already keep their own API tokens and sign-ons.".into());
         }
         let mut details: Vec<_> = details.into_iter().map(Note::new).collect();
         details.extend(self.notes.iter().cloned());

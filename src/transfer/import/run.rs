@@ -7,9 +7,9 @@ use super::report::{ImportEvent, ImportReport};
 use crate::error::Result;
 use crate::links::import::Importer;
 use crate::links::import::outcome::{AssignedKey, RowOutcome};
-use crate::model::account::UserId;
 use crate::model::import::Position;
 use crate::model::link::draft::NewLink;
+use crate::model::owner::OwnerId;
 use crate::site::SiteService;
 use crate::transfer::archive::{Line, LinkRecord};
 use crate::transfer::note::{Remarks, Warning};
@@ -74,7 +74,7 @@ impl<F: FnMut(ImportEvent<'_>)> Run<'_, F> {
         let mut new = self.drafter.draft(link, remarks)?;
         let draft = &mut new.draft;
         self.repeats.add_to(draft, remarks)?;
-        self.report.has_ownerless_links |= draft.owner == UserId::NOBODY;
+        self.report.has_ownerless_links |= draft.owner == OwnerId::NOBODY;
         self.report.sample.offer(position, draft, &self.drafter.caller.base, self.site);
         for warning in remarks.warnings.drain(..) {
             self.report.warnings.add(warning, draft.key.as_deref().unwrap_or(draft.url()));

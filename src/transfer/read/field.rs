@@ -60,6 +60,12 @@ pub enum Field {
     FormerKeys,
     #[strum(message = "Owner")]
     Owner,
+    #[strum(message = "Team")]
+    Team,
+    #[strum(message = "Made by")]
+    CreatedBy,
+    #[strum(message = "Reason for a ban")]
+    BanReason,
 }
 
 fn unknown_field(name: &str) -> Error {
@@ -121,7 +127,7 @@ impl Field {
             Self::Aliases => &["aliases"],
             Self::CustomUrls => &["customlink", "customlinks", "custombitlink", "custombitlinks"],
             Self::FormerKeys => &["formerkeys"],
-            Self::Uses | Self::DropQuery | Self::Owner => &[],
+            Self::Uses | Self::DropQuery | Self::Owner | Self::Team | Self::CreatedBy | Self::BanReason => &[],
         }
     }
 

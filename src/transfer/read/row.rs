@@ -15,9 +15,10 @@ use super::mapping::Mapping;
 use super::{number, sources};
 use crate::error::{Result, quoted};
 use crate::model::import::Position;
+use crate::model::link::ban::Ban;
 use crate::model::link::label;
 use crate::model::link::options::Options;
-use crate::model::text;
+use crate::model::{text, time};
 use crate::transfer::archive::{AliasRecord, LinkRecord};
 use crate::transfer::note::{Note, Remarks, Warning};
 
@@ -64,6 +65,7 @@ impl<'a> Row<'a> {
         let printed = self.printed(remarks)?;
         let redirect_status = self.cell(Field::RedirectStatus).count()?.map(TryInto::try_into);
         let options = Options {
+            ban: self.ban(),
             starts_at: starts_at?,
             expires_at: expires_at?,
             redirect_status: redirect_status.transpose()?.unwrap_or_default(),
@@ -76,6 +78,10 @@ impl<'a> Row<'a> {
         let mut link = LinkRecord {
             url: url.into(),
             owner: self.cell(Field::Owner).text.into(),
+            team: self.cell(Field::Team).text.into(),
+            created_by: Some(self.cell(Field::CreatedBy).text)
+                .filter(|name| !name.is_empty())
+                .map(Into::into),
             title: self.title(remarks),
             tags: self.tags(),
             created_at: created_at?,
@@ -206,6 +212,13 @@ impl<'a> Row<'a> {
     }
 
     /// Other shorteners copy titles from pages, line breaks and all. No link is lost over one.
+    /// A table says neither when the ban was made, nor whether the link was open before it.
+    fn ban(&self) -> Option<Box<Ban>> {
+        let reason = self.cell(Field::BanReason).text;
+        let ban = || Ban { reason: reason.into(), at: time::now(), was_disabled: true };
+        (!reason.is_empty()).then(ban).map(Box::new)
+    }
+
     fn title(&self, remarks: &mut Remarks) -> String {
         let title = text::nfc(self.words(Field::Title));
         let title = title.replace(|c: char| c.is_control() || c == '\u{a0}', " ");

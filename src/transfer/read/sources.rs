@@ -83,7 +83,12 @@ pub static SNOWLINK: Source = Source {
         Signature::Any(&["key", "shorturl", "url", "haspassword"]),
         Signature::Perhaps(&["key", "url", "haspassword"]),
     ],
-    columns: &[("owner", Some(Field::Owner))],
+    columns: &[
+        ("owner", Some(Field::Owner)),
+        ("team", Some(Field::Team)),
+        ("createdby", Some(Field::CreatedBy)),
+        ("banreason", Some(Field::BanReason)),
+    ],
     tag_separators: &[','],
     escaped: &['=', '+', '-', '@', '\''],
     key_spelling: KeySpelling::Literal,

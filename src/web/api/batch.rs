@@ -40,7 +40,7 @@ struct BatchResults<'a> {
 #[derive(Serialize, ToSchema)]
 #[serde(untagged)]
 enum BatchResult<'a> {
-    Link(LinkJson<'a>),
+    Link(Box<LinkJson<'a>>),
     Problem(Problem),
 }
 
@@ -57,6 +57,7 @@ pub async fn create_links(
     _: NoQuery,
     JsonBody(batch): JsonBody<Batch, BATCH_LIMIT>,
 ) -> Result<HttpResponse> {
+    app.links.require_may_create(&caller.actor)?;
     // After one outage, the rest would each sit out a deadline for nothing.
     let outage = RefCell::new(None::<Error>);
     let create = async |text: Box<RawValue>| {
@@ -78,8 +79,12 @@ pub async fn create_links(
         return Err(outage);
     }
     let site = app.site.current();
+    let names =
+        app.teams.names_in(&caller.actor, made.iter().flatten().map(|made| &made.link)).await?;
     let results = made.iter().map(|made| match made {
-        Ok(made) => BatchResult::Link(LinkJson::new(&made.link, &caller.base, &site)),
+        Ok(made) => {
+            BatchResult::Link(LinkJson::new(&made.link, &caller.base, &site, &names).into())
+        }
         Err(error) => BatchResult::Problem(error.into()),
     });
     reply::json(BatchResults { results: results.collect() })

@@ -5,7 +5,8 @@ use actix_web::{HttpResponse, post};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::wire::{self, LinkList};
+use super::wire::{self, Given, LinkList};
+use crate::access::Permission;
 use crate::app::App;
 use crate::caller::Caller;
 use crate::error::{Error, Result};
@@ -39,11 +40,23 @@ struct BulkEdit {
     from: String,
     #[serde(default)]
     to: String,
+    /// For `move`: the team that gets the links; null for yourself.
+    #[serde(default, deserialize_with = "wire::given")]
+    #[schema(value_type = Option<String>)]
+    team: Given<String>,
+    /// For an admin's `move`, in place of `team`: the user who gets them.
+    #[serde(default, deserialize_with = "wire::given")]
+    #[schema(value_type = String, required = false)]
+    owner: Given<String>,
+    /// For `ban`. The links' owners see it.
+    #[serde(default)]
+    #[schema(max_length = 500)]
+    reason: String,
 }
 
 #[derive(Serialize, ToSchema)]
 struct Changed {
-    /// Without the links that were as asked already.
+    /// Without the links that were as asked already, and banned ones that were passed over.
     changed: usize,
 }
 
@@ -56,9 +69,20 @@ enum BulkResult<'a> {
 }
 
 impl BulkEdit {
-    fn edit(&self, app: &App, caller: &Caller) -> Result<Edit> {
-        let Self { action, tags, from, to, .. } = self;
-        app.links.bulk_edit(caller, BulkInput { action: *action, tags: &tags.0, from, to })
+    async fn edit(&self, app: &App, caller: &Caller) -> Result<Edit> {
+        let Self { action, tags, from, to, team, owner, reason, .. } = self;
+        // Taken for a filter, it would silently leave the edit to other links than were meant.
+        if *action != BulkAction::Move && (team.is_some() || owner.is_some()) {
+            let detail = "team and owner say where move leads. As filters they go inside matching.";
+            return Err(Error::invalid("team", detail));
+        }
+        let owner = wire::owner_input(team.clone(), owner.clone())?;
+        app.links
+            .bulk_edit(
+                caller,
+                BulkInput { action: *action, tags: &tags.0, from, to, owner, reason },
+            )
+            .await
     }
 }
 
@@ -78,20 +102,25 @@ pub async fn edit_links(
 ) -> Result<HttpResponse> {
     match (&bulk.keys, &bulk.matching, bulk.expect) {
         (Some(keys), None, None) => {
+            let edit = bulk.edit(&app, &caller).await?;
             let links =
                 app.links.editable_by_keys(&caller, &keys.0, bulk.domain.as_deref()).await?;
-            let edited =
-                app.links.edit_many(caller.actor, links, bulk.edit(&app, &caller)?).await?;
-            wire::link_list(edited.links, None, None, caller.base, app.site.current()).await
+            let edited = app.links.edit_many(&caller.actor, links, edit).await?;
+            wire::link_list(edited.links, None, None, caller, app).await
         }
         (None, Some(_), _) if bulk.domain.is_some() => {
             Err(Error::invalid("domain", "With matching, domain goes inside it."))
         }
         (None, Some(matching), Some(expected)) => {
-            let edit = bulk.edit(&app, &caller)?;
+            let edit = bulk.edit(&app, &caller).await?;
+            let caller = app
+                .teams
+                .focus_caller(caller, Permission::EditLinks, &matching.team, &matching.owner)
+                .await?;
             let filter = app.links.filter(&caller, matching.filter()).await?;
-            let mut progress = app.links.begin_matching(caller.actor, &filter, expected).await?;
-            app.links.edit_matching(caller.actor, &filter, &edit, &mut progress, None).await?;
+            let mut progress =
+                app.links.begin_matching(&caller.actor, &filter, Some(expected)).await?;
+            app.links.edit_matching(&caller.actor, &filter, &edit, &mut progress, None).await?;
             reply::json(Changed { changed: progress.changed })
         }
         (None, Some(_), None) => {

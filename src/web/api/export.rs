@@ -5,6 +5,7 @@ use actix_web::{HttpRequest, HttpResponse, get};
 use serde::Deserialize;
 use utoipa::IntoParams;
 
+use crate::access::Permission;
 use crate::app::App;
 use crate::caller::Caller;
 use crate::error::Result;
@@ -20,6 +21,10 @@ struct ExportQuery {
     /// CSV if absent.
     #[param(inline)]
     format: Option<ExportFormat>,
+    /// A team's links, in place of your own.
+    team: String,
+    /// For admins: one user's own links, in place of everyone's.
+    owner: String,
 }
 
 /// Export all your links
@@ -36,6 +41,8 @@ pub async fn export(
     request: HttpRequest,
     QueryString(query): QueryString<ExportQuery>,
 ) -> Result<HttpResponse> {
+    let caller =
+        app.teams.focus_caller(caller, Permission::ReadLinks, &query.team, &query.owner).await?;
     download(&app, &request, &caller, query.format.unwrap_or(ExportFormat::Csv)).await
 }
 
@@ -50,7 +57,8 @@ pub async fn download(
         ExportFormat::Csv => "text/csv; charset=utf-8",
         ExportFormat::Jsonl => "application/x-ndjson",
     };
-    let mut response = reply::download(&format!("links.{format}"), content_type);
+    let whose = caller.actor.focus().map(|owner| format!("-{}", owner.name)).unwrap_or_default();
+    let mut response = reply::download(&format!("links{whose}.{format}"), content_type);
     // actix would read a HEAD request's body to its end, only to throw it away.
     let is_head = client::is_head(request);
     let parts = streamed::body(async move || if is_head { Ok(None) } else { file.read().await });

@@ -52,6 +52,6 @@ pub async fn draw_ids(
 ) -> Result<HttpResponse> {
     let scheme = wanted.scheme.unwrap_or(Scheme::Snowflake64);
     let tag = wanted.tag.as_deref().unwrap_or("default");
-    let ids = app.ids.draw(caller.actor, scheme, tag, wanted.count.unwrap_or(1)).await?;
+    let ids = app.ids.draw(&caller.actor, scheme, tag, wanted.count.unwrap_or(1)).await?;
     reply::json(IdList { ids })
 }

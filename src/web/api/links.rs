@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::wire::{self, LinkFields, LinkJson, LinkList};
+use crate::access::Permission;
 use crate::app::App;
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
@@ -88,8 +89,14 @@ struct EarlierTarget {
     replaced_at: Timestamp,
 }
 
-fn answer(app: &App, caller: &Caller, status: StatusCode, link: &Link) -> Result<HttpResponse> {
-    Ok(reply::private(status).json(LinkJson::new(link, &caller.base, &app.site.peek())))
+async fn answer(
+    app: &App,
+    caller: &Caller,
+    status: StatusCode,
+    link: &Link,
+) -> Result<HttpResponse> {
+    let names = app.teams.names_in(&caller.actor, [link]).await?;
+    Ok(reply::private(status).json(LinkJson::new(link, &caller.base, &app.site.peek(), &names)))
 }
 
 /// Shorten a URL
@@ -106,10 +113,10 @@ pub async fn shorten(
     _: NoQuery,
     JsonBody(fields): JsonBody<LinkFields>,
 ) -> Result<HttpResponse> {
-    app.links.require_may_create(caller.actor)?;
+    app.links.require_may_create(&caller.actor)?;
     let made = app.links.create(&caller, fields.into_input()?).await?;
     let status = if made.is_new { StatusCode::CREATED } else { StatusCode::OK };
-    answer(&app, &caller, status, &made.link)
+    answer(&app, &caller, status, &made.link).await
 }
 
 /// List and search your links
@@ -122,14 +129,16 @@ pub async fn list_links(
     app: Data<App>,
     QueryString(query): QueryString<ListQuery>,
 ) -> Result<HttpResponse> {
+    let caller =
+        app.teams.focus_caller(caller, Permission::ReadLinks, &query.team, &query.owner).await?;
     let filter = app.links.filter(&caller, query.filter()).await?;
-    let page = app.links.list(caller.actor, query.listing(filter.clone())?).await?;
+    let page = app.links.list(&caller.actor, query.listing(filter.clone())?).await?;
     let total = match query.count {
-        Some(true) => Some(app.links.count(caller.actor, &filter).await?),
+        Some(true) => Some(app.links.count(&caller.actor, &filter).await?),
         Some(false) | None => None,
     };
     let next = page.next.map(|cursor| cursor.to_string());
-    wire::link_list(page.links, next, total, caller.base, app.site.current()).await
+    wire::link_list(page.links, next, total, caller, app).await
 }
 
 /// Read a link
@@ -152,7 +161,7 @@ pub async fn get_link(
         };
         return Err(Error::new(Code::Deleted, format!("This link is deleted. {way_back}.")));
     }
-    answer(&app, &caller, StatusCode::OK, &link)
+    answer(&app, &caller, StatusCode::OK, &link).await
 }
 
 /// Change a link
@@ -169,7 +178,7 @@ pub async fn update_link(
 ) -> Result<HttpResponse> {
     let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
     let link = app.links.update(&caller, &link, fields.into_input()?).await?;
-    answer(&app, &caller, StatusCode::OK, &link)
+    answer(&app, &caller, StatusCode::OK, &link).await
 }
 
 /// Delete a link
@@ -187,7 +196,7 @@ pub async fn delete_link(
 ) -> Result<HttpResponse> {
     let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
     let edit = if query.purge == Some(true) { Edit::Purge } else { Edit::Delete };
-    app.links.edit(&link, edit).await?;
+    app.links.edit(&caller.actor, &link, edit).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -203,8 +212,8 @@ pub async fn restore_link(
     QueryString(query): QueryString<OnDomain>,
 ) -> Result<HttpResponse> {
     let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
-    let link = app.links.edit(&link, Edit::Restore).await?;
-    answer(&app, &caller, StatusCode::OK, &link)
+    let link = app.links.edit(&caller.actor, &link, Edit::Restore).await?;
+    answer(&app, &caller, StatusCode::OK, &link).await
 }
 
 /// List a link's earlier targets

@@ -41,8 +41,8 @@ schema_of_names!(BulkAction, ExportFormat, Interval, Scheme, Sort, State);
 const PROBLEMS: [(&str, &str); 6] = [
     ("400", "Bad input"),
     ("401", "No token, or one that does not work"),
-    ("403", "Only for admins"),
-    ("404", "No such link, or another user's"),
+    ("403", "Beyond your role or your token's scopes, or the link is banned"),
+    ("404", "No such link or team, or one that is not yours to see"),
     ("410", "The link is deleted"),
     ("503", "The database is away or the server is busy; see Retry-After"),
 ];

@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
 use super::links::{KeyPath, OnDomain};
+use crate::access::Permission;
 use crate::app::App;
 use crate::caller::Caller;
 use crate::clicks::stats::{Interval, Share, Stats, StatsQuery};
@@ -42,6 +43,10 @@ struct Range {
     domain: Option<String>,
     /// For the overview: only the links with this tag.
     tag: Option<String>,
+    /// For the overview: a team's links, in place of your own.
+    team: String,
+    /// For an admin's overview: one user's own links, in place of everyone's.
+    owner: String,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
@@ -178,8 +183,16 @@ pub async fn link_stats(
     path: Path<KeyPath>,
     QueryString(range): QueryString<Range>,
 ) -> Result<HttpResponse> {
-    if range.tag.is_some() {
-        return Err(Error::invalid("tag", "tag is for the overview at /api/v1/stats."));
+    let is_given = [
+        ("tag", range.tag.is_some()),
+        ("team", !range.team.is_empty()),
+        ("owner", !range.owner.is_empty()),
+    ];
+    if let Some((field, _)) = is_given.into_iter().find(|(_, is_given)| *is_given) {
+        return Err(Error::invalid(
+            field,
+            format!("{field} is for the overview at /api/v1/stats."),
+        ));
     }
     let link = app.links.get(&caller, path.on(&range.domain)).await?;
     let stats = app.clicks.of_link(&link, range.query()?).await?;
@@ -200,7 +213,7 @@ pub async fn erase_clicks(
     QueryString(query): QueryString<OnDomain>,
 ) -> Result<HttpResponse> {
     let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
-    app.clicks.erase(&link).await?;
+    app.clicks.erase(&caller.actor, &link).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 
@@ -217,7 +230,9 @@ pub async fn overview(
     if range.domain.is_some() {
         return Err(Error::invalid("domain", "The overview covers all domains. Leave domain out."));
     }
+    let caller =
+        app.teams.focus_caller(caller, Permission::ReadLinks, &range.team, &range.owner).await?;
     let tag = range.tag.as_deref().unwrap_or_default();
-    let stats = app.clicks.overview(caller.actor, tag, range.query()?).await?;
+    let stats = app.clicks.overview(&caller.actor, tag, range.query()?).await?;
     answer(&app, &caller, &range, stats, None)
 }

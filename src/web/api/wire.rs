@@ -1,12 +1,13 @@
 //! A link as the API takes and shows it.
 
-use std::sync::Arc;
-
 use actix_web::HttpResponse;
+use actix_web::web::Data;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
+use crate::app::App;
+use crate::caller::Caller;
 use crate::error::{Error, Result, quoted};
 use crate::json_items::JsonItems;
 use crate::links::input::LinkInput;
@@ -15,12 +16,14 @@ use crate::model::base::Base;
 use crate::model::link::Link;
 use crate::model::link::key::Key;
 use crate::model::link::options::{Options, OptionsPatch, RedirectStatus};
+use crate::model::owner::Names;
 use crate::model::site::Site;
+use crate::teams::owners::OwnerInput;
 use crate::web::extract::short_list::ShortList;
 use crate::web::streamed;
 
 /// Absent, null or a value.
-type Given<T> = Option<Option<T>>;
+pub type Given<T> = Option<Option<T>>;
 
 /// The fields that a caller can set. In an edit, null clears a field and an absent one is kept.
 #[derive(Default, Deserialize, ToSchema)]
@@ -72,9 +75,27 @@ pub struct LinkFields {
     #[serde(deserialize_with = "given")]
     #[schema(value_type = Option<bool>)]
     disabled: Given<bool>,
+    /// The team that owns it; null for yourself. In an edit it moves the link: into a team takes an
+    /// editor, and out of one its owner. Null leaves a link that is no team's where it is.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<String>)]
+    team: Given<String>,
+    /// For admins: the user who owns it.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = String)]
+    owner: Given<String>,
 }
 
-fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(value: D) -> Result<Given<T>, D::Error> {
+pub fn owner_input(team: Given<String>, owner: Given<String>) -> Result<OwnerInput> {
+    if owner == Some(None) {
+        return Err(Error::invalid("owner", "owner is a user's name, and cannot be emptied."));
+    }
+    Ok(OwnerInput { team, user: owner.flatten() })
+}
+
+pub fn given<'de, D: Deserializer<'de>, T: Deserialize<'de>>(
+    value: D,
+) -> Result<Given<T>, D::Error> {
     Option::deserialize(value).map(Some)
 }
 
@@ -99,6 +120,7 @@ impl LinkFields {
     pub fn into_input(self) -> Result<LinkInput> {
         Ok(LinkInput {
             url: or_default(self.url),
+            owner: owner_input(self.team, self.owner)?,
             key: self.key,
             domain: or_default(self.domain),
             title: or_default(self.title),
@@ -152,10 +174,26 @@ pub struct LinkJson<'a> {
     /// By people, those from before an import included.
     clicks: i64,
     bots: i64,
+    /// The team that owns it, if one does.
+    team: Option<&'a str>,
+    /// The user who owns it. Null for a team's link, and for an anonymous one.
+    owner: Option<&'a str>,
+    /// The user who made it, if one did.
+    created_by: Option<&'a str>,
+    /// An admin's ban. A visit gets 410 `banned`, and only an admin can change the link.
+    ban: Option<BanJson<'a>>,
+}
+
+#[derive(Serialize, ToSchema)]
+#[schema(as = Ban)]
+struct BanJson<'a> {
+    reason: &'a str,
+    #[schema(value_type = String, format = DateTime)]
+    at: Timestamp,
 }
 
 impl<'a> LinkJson<'a> {
-    pub fn new(link: &'a Link, base: &Base, site: &'a Site) -> Self {
+    pub fn new(link: &'a Link, base: &Base, site: &'a Site, names: &'a Names) -> Self {
         let Options {
             redirect_status,
             starts_at,
@@ -164,6 +202,7 @@ impl<'a> LinkJson<'a> {
             ref password_hash,
             forward_query,
             disabled,
+            ref ban,
             unknown: _,
         } = link.options;
         Self {
@@ -186,6 +225,10 @@ impl<'a> LinkJson<'a> {
             deleted_at: link.deleted_at,
             clicks: link.totals.clicks,
             bots: link.totals.bots,
+            team: names.team(link.owner),
+            owner: names.user(link.owner),
+            created_by: names.maker(link.maker),
+            ban: ban.as_ref().map(|ban| BanJson { reason: &ban.reason, at: ban.at }),
         }
     }
 }
@@ -205,14 +248,19 @@ pub async fn link_list(
     mut links: LinkStream,
     next_cursor: Option<String>,
     total: Option<usize>,
-    base: Base,
-    site: Arc<Site>,
+    caller: Caller,
+    app: Data<App>,
 ) -> Result<HttpResponse> {
     let total = total.map(|total| format!(r#","total":{total}"#)).unwrap_or_default();
     let closing = format!(r#"],"next_cursor":{}{total}}}"#, serde_json::Value::from(next_cursor));
     let write_part = async move |items: &mut JsonItems, text: &mut Vec<u8>| {
         let part = links.next().await?;
-        items.append(text, part.items.iter().map(|link| LinkJson::new(link, &base, &site)))?;
+        let names = app.teams.names_in(&caller.actor, &part.items).await?;
+        let site = app.site.current();
+        items.append(
+            text,
+            part.items.iter().map(|link| LinkJson::new(link, &caller.base, &site, &names)),
+        )?;
         Ok(part.is_last)
     };
     streamed::json_array(r#"{"links":["#, write_part, closing).await

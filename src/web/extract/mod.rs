@@ -8,6 +8,8 @@
 //! first, and a missing login is reported before any fault of the input.
 
 pub mod body;
+pub mod cookies;
+pub mod focus;
 pub mod form;
 pub mod form_state;
 mod input_error;

@@ -5,8 +5,6 @@ use std::ops::Deref;
 use std::sync::Arc;
 
 use actix_web::body::BoxBody;
-use actix_web::cookie::time::Duration;
-use actix_web::cookie::{Cookie, SameSite};
 use actix_web::dev::{Payload, ServiceRequest, ServiceResponse};
 use actix_web::http::Method;
 use actix_web::middleware::Next;
@@ -15,34 +13,56 @@ use actix_web::{FromRequest, HttpMessage, HttpRequest, HttpResponse};
 use jiff::tz::TimeZone;
 use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
+use super::focus;
 use super::notice::Notice;
 use crate::access::Actor;
-use crate::accounts::Guesser;
-use crate::accounts::credentials::SESSION_LIFE;
+use crate::accounts::LoginWays;
 use crate::app::App;
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
-use crate::model::account::{CredentialKind, User};
+use crate::model::account::User;
+use crate::model::link::Link;
+use crate::model::owner::Owner;
+use crate::model::principal::Principal;
 use crate::model::site::Site;
 use crate::model::time::parse_zone;
 use crate::secret;
 use crate::web::client::{self, Client};
 use crate::web::reply;
 
-const COOKIE: &str = "snowlink_session";
-/// Says that this browser has logged in before. It outlasts a logout, and lets nobody in.
-const BROWSER_COOKIE: &str = "snowlink_browser";
-/// Browsers keep no cookie for longer.
-const BROWSER_COOKIE_LIFE: Duration = Duration::days(400);
+pub(super) const SESSION_COOKIE: &str = "snowlink_session";
 
 #[derive(Clone)]
 pub struct Session {
     pub user: Arc<User>,
     pub secret: String,
+    actor: Actor,
+    /// The same actor, turned to whom the page's address names.
+    focused: Result<Actor>,
+}
+
+impl Session {
+    pub(super) async fn new(
+        app: &App,
+        request: &HttpRequest,
+        principal: Arc<Principal>,
+        secret: String,
+    ) -> Self {
+        let user = Arc::clone(&principal.user);
+        let actor = Actor::of(principal);
+        let focused = focus::of_request(app, request, &actor).await;
+        Self { user, secret, actor, focused }
+    }
+
+    pub(super) fn attach_to(self, request: &HttpRequest) {
+        request.extensions_mut().insert(Login(Ok(Some(self))));
+    }
 }
 
 /// Anyone on a page, with or without a login.
+#[derive(Clone)]
 pub struct Viewer {
+    pub ways: LoginWays,
     pub caller: Caller,
     pub session: Option<Session>,
     pub site: Arc<Site>,
@@ -84,9 +104,9 @@ pub async fn identify(
 }
 
 async fn find_session(app: &App, request: &HttpRequest) -> Result<Option<Session>> {
-    let Some(cookie) = request.cookie(COOKIE) else { return Ok(None) };
-    let user = app.accounts.authenticate(CredentialKind::Session, cookie.value()).await?;
-    Ok(user.map(|user| Session { user, secret: cookie.value().into() }))
+    let Some(cookie) = request.cookie(SESSION_COOKIE) else { return Ok(None) };
+    let Some(principal) = app.accounts.session(cookie.value()).await? else { return Ok(None) };
+    Ok(Some(Session::new(app, request, principal, cookie.value().into()).await))
 }
 
 /// To the login form, and from there back to the page that was asked for.
@@ -111,23 +131,53 @@ fn to_login(request: &HttpRequest, root: &str) -> Result<HttpResponse> {
 
 impl Viewer {
     pub fn of(request: &HttpRequest) -> Result<Self> {
-        Self::if_identified(request)
-            .unwrap_or_else(|| Err(Error::internal("the route lacks session::identify")))
+        let mut viewer = Self::if_identified(request)
+            .unwrap_or_else(|| Err(Error::internal("the route lacks session::identify")))?;
+        if let Some(session) = &viewer.session {
+            viewer.caller.actor = session.focused.clone()?;
+        }
+        Ok(viewer)
     }
 
-    /// `None` outside the pages.
+    /// `None` outside the pages. It disregards whom the address names, which may be the fault that
+    /// an error page is about.
     pub fn if_identified(request: &HttpRequest) -> Option<Result<Self>> {
         let Login(session) = request.extensions().get::<Login>()?.clone();
         Some(session.and_then(|session| {
-            let actor = session.as_ref().map_or(Actor::ANONYMOUS, |found| Actor::of(&found.user));
+            let actor = session.as_ref().map_or(Actor::ANONYMOUS, |found| found.actor.clone());
             let client = Client::of(request)?;
             let site = client.app.site.current();
-            Ok(Self { caller: client.caller(actor), session, site, request: request.clone() })
+            let ways = client.app.accounts.login_ways();
+            Ok(Self { ways, caller: client.caller(actor), session, site, request: request.clone() })
         }))
     }
 
-    pub fn actor(&self) -> Actor {
-        self.caller.actor
+    pub fn actor(&self) -> &Actor {
+        &self.caller.actor
+    }
+
+    /// For a page that is about no one owner's links, whomever its address names.
+    pub fn unfocused(&self) -> Self {
+        let mut viewer = self.clone();
+        if let Some(session) = &self.session {
+            viewer.caller.actor = session.actor.clone();
+        }
+        viewer
+    }
+
+    /// For a page about `owner`, whomever its address names.
+    pub fn turned_to(&self, owner: Owner) -> Result<Self> {
+        let mut viewer = self.clone();
+        viewer.caller.actor = self.actor().focused_on(owner)?;
+        Ok(viewer)
+    }
+
+    /// For a page about `link`: the viewer, turned to the link's team if they are in it.
+    pub fn about(&self, link: &Link) -> Self {
+        let viewer = self.unfocused();
+        let team =
+            viewer.actor().known_owners().find(|owner| owner.is_team && owner.id == link.owner);
+        team.and_then(|team| viewer.turned_to(team).ok()).unwrap_or(viewer)
     }
 
     /// `None` without a login.
@@ -141,66 +191,14 @@ impl Viewer {
         cookie.and_then(|zone| parse_zone(zone.value()).ok()).unwrap_or(TimeZone::UTC)
     }
 
-    /// On to one of our own pages.
+    /// On to one of our own pages, about the same links as this one.
     pub fn go_to(&self, path: &str) -> HttpResponse {
-        reply::see_other(&self.caller.base.path, path)
+        reply::see_other(&self.caller.base.path, &focus::address(path, self.actor().focus()))
     }
 
     /// The same, and that page announces `notice`.
     pub fn go_with(&self, path: &str, notice: &Notice) -> Result<HttpResponse> {
         notice.attach(&self.caller.base.path, self.go_to(path))
-    }
-
-    /// Logs `user` in, for the rest of this request too. Returns the cookies for the answer.
-    pub async fn log_in(&self, app: &App, user: &User) -> Result<Cookies> {
-        let secret = app.accounts.start_session(user).await?;
-        let found = Session { user: Arc::new(user.clone()), secret: secret.clone() };
-        self.request.extensions_mut().insert(Login(Ok(Some(found))));
-
-        let root = &self.caller.base.path;
-        let proof = app.accounts.browser_proof(user);
-        let session = self.session_cookie(secret, SESSION_LIFE.try_into().unwrap_or_default());
-        let mut browser = self.cookie(BROWSER_COOKIE, proof, BROWSER_COOKIE_LIFE);
-        // Visits to links never carry it.
-        browser.set_path(format!("{root}/-/"));
-        Ok(Cookies(vec![session, browser]))
-    }
-
-    /// This viewer, as one who tries an account's password.
-    pub fn guesser(&self) -> Guesser {
-        let proof = self.request.cookie(BROWSER_COOKIE).map(|cookie| cookie.value().into());
-        Guesser { address: self.caller.client, browser_proof: proof }
-    }
-
-    pub fn forget_session(&self) -> Cookies {
-        Cookies(vec![self.session_cookie(String::new(), Duration::ZERO)])
-    }
-
-    fn session_cookie(&self, secret: String, life: Duration) -> Cookie<'static> {
-        let root = &self.caller.base.path;
-        let mut cookie = self.cookie(COOKIE, secret, life);
-        cookie.set_path(if root.is_empty() { "/".into() } else { root.clone() });
-        cookie
-    }
-
-    fn cookie(&self, name: &'static str, value: String, life: Duration) -> Cookie<'static> {
-        Cookie::build(name, value)
-            .http_only(true)
-            .same_site(SameSite::Lax)
-            .secure(self.caller.base.https)
-            .max_age(life)
-            .finish()
-    }
-}
-
-pub struct Cookies(Vec<Cookie<'static>>);
-
-impl Cookies {
-    pub fn set_on(&self, mut response: HttpResponse) -> Result<HttpResponse> {
-        for cookie in &self.0 {
-            response.add_cookie(cookie).map_err(Error::internal)?;
-        }
-        Ok(response)
     }
 }
 

@@ -13,7 +13,6 @@ use crate::access::Actor;
 use crate::app::App;
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
-use crate::model::account::CredentialKind;
 use crate::web::client::{self, Client, header_text};
 
 /// Anonymous without a token, and refused with a bad one.
@@ -33,7 +32,7 @@ pub async fn identify(
     next: Next<BoxBody>,
 ) -> actix_web::Result<ServiceResponse> {
     let holder = bearer(&app, request.request()).await;
-    let user = holder.as_ref().ok().and_then(|holder| holder.map(Actor::id));
+    let user = holder.as_ref().ok().and_then(|holder| holder.as_ref().map(Actor::id));
     let party = client::charge_to_user(request.request(), user);
     request.extensions_mut().insert(Bearer(holder));
     party.scope(next.call(request)).await
@@ -41,30 +40,34 @@ pub async fn identify(
 
 /// The holder of the token in `Authorization`, or `None` without that header.
 pub async fn bearer(app: &App, request: &HttpRequest) -> Result<Option<Actor>> {
+    match sent(request)? {
+        Some(token) => app.accounts.token_holder(token).await.map(Some),
+        None => Ok(None),
+    }
+}
+
+/// The token in `Authorization`, or `None` without that header.
+pub fn sent(request: &HttpRequest) -> Result<Option<&str>> {
     if !request.headers().contains_key(header::AUTHORIZATION) {
         return Ok(None);
     }
     match header_text(request, header::AUTHORIZATION).split_once(' ') {
-        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => {
-            holder(app, token.trim()).await.map(Some)
-        }
+        Some((scheme, token)) if scheme.eq_ignore_ascii_case("bearer") => Ok(Some(token.trim())),
         _ => Err(Error::new(Code::Unauthorized, "Send the token as “Authorization: Bearer …”.")),
     }
 }
 
-pub async fn holder(app: &App, token: &str) -> Result<Actor> {
-    let user = app.accounts.authenticate(CredentialKind::Token, token).await?;
-    let detail = "This API token is unknown or revoked, or its user is disabled.";
-    user.map(|user| Actor::of(&user)).ok_or(Error::new(Code::Unauthorized, detail))
+pub fn missing() -> Error {
+    let detail =
+        "This needs an API token in “Authorization: Bearer …”. A login does not count here.";
+    Error::new(Code::Unauthorized, detail)
 }
 
 /// `without_token` is who, if anyone, a request without a token acts as.
 fn caller(request: &HttpRequest, without_token: Option<Actor>) -> Result<Caller> {
     let found = request.extensions().get::<Bearer>().cloned();
     let Bearer(actor) = found.ok_or_else(|| Error::internal("the route lacks token::identify"))?;
-    let detail =
-        "This needs an API token in “Authorization: Bearer …”. A login does not count here.";
-    let actor = actor?.or(without_token).ok_or(Error::new(Code::Unauthorized, detail))?;
+    let actor = actor?.or(without_token).ok_or_else(missing)?;
     Ok(Client::of(request)?.caller(actor))
 }
 

@@ -22,7 +22,9 @@ impl ErrorPage<'_> {
         match self.error.code {
             Code::NotFound => "search",
             Code::Expired | Code::NotStarted | Code::Unavailable | Code::Overloaded => "clock",
-            Code::UsedUp | Code::Disabled | Code::Deleted | Code::Blocked => "closed",
+            Code::UsedUp | Code::Disabled | Code::Deleted | Code::Blocked | Code::Banned => {
+                "closed"
+            }
             _ => "alert",
         }
     }

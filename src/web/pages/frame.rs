@@ -7,44 +7,35 @@ use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use percent_encoding::percent_decode_str;
 
-use crate::access::{Actor, Permission};
+use super::settings_pages::{self, SettingsPage};
+use crate::access::{Actor, Permission, Scope};
+use crate::accounts::LoginWays;
 use crate::model::account::User;
 use crate::model::brand::Brand;
 use crate::model::color::Color;
+use crate::model::event::FieldChange;
+use crate::model::owner::Owner;
 use crate::model::site::Site;
 use crate::model::text::grouped;
 use crate::secret;
 use crate::web::assets;
 use crate::web::client::Client;
+use crate::web::extract::focus;
 use crate::web::extract::notice::Notice;
 use crate::web::extract::session::Viewer;
 
-/// A page under Settings. Its `name` is its address, its section and its icon.
-pub struct SettingsPage {
-    pub name: &'static str,
-    pub label: &'static str,
-    pub about: &'static str,
-}
+/// The sections that show the links of one owner, and so stay open when the switch picks another.
+const SWITCHED: [&str; 6] = ["stats", "new", "tags", "import", "export", "activity"];
 
-const fn page(name: &'static str, label: &'static str, about: &'static str) -> SettingsPage {
-    SettingsPage { name, label, about }
+/// An entry of the switch between one's own links and a team's.
+pub struct SwitchEntry {
+    pub label: String,
+    pub href: String,
+    pub is_current: bool,
 }
-
-const OWN_SETTINGS: [SettingsPage; 5] = [
-    page("account", "Password", "Change the password of your account."),
-    page("tokens", "API tokens", "Let scripts and other programs work with your links."),
-    page("tags", "Tags", "Rename tags, or merge two into one."),
-    page("import", "Import", "Bring links from a spreadsheet or another shortener."),
-    page("export", "Export", "Download your links as one file."),
-];
-const SERVER_SETTINGS: [SettingsPage; 4] = [
-    page("site", "Site", "The name, logo, colour and contact address that visitors see."),
-    page("users", "Users", "Add people, and reset or disable their accounts."),
-    page("domains", "Domains", "Serve short links on more hosts."),
-    page("blocks", "Abuse", "Block hosts, and choose who may make links."),
-];
 
 pub struct Frame {
+    pub ways: LoginWays,
     /// The sub-path that every address on the page starts with.
     pub root: String,
     pub user: Option<Arc<User>>,
@@ -67,7 +58,8 @@ impl Frame {
         Self {
             root: viewer.caller.base.path.clone(),
             user: viewer.session.as_ref().map(|session| Arc::clone(&session.user)),
-            actor: viewer.actor(),
+            ways: viewer.ways,
+            actor: viewer.actor().clone(),
             site: Arc::clone(&viewer.site),
             csrf: viewer.csrf_token().unwrap_or_default(),
             nonce: secret::random(),
@@ -91,6 +83,7 @@ impl Frame {
         Self {
             root: client.root().into(),
             user: None,
+            ways: client.app.accounts.login_ways(),
             actor: Actor::ANONYMOUS,
             site: client.app.site.current(),
             csrf: String::new(),
@@ -107,14 +100,15 @@ impl Frame {
     }
 
     /// The pages under Settings that this user may see, in groups with a heading.
-    pub fn settings(&self) -> Vec<(&'static str, &'static [SettingsPage])> {
-        let server = self.manages_site().then_some(("This server", &SERVER_SETTINGS[..]));
-        [("Your account and links", &OWN_SETTINGS[..])].into_iter().chain(server).collect()
+    pub fn settings(&self) -> Vec<(&'static str, Vec<SettingsPage>)> {
+        let own = ("Your account and links", settings_pages::own(self.ways));
+        let server = self.manages_site().then(|| ("This server", settings_pages::SERVER.to_vec()));
+        [own].into_iter().chain(server).collect()
     }
 
     /// The entry of the main navigation.
     pub fn tab(&self) -> &'static str {
-        let mut pages = OWN_SETTINGS.iter().chain(&SERVER_SETTINGS);
+        let mut pages = self.settings().into_iter().flat_map(|(_, pages)| pages);
         match self.section {
             "new" => "links",
             section if pages.any(|page| page.name == section) => "settings",
@@ -122,12 +116,90 @@ impl Frame {
         }
     }
 
+    /// The address of one of our pages, about the same links as this one.
+    pub fn href(&self, path: impl AsRef<str>) -> String {
+        self.href_for(path, self.actor.focus())
+    }
+
+    pub fn href_for(&self, path: impl AsRef<str>, owner: Option<&Owner>) -> String {
+        format!("{}{}", self.root, focus::address(path.as_ref(), owner))
+    }
+
+    /// For a form that is sent by GET, and so replaces the query of its address.
+    pub fn focus_field(&self) -> Option<(&'static str, &str)> {
+        self.actor.focus().map(focus::parameter)
+    }
+
+    /// Whose links the page shows, as it stands inside a sentence.
+    pub fn whose(&self) -> String {
+        match self.other_owner() {
+            Some(owner) => format!("the links of {owner}"),
+            None if self.sees_all_links() => "everyone's links".into(),
+            None => "your own links".into(),
+        }
+    }
+
+    /// The same where it stands alone.
+    pub fn whose_heading(&self) -> String {
+        let mut whose = self.whose();
+        whose[..1].make_ascii_uppercase();
+        whose
+    }
+
+    /// The team, or the other user, whose links the page shows.
+    pub fn other_owner(&self) -> Option<&Owner> {
+        self.actor.focus().filter(|owner| owner.id != self.actor.id().into())
+    }
+
+    pub fn first_team(&self) -> Option<&Owner> {
+        self.actor.memberships().first().map(|membership| &membership.team)
+    }
+
+    /// Empty for someone who has nothing to switch between.
+    pub fn switch(&self) -> Vec<SwitchEntry> {
+        let focus = self.actor.focus();
+        if focus.is_none() && self.actor.memberships().is_empty() {
+            return Vec::new();
+        }
+        let section = if SWITCHED.contains(&self.section) { self.section } else { "links" };
+        let entry = |label: &str, owner: Option<&Owner>| SwitchEntry {
+            label: label.into(),
+            href: self.href_for(format!("/-/{section}"), owner),
+            is_current: owner == focus,
+        };
+        let mut entries = if self.actor.may(Permission::ReachAllLinks) {
+            vec![
+                entry("Everyone's links", None),
+                entry("Your own links", self.actor.own().as_ref()),
+            ]
+        } else {
+            vec![SwitchEntry {
+                is_current: self.other_owner().is_none(),
+                ..entry("Your own links", None)
+            }]
+        };
+        let mut others: Vec<_> =
+            self.actor.memberships().iter().map(|member| &member.team).collect();
+        others.extend(self.other_owner().filter(|owner| !others.contains(owner)));
+        entries.extend(others.into_iter().map(|owner| entry(&owner.name, Some(owner))));
+        entries
+    }
+
+    /// Whether the user may add to and change the links that the page shows.
+    pub fn edits_links(&self) -> bool {
+        self.actor.edits_in_scope()
+    }
+
+    pub fn bans_links(&self) -> bool {
+        self.actor.may(Permission::BanLinks)
+    }
+
     pub fn manages_site(&self) -> bool {
         self.actor.may(Permission::ManageSite)
     }
 
     pub fn sees_all_links(&self) -> bool {
-        self.actor.may(Permission::ReachAllLinks)
+        self.actor.scope().is_ok_and(|scope| scope == Scope::Everyone)
     }
 
     fn asset(&self, name: &str) -> String {
@@ -164,6 +236,13 @@ impl Frame {
 
     pub fn time(&self, time: &Timestamp) -> String {
         self.zone.to_datetime(*time).strftime("%-d %b %Y, %H:%M").to_string()
+    }
+
+    /// The old or the new value of a change in the activity trail. A time has its seconds, since
+    /// they may be all that changed.
+    pub fn changed_value(&self, change: &FieldChange, value: &str) -> String {
+        let Some(time) = change.as_time(value) else { return value.into() };
+        time.to_zoned_datetime(self.zone.clone()).strftime("%-d %b %Y, %H:%M:%S %Z").to_string()
     }
 
     pub fn number(&self, number: impl ToString) -> String {

@@ -154,8 +154,8 @@ async fn render(
         tags_in_use: link_form::tag_choices(app, viewer, &form).await,
         values,
         form,
-        is_open: app.links.may_create(caller.actor),
-        domains: link_form::domain_choices(&viewer.site, caller),
+        is_open: app.links.may_create(&caller.actor),
+        domains: link_form::open_domain_choices(&viewer.site, caller, caller.actor.owner(), None),
         prefix: format!("{}{}/", caller.base.authority, caller.base.path),
         made,
     };

@@ -2,8 +2,12 @@
 
 use jiff::Timestamp;
 
+use crate::access::{Actor, Permission};
+use crate::app::App;
 use crate::caller::Caller;
+use crate::error::Result;
 use crate::model::link::Link;
+use crate::model::owner::{Maker, Names, Owner};
 use crate::model::site::Site;
 use crate::model::visit;
 
@@ -14,6 +18,16 @@ pub struct LinkView {
     pub domain: String,
     /// The badge that says why it does not redirect just now.
     pub closed: Option<&'static str>,
+    pub is_editable: bool,
+    /// This and `maker` are filled in by `named`.
+    pub owner: Option<Owner>,
+    pub maker: Option<MakerView>,
+}
+
+pub struct MakerView {
+    pub label: String,
+    /// For the list's filter `created_by`.
+    pub filter: String,
 }
 
 impl LinkView {
@@ -21,7 +35,34 @@ impl LinkView {
         let closed = visit::why_closed(&link, site, Timestamp::now());
         let closed = closed.map(|why| if link.is_purged() { "Purged" } else { why.label() });
         let domain = site.host(link.domain).unwrap_or_default().to_owned();
-        Self { short_url: caller.base.short_url(site, &link), domain, closed, link }
+        let is_editable = caller.actor.editable_id(link.ownership()).is_ok();
+        let short_url = caller.base.short_url(site, &link);
+        Self { short_url, domain, closed, is_editable, owner: None, maker: None, link }
+    }
+
+    pub fn named(self, names: &Names, actor: &Actor) -> Self {
+        let maker = match self.link.maker {
+            Maker::Anonymous(pseudonym) if actor.may(Permission::ReachAllLinks) => {
+                Some(MakerView {
+                    label: format!("anonymous {}", pseudonym.brief()),
+                    filter: pseudonym.to_string(),
+                })
+            }
+            maker => {
+                names.maker(maker).map(|name| MakerView { label: name.into(), filter: name.into() })
+            }
+        };
+        Self { owner: names.get(self.link.owner).cloned(), maker, ..self }
+    }
+
+    /// For a page about one link. Someone's own link that they made themselves names nobody.
+    pub async fn for_heading(app: &App, link: &Link, caller: &Caller) -> Result<Self> {
+        let view = Self::new(link.clone(), caller, &app.site.current());
+        let user = caller.actor.id();
+        if link.owner == user.into() && link.maker == Maker::User(user) {
+            return Ok(view);
+        }
+        Ok(view.named(&app.teams.names_in(&caller.actor, [link]).await?, &caller.actor))
     }
 
     /// As much of the target as a line has room for.

@@ -59,7 +59,7 @@ impl MadeQuery {
             return Ok(None);
         };
         let is_seen = viewer.actor().sees_links_of(link.owner);
-        if !is_seen && link.owner != viewer.actor().id() {
+        if !is_seen && link.owner != viewer.actor().id().into() {
             return Ok(None);
         }
         let decision = app.visits.visit(&link, "", Intent::Look, Timestamp::now()).await?.decision;

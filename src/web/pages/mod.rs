@@ -2,6 +2,7 @@
 //! beside its handler.
 
 mod account;
+mod activity;
 mod admin;
 mod chart;
 pub mod error;
@@ -12,8 +13,12 @@ mod link_form;
 mod link_view;
 mod links;
 mod made;
+mod owner_menu;
+mod report;
 mod settings;
+mod settings_pages;
 mod stats;
+mod teams;
 mod transfer;
 
 use actix_web::middleware::from_fn;
@@ -29,18 +34,25 @@ pub fn routes(config: &mut ServiceConfig) {
             .service(home::show_form)
             .service((account::setup::show_setup, account::setup::set_up))
             .service((account::login::show_login, account::login::log_in, account::login::log_out))
-            .service((account::password::show_account, account::password::change_password))
+            .service((account::sign_on::begin_sign_on, account::sign_on::finish_sign_on))
+            .service((account::ways::show_account, account::ways::change_account))
             .service((account::tokens::list_tokens, account::tokens::change_tokens))
             .service((links::list::list_links, links::bulk::edit_links))
             .service((links::detail::show_link, links::detail::change_link, links::qr::show_qr))
             .service((links::tags::list_tags, links::tags::rename_tag))
             .service((stats::link_stats, stats::overview))
             .service(settings::show_settings)
+            .service((teams::list::list_teams, teams::list::add_team))
+            .service((teams::members::show_team, teams::members::change_team))
+            .service(activity::show_activity)
+            .service((report::show_report_form, report::send_report))
             .service((transfer::import::show_import, transfer::import::submit_import))
             .service((transfer::history::show_record, transfer::history::undo_import))
             .service(transfer::export::show_export)
             .service((admin::site::show_site, admin::site::change_site))
             .service((admin::users::list_users, admin::users::change_users))
+            .service((admin::user_links::show_user_links, admin::user_links::change_user_links))
+            .service((admin::reports::list_reports, admin::reports::deal_with_report))
             .service((admin::domains::list_domains, admin::domains::change_domains))
             .service((admin::blocks::list_blocks, admin::blocks::change_blocks)),
     );

@@ -16,7 +16,7 @@ use crate::clicks::stats::{Interval, Share, Stats, StatsQuery};
 use crate::error::{Error, Result};
 use crate::links::read::LinkRef;
 use crate::model::clicks::Dimension;
-use crate::model::link::{Link, LinkId};
+use crate::model::link::LinkId;
 use crate::web::extract::query::QueryString;
 use crate::web::extract::session::PageUser;
 use crate::web::{reply, stats_csv};
@@ -57,6 +57,14 @@ impl StatsPage {
             Dimension::Device => "Devices",
         };
         self.stats.breakdowns.iter().map(move |(dimension, shares)| (heading(dimension), shares))
+    }
+
+    /// The query of this page for another range.
+    fn with_range(&self, name: &str) -> String {
+        let tag = Some(("tag", self.form.tag.as_str())).filter(|(_, tag)| !tag.is_empty());
+        let focus = self.frame.focus_field().filter(|_| self.view.is_none());
+        let pairs: Vec<_> = [Some(("range", name)), tag, focus].into_iter().flatten().collect();
+        serde_html_form::to_string(pairs).unwrap_or_default()
     }
 
     fn is_preset(&self, name: &str) -> bool {
@@ -104,7 +112,10 @@ async fn render(
     form: RangeForm,
     link: Option<&ReadableLink>,
 ) -> Result<HttpResponse> {
-    let frame = Frame::new(user, if link.is_some() { "links" } else { "stats" });
+    let frame = match link {
+        Some(link) => Frame::new(&user.about(link), "links"),
+        None => Frame::new(user, "stats"),
+    };
     let (query, error) = match form.query(&frame.zone) {
         Ok(query) => (query, None),
         Err(error) => (RangeForm::default().query(&frame.zone)?, Some(error)),
@@ -121,11 +132,15 @@ async fn render(
     }
     let site = app.site.current();
     let view = |link| LinkView::new(link, &user.caller, &site);
+    let heading = match link {
+        Some(link) => Some(LinkView::for_heading(app, link, &user.caller).await?),
+        None => None,
+    };
     let page = StatsPage {
         frame,
         form,
         error,
-        view: link.map(|link| view(Link::clone(link))),
+        view: heading,
         tags,
         chart: Chart::new(&stats),
         top_links: stats.top_links.drain(..).map(|(link, clicks)| (view(link), clicks)).collect(),

@@ -106,7 +106,7 @@ impl Call<'_> {
         let (key, domain) = self.address()?;
         let site = self.app.site.current();
         let domain = self.caller.domain(&site, domain.as_deref())?;
-        let link = self.app.links.expand(self.caller.actor, domain, &key).await?;
+        let link = self.app.links.expand(&self.caller.actor, domain, &key).await?;
         let fields = Fields::default()
             .text("keyword", &key)
             .text("shorturl", self.caller.base.key_url(&site, domain, &key))
@@ -137,7 +137,7 @@ impl Call<'_> {
         };
         let start = self.params.number("start")?.unwrap_or(0);
         let limit = self.params.number("limit")?.unwrap_or(DEFAULT_LIMIT);
-        let links = self.app.links.ranked(self.caller.actor, ranking, start, limit).await?;
+        let links = self.app.links.ranked(&self.caller.actor, ranking, start, limit).await?;
         let mut fields = Fields::default();
         if !links.is_empty() {
             let add =
@@ -149,7 +149,7 @@ impl Call<'_> {
     }
 
     async fn totals(&self, name: &'static str, fields: Fields) -> Result<Answer> {
-        let (links, clicks) = self.app.clicks.totals(self.caller.actor).await?;
+        let (links, clicks) = self.app.clicks.totals(&self.caller.actor).await?;
         let totals = Fields::default().with("total_links", Value::Number(links));
         let totals = totals.with("total_clicks", Value::Number(clicks));
         let fields = fields.with(name, Value::Fields(totals)).text("message", "success");

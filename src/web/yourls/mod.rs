@@ -48,12 +48,12 @@ async fn authenticate(client: Client<'_>, params: &Params) -> Result<Actor> {
             let password = params.get("password");
             let guesser = Guesser { address: client.network(), browser_proof: None };
             let user = client.app.accounts.check_password(name, password, guesser).await?;
-            Ok(Actor::of(&user))
+            client.app.accounts.actor_of(user).await
         }
         _ if !params.get("timestamp").is_empty() => forbidden(
             "Timed signatures cannot be checked, since tokens are stored as hashes. Send the \
              token itself as signature, without timestamp.",
         ),
-        (signature, _) => token::holder(client.app, signature).await,
+        (signature, _) => client.app.accounts.token_holder(signature).await,
     }
 }

@@ -1,13 +1,10 @@
 //! Failures that are no outage, and refusals that must leave nothing used up.
 
-use std::io::Write;
-use std::process::{Command, Stdio};
-
 use diesel::connection::SimpleConnection;
 use diesel::{Connection, SqliteConnection};
 
 use super::{becomes, outages, refused};
-use crate::harness::{Deployment, PASSWORD, json, sleep, within};
+use crate::harness::{Deployment, PASSWORD, json, sleep};
 
 on_both_stores!(
     a_visit_that_is_refused_uses_no_click,
@@ -16,28 +13,13 @@ on_both_stores!(
 );
 
 /// Keeps every link from being written, until the result is dropped.
-async fn lock_links(deployment: &Deployment) -> Box<dyn std::any::Any> {
+fn lock_links(deployment: &Deployment) -> Box<dyn std::any::Any> {
     if let Some(file) = deployment.sqlite_file() {
         let mut other = SqliteConnection::establish(file.to_str().unwrap()).unwrap();
         other.batch_execute("PRAGMA busy_timeout = 5000; BEGIN EXCLUSIVE").unwrap();
         return Box::new(other);
     }
-    hold_in_postgres(deployment, "EXCLUSIVE").await
-}
-
-/// Locks the table `links` in `mode`, until the result is dropped.
-async fn hold_in_postgres(deployment: &Deployment, mode: &str) -> Box<dyn std::any::Any> {
-    let mut psql = Command::new("psql");
-    let mut psql =
-        psql.args(["-q", &deployment.database_url]).stdin(Stdio::piped()).spawn().unwrap();
-    let mut input = psql.stdin.take().unwrap();
-    std::thread::spawn(move || psql.wait());
-    writeln!(input, "BEGIN; LOCK links IN {mode} MODE;").unwrap();
-    let held = "pg_locks JOIN pg_database ON database = oid
-                WHERE datname = current_database() AND relation = 'links'::regclass AND granted
-                AND mode IN ('ExclusiveLock', 'AccessExclusiveLock')";
-    within(10, "the lock is held", async || deployment.count(held) > 0).await;
-    Box::new(input)
+    Box::new(deployment.hold("LOCK links IN EXCLUSIVE MODE"))
 }
 
 async fn a_visit_that_is_refused_uses_no_click(deployment: Deployment) {
@@ -46,7 +28,7 @@ async fn a_visit_that_is_refused_uses_no_click(deployment: Deployment) {
     let first = node.create(once()).await;
     let second = node.create(once()).await;
 
-    let lock = lock_links(&deployment).await;
+    let lock = lock_links(&deployment);
     // The second waits behind the first, so its query is still waiting when it is refused.
     let later = async {
         sleep(1000).await;
@@ -85,7 +67,7 @@ async fn one_slow_query_is_no_outage() {
     let admin = node.token(&deployment.user("admin"));
     let key = admin.create(json!({"url": "https://example.com/"})).await;
 
-    let lock = hold_in_postgres(&deployment, "ACCESS EXCLUSIVE").await;
+    let lock = deployment.hold("LOCK links IN ACCESS EXCLUSIVE MODE");
     let late = admin.get(&format!("/api/v1/links/{key}")).await;
     late.problem(503, "unavailable").says("did not answer in time");
     drop(lock);

@@ -39,7 +39,13 @@ pub async fn at_once<T>(count: usize, parallel: usize, task: impl AsyncFn(usize)
 impl Client {
     /// An anonymous person with Firefox.
     pub fn new(url: &str) -> Self {
-        let http = reqwest::Client::builder().no_proxy().timeout(Duration::from_secs(60));
+        // reqwest wants a provider for TLS even where it speaks none.
+        #[expect(deprecated, reason = "it is the one that the server is built with")]
+        let _ = rustls::crypto::ring::default_provider().install_default();
+        let http = reqwest::Client::builder()
+            .tls_certs_only([])
+            .no_proxy()
+            .timeout(Duration::from_secs(60));
         let http = http.redirect(reqwest::redirect::Policy::none()).build().unwrap();
         let client = Self { url: url.into(), http, headers: HeaderMap::new(), csrf: String::new() };
         client.with("user-agent", BROWSER)
@@ -58,9 +64,18 @@ impl Client {
     /// With the session of a user that `Deployment::user` added.
     pub async fn login(&self, name: &str) -> Self {
         let reply = self.form("/-/login", &[("name", name), ("password", PASSWORD)]).await.is(303);
-        let mut client = self.with("cookie", reply.header("set-cookie").split(';').next().unwrap());
+        self.with_session(reply.header("set-cookie").split(';').next().unwrap()).await
+    }
+
+    pub async fn with_session(&self, cookie: &str) -> Self {
+        let mut client = self.with("cookie", cookie);
         client.csrf = client.get("/-/account").await.is(200).field("csrf").into();
         client
+    }
+
+    /// The same caller at another node.
+    pub fn at(&self, node: &Self) -> Self {
+        Self { url: node.url.clone(), ..self.clone() }
     }
 
     pub fn csrf(&self) -> &str {
@@ -109,9 +124,20 @@ impl Client {
 
     /// Sends `file` to the import page. `action` is `preview` or `import`.
     pub async fn upload(&self, file: impl Into<Vec<u8>>, action: &'static str) -> Reply {
+        self.upload_to("", file, action).await
+    }
+
+    /// The same with a `query` for the page.
+    pub async fn upload_to(
+        &self,
+        query: &str,
+        file: impl Into<Vec<u8>>,
+        action: &'static str,
+    ) -> Reply {
         let file = Part::bytes(file.into()).file_name("<b>links.csv");
         let form = Form::new().text("csrf", self.csrf.clone()).text("action", action);
-        Reply::to(self.request("POST", "/-/import").multipart(form.part("file", file))).await
+        let request = self.request("POST", &format!("/-/import{query}"));
+        Reply::to(request.multipart(form.part("file", file))).await
     }
 
     pub async fn shorten(&self, url: &str) -> Reply {
@@ -136,6 +162,10 @@ impl Client {
 
     pub async fn patch(&self, key: &str, fields: Value) -> Reply {
         Reply::to(self.request("PATCH", &format!("/api/v1/links/{key}")).json(&fields)).await
+    }
+
+    pub async fn bulk(&self, edit: Value) -> Reply {
+        self.post("/api/v1/links/bulk", edit).await
     }
 
     /// The link's JSON.

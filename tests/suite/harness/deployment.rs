@@ -67,6 +67,21 @@ impl Deployment {
         }
     }
 
+    /// Runs `statement` in a transaction on Postgres, which keeps its locks until the result is
+    /// dropped.
+    #[must_use]
+    pub fn hold(&self, statement: &str) -> Process {
+        let mut psql = Command::new("psql");
+        psql.args(["-Xq", "-v", "ON_ERROR_STOP=1", "-o", "/dev/null", &self.database_url]);
+        let mut psql = Process::spawn(psql.stdin(Stdio::piped()).stdout(Stdio::piped()));
+        let script = format!("BEGIN; SET LOCAL lock_timeout = '60s'; {statement};\n\\echo held");
+        writeln!(psql.0.stdin.as_ref().unwrap(), "{script}").unwrap();
+        let mut answer = String::new();
+        BufReader::new(psql.0.stdout.as_mut().unwrap()).read_line(&mut answer).unwrap();
+        assert_eq!(answer, "held\n", "{statement}");
+        psql
+    }
+
     /// The number of rows in `table`, which may be followed by a `WHERE` clause.
     pub fn count(&self, table: &str) -> u64 {
         self.sql(&format!("SELECT count(*) FROM {table}")).parse().unwrap()
@@ -122,6 +137,19 @@ impl Deployment {
         let added = self.feed(&args, PASSWORD.as_bytes());
         assert!(added.status.success(), "{added:?}");
         self.run(&["token", "create", name])
+    }
+
+    /// Adds a team, with users in their roles.
+    pub fn team(&self, name: &str, members: &[(&str, &str)]) {
+        self.run(&["team", "add", name]);
+        for (user, role) in members {
+            self.run(&["team", "member", name, user, "--role", role]);
+        }
+    }
+
+    /// One more token for a user. `limits` are options of `token create`.
+    pub fn token(&self, user: &str, limits: &[&str]) -> String {
+        self.run(&[&["token", "create", user], limits].concat())
     }
 
     /// A server on a free port, with no limit on anonymous links unless `args` set one.

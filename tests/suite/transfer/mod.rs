@@ -7,6 +7,7 @@ mod limits;
 mod mapping;
 mod samples;
 mod sources;
+mod teams;
 mod undo;
 pub mod upload;
 mod workbook;
@@ -100,7 +101,7 @@ impl Deployment {
     }
 }
 
-fn lines_of(export: &str, kind: &str) -> Vec<Value> {
+pub fn lines_of(export: &str, kind: &str) -> Vec<Value> {
     let lines = export.lines().map(|line| serde_json::from_str::<Value>(line).unwrap());
     lines.filter(|line| line["type"] == kind).collect()
 }

@@ -18,8 +18,7 @@ async fn arrivals_at_two_nodes_act_once_and_get_one_answer(deployment: Deploymen
     deployment.user("user");
     deployment.user("other");
     let user = here.login("user").await;
-    let mut elsewhere = user.clone();
-    elsewhere.url.clone_from(&there.url);
+    let elsewhere = user.at(&there);
 
     let once = nonce(&user, "/-/tokens").await;
     let fields = [("action", "add"), ("name", "Script"), ("once", &once)];

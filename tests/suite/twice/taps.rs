@@ -66,6 +66,8 @@ async fn every_form_sent_twice_has_one_effect_and_a_true_message() {
     imports(&person).await;
     site_and_users(&person).await;
     domains_and_blocks(&person).await;
+    teams(&person, &api).await;
+    takedowns(&person, &api).await;
     logins(&person).await;
     visits(&person, &api).await;
 
@@ -209,6 +211,48 @@ async fn domains_and_blocks(person: &Person) {
     person.is_told("Block spam.example", "spam.example is blocked").await;
     person.is_told("Unblock", "spam.example is unblocked.").await;
     person.is_told("Turn on", "Anyone who can reach this server can make links.").await;
+}
+
+async fn teams(person: &Person, api: &Client) {
+    person.open("/-/teams").await;
+    person.fill(&[("#name", "crew")]).await;
+    person.is_told("Make team", "The team crew is made").await;
+    person.fill(&[("#name", "accounts")]).await;
+    person.is_told("Add member", "accounts is an editor of the team now.").await;
+    person.is_told("Remove", "accounts is out of the team").await;
+
+    api.create(json!({"url": "spam.example", "key": "offer", "owner": "accounts"})).await;
+    person.open("/-/users/2").await;
+    person.browser.select("#destination", "team:crew").await;
+    person.is_told("Hand over 1 link", "Handed 1 link over to the team crew.").await;
+    person.open("/-/links?team=crew").await;
+    person.browser.click("[data-select-all]").await;
+    person.gets("Move…", "h1", "Move 1 link?").await;
+    person.browser.select("#destination", "user:accounts").await;
+    person.is_told("Move 1 link", "Moved 1 link.").await;
+    person.has(2, "events WHERE kind = 'link_moved'");
+
+    person.open("/-/teams/3").await;
+    person.gets("Remove team", "h1", "Remove the team crew?").await;
+    person.is_told("Remove the team crew", "The team crew is removed.").await;
+}
+
+async fn takedowns(person: &Person, api: &Client) {
+    person.open("/offer+").await;
+    person.browser.press("Report this link").await;
+    person.fill(&[("#reason", "Asks for my PIN")]).await;
+    person.is_told("Send the report", "Thank you.").await;
+    person.has(1, "abuse_reports");
+
+    person.open("/-/reports").await;
+    person.fill(&[("[name=reason]", "Phishing")]).await;
+    person.is_told("Ban link", "offer is banned").await;
+    api.visit("offer").await.problem(410, "banned");
+    person.open("/-/users/2").await;
+    person.gets("Lift all these bans…", "h1", "Lift the ban on 1 link?").await;
+    person.is_told("Lift the ban on 1 link", "Lifted the ban on 1 link.").await;
+    person.fill(&[("#reason", "Spam")]).await;
+    person.is_told("Ban user and links", "accounts is disabled. Banned 1 link.").await;
 }
 
 async fn logins(person: &Person) {

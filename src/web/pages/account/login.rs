@@ -7,6 +7,7 @@ use serde::Deserialize;
 
 use crate::app::App;
 use crate::error::Result;
+use crate::model::credential::LoginWay;
 use crate::web::extract::form::{self, GuestForm, NoFields};
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::notice::Notice;
@@ -27,6 +28,8 @@ struct LoginPage {
 #[serde(default)]
 struct LoginQuery {
     next: String,
+    /// Of a one-time login link.
+    token: String,
 }
 
 #[derive(Default, Deserialize)]
@@ -35,10 +38,11 @@ struct LoginForm {
     name: String,
     password: String,
     next: String,
+    token: String,
 }
 
 /// Only a page of ours, so that a crafted login link leads neither elsewhere nor to a short link.
-fn next_page(next: &str) -> &str {
+pub(super) fn next_page(next: &str) -> &str {
     let path = next.split('?').next().unwrap_or_default();
     let is_ours = path.starts_with("/-/")
         && path.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"/-".contains(&byte))
@@ -52,6 +56,10 @@ pub async fn show_login(
     app: Data<App>,
     QueryString(query): QueryString<LoginQuery>,
 ) -> Result<HttpResponse> {
+    // Only the form uses a login link up, so that a chat program's preview of it does not.
+    if !query.token.is_empty() {
+        return render(&app, &viewer, FormState::default().with("token", query.token)).await;
+    }
     if viewer.session.is_some() {
         return Ok(viewer.go_to(next_page(&query.next)));
     }
@@ -64,11 +72,16 @@ pub async fn log_in(
     app: Data<App>,
     form: GuestForm<LoginForm>,
 ) -> Result<HttpResponse> {
-    let LoginForm { name, password, next } = &form.input;
-    match app.accounts.check_password(name, password, viewer.guesser()).await {
-        Ok(user) => viewer.log_in(&app, &user).await?.set_on(viewer.go_to(next_page(next))),
+    let LoginForm { name, password, next, token } = &form.input;
+    let (user, way) = if token.is_empty() {
+        (app.accounts.check_password(name, password, viewer.guesser()).await, LoginWay::Password)
+    } else {
+        (app.accounts.use_login_link(token).await, LoginWay::Link)
+    };
+    match user {
+        Ok(user) => viewer.log_in(&app, &user, way).await?.set_on(viewer.go_to(next_page(next))),
         Err(error) if error.is_outage() => Err(error),
-        Err(error) => render(&app, &viewer, form.state.retry(error)?).await,
+        Err(error) => render(&app, &viewer, form.state.without(&["token"]).failed(error)).await,
     }
 }
 
@@ -83,14 +96,14 @@ pub async fn log_out(
         form::check_origin_and_token(&viewer.request, &sent.state)?;
     }
     if let Some(session) = &viewer.session {
-        app.accounts.end_session(session.user.id, &session.secret).await?;
+        app.accounts.end_session(viewer.actor(), &session.secret).await?;
     }
     viewer
         .forget_session()
         .set_on(viewer.go_with("/-/login", &Notice::done("You are logged out."))?)
 }
 
-async fn render(app: &App, viewer: &Viewer, form: FormState) -> Result<HttpResponse> {
+pub(super) async fn render(app: &App, viewer: &Viewer, form: FormState) -> Result<HttpResponse> {
     let has_users = app.accounts.has_users().await?;
     let page = LoginPage { frame: Frame::new(viewer, "login"), form, has_users };
     reply::form_page(&page, page.form.error.as_ref())

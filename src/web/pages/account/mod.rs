@@ -1,6 +1,7 @@
 //! Getting in, and a user's own credentials.
 
 pub mod login;
-pub mod password;
 pub mod setup;
+pub mod sign_on;
 pub mod tokens;
+pub mod ways;

@@ -5,9 +5,9 @@ use actix_web::{HttpResponse, get, post};
 use askama::Template;
 use serde::Deserialize;
 
-use crate::access::Actor;
 use crate::app::App;
 use crate::error::Result;
+use crate::model::credential::LoginWay;
 use crate::web::extract::form::GuestForm;
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::notice::Notice;
@@ -60,9 +60,13 @@ pub async fn set_up(
         async { app.accounts.add_first_admin(token, name, form.state.new_password()?).await };
     match added.await {
         Ok(admin) => {
-            app.site.set_anonymous(Actor::of(&admin), anonymous == "true").await?;
+            let actor = app.accounts.actor_of(admin.clone()).await?;
+            app.site.set_anonymous(&actor, anonymous == "true").await?;
             let notice = Notice::done("You are the admin of this server. Welcome.");
-            viewer.log_in(&app, &admin).await?.set_on(viewer.go_with("/-/links", &notice)?)
+            viewer
+                .log_in(&app, &admin, LoginWay::Password)
+                .await?
+                .set_on(viewer.go_with("/-/links", &notice)?)
         }
         Err(error) => render(&app, &viewer, form.state.retry(error)?),
     }

@@ -3,11 +3,17 @@
 use actix_web::web::Data;
 use actix_web::{HttpResponse, get, post};
 use askama::Template;
+use jiff::Timestamp;
 use serde::Deserialize;
+use strum::VariantArray;
 
+use crate::access::Permission;
+use crate::accounts::tokens::{self, MAX_DAYS, NewToken};
 use crate::app::App;
 use crate::error::Result;
-use crate::model::account::Credential;
+use crate::model::credential::Credential;
+use crate::model::owner::{Names, Owner};
+use crate::model::token::TokenScope;
 use crate::web::extract::form::{Form, RowField};
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::notice::Notice;
@@ -21,19 +27,60 @@ struct TokensPage {
     frame: Frame,
     form: FormState,
     tokens: Vec<Credential>,
+    /// The teams of `tokens`.
+    names: Names,
+    /// What a new token can be limited to.
+    scopes: Vec<TokenScope>,
+    teams: Vec<Owner>,
     /// Shown this once.
     new_token: Option<String>,
     base_url: String,
 }
 
+impl TokensPage {
+    fn has_expired(&self, token: &Credential) -> bool {
+        token.expires_at.is_some_and(|end| end <= Timestamp::now())
+    }
+
+    fn has_limits(&self) -> bool {
+        !ticked_scopes(&self.form).is_empty() || self.form.has("team") || self.form.has("days")
+    }
+
+    /// A call that the newest token may make.
+    fn example(&self) -> Option<&'static str> {
+        let limits = &self.tokens.first()?.limits;
+        let calls = [
+            (TokenScope::Read, "/api/v1/links"),
+            (TokenScope::Create, r#"/shorten --json '{"url": "https://example.com/"}'"#),
+            (TokenScope::Metrics, "/-/metrics"),
+            (TokenScope::Ids, "/api/v1/ids --json '{}'"),
+        ];
+        calls.into_iter().find(|(scope, _)| limits.has_scope(*scope)).map(|(_, call)| call)
+    }
+}
+
+fn scope_field(scope: &TokenScope) -> String {
+    format!("scope_{scope}")
+}
+
+fn ticked_scopes(form: &FormState) -> Vec<TokenScope> {
+    TokenScope::VARIANTS.iter().copied().filter(|scope| form.has(&scope_field(scope))).collect()
+}
+
 #[derive(Deserialize)]
 #[serde(tag = "action", rename_all = "lowercase")]
 enum TokenAction {
-    Add {
-        #[serde(default)]
-        name: String,
-    },
+    Add(TokenForm),
     Revoke(RowField),
+}
+
+/// With a field `scope_NAME` for each scope that is ticked.
+#[derive(Default, Deserialize)]
+#[serde(default)]
+struct TokenForm {
+    name: String,
+    team: String,
+    days: String,
 }
 
 #[get("/tokens")]
@@ -48,10 +95,12 @@ pub async fn change_tokens(
     form: Form<TokenAction>,
 ) -> Result<HttpResponse> {
     match form.input {
-        TokenAction::Add { name } => match app.accounts.create_token(user.actor(), &name).await {
-            Ok(token) => render(&app, &user, FormState::default(), Some(token)).await,
-            Err(error) => render(&app, &user, form.state.retry(error)?, None).await,
-        },
+        TokenAction::Add(typed) => {
+            match create(&app, &user, &typed, &ticked_scopes(&form.state)).await {
+                Ok(token) => render(&app, &user, FormState::default(), Some(token)).await,
+                Err(error) => render(&app, &user, form.state.retry(error)?, None).await,
+            }
+        }
         TokenAction::Revoke(row) => {
             match app.accounts.revoke_token(user.actor(), row.id()?).await {
                 Ok(()) => user.go_with("/-/tokens", &Notice::done("The token is revoked.")),
@@ -61,16 +110,41 @@ pub async fn change_tokens(
     }
 }
 
+async fn create(
+    app: &App,
+    user: &PageUser,
+    typed: &TokenForm,
+    scopes: &[TokenScope],
+) -> Result<String> {
+    let days = match typed.days.trim() {
+        "" => None,
+        days => Some(days.parse().map_err(|_| tokens::bad_days())?),
+    };
+    let team = match typed.team.as_str() {
+        "" => None,
+        name => Some(app.teams.named(user.actor(), name).await?),
+    };
+    let new = NewToken { label: &typed.name, scopes, team, days };
+    app.accounts.create_token(user.actor(), new).await
+}
+
 async fn render(
     app: &App,
     user: &PageUser,
     form: FormState,
     new_token: Option<String>,
 ) -> Result<HttpResponse> {
+    let actor = user.actor();
+    let tokens = app.accounts.tokens(actor).await?;
+    let teams_of_tokens: Vec<_> = tokens.iter().filter_map(|token| token.limits.team).collect();
+    let scopes = TokenScope::VARIANTS.iter().copied();
     let page = TokensPage {
         frame: Frame::new(user, "tokens"),
         form,
-        tokens: app.accounts.tokens(user.actor()).await?,
+        tokens,
+        names: app.teams.names(actor, teams_of_tokens).await?,
+        scopes: scopes.filter(|scope| actor.may(Permission::of_scope(*scope))).collect(),
+        teams: actor.memberships().iter().map(|membership| membership.team.clone()).collect(),
         new_token,
         base_url: user.caller.base.url(),
     };

@@ -1,4 +1,4 @@
-//! Against abuse: the block list, and the switch for anonymous links.
+//! Against abuse: the block list, the switch for anonymous links, and who made those.
 
 use actix_web::web::Data;
 use actix_web::{HttpResponse, get, post};
@@ -9,6 +9,7 @@ use serde::Deserialize;
 use crate::access::{Actor, Permission};
 use crate::app::App;
 use crate::error::Result;
+use crate::model::abuse::{AnonymousMaker, MAKERS_KEPT_DAYS};
 use crate::model::host;
 use crate::model::listing::Filter;
 use crate::model::text::links;
@@ -31,6 +32,7 @@ struct BlocksPage {
     anonymous: bool,
     /// Whether `--anonymous` overrides the switch.
     is_fixed: bool,
+    makers: Vec<AnonymousMaker>,
 }
 
 #[derive(Deserialize)]
@@ -61,7 +63,7 @@ pub async fn change_blocks(
     form: Form<BlockAction>,
 ) -> Result<HttpResponse> {
     let notice = match &form.input {
-        BlockAction::Add(typed) => match block(&app, &user, &typed.host, &form.state).await {
+        BlockAction::Add(typed) => match add(&app, &user, &typed.host, &form.state).await {
             Ok(response) => return Ok(response),
             Err(error) => return render(&app, &user, form.state.retry(error)?).await,
         },
@@ -75,40 +77,51 @@ pub async fn change_blocks(
     }
 }
 
-/// Asks first if links would stop, or if more than a host was typed.
-async fn block(app: &App, user: &PageUser, typed: &str, form: &FormState) -> Result<HttpResponse> {
+async fn add(app: &App, user: &PageUser, typed: &str, form: &FormState) -> Result<HttpResponse> {
+    match question(app, user, typed, form, PAGE).await? {
+        Some(question) => question.reply(),
+        None => user.go_with(PAGE, &block(app, user.actor(), typed).await?),
+    }
+}
+
+/// What to ask before a block: if links would stop, or if more than a host was typed. The answer
+/// goes to `page`.
+pub(super) async fn question(
+    app: &App,
+    user: &PageUser,
+    typed: &str,
+    form: &FormState,
+    page: &str,
+) -> Result<Option<Confirmation>> {
     user.actor().require(Permission::ManageSite)?;
     let host = host::parse_name(typed, "host")?;
-    let is_new = user.site.block_over(&host).is_none();
-    if is_new && confirm::is_wanted(form) {
-        let filter = Filter { target_host: Some(host.clone()), ..Filter::default() };
-        let count = app.links.count(user.actor(), &filter).await?;
-        if count > 0 || typed.contains('/') {
-            return Confirmation {
-                frame: Frame::new(user, "blocks"),
-                form: form.clone(),
-                question: format!("Block all of {host}?"),
-                consequence: format!(
-                    "A block covers every page of the host and of its subdomains. This one stops {}.",
-                    links(count)
-                ),
-                named: Vec::new(),
-                button: format!("Block {host}"),
-                is_dangerous: true,
-                page: PAGE.into(),
-            }
-            .reply();
-        }
+    if user.site.block_over(&host).is_some() || !confirm::is_wanted(form) {
+        return Ok(None);
     }
-    let notice = if app.site.set_block(user.actor(), &host, true).await? {
+    let filter = Filter { target_host: Some(host.clone()), ..Filter::default() };
+    let count = app.links.count(user.unfocused().actor(), &filter).await?;
+    let consequence = format!(
+        "A block covers every page of the host and of its subdomains. This one stops {}.",
+        links(count)
+    );
+    let deed = format!("Block {host}");
+    let question = Confirmation {
+        question: format!("Block all of {host}?"),
+        ..Confirmation::grave(Frame::new(user, "blocks"), form.clone(), deed, &consequence, page)
+    };
+    Ok((count > 0 || typed.contains('/')).then_some(question))
+}
+
+pub(super) async fn block(app: &App, actor: &Actor, typed: &str) -> Result<Notice> {
+    let host = host::parse_name(typed, "host")?;
+    Ok(if app.site.set_block(actor, &host, true).await? {
         Notice::done(format!("{host} is blocked, with its subdomains."))
     } else {
         Notice::warning(format!("{host} was blocked already."))
-    };
-    user.go_with(PAGE, &notice)
+    })
 }
 
-async fn unblock(app: &App, actor: Actor, typed: &str) -> Result<Notice> {
+async fn unblock(app: &App, actor: &Actor, typed: &str) -> Result<Notice> {
     let was_listed = app.site.set_block(actor, typed, false).await?;
     let host = host::parse_name(typed, "host")?;
     Ok(match app.site.current().block_over(&host) {
@@ -120,7 +133,7 @@ async fn unblock(app: &App, actor: Actor, typed: &str) -> Result<Notice> {
     })
 }
 
-async fn set_anonymous(app: &App, actor: Actor, allowed: bool) -> Result<Notice> {
+async fn set_anonymous(app: &App, actor: &Actor, allowed: bool) -> Result<Notice> {
     app.site.set_anonymous(actor, allowed).await?;
     Ok(Notice::done(if app.site.allows_anonymous() {
         "Anyone who can reach this server can make links."
@@ -136,6 +149,7 @@ async fn render(app: &App, user: &PageUser, form: FormState) -> Result<HttpRespo
         blocks: app.site.blocks(user.actor()).await?,
         anonymous: app.site.allows_anonymous(),
         is_fixed: app.settings.anonymous.is_some(),
+        makers: app.abuse.anonymous_makers(user.actor()).await?,
     };
     reply::form_page(&page, page.form.error.as_ref())
 }

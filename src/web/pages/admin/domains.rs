@@ -8,7 +8,9 @@ use serde::Deserialize;
 use crate::app::App;
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result, quoted};
+use crate::model::owner::OwnerId;
 use crate::model::site::{Domain, DomainId, DomainSettings};
+use crate::model::team::Team;
 use crate::secret;
 use crate::web::extract::form::{Form, RowField};
 use crate::web::extract::form_state::FormState;
@@ -24,6 +26,7 @@ struct DomainsPage<'a> {
     form: FormState,
     default_host: &'a str,
     domains: Vec<Domain>,
+    teams: Vec<Team>,
     /// A change that was refused, and is shown as it was typed.
     refused: Option<DomainForm>,
 }
@@ -32,6 +35,11 @@ impl DomainsPage<'_> {
     fn retyped(&self, domain: &Domain) -> Option<DomainSettings> {
         let is_meant = |typed: &&DomainForm| typed.row.id().is_ok_and(|id| id == domain.id.0);
         self.refused.as_ref().filter(is_meant).map(DomainForm::settings)
+    }
+
+    fn reserved_for(&self, domain: &Domain) -> String {
+        let teams = self.teams.iter().filter(|team| domain.teams.contains(&team.id));
+        teams.map(|team| team.name.as_str()).collect::<Vec<_>>().join(", ")
     }
 
     fn values(&self, domain: &Domain) -> DomainSettings {
@@ -44,6 +52,8 @@ impl DomainsPage<'_> {
 enum DomainAction {
     Add(DomainForm),
     Save(DomainForm),
+    /// With a field `team_ID` for each team that is ticked.
+    Reserve(RowField),
     Remove(RowField),
 }
 
@@ -74,7 +84,7 @@ impl DomainForm {
 
 #[get("/domains")]
 pub async fn list_domains(user: PageUser, app: Data<App>) -> Result<HttpResponse> {
-    render(&app, &user, FormState::default(), None)
+    render(&app, &user, FormState::default(), None).await
 }
 
 #[post("/domains")]
@@ -83,19 +93,23 @@ pub async fn change_domains(
     app: Data<App>,
     form: Form<DomainAction>,
 ) -> Result<HttpResponse> {
-    let error = match apply(&app, &user.caller, &form.input).await {
+    let error = match apply(&app, &user.caller, &form).await {
         Ok(notice) => return user.go_with("/-/domains", &notice),
         Err(error) => error,
     };
     match form.input {
-        DomainAction::Add(_) => render(&app, &user, form.state.retry(error)?, None),
-        DomainAction::Save(typed) => render(&app, &user, FormState::retry_row(error)?, Some(typed)),
-        DomainAction::Remove(_) => render(&app, &user, FormState::retry_row(error)?, None),
+        DomainAction::Add(_) => render(&app, &user, form.state.retry(error)?, None).await,
+        DomainAction::Save(typed) => {
+            render(&app, &user, FormState::retry_row(error)?, Some(typed)).await
+        }
+        DomainAction::Reserve(_) | DomainAction::Remove(_) => {
+            render(&app, &user, FormState::retry_row(error)?, None).await
+        }
     }
 }
 
-async fn apply(app: &App, caller: &Caller, action: &DomainAction) -> Result<Notice> {
-    match action {
+async fn apply(app: &App, caller: &Caller, form: &Form<DomainAction>) -> Result<Notice> {
+    match &form.input {
         // Own keys stop the links already printed with a host, so they are never assumed.
         DomainAction::Add(typed) if typed.keys.is_empty() => {
             Err(Error::invalid("keys", "Choose which keys it serves."))
@@ -106,7 +120,7 @@ async fn apply(app: &App, caller: &Caller, action: &DomainAction) -> Result<Noti
         }
         DomainAction::Save(typed) => {
             let id = DomainId(typed.row.id()?);
-            let current = app.site.domain(caller.actor, id)?;
+            let current = app.site.domain(&caller.actor, id)?;
             if !typed.shown.is_empty() && typed.shown != digest(&current) {
                 let detail = format!(
                     "Nothing is saved, because {} has changed since you opened this page. Its \
@@ -118,12 +132,25 @@ async fn apply(app: &App, caller: &Caller, action: &DomainAction) -> Result<Noti
                 return Err(Error::new(Code::Conflict, detail));
             }
             app.site.update_domain(caller, id, typed.settings()).await?;
-            Ok(Notice::done(format!("{} is saved.", app.site.domain(caller.actor, id)?.host)))
+            Ok(Notice::done(format!("{} is saved.", app.site.domain(&caller.actor, id)?.host)))
+        }
+        DomainAction::Reserve(row) => {
+            let id = DomainId(row.id()?);
+            let host = app.site.domain(&caller.actor, id)?.host;
+            let ticked =
+                form.state.pairs().filter_map(|(name, _)| name.strip_prefix("team_")?.parse().ok());
+            app.site.reserve_domain(&caller.actor, id, ticked.map(OwnerId).collect()).await?;
+            let is_open = app.site.current().require_open_to(id, OwnerId::NOBODY).is_ok();
+            Ok(Notice::done(if is_open {
+                format!("{host} is open to all.")
+            } else {
+                format!("{host} is reserved. Links that are on it already stay.")
+            }))
         }
         DomainAction::Remove(row) => {
             let id = DomainId(row.id()?);
-            let host = app.site.domain(caller.actor, id)?.host;
-            app.site.remove_domain(caller.actor, id).await?;
+            let host = app.site.domain(&caller.actor, id)?.host;
+            app.site.remove_domain(&caller.actor, id).await?;
             Ok(Notice::done(format!("{host} is removed.")))
         }
     }
@@ -133,15 +160,22 @@ fn digest(settings: &DomainSettings) -> String {
     secret::digest(format!("{settings:?}"))
 }
 
-fn render(
+async fn render(
     app: &App,
     user: &PageUser,
     form: FormState,
     refused: Option<DomainForm>,
 ) -> Result<HttpResponse> {
     let domains = app.site.domains(user.actor())?;
+    let teams = app.teams.all(user.actor()).await?;
     let default_host = &user.caller.base.authority;
-    let page =
-        DomainsPage { frame: Frame::new(user, "domains"), form, default_host, domains, refused };
+    let page = DomainsPage {
+        frame: Frame::new(user, "domains"),
+        form,
+        default_host,
+        domains,
+        teams,
+        refused,
+    };
     reply::form_page(&page, page.form.error.as_ref())
 }

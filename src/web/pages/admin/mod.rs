@@ -2,5 +2,7 @@
 
 pub mod blocks;
 pub mod domains;
+pub mod reports;
 pub mod site;
+pub mod user_links;
 pub mod users;

@@ -5,11 +5,12 @@ use actix_web::{HttpResponse, get, post};
 use askama::Template;
 use serde::Deserialize;
 
+use super::user_links;
 use crate::access::Actor;
 use crate::accounts::Accounts;
 use crate::accounts::users::NewUser;
 use crate::app::App;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::account::{User, UserId};
 use crate::web::extract::form::{Form, RowField};
 use crate::web::extract::form_state::FormState;
@@ -34,6 +35,8 @@ struct UsersPage {
     frame: Frame,
     form: FormState,
     users: Vec<User>,
+    with_sign_on: Vec<UserId>,
+    admin_group: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -75,19 +78,23 @@ pub async fn change_users(
         _ => (None, PAGE),
     };
     if let Some((deed, consequence)) = consequence.filter(|_| confirm::is_wanted(&form.state)) {
-        return Confirmation {
-            frame: Frame::new(&user, "users"),
-            form: form.state,
-            question: format!("{deed}?"),
-            consequence: consequence.into(),
-            named: Vec::new(),
-            button: deed.into(),
-            is_dangerous: true,
-            page: PAGE.into(),
-        }
+        return Confirmation::grave(
+            Frame::new(&user, "users"),
+            form.state,
+            deed.into(),
+            consequence,
+            PAGE,
+        )
         .reply();
     }
     match (apply(&app.accounts, user.actor(), &form).await, form.input) {
+        (Ok(text), UserAction::Disable(row)) if !is_self(&row) => {
+            // Their links are offered for a hand-over.
+            let id = UserId(row.id()?);
+            let has_links = user_links::has_links(&app, user.actor(), id).await.unwrap_or(false);
+            let next = if has_links { format!("{PAGE}/{}", id.0) } else { PAGE.into() };
+            user.go_with(&next, &Notice::done(text))
+        }
         (Ok(text), _) => user.go_with(next, &Notice::done(text)),
         (Err(error), UserAction::Add(_)) => render(&app, &user, form.state.retry(error)?).await,
         (Err(error), _) => render(&app, &user, FormState::retry_row(error)?).await,
@@ -95,12 +102,8 @@ pub async fn change_users(
 }
 
 /// Returns what to tell the admin.
-async fn apply(accounts: &Accounts, actor: Actor, form: &Form<UserAction>) -> Result<String> {
-    let find = async |row: &RowField| {
-        let id = UserId(row.id()?);
-        let user = accounts.users(actor).await?.into_iter().find(|user| user.id == id);
-        user.ok_or(Error::not_found("There is no such user."))
-    };
+async fn apply(accounts: &Accounts, actor: &Actor, form: &Form<UserAction>) -> Result<String> {
+    let find = async |row: &RowField| accounts.user_by_id(actor, UserId(row.id()?)).await;
     Ok(match &form.input {
         UserAction::Add(NewUserForm { name, admin }) => {
             let new =
@@ -139,6 +142,12 @@ async fn apply(accounts: &Accounts, actor: Actor, form: &Form<UserAction>) -> Re
 
 async fn render(app: &App, user: &PageUser, form: FormState) -> Result<HttpResponse> {
     let users = app.accounts.users(user.actor()).await?;
-    let page = UsersPage { frame: Frame::new(user, "users"), form, users };
+    let page = UsersPage {
+        frame: Frame::new(user, "users"),
+        form,
+        users,
+        with_sign_on: app.accounts.users_with_sign_on(user.actor()).await?,
+        admin_group: app.accounts.admin_group().map(Into::into),
+    };
     reply::form_page(&page, page.form.error.as_ref())
 }

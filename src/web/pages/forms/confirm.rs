@@ -8,6 +8,7 @@ use askama::Template;
 use crate::error::Result;
 use crate::web::extract::form_state::FormState;
 use crate::web::pages::frame::Frame;
+use crate::web::pages::owner_menu;
 use crate::web::reply;
 
 #[derive(Template)]
@@ -18,6 +19,7 @@ pub struct Confirmation {
     pub form: FormState,
     pub question: String,
     pub consequence: String,
+    pub input: Option<Input>,
     /// Some of what the form is about.
     pub named: Vec<String>,
     pub button: String,
@@ -26,7 +28,49 @@ pub struct Confirmation {
     pub page: String,
 }
 
+/// What the user still has to say.
+pub enum Input {
+    /// The value and label of each owner that links can go to.
+    Destination(Vec<(String, String)>),
+    BanReason,
+}
+
+impl Input {
+    fn field(&self) -> &'static str {
+        match self {
+            Self::Destination(_) => owner_menu::FIELD,
+            Self::BanReason => "reason",
+        }
+    }
+}
+
 impl Confirmation {
+    /// For a `deed` that is hard to undo, and is about no list of things.
+    pub fn grave(
+        frame: Frame,
+        form: FormState,
+        deed: String,
+        consequence: &str,
+        page: &str,
+    ) -> Self {
+        Self {
+            frame,
+            form,
+            question: format!("{deed}?"),
+            consequence: consequence.into(),
+            input: None,
+            named: Vec::new(),
+            button: deed,
+            is_dangerous: true,
+            page: page.into(),
+        }
+    }
+
+    fn carried(&self) -> Vec<(String, String)> {
+        let left_out: Vec<_> = self.input.iter().map(Input::field).chain(["ask"]).collect();
+        self.form.carried(&left_out)
+    }
+
     pub fn reply(&self) -> Result<HttpResponse> {
         reply::form_page(self, self.form.error.as_ref())
     }

@@ -18,12 +18,13 @@ use self::held::{Held, LOGIN_FIELDS};
 use crate::app::App;
 use crate::error::{Error, Result};
 use crate::limits::party::Party;
+use crate::model::credential::LoginWay;
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::session::Viewer;
 use crate::web::extract::{body, form};
 
-/// These start a session, and so belong to none.
-const GUEST_FORMS: [&str; 2] = ["/-/login", "/-/setup"];
+/// These belong to no session: they start one, or are for anyone.
+const GUEST_FORMS: [&str; 3] = ["/-/login", "/-/setup", "/-/report"];
 
 pub async fn receive(
     app: Data<App>,
@@ -94,8 +95,11 @@ async fn log_in_and_pass(
     let logged_in = async {
         let viewer = Viewer::of(request.request())?;
         let user = app.accounts.check_password(name, password, viewer.guesser()).await?;
-        let cookies = viewer.log_in(app, &user).await?;
-        Ok::<_, Error>((user.id, cookies, Viewer::of(request.request())?.csrf_token()))
+        let cookies = viewer.log_in(app, &user, LoginWay::Password).await?;
+        let token = Viewer::if_identified(request.request())
+            .transpose()?
+            .and_then(|viewer| viewer.csrf_token());
+        Ok::<_, Error>((user.id, cookies, token))
     };
     let (user, cookies, token) = match logged_in.await {
         Ok(logged_in) => logged_in,

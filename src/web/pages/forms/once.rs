@@ -77,7 +77,7 @@ pub(super) async fn run_route(
 
 /// Anyone can send these with success and at any rate, so they must leave nothing in the database.
 fn is_harmless_twice(request: &ServiceRequest, form: &FormState) -> bool {
-    request.path() == "/-/logout" || form.has("more")
+    ["/-/logout", "/-/report"].contains(&request.path()) || form.has("more")
 }
 
 /// For a handler. `None` if the form was carried out too long ago for its answer to be known.
@@ -102,7 +102,7 @@ pub async fn run(
 }
 
 fn user_of(request: &HttpRequest) -> Option<UserId> {
-    Some(Viewer::of(request).ok()?.session?.user.id)
+    Some(Viewer::if_identified(request)?.ok()?.session?.user.id)
 }
 
 /// Stores `response` for the repeats, and gives it back.

@@ -3,16 +3,36 @@
 use crate::app::App;
 use crate::caller::Caller;
 use crate::error::Error;
+use crate::model::owner::OwnerId;
 use crate::model::site::{DomainId, Site};
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::session::Viewer;
 
-/// The value and label of each domain that a link can be put on. Empty if there is no choice.
+/// The value and label of each domain that has keys. Empty if there is no choice.
 pub fn domain_choices(site: &Site, caller: &Caller) -> Vec<(String, String)> {
+    choices(site, caller, |_| true)
+}
+
+/// The same without those that are closed to `owner`. A link may stay on its `present` one.
+pub fn open_domain_choices(
+    site: &Site,
+    caller: &Caller,
+    owner: OwnerId,
+    present: Option<DomainId>,
+) -> Vec<(String, String)> {
+    choices(site, caller, |id| present == Some(id) || caller.actor.may_use_domain(site, id, owner))
+}
+
+fn choices(
+    site: &Site,
+    caller: &Caller,
+    is_offered: impl Fn(DomainId) -> bool,
+) -> Vec<(String, String)> {
     let own = site.domains().into_iter().filter(|domain| domain.keys() != DomainId::DEFAULT);
-    let mut choices: Vec<_> =
-        own.map(|domain| (domain.settings.host.clone(), domain.settings.host.clone())).collect();
-    if !choices.is_empty() {
+    let hosts = own.filter(|domain| is_offered(domain.id)).map(|domain| &domain.settings.host);
+    let mut choices: Vec<_> = hosts.map(|host| (host.clone(), host.clone())).collect();
+    // Without the menu, a link would go on the domain of this request.
+    if !choices.is_empty() || site.keys_of(&caller.host) != DomainId::DEFAULT {
         choices.insert(0, (String::new(), caller.base.authority.clone()));
     }
     choices

@@ -4,5 +4,5 @@ mod campaign;
 mod choices;
 mod values;
 
-pub use self::choices::{domain_choices, tag_choices};
+pub use self::choices::{domain_choices, open_domain_choices, tag_choices};
 pub use self::values::{LinkForm, OptionFields};

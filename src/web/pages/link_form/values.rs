@@ -14,6 +14,7 @@ use crate::model::link::options::{Options, OptionsPatch, RedirectStatus};
 use crate::model::site::Site;
 use crate::model::time::parse_zone;
 use crate::secret;
+use crate::teams::owners::OwnerInput;
 use crate::web::pages::frame::Frame;
 
 /// The text of each control. A ticked checkbox has some, and any other has none.
@@ -73,6 +74,7 @@ impl LinkForm {
             password_hash: _,
             forward_query,
             disabled,
+            ban: _,
             unknown: _,
         } = link.options;
         let aliases: Vec<_> = link.aliases().map(|alias| key::to_list(alias)).collect();
@@ -104,7 +106,8 @@ impl LinkForm {
     /// A form for a new link that is like `link`, but for its keys and its password.
     pub fn copy_of(link: &Link, site: &Site, zone: &TimeZone) -> Result<Self> {
         let Self { url, domain, tz, options, .. } = Self::of(link, site, zone)?;
-        let options = OptionFields { aliases: String::new(), ..options };
+        let disabled = if link.is_banned() { String::new() } else { options.disabled };
+        let options = OptionFields { aliases: String::new(), disabled, ..options };
         Ok(Self { url, domain, tz, options, ..Self::default() })
     }
 
@@ -218,6 +221,7 @@ impl LinkForm {
                         .collect()
                 }),
             },
+            owner: OwnerInput::default(),
             is_copy: false,
             restores: false,
         })

@@ -6,11 +6,13 @@ use askama::Template;
 use jiff::Timestamp;
 use serde::Deserialize;
 
-use crate::access::{EditableLink, ReadableLink};
+use crate::access::{EditableLink, Permission, ReadableLink};
+use crate::activity::ActivityPage;
 use crate::app::App;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
 use crate::links::input::LinkInput;
 use crate::links::read::LinkRef;
+use crate::model::link::ban;
 use crate::model::link::edit::Edit;
 use crate::model::link::{Link, LinkId, PastTarget};
 use crate::model::visit;
@@ -21,11 +23,13 @@ use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
 use crate::web::pages::link_form::{self, LinkForm, OptionFields};
 use crate::web::pages::link_view::LinkView;
+use crate::web::pages::owner_menu;
 use crate::web::qr::{self, InlineQr};
 use crate::web::reply;
 
 /// Earlier targets on the page; the API has them all.
 const SHOWN_HISTORY: usize = 20;
+const SHOWN_EVENTS: u16 = 5;
 
 #[derive(Template)]
 #[template(path = "links/detail.html")]
@@ -41,6 +45,8 @@ struct DetailPage {
     is_retyped: bool,
     former_urls: Vec<String>,
     history: Vec<PastTarget>,
+    activity: ActivityPage,
+    destinations: Vec<(String, String)>,
 }
 
 #[derive(Deserialize)]
@@ -56,6 +62,15 @@ enum LinkAction {
     Purge,
     #[serde(rename = "erase-clicks")]
     EraseClicks,
+    Move {
+        #[serde(default)]
+        destination: String,
+    },
+    Ban {
+        #[serde(default)]
+        reason: String,
+    },
+    Unban,
 }
 
 #[get("/links/{id}")]
@@ -71,8 +86,15 @@ pub async fn change_link(
     id: Path<LinkId>,
     form: Form<LinkAction>,
 ) -> Result<HttpResponse> {
-    let link = app.links.get_editable(&user.caller, LinkRef::Id(*id)).await?;
     let Form { input: mut action, state } = form;
+    let link = match app.links.get_editable(&user.caller, LinkRef::Id(*id)).await {
+        // The form was opened before a ban, or before its user became a viewer.
+        Err(refusal) if refusal.code == Code::Forbidden => {
+            let link = app.links.get(&user.caller, LinkRef::Id(*id)).await?;
+            return render(&app, &user, &link, None, state.failed(refusal)).await;
+        }
+        link => link?,
+    };
     match apply(&app, &user, &link, &mut action, &state).await {
         Ok(notice) => user.go_with(&format!("/-/links/{}", link.id), &notice),
         Err(error) => {
@@ -93,6 +115,7 @@ async fn apply(
     sent: &FormState,
 ) -> Result<Notice> {
     let links = &app.links;
+    let actor = user.actor();
     let with_state =
         |text: &str, link: Link| match visit::why_closed(&link, &user.site, Timestamp::now()) {
             Some(why) => Notice::warning(format!(
@@ -108,25 +131,46 @@ async fn apply(
             with_state("The link has its earlier target again.", edited)
         }
         LinkAction::Restore => {
-            with_state("The link is restored.", links.edit(link, Edit::Restore).await?)
+            with_state("The link is restored.", links.edit(actor, link, Edit::Restore).await?)
         }
         LinkAction::Delete if link.is_purged() => {
             Notice::warning("The link had been purged before.")
         }
         LinkAction::Delete => {
-            links.edit(link, Edit::Delete).await?;
+            links.edit(actor, link, Edit::Delete).await?;
             Notice::done("Deleted. Visitors now see that the link is gone; you can restore it.")
         }
         LinkAction::Purge if link.deleted_at.is_none() => {
             Notice::warning("Nothing was purged, because the link has been restored meanwhile.")
         }
         LinkAction::Purge => {
-            links.edit(link, Edit::Purge).await?;
+            links.edit(actor, link, Edit::Purge).await?;
             Notice::done("Purged. Only the key is left, and it stays taken.")
         }
         LinkAction::EraseClicks => {
-            app.clicks.erase(link).await?;
+            app.clicks.erase(actor, link).await?;
             Notice::done("The link's clicks are erased, from the overviews too.")
+        }
+        LinkAction::Move { destination } => {
+            let to = owner_menu::destination(app, actor, destination).await?;
+            links.edit(actor, link, Edit::Move(to)).await?;
+            Notice::done(format!(
+                "The link belongs to {} now, with its clicks.",
+                owner_menu::described(destination)
+            ))
+        }
+        LinkAction::Ban { .. } if link.is_banned() || link.is_purged() => Notice::warning(
+            "Nothing was changed, because the link had been banned or purged before.",
+        ),
+        LinkAction::Ban { reason } => {
+            actor.require(Permission::BanLinks)?;
+            links.edit(actor, link, Edit::Ban(ban::parse_reason(reason)?)).await?;
+            Notice::done(
+                "Banned. Visitors see that it was taken down, and only an admin can change it.",
+            )
+        }
+        LinkAction::Unban => {
+            with_state("The ban is lifted.", links.edit(actor, link, Edit::Unban).await?)
         }
     })
 }
@@ -145,7 +189,7 @@ async fn save(
     let mut input = typed.changes()?;
     if let Some(tags) = &mut input.tags {
         let held = input.seen.tags.as_ref().unwrap_or(&link.tags);
-        app.links.spell_as_in_use(user.actor(), tags, held).await?;
+        app.links.spell_as_in_use(user.about(link).actor(), tags, held).await?;
     }
     // The link was deleted while its form was open, and the user has been told.
     input.restores = sent.has("restore");
@@ -160,11 +204,12 @@ async fn render(
     typed: Option<LinkForm>,
     form: FormState,
 ) -> Result<HttpResponse> {
+    let user = &user.about(link);
     let caller = &user.caller;
     let site = app.site.current();
     let mut history = app.links.past(link).next_targets().await?.items;
     history.truncate(SHOWN_HISTORY);
-    let view = LinkView::new(Link::clone(link), caller, &site);
+    let view = LinkView::for_heading(app, link, caller).await?;
     let page = DetailPage {
         frame: Frame::new(user, "links"),
         tags_in_use: link_form::tag_choices(app, user, &form).await,
@@ -173,7 +218,9 @@ async fn render(
         form,
         qr: qr::inline(view.short_url.clone()).await,
         view,
-        domains: link_form::domain_choices(&site, caller),
+        domains: link_form::open_domain_choices(&site, caller, link.owner, Some(link.domain)),
+        activity: app.activity.of_link(link, None, SHOWN_EVENTS).await?,
+        destinations: owner_menu::entries(app, user.actor(), Some(link.owner)).await?,
         former_urls: caller.base.former_urls(&site, link),
         history,
     };

@@ -3,12 +3,10 @@
 use actix_web::web::Data;
 use actix_web::{HttpResponse, get};
 use askama::Template;
-use foldhash::HashMap;
 
 use crate::app::App;
 use crate::error::{Error, Result};
 use crate::links::list::Screen;
-use crate::model::account::UserId;
 use crate::model::link::LinkId;
 use crate::model::listing::{Cursor, Sort, State};
 use crate::model::text::{fold, grouped, links};
@@ -20,6 +18,7 @@ use crate::web::pages::frame::Frame;
 use crate::web::pages::link_form;
 use crate::web::pages::link_view::LinkView;
 use crate::web::pages::made::{Made, MadeQuery};
+use crate::web::pages::owner_menu;
 use crate::web::reply;
 
 /// Counting takes longer the more links there are, so the page stops here.
@@ -48,8 +47,10 @@ struct ListPage {
     next: Option<String>,
     tags: Vec<String>,
     domains: Vec<(String, String)>,
-    /// For those who see everyone's links.
-    owners: HashMap<UserId, String>,
+    /// Whether the links have anywhere to go.
+    can_move: bool,
+    /// For an admin: the links that wait in the queue of reports.
+    reported: i64,
 }
 
 impl PageQuery {
@@ -61,6 +62,11 @@ impl PageQuery {
 
     pub fn first_page(&self) -> Self {
         Self { cursor: String::new(), before: String::new(), ..self.clone() }
+    }
+
+    /// The same owner's links, with no filter.
+    fn cleared(&self) -> Self {
+        Self { team: self.team.clone(), owner: self.owner.clone(), ..Self::default() }
     }
 
     pub fn shows_deleted(&self) -> bool {
@@ -75,7 +81,7 @@ impl ListPage {
             .map(|(sort, label)| (sort, label, sort == self.query.sort.unwrap_or_default()))
     }
 
-    fn states(&self) -> [(State, &'static str, bool); 6] {
+    fn states(&self) -> [(State, &'static str, bool); 7] {
         let chosen = self.query.state.or(self.query.shows_deleted().then_some(State::Deleted));
         [
             (State::Active, "Active"),
@@ -83,6 +89,7 @@ impl ListPage {
             (State::Expired, "Expired"),
             (State::UsedUp, "Used up"),
             (State::Disabled, "Disabled"),
+            (State::Banned, "Banned"),
             (State::Deleted, "Deleted"),
         ]
         .map(|(state, label)| (state, label, Some(state) == chosen))
@@ -90,8 +97,8 @@ impl ListPage {
 
     /// Whether a filter other than the search and Deleted is set.
     fn has_filters(&self) -> bool {
-        let PageQuery { tag, state, domain, target_host, url, .. } = &self.query;
-        [tag, target_host, url].iter().any(|text| !text.is_empty())
+        let PageQuery { tag, state, domain, target_host, url, created_by, .. } = &self.query;
+        [tag, target_host, url, created_by].iter().any(|text| !text.is_empty())
             || state.is_some_and(|state| state != State::Deleted)
             || domain.is_some()
     }
@@ -134,7 +141,7 @@ impl ListPage {
     }
 
     fn only_tag(&self, tag: &str) -> String {
-        PageQuery { tag: tag.into(), ..PageQuery::default() }.address()
+        PageQuery { tag: tag.into(), ..self.query.cleared() }.address()
     }
 
     fn among_deleted(&self) -> String {
@@ -143,7 +150,7 @@ impl ListPage {
 
     fn unfiltered(&self) -> String {
         let state = self.query.shows_deleted().then_some(State::Deleted);
-        PageQuery { state, sort: self.query.sort, ..PageQuery::default() }.address()
+        PageQuery { state, sort: self.query.sort, ..self.query.cleared() }.address()
     }
 
     fn is_selected(&self, id: &LinkId) -> bool {
@@ -154,8 +161,17 @@ impl ListPage {
         self.quick_add.made.as_ref().is_some_and(|made| made.id == Some(*id))
     }
 
-    fn owner(&self, id: &UserId) -> &str {
-        self.owners.get(id).map_or("anonymous", String::as_str)
+    fn made_by(&self, maker: &str) -> String {
+        PageQuery { created_by: maker.into(), ..self.query.first_page() }.address()
+    }
+
+    /// Whether the links may have different makers.
+    fn shows_makers(&self) -> bool {
+        self.frame.sees_all_links() || self.frame.other_owner().is_some_and(|owner| owner.is_team)
+    }
+
+    fn has_banned(&self) -> bool {
+        self.links.iter().any(|view| view.link.is_banned())
     }
 }
 
@@ -174,16 +190,22 @@ pub async fn list_links(
 pub async fn render(
     app: &App,
     user: &Viewer,
-    query: PageQuery,
+    mut query: PageQuery,
     quick_add: QuickAdd,
     form: FormState,
 ) -> Result<HttpResponse> {
+    // A form of another page may lead here, and the list's own addresses have to keep its team.
+    match user.actor().focus() {
+        Some(team) if team.is_team => query.team.clone_from(&team.name),
+        Some(owner) => query.owner.clone_from(&owner.name),
+        None => {}
+    }
     let frame = Frame::new(user, "links");
-    let owners = if frame.sees_all_links() {
-        app.accounts.owner_names(user.actor()).await?
-    } else {
-        HashMap::default()
-    };
+    let actor = user.actor();
+    let reported =
+        if frame.manages_site() { app.abuse.count_reported_links(actor).await? } else { 0 };
+    // An admin who is alone has nobody to move links to.
+    let destinations = owner_menu::entries(app, actor, Some(actor.owner())).await?;
     let tags = app.links.tags(user.actor()).await?;
     // Boxed, since its future is large and would be a part of every handler that shows the list.
     let ((screen, count), form) = match Box::pin(find(app, user, &query)).await {
@@ -193,7 +215,8 @@ pub async fn render(
     };
     let before = |place: Cursor| PageQuery { before: place.to_string(), ..query.first_page() };
     let after = |place: Cursor| PageQuery { cursor: place.to_string(), ..query.first_page() };
-    let view = |link| LinkView::new(link, &user.caller, &user.site);
+    let names = app.teams.names_in(actor, &screen.links).await?;
+    let view = |link| LinkView::new(link, &user.caller, &user.site).named(&names, actor);
     let page = ListPage {
         links: screen.links.into_iter().map(view).collect(),
         count,
@@ -201,7 +224,8 @@ pub async fn render(
         next: screen.next.map(|place| after(place).address()),
         tags,
         domains: link_form::domain_choices(&user.site, &user.caller),
-        owners,
+        can_move: !destinations.is_empty(),
+        reported,
         frame,
         quick_add,
         form,

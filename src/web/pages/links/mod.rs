@@ -1,9 +1,10 @@
 //! The dashboard's pages about links.
 
 pub mod bulk;
+mod bulk_wording;
 pub mod detail;
 pub mod list;
-mod progress;
+pub mod progress;
 pub mod qr;
 mod replace;
 pub mod tags;

@@ -9,13 +9,14 @@ use actix_web::HttpResponse;
 use askama::Template;
 use tokio::time::Instant;
 
+use crate::access::Actor;
 use crate::app::App;
 use crate::error::{Error, Result};
 use crate::links::bulk::Progress;
 use crate::model::link::edit::Edit;
 use crate::model::listing::Filter;
+use crate::model::text::links;
 use crate::web::extract::form_state::FormState;
-use crate::web::extract::session::Viewer;
 use crate::web::pages::frame::Frame;
 use crate::web::reply;
 
@@ -23,6 +24,9 @@ use crate::web::reply;
 const TIME_A_PAGE: Duration = Duration::from_secs(1);
 /// Without it, each page takes a press. This is well within what a proxy waits for an answer.
 const TIME_A_PRESS: Duration = Duration::from_secs(20);
+
+/// As `expect`, where links that came after the question are meant too.
+pub const ANY_NUMBER: &str = "any";
 
 #[derive(Template)]
 #[template(path = "links/progress.html")]
@@ -46,7 +50,7 @@ pub struct Advanced {
 /// Starts the edit that `form` has confirmed, or goes on with it.
 pub async fn advance(
     app: &App,
-    user: &Viewer,
+    actor: &Actor,
     filter: &Filter,
     edit: &Edit,
     form: &FormState,
@@ -55,11 +59,14 @@ pub async fn advance(
     let mut progress = if form.has("progress") {
         serde_json::from_str(form.get("progress")).map_err(|_| unreadable())?
     } else {
-        let expected = form.get("expect").parse().map_err(|_| unreadable())?;
-        app.links.begin_matching(user.actor(), filter, expected).await?
+        let expected = match form.get("expect") {
+            ANY_NUMBER => None,
+            number => Some(number.parse().map_err(|_| unreadable())?),
+        };
+        app.links.begin_matching(actor, filter, expected).await?
     };
     let deadline = Instant::now() + if form.has("pressed") { TIME_A_PRESS } else { TIME_A_PAGE };
-    match app.links.edit_matching(user.actor(), filter, edit, &mut progress, Some(deadline)).await {
+    match app.links.edit_matching(actor, filter, edit, &mut progress, Some(deadline)).await {
         Err(error) if progress.changed == 0 => Err(error),
         outcome => Ok(Advanced { progress, error: outcome.err() }),
     }
@@ -72,5 +79,14 @@ impl Advanced {
             form.with("progress", serde_json::to_string(&progress).map_err(Error::internal)?);
         let fields = form.carried(&["pressed"]);
         reply::page(&ProgressPage { frame, progress, error, page, fields })
+    }
+}
+
+/// A sentence to end a notice with, or nothing.
+pub fn banned_note(banned: usize) -> String {
+    match banned {
+        0 => String::new(),
+        1 => " 1 link is banned, and was left as it is.".into(),
+        _ => format!(" {} are banned, and were left as they are.", links(banned)),
     }
 }

@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::app::App;
 use crate::error::Result;
 use crate::links::read::LinkRef;
-use crate::model::link::{Link, LinkId};
+use crate::model::link::LinkId;
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::query::QueryString;
 use crate::web::extract::session::PageUser;
@@ -45,7 +45,7 @@ pub async fn show_qr(
     QueryString(query): QueryString<QrQuery>,
 ) -> Result<HttpResponse> {
     let link = app.links.get(&user.caller, LinkRef::Id(*id)).await?;
-    let view = LinkView::new(Link::clone(&link), &user.caller, &user.site);
+    let view = LinkView::for_heading(&app, &link, &user.caller).await?;
     let QrQuery { color, background, size, logo, format } = query;
     let mut form = FormState::default()
         .with("color", color.as_deref().unwrap_or("#000000"))
@@ -64,6 +64,6 @@ pub async fn show_qr(
     }
     let picture = form.clone().with("key", &link.key).with("domain", &view.domain).encoded()?;
     let picture = form.error.is_none().then_some(picture);
-    let page = QrPage { frame: Frame::new(&user, "links"), form, view, picture };
+    let page = QrPage { frame: Frame::new(&user.about(&link), "links"), form, view, picture };
     reply::form_page(&page, page.form.error.as_ref())
 }

@@ -10,7 +10,7 @@ use crate::app::App;
 use crate::error::{Error, Result, quoted};
 use crate::model::link::edit::Edit;
 use crate::model::link::label::{self, MAX_COUNTED_LINKS, MAX_LISTED_TAGS};
-use crate::model::listing::{Filter, Presence};
+use crate::model::listing::Filter;
 use crate::model::text::{counted, grouped, links};
 use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
@@ -71,10 +71,11 @@ fn one_tag(text: &str, field: &'static str) -> Result<String> {
 }
 
 fn having(tag: &str) -> Filter {
-    Filter { presence: Presence::Either, tag: Some(tag.into()), ..Filter::default() }
+    Filter { tag: Some(tag.into()), ..Filter::live_or_deleted() }
 }
 
 async fn rename(app: &App, user: &PageUser, form: &Form<RenameForm>) -> Result<HttpResponse> {
+    user.actor().scope_to_edit()?;
     let from = one_tag(&form.input.from, "from")?;
     let to = one_tag(&form.input.to, "to")?;
     if from == to {
@@ -84,12 +85,14 @@ async fn rename(app: &App, user: &PageUser, form: &Form<RenameForm>) -> Result<H
         return ask(app, user, &from, &to, form.state.clone()).await;
     }
     let edit = Edit::RenameTag { from: from.clone(), to: to.clone() };
-    let advanced = progress::advance(app, user, &having(&from), &edit, &form.state).await?;
+    let advanced = progress::advance(app, user.actor(), &having(&from), &edit, &form.state).await?;
     let progress = advanced.progress;
     if !progress.is_done {
         return advanced.show(Frame::new(user, "tags"), PAGE, form.state.clone());
     }
-    let text = format!("{} is now {} on {}.", quoted(&from), quoted(&to), links(progress.changed));
+    let changed = links(progress.changed);
+    let banned = progress::banned_note(progress.banned);
+    let text = format!("{} is now {} on {changed}.{banned}", quoted(&from), quoted(&to));
     user.go_with(PAGE, &Notice::done(text))
 }
 
@@ -115,6 +118,7 @@ async fn ask(
         form: form.with("expect", count),
         question: format!("{verb} {} {joint} {}?", quoted(from), quoted(to)),
         consequence: format!("This changes {}.{more}", links(count)),
+        input: None,
         named: Vec::new(),
         button: verb.into(),
         is_dangerous: false,

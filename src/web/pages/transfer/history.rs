@@ -5,15 +5,14 @@ use std::time::Duration;
 use actix_web::web::{Data, Path};
 use actix_web::{HttpResponse, get, post};
 use askama::Template;
-use foldhash::HashMap;
 use serde::Deserialize;
 use tokio::time::Instant;
 
 use crate::access::Actor;
 use crate::app::App;
 use crate::error::Result;
-use crate::model::account::UserId;
 use crate::model::import::{ImportId, ImportRecord, ImportState};
+use crate::model::owner::Names;
 use crate::web::extract::form::Form;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
@@ -28,26 +27,37 @@ pub struct History {
     pub records: Vec<ImportRecord>,
     /// Where the next page starts.
     pub older: Option<ImportId>,
-    pub names: UserNames,
+    pub names: Importers,
 }
 
 impl History {
-    pub async fn load(app: &App, actor: Actor, before: Option<ImportId>) -> Result<Self> {
+    pub async fn load(app: &App, actor: &Actor, before: Option<ImportId>) -> Result<Self> {
         let mut records = app.links.imports(actor, before, PAGE + 1).await?;
         let has_older = records.len() > usize::from(PAGE);
         records.truncate(PAGE.into());
         let older = records.last().filter(|_| has_older).map(|last| last.id);
-        Ok(Self { records, older, names: UserNames(app.accounts.owner_names(actor).await?) })
+        let names = Importers::load(app, actor, &records).await?;
+        Ok(Self { records, older, names })
     }
 }
 
 #[derive(Default)]
-pub struct UserNames(HashMap<UserId, String>);
+pub struct Importers(Names);
 
-impl UserNames {
+impl Importers {
+    async fn load(app: &App, actor: &Actor, records: &[ImportRecord]) -> Result<Self> {
+        let ids: Vec<_> =
+            records.iter().flat_map(|record| [record.user.into(), record.owner]).collect();
+        app.teams.names(actor, ids).await.map(Self)
+    }
+
     /// Follows "by".
-    pub fn of(&self, record: &ImportRecord) -> &str {
-        self.0.get(&record.user).map_or("the command line", String::as_str)
+    pub fn of(&self, record: &ImportRecord) -> String {
+        let user = self.0.user(record.user.into()).unwrap_or("the command line");
+        match self.0.get(record.owner).filter(|owner| owner.id != record.user.into()) {
+            Some(owner) => format!("{user}, for {owner}"),
+            None => user.into(),
+        }
     }
 }
 
@@ -56,7 +66,8 @@ impl UserNames {
 struct UndoPage {
     frame: Frame,
     record: ImportRecord,
-    names: UserNames,
+    names: Importers,
+    may_undo: bool,
 }
 
 #[derive(Deserialize)]
@@ -72,8 +83,9 @@ pub async fn show_record(
     id: Path<ImportId>,
 ) -> Result<HttpResponse> {
     let record = app.links.import_record(user.actor(), *id).await?;
-    let names = UserNames(app.accounts.owner_names(user.actor()).await?);
-    reply::form_page(&UndoPage { frame: Frame::new(&user, "import"), record, names }, None)
+    let names = Importers::load(&app, user.actor(), std::slice::from_ref(&record)).await?;
+    let may_undo = user.actor().require_undoable(&record).is_ok();
+    reply::page(&UndoPage { frame: Frame::new(&user, "import"), record, names, may_undo })
 }
 
 #[post("/imports/{id}")]

@@ -25,6 +25,7 @@ use crate::transfer::import::{Import, ImportOptions};
 use crate::transfer::read::columns::Column;
 use crate::transfer::read::{Input, sources};
 use crate::transfer::sheet::{KEY_TABLE_HEADER, key_table_row};
+use crate::web::extract::focus;
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::notice::Notice;
 use crate::web::extract::query::QueryString;
@@ -112,6 +113,7 @@ pub async fn submit_import(
     QueryString(query): QueryString<ImportQuery>,
     payload: Payload,
 ) -> Result<HttpResponse> {
+    user.actor().require_may_import()?;
     let received = upload::receive(&user.request, query.carried.is_some(), payload).await;
     // Not before, or a sender who stalls would hold the slot.
     let slot = Arc::new(app.transfer.upload_slot().await?);
@@ -129,11 +131,12 @@ pub async fn submit_import(
     let print = once::fingerprint(&user.request, &form).filter(|_| is_import);
     let sender = user.actor().id();
     let root = user.caller.base.path.clone();
+    let page = focus::address("/-/import", user.actor().focus());
     let work = Box::pin(answer(app.clone(), user, form, file, slot, is_previewed_again));
     match once::run(app, print, sender, work).await? {
         Some(response) => Ok(response),
         None => Notice::warning("That import was sent before, so it was not run again.")
-            .attach(&root, reply::see_other(&root, "/-/import")),
+            .attach(&root, reply::see_other(&root, &page)),
     }
 }
 

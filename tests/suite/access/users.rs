@@ -1,9 +1,7 @@
-//! Who may use each route. The server's metrics name every route that it has, so one that is
-//! missing from the table here fails the test.
+//! Every route, with a link that is one user's own.
 
-use std::collections::BTreeSet;
-
-use crate::harness::{Client, Deployment, Reply, json};
+use super::{LOGIN, Row, check, routes_in};
+use crate::harness::{Deployment, json};
 
 on_both_stores!(every_route_answers_each_role_as_it_should);
 
@@ -17,11 +15,8 @@ const PAGE_OWNER: [u16; 4] = [LOGIN, 404, 200, 200];
 const PAGE_ADMIN: [u16; 4] = [LOGIN, 403, 403, 200];
 const FORM_OWNER: [u16; 4] = [LOGIN, 404, 303, 303];
 const FORM_ADMIN: [u16; 4] = [LOGIN, 403, 403, 303];
-/// A 303 to the login page, told apart from one that follows a success.
-const LOGIN: u16 = 1;
 
-/// Method, route, and a query or body: JSON if it starts with a brace, else a form.
-const TABLE: &[(&str, &str, &str, [u16; 4])] = &[
+const TABLE: &[Row<4>] = &[
     ("GET", "/{key}", "", [301; 4]),
     ("POST", "/{key}", "", [303; 4]),
     ("OTHER", "/{unrouted}", "", [405; 4]),
@@ -51,6 +46,21 @@ const TABLE: &[(&str, &str, &str, [u16; 4])] = &[
     ("POST", "/-/setup", "name=x&password=long+enough", [403; 4]),
     ("GET", "/-/login", "", [200, 303, 303, 303]),
     ("POST", "/-/login", "name=other&password=correct+horse", [303; 4]),
+    // Without single sign-on.
+    ("GET", "/-/login/oidc", "", [404; 4]),
+    ("GET", "/-/login/oidc/callback", "state=s&code=c", [403, 303, 303, 303]),
+    ("GET", "/-/report", "", OPEN),
+    ("POST", "/-/report", "url=mine&reason=Spam", [303; 4]),
+    ("GET", "/-/teams", "", PAGE_USER),
+    ("POST", "/-/teams", "name=crew", [LOGIN, 409, 409, 409]),
+    ("GET", "/-/teams/{id}", "", PAGE_OWNER),
+    ("POST", "/-/teams/{id}", "action=add&name=admin&role=viewer", FORM_OWNER),
+    ("GET", "/-/activity", "", PAGE_USER),
+    ("GET", "/-/activity", "link=1", PAGE_OWNER),
+    ("GET", "/-/links", "owner=owner", [LOGIN, 403, 200, 200]),
+    ("GET", "/api/v1/links", "owner=owner", [401, 403, 200, 200]),
+    ("GET", "/api/v1/stats", "owner=owner", [401, 403, 200, 200]),
+    ("GET", "/api/v1/export", "owner=owner", [401, 403, 200, 200]),
     ("GET", "/-/account", "", PAGE_USER),
     ("POST", "/-/account", "current=correct+horse&password=short", [LOGIN, 400, 400, 400]),
     ("GET", "/-/tokens", "", PAGE_USER),
@@ -75,7 +85,11 @@ const TABLE: &[(&str, &str, &str, [u16; 4])] = &[
     ("GET", "/-/site", "", PAGE_ADMIN),
     ("POST", "/-/site", "name=Ours", FORM_ADMIN),
     ("GET", "/-/users", "", PAGE_ADMIN),
-    ("POST", "/-/users", "action=promote&id=3", FORM_ADMIN),
+    ("POST", "/-/users", "action=promote&id=4", FORM_ADMIN),
+    ("GET", "/-/users/{id}", "", PAGE_ADMIN),
+    ("POST", "/-/users/{id}", "action=unban", FORM_ADMIN),
+    ("GET", "/-/reports", "", PAGE_ADMIN),
+    ("POST", "/-/reports", "action=dismiss&id=1&through=1", FORM_ADMIN),
     ("GET", "/-/domains", "", PAGE_ADMIN),
     ("POST", "/-/domains", "action=add&host=go.example&keys=own", FORM_ADMIN),
     ("GET", "/-/blocks", "", PAGE_ADMIN),
@@ -90,47 +104,19 @@ const TABLE: &[(&str, &str, &str, [u16; 4])] = &[
     ("POST", "/-/logout", "", [303; 4]),
 ];
 
-async fn status(client: &Client, method: &str, route: &str, input: &str) -> u16 {
-    let path =
-        route.replace("{key}", "mine").replace("{id}", "1").replace("{name}", "snowlink-0.css");
-    let request = match method {
-        "GET" => client.request(method, &format!("{path}?{input}")),
-        _ if input.starts_with('{') => client
-            .with("content-type", "application/json")
-            .request(method, &path)
-            .body(input.to_owned()),
-        _ => {
-            let client = client.with("content-type", "application/x-www-form-urlencoded");
-            client.request(method, &path).body(format!("{input}&csrf={}", client.csrf()))
-        }
-    };
-    let reply = Reply::to(request).await;
-    if reply.header("location").starts_with("/-/login?next=") { LOGIN } else { reply.status }
-}
-
 async fn every_route_answers_each_role_as_it_should(deployment: Deployment) {
     let node = deployment.start(&[]);
     let owner_token = deployment.user("owner");
     deployment.run(&["token", "create", "owner"]);
+    deployment.team("crew", &[("owner", "owner")]);
     let other = node.token(&deployment.user("other")).login("other").await;
     let admin = node.token(&deployment.user("admin")).login("admin").await;
     let owner = node.token(&owner_token).login("owner").await;
     owner.create(json!({"url": "https://example.com/", "key": "mine", "tags": ["print"]})).await;
     owner.upload("key,url\nimported,example.com", "import").await.is(200);
 
-    let metrics = admin.get("/-/metrics").await.is(200).text;
-    let series = metrics.lines().filter(|line| line.starts_with("snowlink_request_seconds_count"));
-    let served: BTreeSet<_> =
-        series.map(|line| line.split('"').skip(1).step_by(2).collect::<Vec<_>>()).collect();
-    assert_eq!(served, TABLE.iter().map(|&(method, route, ..)| vec![method, route]).collect());
-
-    for &(method, route, input, expected) in TABLE {
-        let mut statuses = Vec::new();
-        for client in [&*node, &other, &owner, &admin] {
-            statuses.push(status(client, method, route, input).await);
-        }
-        assert_eq!(statuses, expected, "{method} {route}");
-    }
+    assert_eq!(routes_in(TABLE), admin.routes().await);
+    check(TABLE, [&node, &other, &owner, &admin]).await;
 
     assert!(
         !other.keys("").await.contains(&"mine".into()) && other.keys("q=mine").await.is_empty()

@@ -1,0 +1,85 @@
+//! What an edit of a link leaves in the activity trail.
+
+use super::Link;
+use super::key::Key;
+use super::options::Options;
+use crate::model::event::{Author, EXPIRY, Event, EventKind, START, or_empty, yes_or_no};
+use crate::model::owner::Names;
+use crate::model::site::Site;
+
+/// `names` has the two owners, if they differ.
+pub fn of_edit(old: &Link, new: &Link, author: &Author, site: &Site, names: &Names) -> Event {
+    let event = Event::new(kind(old, new), author, new.key.as_str());
+    let mut event = event.for_owner(new.owner).on_link(new.id);
+    if new.is_purged() {
+        return event;
+    }
+    if old.owner != new.owner {
+        let owner =
+            |link: &Link| names.get(link.owner).map_or("nobody".into(), ToString::to_string);
+        event = event.changing("Owner", owner(old), owner(new));
+        event.former_owner = Some(old.owner);
+    }
+    let domain = |link: &Link| site.host(link.domain).unwrap_or("the default domain");
+    let aliases = |link: &Link| link.aliases().map(Key::as_str).collect::<Vec<_>>().join(", ");
+    let event = event
+        .changing("Target", old.url(), new.url())
+        .changing("Key", &old.key, &new.key)
+        .changing("Domain", domain(old), domain(new))
+        .changing("Aliases", aliases(old), aliases(new))
+        .changing("Title", or_empty(old.title.as_ref()), or_empty(new.title.as_ref()))
+        .changing("Tags", old.tags.join(", "), new.tags.join(", "));
+    with_options(event, &old.options, &new.options)
+}
+
+fn kind(old: &Link, new: &Link) -> EventKind {
+    let begins = |holds: fn(&Link) -> bool| holds(new) && !holds(old);
+    if begins(Link::is_purged) {
+        EventKind::LinkPurged
+    } else if begins(Link::is_banned) {
+        EventKind::LinkBanned
+    } else if begins(|link| !link.is_banned()) {
+        EventKind::LinkUnbanned
+    } else if begins(|link| link.deleted_at.is_some()) {
+        EventKind::LinkDeleted
+    } else if begins(|link| link.deleted_at.is_none()) {
+        EventKind::LinkRestored
+    } else if old.owner != new.owner {
+        EventKind::LinkMoved
+    } else {
+        EventKind::LinkUpdated
+    }
+}
+
+fn with_options(event: Event, old: &Options, new: &Options) -> Event {
+    let Options {
+        redirect_status,
+        starts_at,
+        expires_at,
+        max_clicks,
+        password_hash,
+        forward_query,
+        disabled,
+        ban,
+        unknown: _,
+    } = new;
+    let (old_password, new_password) = match (&old.password_hash, password_hash) {
+        (None, Some(_)) => ("", "set"),
+        (Some(_), None) => ("set", ""),
+        (old, new) if old != new => ("", "changed"),
+        _ => ("", ""),
+    };
+    let event = event
+        .changing("Redirect status", old.redirect_status.code(), redirect_status.code())
+        .changing(START, or_empty(old.starts_at), or_empty(*starts_at))
+        .changing(EXPIRY, or_empty(old.expires_at), or_empty(*expires_at))
+        .changing("Click cap", or_empty(old.max_clicks), or_empty(*max_clicks))
+        .changing("Password", old_password, new_password)
+        .changing("Forwards the query", yes_or_no(old.forward_query), yes_or_no(*forward_query));
+    // A ban disables the link as a matter of course.
+    if old.ban == *ban {
+        event.changing("Disabled", yes_or_no(old.disabled), yes_or_no(*disabled))
+    } else {
+        event.changing("Reason", or_empty(old.ban_reason()), or_empty(new.ban_reason()))
+    }
+}

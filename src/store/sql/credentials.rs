@@ -1,0 +1,189 @@
+//! Sessions, tokens and one-time links. Whatever takes access away is written to the change log.
+
+use diesel::{BoolExpressionMethods, JoinOnDsl, SelectableHelper};
+use jiff::Timestamp;
+
+use super::prelude::*;
+use super::{changes, events, owners, teams};
+use crate::error::{Code, Error};
+use crate::model::account::UserId;
+use crate::model::credential::{Credential, CredentialDraft, CredentialKind};
+use crate::model::event::{Author, EXPIRY, Event, EventKind, or_empty};
+use crate::model::owner::OwnerId;
+use crate::model::principal::Principal;
+use crate::model::time;
+use crate::store::rows::account::{CredentialRow, UserRow, stored_kind, stored_kinds};
+use crate::store::schema::{credentials, users};
+
+/// Of each kind, for one user. Old sessions make room; tokens have to be revoked.
+const MAX_CREDENTIALS: usize = 100;
+
+/// The enabled user whose unexpired credential has this hash.
+pub async fn authenticate(
+    conn: &mut Conn,
+    kind: CredentialKind,
+    hash: String,
+) -> StoreResult<Option<Principal>> {
+    let now = Timestamp::now().as_millisecond();
+    let found = credentials::table
+        .inner_join(users::table.on(users::id.eq(credentials::user_id)))
+        .filter(credentials::hash.eq(hash))
+        .filter(credentials::kind.eq_any(stored_kinds(kind)))
+        .filter(credentials::expires_at.is_null().or(credentials::expires_at.gt(now)))
+        .filter(users::disabled.eq(false))
+        .select((users::all_columns, CredentialRow::as_select()));
+    let found = found.get_result::<(UserRow, CredentialRow)>(conn).await.optional()?;
+    let Some((user, credential)) = found else { return Ok(None) };
+    let credential = credential.into_credential(kind);
+    let token_team = owners::teams_by_ids(conn, credential.limits.team.as_slice()).await?.pop();
+    let principal = teams::principal(conn, user.into()).await?;
+    Ok(Some(Principal { credential: Some(credential), token_team, ..principal }))
+}
+
+pub async fn admin_tokens(conn: &mut Conn) -> StoreResult<Vec<AdminToken>> {
+    let kind = CredentialKind::Token;
+    let rows: Vec<(UserRow, CredentialRow)> = users::table
+        .inner_join(credentials::table.on(users::id.eq(credentials::user_id)))
+        .filter(users::admin.and(users::disabled.eq(false)))
+        .filter(credentials::kind.eq_any(stored_kinds(kind)))
+        .select((users::all_columns, CredentialRow::as_select()))
+        .load(conn)
+        .await?;
+    Ok(rows.into_iter().map(|(user, token)| (user.into(), token.into_credential(kind))).collect())
+}
+
+/// Newest first, expired ones included.
+pub async fn credentials(
+    conn: &mut Conn,
+    user: UserId,
+    kind: CredentialKind,
+) -> StoreResult<Vec<Credential>> {
+    let rows: Vec<CredentialRow> = credentials::table
+        .filter(credentials::user_id.eq(user.0))
+        .filter(credentials::kind.eq_any(stored_kinds(kind)))
+        .order(credentials::id.desc())
+        .select(CredentialRow::as_select())
+        .load(conn)
+        .await?;
+    Ok(rows.into_iter().map(|row| row.into_credential(kind)).collect())
+}
+
+/// For any kind but a token. Expired and surplus ones of that kind make room.
+pub async fn add_credential(
+    conn: &mut Conn,
+    user: UserId,
+    kind: CredentialKind,
+    new: CredentialDraft,
+    event: Option<Event>,
+) -> StoreResult<()> {
+    changes::begin(conn).await?;
+    let held = credentials(conn, user, kind).await?;
+    let is_stale = |(place, old): &(usize, &Credential)| {
+        place + 1 >= MAX_CREDENTIALS || old.expires_at.is_some_and(|end| end < new.created_at)
+    };
+    let stale: Vec<_> = held.iter().enumerate().filter(is_stale).map(|(_, old)| old.id).collect();
+    diesel::delete(credentials::table.filter(credentials::id.eq_any(stale))).execute(conn).await?;
+    insert(conn, user, kind, &new).await?;
+    events::record_all(conn, event.into_iter().collect()).await
+}
+
+/// Does nothing if the hash is stored already, so that an import can be run again.
+pub async fn add_token(
+    conn: &mut Conn,
+    user: UserId,
+    new: CredentialDraft,
+    author: Author,
+) -> StoreResult<()> {
+    changes::begin(conn).await?;
+    let held = credentials(conn, user, CredentialKind::Token).await?;
+    if held.iter().any(|held| held.hash == new.hash) {
+        return Ok(());
+    }
+    if held.len() >= MAX_CREDENTIALS {
+        let detail = format!("A user has {MAX_CREDENTIALS} tokens at most. Revoke one first.");
+        return Err(Error::new(Code::Conflict, detail).at("name").into());
+    }
+    insert(conn, user, CredentialKind::Token, &new).await?;
+
+    let team = owners::teams_by_ids(conn, new.limits.team.as_slice()).await?.pop();
+    let user_name: String = users::table.find(user.0).select(users::name).get_result(conn).await?;
+    let event = Event::new(EventKind::TokenCreated, &author, &new.name)
+        .for_owner(new.limits.team.unwrap_or(user.into()))
+        .setting("User", user_name)
+        .setting("Team", or_empty(team.map(|team| team.name)))
+        .setting("Scopes", new.limits.scope_list().unwrap_or("all".into()))
+        .setting(EXPIRY, or_empty(new.expires_at));
+    events::record(conn, event).await?;
+    // Every node holds the admins' tokens.
+    changes::record(conn, &[Change::Access]).await
+}
+
+async fn insert(
+    conn: &mut Conn,
+    user: UserId,
+    kind: CredentialKind,
+    new: &CredentialDraft,
+) -> StoreResult<()> {
+    diesel::insert_into(credentials::table)
+        .values((
+            credentials::user_id.eq(user.0),
+            credentials::kind.eq(stored_kind(kind, &new.limits)),
+            credentials::hash.eq(&new.hash),
+            credentials::name.eq(&new.name),
+            credentials::created_at.eq(new.created_at.as_millisecond()),
+            credentials::expires_at.eq(new.expires_at.map(|time| time.as_millisecond())),
+            credentials::scopes.eq(new.limits.scope_list()),
+            credentials::team_id.eq(new.limits.team.map(|team| team.0)),
+        ))
+        .on_conflict_do_nothing()
+        .execute(conn)
+        .await?;
+    Ok(())
+}
+
+/// Says whether `user` had such a credential.
+pub async fn revoke(
+    conn: &mut Conn,
+    user: UserId,
+    kind: CredentialKind,
+    id: i64,
+    author: Author,
+) -> StoreResult<bool> {
+    changes::begin(conn).await?;
+    let credential = credentials::table
+        .find(id)
+        .filter(credentials::user_id.eq(user.0))
+        .filter(credentials::kind.eq_any(stored_kinds(kind)));
+    let revoked = diesel::delete(credential).returning((credentials::name, credentials::team_id));
+    let Some((name, team)) = revoked.get_result::<(String, Option<i64>)>(conn).await.optional()?
+    else {
+        return Ok(false);
+    };
+    if kind == CredentialKind::Token {
+        let event = Event::new(EventKind::TokenRevoked, &author, name);
+        events::record(conn, event.for_owner(team.map_or(user.into(), OwnerId))).await?;
+    }
+    changes::record(conn, &[Change::Access]).await?;
+    Ok(true)
+}
+
+/// The caller writes the change log, if the kind is one that nodes remember.
+pub(super) async fn revoke_all(
+    conn: &mut Conn,
+    user: UserId,
+    kind: CredentialKind,
+) -> StoreResult<()> {
+    let of_user = credentials::table.filter(credentials::user_id.eq(user.0));
+    diesel::delete(of_user.filter(credentials::kind.eq_any(stored_kinds(kind))))
+        .execute(conn)
+        .await?;
+    Ok(())
+}
+
+pub async fn mark_used(conn: &mut Conn, ids: Vec<i64>) -> StoreResult<()> {
+    diesel::update(credentials::table.filter(credentials::id.eq_any(ids)))
+        .set(credentials::last_used_at.eq(time::now().as_millisecond()))
+        .execute(conn)
+        .await?;
+    Ok(())
+}

@@ -1,0 +1,52 @@
+//! Forgetting what is kept only for a time.
+
+use std::time::Duration;
+
+use super::prelude::*;
+use super::raw::{self, Binds};
+use crate::model::{abuse, event, time};
+use crate::store::rows::Number;
+
+/// Far longer than a click takes from its node's tally to the backlog, and from there to the counts.
+const MOVES_KEPT_FOR: Duration = Duration::from_secs(600);
+
+/// The ids of the next rows that are due. A read, so that a server with none writes nothing.
+pub async fn expired(conn: &mut Conn, what: Expired) -> StoreResult<Vec<i64>> {
+    let ago = |kept_for: Duration| (time::now() - kept_for).as_millisecond();
+    let due = match what {
+        // The oldest come first, so their time needs no index.
+        Expired::Events => format!(
+            "SELECT id AS n FROM (SELECT id, happened_at FROM events ORDER BY id LIMIT {CHUNK}) oldest
+             WHERE happened_at < {}",
+            ago(event::KEPT_FOR)
+        ),
+        // The sum keeps the planner from reading all links that are as old.
+        Expired::AnonymousMakers => format!(
+            "SELECT id AS n FROM links WHERE created_by < 0 AND created_at + 0 < {}",
+            ago(abuse::MAKERS_KEPT_FOR)
+        ),
+        Expired::MovedLinks => {
+            format!("SELECT link_id AS n FROM moved_links WHERE moved_at < {}", ago(MOVES_KEPT_FOR))
+        }
+    };
+    let ids: Vec<Number> = Binds::default().load(conn, format!("{due} LIMIT {CHUNK}")).await?;
+    Ok(ids.into_iter().map(|id| id.n).collect())
+}
+
+pub async fn forget(conn: &mut Conn, what: Expired, ids: Vec<i64>) -> StoreResult<()> {
+    // An edit under way would write a maker back, or have just moved a link once more.
+    super::edit::begin(conn).await?;
+    let ids = raw::list(ids);
+    let sql = match what {
+        Expired::Events => format!("DELETE FROM events WHERE id IN ({ids})"),
+        Expired::AnonymousMakers => format!(
+            "UPDATE links SET created_by = CASE WHEN owner_id > 0 THEN 0 END WHERE id IN ({ids})"
+        ),
+        Expired::MovedLinks => format!(
+            "DELETE FROM moved_links WHERE link_id IN ({ids}) AND moved_at < {}",
+            (time::now() - MOVES_KEPT_FOR).as_millisecond()
+        ),
+    };
+    diesel::sql_query(sql).execute(conn).await?;
+    Ok(())
+}

@@ -1,0 +1,134 @@
+//! The queue of links that visitors have reported.
+
+use actix_web::web::Data;
+use actix_web::{HttpResponse, get, post};
+use askama::Template;
+use serde::Deserialize;
+
+use super::blocks;
+use crate::access::Permission;
+use crate::app::App;
+use crate::error::{Code, Error, Result};
+use crate::links::read::LinkRef;
+use crate::model::abuse::{AbuseReport, ReportedLink, TARGET_CHARS};
+use crate::model::link::edit::Edit;
+use crate::model::link::{LinkId, ban};
+use crate::model::text;
+use crate::web::extract::form::{Form, RowField};
+use crate::web::extract::form_state::FormState;
+use crate::web::extract::notice::Notice;
+use crate::web::extract::session::PageUser;
+use crate::web::pages::frame::Frame;
+use crate::web::pages::link_view::LinkView;
+use crate::web::reply;
+
+const PAGE: &str = "/-/reports";
+
+#[derive(Template)]
+#[template(path = "admin/reports.html")]
+struct ReportsPage {
+    frame: Frame,
+    form: FormState,
+    reported: Vec<(LinkView, Vec<AbuseReport>)>,
+    total: i64,
+}
+
+impl ReportsPage {
+    /// Cut like the one that a report keeps.
+    fn target(&self, view: &LinkView) -> String {
+        text::brief(view.link.url(), TARGET_CHARS)
+    }
+
+    fn host<'a>(&self, view: &'a LinkView) -> Option<&'a str> {
+        view.link.target.as_ref()?.host()
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Verdict {
+    Ban,
+    Block,
+    Dismiss,
+}
+
+#[derive(Deserialize)]
+struct VerdictForm {
+    action: Verdict,
+    /// The link.
+    #[serde(flatten)]
+    row: RowField,
+    /// The last of its reports that the page showed.
+    #[serde(default)]
+    through: String,
+    #[serde(default)]
+    reason: String,
+    #[serde(default)]
+    host: String,
+}
+
+#[get("/reports")]
+pub async fn list_reports(user: PageUser, app: Data<App>) -> Result<HttpResponse> {
+    render(&app, &user, FormState::default()).await
+}
+
+#[post("/reports")]
+pub async fn deal_with_report(
+    user: PageUser,
+    app: Data<App>,
+    form: Form<VerdictForm>,
+) -> Result<HttpResponse> {
+    user.actor().require(Permission::ManageSite)?;
+    match apply(&app, &user, &form).await {
+        Ok(response) => Ok(response),
+        Err(error) => render(&app, &user, FormState::retry_row(error)?).await,
+    }
+}
+
+async fn apply(app: &App, user: &PageUser, form: &Form<VerdictForm>) -> Result<HttpResponse> {
+    let VerdictForm { action, row, through, reason, host } = &form.input;
+    let actor = user.actor();
+    let id = LinkId(row.id()?);
+    let dismiss = async || app.abuse.dismiss(actor, id, through.parse().unwrap_or(0)).await;
+    let notice = match action {
+        Verdict::Ban => {
+            let link = app.links.get_editable(&user.caller, LinkRef::Id(id)).await?;
+            if link.is_purged() {
+                let detail =
+                    "This link has been purged, so there is nothing to ban. Dismiss its reports.";
+                return Err(Error::new(Code::Conflict, detail));
+            }
+            app.links.edit(actor, &link, Edit::Ban(ban::parse_reason(reason)?)).await?;
+            Notice::done(format!("{} is banned, and its reports are closed.", link.key))
+        }
+        Verdict::Block => {
+            if let Some(question) = blocks::question(app, user, host, &form.state, PAGE).await? {
+                return question.reply();
+            }
+            let notice = blocks::block(app, actor, host).await?;
+            dismiss().await?;
+            notice
+        }
+        Verdict::Dismiss if dismiss().await? > 0 => {
+            Notice::done("Dismissed. The link is not changed.")
+        }
+        Verdict::Dismiss => Notice::warning("Those reports had been dealt with before."),
+    };
+    user.go_with(PAGE, &notice)
+}
+
+async fn render(app: &App, user: &PageUser, form: FormState) -> Result<HttpResponse> {
+    let actor = user.actor();
+    let reported = app.abuse.reported_links(actor).await?;
+    let names = app.teams.names_in(actor, reported.iter().map(|reported| &reported.link)).await?;
+    let view = |ReportedLink { link, reports }| {
+        (LinkView::new(link, &user.caller, &user.site).named(&names, actor), reports)
+    };
+    let page = ReportsPage {
+        frame: Frame::new(user, "reports"),
+        form,
+        reported: reported.into_iter().map(view).collect(),
+        total: app.abuse.count_reported_links(actor).await?,
+    };
+    reply::form_page(&page, page.form.error.as_ref())
+}

@@ -1,0 +1,4 @@
+//! The pages about teams.
+
+pub mod list;
+pub mod members;

@@ -1,0 +1,6 @@
+//! Teams: their members, their links and their domains.
+
+mod domains;
+mod members;
+mod moves;
+mod pages;
