@@ -25,6 +25,7 @@ pub async fn measure(servers: &Servers, stores: &[&'static str]) {
     let mut binaries = vec![("today", todays_binary())];
     binaries.extend(old_binary().map(|binary| ("old", binary)));
     let mut rows = Vec::new();
+    let mut rate_rows = Vec::new();
     for &store in stores {
         let mut works = vec![("Cached redirects", Work::Visit(LINKS))];
         if store == "SQLite" {
@@ -38,37 +39,52 @@ pub async fn measure(servers: &Servers, stores: &[&'static str]) {
                 let name = format!("{name}, {label}");
                 subjects.push(Subject::start(name, servers, store, binary.clone(), work).await);
             }
-            rows.push(row(&name, &alternate(&subjects).await));
+            let rounds = alternate(&subjects).await;
+            rows.push(row(&name, &rounds, |round| round.micros));
+            // What Postgres and the disk have to do for a create shows only in its rate.
+            if matches!(work, Work::Create) {
+                rate_rows.push(row(&name, &rounds, |round| round.thousands_a_second));
+            }
         }
     }
 
-    if binaries.len() == 1 {
-        println!("\n| CPU time a request | Today, µs |\n|---|--:|");
-    } else {
-        println!("\n| CPU time a request | Today, µs | Old, µs | Today / old |\n|---|--:|--:|--:|");
+    for (heading, rows) in [("CPU time a request, µs", rows), ("Thousands a second", rate_rows)] {
+        if binaries.len() == 1 {
+            println!("\n| {heading} | Today |\n|---|--:|");
+        } else {
+            println!("\n| {heading} | Today | Old | Today / old |\n|---|--:|--:|--:|");
+        }
+        println!("{}", rows.join("\n"));
     }
-    println!("{}\n\nEach is the median of {ROUNDS} rounds (lowest to highest).", rows.join("\n"));
+    println!("\nEach is the median of {ROUNDS} rounds (lowest to highest).");
 }
 
-/// The µs a request in each round, for each subject. They take turns at going first, so that a
+struct Round {
+    micros: f64,
+    thousands_a_second: f64,
+}
+
+/// The rounds of each subject. They take turns at going first, so that a
 /// machine that speeds up or slows down favours neither.
-async fn alternate(subjects: &[Subject]) -> Vec<Vec<f64>> {
-    let mut micros = vec![Vec::new(); subjects.len()];
+async fn alternate(subjects: &[Subject]) -> Vec<Vec<Round>> {
+    let mut rounds: Vec<_> = subjects.iter().map(|_| Vec::new()).collect();
     let mut order: Vec<_> = (0..subjects.len()).collect();
     for round in 1..=ROUNDS {
         for &index in &order {
-            let figure = subjects[index].micros_a_request().await;
-            eprintln!("round {round}, {}: {figure:.2} µs", subjects[index].name);
-            micros[index].push(figure);
+            let figures = subjects[index].round().await;
+            eprintln!("round {round}, {}: {:.2} µs", subjects[index].name, figures.micros);
+            rounds[index].push(figures);
         }
         order.reverse();
     }
-    micros
+    rounds
 }
 
-fn row(name: &str, micros: &[Vec<f64>]) -> String {
-    let mut cells: Vec<_> = micros.iter().map(|rounds| summary(rounds)).collect();
-    if let [today, old] = micros {
+fn row(name: &str, subjects: &[Vec<Round>], figure: fn(&Round) -> f64) -> String {
+    let figures: Vec<Vec<_>> =
+        subjects.iter().map(|rounds| rounds.iter().map(figure).collect()).collect();
+    let mut cells: Vec<_> = figures.iter().map(|rounds| summary(rounds)).collect();
+    if let [today, old] = &figures[..] {
         let ratios: Vec<_> = today.iter().zip(old).map(|(today, old)| today / old).collect();
         cells.push(summary(&ratios));
     }
@@ -126,7 +142,7 @@ impl Subject {
     }
 
     /// Loads the server once, and checks its answers and counts.
-    async fn micros_a_request(&self) -> f64 {
+    async fn round(&self) -> Round {
         let memory_hits = async || self.admin.metric(r#"lookups_total{layer="memory"}"#).await;
         let stored_before = self.work.stored(&self.admin).await;
         let answered_before = self.work.answered(&self.admin).await;
@@ -146,7 +162,7 @@ impl Subject {
             let hits = memory_hits().await - hits_before;
             assert_matches_sent(hits, &[run], &format!("{}, from memory", self.name));
         }
-        cpu_seconds * 1e6 / answered
+        Round { micros: cpu_seconds * 1e6 / answered, thousands_a_second: run.per_second / 1e3 }
     }
 
     /// Waits until the clicks are written and merged, and SQLite has indexed the new links' words.

@@ -58,7 +58,7 @@ pub fn links_file(site: &Site, links: u32) -> PathBuf {
 }
 
 pub fn import(site: &Site, file: &Path) {
-    site.deployment.run(&["import", file.to_str().unwrap(), "--owner", "admin"]);
+    site.deployment.run(&[["import", file.to_str().unwrap()], site.owner].concat());
 }
 
 pub fn import_links(site: &Site, links: u32) {

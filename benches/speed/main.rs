@@ -15,6 +15,7 @@ mod data;
 mod imports;
 mod rates;
 mod scale;
+mod teams;
 mod work;
 mod wrk;
 
@@ -31,6 +32,8 @@ pub struct Site {
     pub store: &'static str,
     pub deployment: Deployment,
     pub token: String,
+    /// The options that say whose the imported links are.
+    pub owner: [&'static str; 2],
 }
 
 struct Servers {
@@ -54,7 +57,7 @@ impl Servers {
     fn site_of(&self, binary: PathBuf, store: &'static str) -> Site {
         let mut deployment = self.deployment(store);
         deployment.binary = binary;
-        Site { store, token: deployment.user("admin"), deployment }
+        Site { store, token: deployment.user("admin"), deployment, owner: ["--owner", "admin"] }
     }
 }
 
@@ -67,7 +70,8 @@ fn chosen<const N: usize>(names: [&'static str; N]) -> Vec<&'static str> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let parts = chosen(["redirects", "creates", "ids", "million", "imports", "cpu", "crowds"]);
+    let parts =
+        chosen(["redirects", "creates", "ids", "million", "teams", "imports", "cpu", "crowds"]);
     let stores = chosen(["SQLite", "Postgres"]);
     let servers = Servers { postgres: PostgresServer::started(), redis: RedisServer::started() };
     let mut cases = Vec::new();
@@ -115,6 +119,11 @@ async fn main() {
     }
     if !cases.is_empty() {
         rates::measure(&cases).await;
+    }
+    if parts.contains(&"teams") {
+        for &store in &stores {
+            teams::measure(&servers, store).await;
+        }
     }
     if parts.contains(&"imports") {
         imports::measure(&servers, &stores).await;

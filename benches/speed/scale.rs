@@ -54,7 +54,7 @@ pub async fn measure(small: Site, large: Site) -> Site {
 }
 
 /// Postgres gets the statistics that its autovacuum would gather within a minute or two.
-fn settled(site: &Site) -> crate::harness::Node {
+pub fn settled(site: &Site) -> crate::harness::Node {
     if site.store == "Postgres" {
         site.deployment.sql("VACUUM ANALYZE");
     }
