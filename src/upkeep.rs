@@ -58,7 +58,7 @@ async fn keep_moving_clicks(store: Store) {
     loop {
         let start = Instant::now();
         let has_moved =
-            store.has_click_moves().await.unwrap_or(false) && store.move_clicks().await.is_ok();
+            store.has_click_moves().await.unwrap_or(false) && store.move_clicks(None).await.is_ok();
         sleep(if has_moved { start.elapsed() } else { LOOK_EVERY }).await;
     }
 }

@@ -1,6 +1,7 @@
 //! On whose behalf a service is called, and what their role, their teams and their token allow.
 
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use super::permission::{Permission, Role};
 use crate::error::{Code, Error, Result, quoted};
@@ -10,6 +11,8 @@ use crate::model::event::Author;
 use crate::model::owner::{Owner, OwnerId};
 use crate::model::principal::Principal;
 use crate::model::team::{Membership, TeamRole};
+
+const FRESH_FOR: Duration = Duration::from_millis(500);
 
 /// Whose links a list, a report or an export covers.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -30,15 +33,19 @@ pub struct Actor {
     principal: Option<Arc<Principal>>,
     /// The user or team whose links they have chosen to list, and to add to.
     focus: Option<Arc<Owner>>,
+    /// When the principal was taken for this request.
+    since: Option<Instant>,
 }
 
 impl Actor {
-    pub const ANONYMOUS: Self = Self { role: Role::Anonymous, principal: None, focus: None };
-    pub const OPERATOR: Self = Self { role: Role::Operator, principal: None, focus: None };
+    pub const ANONYMOUS: Self =
+        Self { role: Role::Anonymous, principal: None, focus: None, since: None };
+    pub const OPERATOR: Self =
+        Self { role: Role::Operator, principal: None, focus: None, since: None };
 
     pub fn of(principal: Arc<Principal>) -> Self {
         let role = if principal.user.admin { Role::Admin } else { Role::User };
-        Self { role, principal: Some(principal), focus: None }
+        Self { role, principal: Some(principal), focus: None, since: Some(Instant::now()) }
     }
 
     pub fn id(&self) -> UserId {
@@ -88,9 +95,14 @@ impl Actor {
         self.token()?.limits.team
     }
 
-    /// For work that takes long. `now` is whom the same credential stands for by now, if anyone.
-    pub fn require_rights_kept(&self, now: Option<Principal>) -> Result<()> {
-        let owner = self.owner();
+    /// Whether their request has taken so long that they may have lost their rights meanwhile.
+    pub fn is_stale(&self) -> bool {
+        self.since.is_some_and(|since| since.elapsed() > FRESH_FOR)
+    }
+
+    /// For long work on the links of `owner`. `now` is whom the same credential stands for by now,
+    /// if anyone.
+    pub fn require_rights_kept(&self, owner: OwnerId, now: Option<Principal>) -> Result<()> {
         let has_as_much =
             |now: Self| now.role >= self.role && now.role_with(owner) >= self.role_with(owner);
         if now.map(Arc::new).map(Self::of).is_some_and(has_as_much) {

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::actor::Actor;
 use super::permission::Permission;
-use crate::error::Result;
+use crate::error::{Code, Error, Result};
 use crate::model::event::Author;
 use crate::model::link::draft::LinkDraft;
 use crate::model::link::edit::Edit;
@@ -81,7 +81,11 @@ pub struct Editor {
 }
 
 impl Editor {
-    pub fn require_unbanned(&self, link: &Link) -> Result<()> {
+    /// `link` may have been moved or banned since `proof` was made.
+    pub fn require_still_editable(&self, link: &Link, proof: EditableId) -> Result<()> {
+        if link.owner != proof.owner() {
+            return Err(Error::new(Code::Conflict, "This link has just moved to another owner."));
+        }
         if link.is_banned() && !self.overrides_bans { Err(ban::only_for_admins()) } else { Ok(()) }
     }
 

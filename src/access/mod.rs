@@ -76,10 +76,11 @@ mod tests {
     #[test]
     fn long_work_goes_on_only_while_its_actor_has_lost_nothing() {
         let editor = user(Some(TeamRole::Editor)).focused_on(Owner::team(TEAM, "crew")).unwrap();
-        let goes_on_as = |role| editor.require_rights_kept(Some(principal(1, false, role))).is_ok();
+        let goes_on_as =
+            |role| editor.require_rights_kept(TEAM, Some(principal(1, false, role))).is_ok();
         let roles = [Some(TeamRole::Owner), Some(TeamRole::Editor), Some(TeamRole::Viewer), None];
         assert_eq!(roles.map(goes_on_as), [true, true, false, false]);
-        assert!(editor.require_rights_kept(None).is_err());
-        assert!(admin().require_rights_kept(Some(principal(2, false, None))).is_err());
+        assert!(editor.require_rights_kept(TEAM, None).is_err());
+        assert!(admin().require_rights_kept(TEAM, Some(principal(2, false, None))).is_err());
     }
 }

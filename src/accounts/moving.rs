@@ -31,7 +31,7 @@ impl Accounts {
         identity: Identity,
     ) -> Result<()> {
         actor.require(Permission::MoveServer)?;
-        self.store.link_identity(user, identity, actor.author()).await
+        self.store.add_identity(user, identity, actor.author()).await
     }
 
     /// Does nothing if the user has this token already.

@@ -1,6 +1,9 @@
 //! Adding and changing users. Users are disabled, never deleted, so their links keep an owner.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
+use tokio::time::sleep;
 
 use super::Accounts;
 use crate::access::{Actor, Permission};
@@ -12,6 +15,8 @@ use crate::passwords::Guesser;
 use crate::store::records::UserChange;
 
 const MIN_PASSWORD_CHARS: usize = 8;
+/// A node believes a credential for a second, and a create trusts that for half a second more.
+const SHUT_OUT_WITHIN: Duration = Duration::from_secs(2);
 
 pub struct NewUser<'a> {
     pub name: &'a str,
@@ -90,10 +95,13 @@ impl Accounts {
         self.change(actor, user, UserChange::Disabled(disabled)).await
     }
 
-    /// Disables them. Their links are banned by an edit of their own.
+    /// Disables them, and returns once they can make no more links on any node. Their links are
+    /// then banned by an edit of their own.
     pub async fn ban_user(&self, actor: &Actor, user: UserId, reason: &str) -> Result<()> {
         actor.require(Permission::ManageUsers)?;
-        self.change(actor, user, UserChange::Banned(ban::parse_reason(reason)?)).await
+        self.change(actor, user, UserChange::Banned(ban::parse_reason(reason)?)).await?;
+        sleep(SHUT_OUT_WITHIN).await;
+        Ok(())
     }
 
     pub async fn set_admin(&self, actor: &Actor, user: UserId, admin: bool) -> Result<()> {

@@ -17,7 +17,7 @@ pub use self::agent::Agent;
 pub use self::origin::{Country, GeoIp};
 use self::tally::Tally;
 use self::writer::Writer;
-use crate::access::{Actor, EditableLink};
+use crate::access::{EditableLink, Editor};
 use crate::error::Result;
 use crate::machinery::Machinery;
 use crate::model::clicks::{ByDimension, Dimension, QUARTER_SECONDS, UNKNOWN};
@@ -81,11 +81,11 @@ impl Clicks {
     }
 
     /// Takes all that `link` has counted out of its totals and of every report.
-    pub async fn erase(&self, actor: &Actor, link: &EditableLink) -> Result<()> {
-        let event = Event::new(EventKind::ClicksErased, &actor.author(), link.key.as_str());
+    pub async fn erase(&self, editor: Editor, link: &EditableLink) -> Result<()> {
+        let event = Event::new(EventKind::ClicksErased, &editor.author, link.key.as_str());
         let event = event.for_owner(link.owner).on_link(link.id);
         let mut event = Some(event.changing("Clicks", link.totals.clicks, 0));
-        while self.store.erase_clicks(link.id, event.take()).await? {}
+        while self.store.erase_clicks(link.proof(), editor.clone(), event.take()).await? {}
         Ok(())
     }
 

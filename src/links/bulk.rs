@@ -127,9 +127,7 @@ impl Links {
         }
         links.iter().try_for_each(|link| actor.require_edit(&edit, link.owner()))?;
         if let Edit::Purge = edit {
-            for (id, until) in self.store.imported_histories(ids.clone()).await? {
-                self.take_out_imported_history(id, until).await?;
-            }
+            self.settle_clicks(&ids).await?;
         }
         let is_move = edit.new_owner().is_some();
         let editor = actor.as_editor(self.site.current());
@@ -205,7 +203,9 @@ impl Links {
         edit: &Edit,
         progress: &mut Progress,
     ) -> Result<()> {
-        self.require_rights_kept(actor).await?;
+        for owner in [actor.owner()].into_iter().chain(edit.new_owner()) {
+            self.require_rights_kept(actor, owner).await?;
+        }
         let filter = Filter { through: Some(progress.through), ..filter.clone() };
         // No edit changes this order, so each link comes once, even if it still passes afterwards.
         let listing = Listing::first(filter, Sort::Oldest, LINKS_A_STEP);

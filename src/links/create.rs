@@ -57,6 +57,10 @@ impl Links {
             Maker::same_as(caller.actor.id().into())
         };
         draft.url_hash.take_if(|_| is_copy);
+        // A body that is sent slowly, or a long batch, must not outlast its user's ban or removal.
+        if caller.actor.is_stale() {
+            self.require_rights_kept(&caller.actor, owner).await?;
+        }
 
         let mut budget = Budget::new();
         let lock = match (&self.locks, &draft.url_hash) {

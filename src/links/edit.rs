@@ -106,8 +106,8 @@ impl Links {
 
     pub async fn edit(&self, actor: &Actor, link: &EditableLink, edit: Edit) -> Result<Link> {
         actor.require_edit(&edit, link.owner)?;
-        if let (Edit::Purge, Some(until)) = (&edit, link.import.history_until) {
-            self.take_out_imported_history(link.id, until).await?;
+        if let Edit::Purge = edit {
+            self.settle_clicks(&[link.id]).await?;
         }
         let written =
             self.store.edit_link(link.proof(), edit, actor.as_editor(self.site.current()));
@@ -118,9 +118,15 @@ impl Links {
         Ok(edited)
     }
 
-    /// Comes before a purge, since a purged link's clicks stay in the overviews for good.
-    pub(super) async fn take_out_imported_history(&self, id: LinkId, until: i64) -> Result<()> {
-        while self.store.take_out_of_link(id, until).await? {}
+    /// Comes before a purge, since a purged link's clicks stay in the overviews for good. An
+    /// imported history is taken out, and the clicks of a moved link reach its present owner.
+    pub(super) async fn settle_clicks(&self, ids: &[LinkId]) -> Result<()> {
+        for (id, until) in self.store.imported_histories(ids.to_vec()).await? {
+            while self.store.take_out_of_link(id, until).await? {}
+        }
+        if self.store.has_click_moves().await? {
+            while self.store.move_clicks(Some(ids.to_vec())).await? {}
+        }
         Ok(())
     }
 

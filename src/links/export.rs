@@ -14,7 +14,7 @@ impl Links {
         after: Option<LinkId>,
         with_past: bool,
     ) -> Result<Vec<ExportedLink>> {
-        self.require_rights_kept(actor).await?;
+        self.require_rights_kept(actor, actor.owner()).await?;
         self.store.links_after(after, actor.scope()?, with_past).await
     }
 

@@ -29,6 +29,7 @@ use crate::limits::lane::Lane;
 use crate::limits::throttle::Throttle;
 use crate::machinery::Machinery;
 use crate::model::link::draft::NewLink;
+use crate::model::owner::OwnerId;
 use crate::passwords::Passwords;
 use crate::pseudonyms::Pseudonyms;
 use crate::redis::lock::UrlLocks;
@@ -91,11 +92,10 @@ impl Links {
     }
 
     /// For each step of long work, so that it ends when its user is removed or banned.
-    async fn require_rights_kept(&self, actor: &Actor) -> Result<()> {
+    async fn require_rights_kept(&self, actor: &Actor, owner: OwnerId) -> Result<()> {
         let Some(credential) = actor.credential() else { return Ok(()) };
-        actor.require_rights_kept(
-            self.store.authenticate(credential.kind, credential.hash.clone()).await?,
-        )
+        let now = self.store.authenticate(credential.kind, credential.hash.clone()).await?;
+        actor.require_rights_kept(owner, now)
     }
 }
 

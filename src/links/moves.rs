@@ -38,7 +38,7 @@ impl Links {
         while deadline.is_none_or(|deadline| Instant::now() < deadline)
             && self.store.has_click_moves().await?
         {
-            self.store.move_clicks().await?;
+            self.store.move_clicks(None).await?;
         }
         Ok(())
     }

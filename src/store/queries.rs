@@ -132,6 +132,7 @@ queries! {
     Read identities::users_of_issuer(issuer: String) -> Vec<UserId>;
     Write identities::shut_out(identity: Identity, admin: Option<bool>) -> ();
     Write identities::link_identity(user: UserId, identity: Identity, author: Author) -> ();
+    Write identities::add_identity(user: UserId, identity: Identity, author: Author) -> ();
     Write identities::unlink_identities(user: UserId, author: Author) -> bool;
 
     Read owners::all_owners() -> Vec<Owner>;
@@ -172,8 +173,8 @@ queries! {
     Read backlog::has_backlog() -> bool;
     Bulk backlog::merge_backlog(shard: i64) -> Option<i64>;
     Read moves::has_click_moves() -> bool;
-    Bulk moves::move_clicks() -> ();
-    Bulk erase::erase_clicks(id: LinkId, event: Option<Event>) -> bool;
+    Bulk moves::move_clicks(only: Option<Vec<LinkId>>) -> bool;
+    Bulk erase::erase_clicks(link: EditableId, editor: Editor, event: Option<Event>) -> bool;
     Bulk erase::take_out_of_link(id: LinkId, until: i64) -> bool;
     Report reports::report(selection: Selection, quarters: Range<i64>) -> ClickReport;
     Report reports::click_total(selection: Selection, quarters: Range<i64>) -> i64;

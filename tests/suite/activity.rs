@@ -157,8 +157,15 @@ async fn each_owner_sees_only_their_own_trail(deployment: Deployment) {
     let of_team = trail(&viewer, "/-/activity?team=crew").await;
     assert_eq!((of_team.len(), &*of_team[3]), (4, moved), "{of_team:?}");
     assert_eq!(trail(&maker, "/-/activity").await.last().unwrap(), moved);
-    let own = trail(&viewer, "/-/activity").await;
-    assert!(own.iter().all(|entry| entry.contains("viewer") || entry.contains("token")), "{own:?}");
+    assert_eq!(
+        trail(&viewer, "/-/activity").await,
+        ["The command line made the token command line User viewer Scopes all"]
+    );
+
+    deployment.token("maker", &["--team", "crew"]);
+    deployment.run(&["team", "remove-member", "crew", "maker"]);
+    let of_team = trail(&viewer, "/-/activity?team=crew").await;
+    assert_eq!(of_team[5], "The command line revoked the token command line", "{of_team:?}");
 }
 
 async fn entries_come_in_pages_and_are_kept_for_a_year(mut deployment: Deployment) {

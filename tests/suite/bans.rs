@@ -1,6 +1,10 @@
 //! An admin's ban, and that it holds.
 
-use crate::harness::{Client, Deployment, Node, json, within};
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+
+use crate::harness::{Client, Deployment, Node, json, sleep, within};
 
 on_both_stores!(
     a_ban_holds_against_the_owner_by_every_route,
@@ -8,6 +12,7 @@ on_both_stores!(
     lifting_a_ban_leaves_the_link_as_it_was,
     shortening_a_banned_links_url_again_is_refused,
     one_step_bans_a_user_with_their_links,
+    a_users_ban_covers_the_links_that_they_are_making,
     one_step_bans_all_that_match_a_search,
 );
 
@@ -101,7 +106,7 @@ async fn shortening_a_banned_links_url_again_is_refused(deployment: Deployment) 
     ban(&admin, &key).await;
     owner.shorten(TARGET).await.problem(403, "forbidden").says("an admin has banned that link");
     owner.form("/yourls-api.php", &[("action", "shorturl"), ("url", TARGET)]).await.is(403);
-    owner.upload(format!("url\n{TARGET}"), "import").await.is(200);
+    owner.upload(format!("url\n{TARGET}"), "import").await.is(200).says("an admin has banned");
     assert_eq!(owner.keys("").await, [key.as_str()]);
 
     admin.bulk(json!({"keys": [key], "action": "unban"})).await.is(200);
@@ -154,6 +159,45 @@ async fn one_step_bans_a_user_with_their_links(deployment: Deployment) {
     deployment.run(&["user", "ban", "owner", "--reason", "Spam again"]);
     within(2, "the ban", async || node.visit("made").await.status == 410).await;
     node.visit("colleagues").await.leads_to(TARGET);
+}
+
+async fn a_users_ban_covers_the_links_that_they_are_making(deployment: Deployment) {
+    let node = deployment.start(&[]);
+    let admin = deployment.start(&[]);
+    deployment.user("admin");
+    let token = deployment.user("spammer");
+    let admin_session = admin.login("admin").await;
+    let spammer = node.token(&token);
+
+    // This request is let in before the ban, and its body comes after it.
+    let body = json!({"url": TARGET, "key": "late"}).to_string();
+    let head = format!(
+        "POST /shorten HTTP/1.1\r\nhost: localhost\r\nauthorization: Bearer {token}\r\n\
+         content-type: application/json\r\ncontent-length: {}\r\nconnection: close\r\n\r\n",
+        body.len()
+    );
+    let mut slow = node.connect().await;
+    slow.write_all(head.as_bytes()).await.unwrap();
+    spammer.shorten(TARGET).await.is(201);
+
+    let is_banned = AtomicBool::new(false);
+    let spam = async {
+        while !is_banned.load(SeqCst) {
+            spammer.post("/shorten", json!({"url": TARGET, "title": "Prize"})).await;
+            sleep(10).await;
+        }
+    };
+    let ban = async {
+        admin_session.outcome("/-/users/2", &[("action", "ban"), ("reason", "Spam")]).await;
+        is_banned.store(true, SeqCst);
+    };
+    tokio::join!(spam, ban);
+    slow.write_all(body.as_bytes()).await.unwrap();
+    let mut answer = String::new();
+    slow.read_to_string(&mut answer).await.unwrap();
+
+    assert_eq!(deployment.count("links WHERE NOT disabled"), 0);
+    assert!(answer.starts_with("HTTP/1.1 403"), "{answer}");
 }
 
 async fn one_step_bans_all_that_match_a_search(deployment: Deployment) {

@@ -5,7 +5,7 @@ use nix::sys::signal::Signal;
 use crate::harness::process::Process;
 use crate::harness::servers::PostgresServer;
 use crate::harness::{
-    BROWSER, Client, Deployment, Node, Value, at_once, json, provided, sleep, within,
+    BROWSER, Client, Deployment, Lock, Node, Value, at_once, json, provided, sleep, within,
 };
 use crate::transfer::lines_of;
 
@@ -257,9 +257,7 @@ async fn a_million_distinct_visitors_leave_memory_level_and_rows_bounded() {
 /// Puts 5,000 clicks for each of `parcels` into the backlog, every one from a host of its own. They
 /// stay there until the result is dropped.
 fn spam_the_backlog(deployment: &Deployment, parcels: u32) -> Process {
-    /// The number of `AdvisoryLock::ClickMerge`.
-    const MERGE_LOCK: i64 = 0x736e_6f77_0000_0003;
-    let merge_lock = deployment.hold(&format!("SELECT pg_advisory_xact_lock({MERGE_LOCK})"));
+    let merge_lock = deployment.hold_lock(Lock::ClickMerge);
     let host = "rpad(format('%s-%s.', parcel, n), 100, 'x')";
     let quarter = "extract(epoch FROM now())::bigint / 900";
     deployment.sql(&format!(

@@ -71,7 +71,10 @@ async fn an_owner_cannot_make_a_report_go_away(deployment: Deployment) {
     owner.form("/-/imports/1", &[("action", "undo")]).await.is(303);
     owner.upload("key,url\nundone,https://harmless.example/", "import").await.is(200);
     let queue = node.login("admin").await.get("/-/reports").await;
-    queue.says("bad.example/1").says("bad.example/2").says("bad.example/3");
+    let queue = queue.says("bad.example/1").says("bad.example/2").says("bad.example/3");
+    // The host that was reported is the one offered for a block.
+    assert_eq!(queue.text.matches("<option>bad.example</option><option>harmless").count(), 2);
+    assert_eq!(queue.field("host"), "bad.example");
     assert_eq!(
         deployment.count("abuse_reports JOIN links ON links.id = link_id WHERE NOT purged"),
         2

@@ -56,7 +56,13 @@ impl KnownRows {
             }
             return None;
         }
-        Some(if link.deleted_at.is_some() && draft.deleted_at.is_none() {
+        Some(if link.is_banned() && draft.options.ban.is_none() {
+            let detail = format!(
+                "This row is here as the link {}, which an admin has banned.",
+                quoted(&link.key)
+            );
+            RowOutcome::Refused(Error::new(Code::Forbidden, detail))
+        } else if link.deleted_at.is_some() && draft.deleted_at.is_none() {
             let detail = format!(
                 "This row is here as the deleted link {}. Restore that, or purge it to import the \
                  row anew.",

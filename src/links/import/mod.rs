@@ -134,7 +134,7 @@ impl Importer<'_> {
 
     /// The outcome of each row since the last call, in the order of the file.
     pub async fn settle(&mut self) -> Result<Vec<(Position, RowOutcome)>> {
-        self.links.require_rights_kept(self.actor).await?;
+        self.links.require_rights_kept(self.actor, self.actor.owner()).await?;
         if self.found_nothing
             && self.can_skip_lookup()
             && let Err(outage) = self.try_without_lookup().await

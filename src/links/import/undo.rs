@@ -11,6 +11,7 @@ use crate::model::import::{ImportId, ImportRecord, ImportState};
 /// An undo under way. It may be dropped after any step, and begun again later.
 pub struct Undo<'a> {
     links: &'a Links,
+    actor: Actor,
     pace: Pace,
     pub record: ImportRecord,
 }
@@ -42,7 +43,8 @@ impl Links {
         let record = self.import_record(actor, id).await?;
         actor.require_undoable(&record)?;
         self.store.begin_undo(id, actor.author()).await?;
-        Ok(Undo { links: self, pace: Pace::new(&self.store, is_command), record })
+        let pace = Pace::new(&self.store, is_command);
+        Ok(Undo { links: self, actor: actor.clone(), pace, record })
     }
 }
 
@@ -54,6 +56,7 @@ impl Undo<'_> {
     /// Removes some more links. They are gone on this node when it returns.
     pub async fn step(&mut self) -> Result<()> {
         let links = self.links;
+        links.require_rights_kept(&self.actor, self.record.owner).await?;
         let step = self.pace.write(links.store.undo_step(self.record.id));
         self.record = links.as_bulk_edit(step).await?;
         Ok(())

@@ -107,7 +107,7 @@ impl Link {
             Edit::Restore => link.deleted_at = None,
             Edit::Move(to) => link.move_to(to.owner),
             Edit::Ban(reason) => link.ban(reason),
-            Edit::Unban => link.lift_ban(),
+            Edit::Unban => link.options.lift_ban(),
             Edit::Patch(patch) if patch.restores => {
                 link.deleted_at = None;
                 link.apply(Patch::clone(patch))?;
@@ -211,12 +211,6 @@ impl Link {
         let was_disabled = std::mem::replace(&mut self.options.disabled, true);
         let ban = || Box::new(Ban { reason: reason.into(), at: time::now(), was_disabled });
         self.options.ban.get_or_insert_with(ban);
-    }
-
-    fn lift_ban(&mut self) {
-        if let Some(ban) = self.options.ban.take() {
-            self.options.disabled = ban.was_disabled;
-        }
     }
 
     fn delete(&mut self) {

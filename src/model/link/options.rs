@@ -80,6 +80,12 @@ impl Options {
         Ok(self)
     }
 
+    pub fn lift_ban(&mut self) {
+        if let Some(ban) = self.ban.take() {
+            self.disabled = ban.was_disabled;
+        }
+    }
+
     pub fn ban_reason(&self) -> Option<&str> {
         self.ban.as_ref().map(|ban| ban.reason.as_str())
     }

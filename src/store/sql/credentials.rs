@@ -167,6 +167,23 @@ pub async fn revoke(
     Ok(true)
 }
 
+/// The tokens for `team`, or those of one `member`. The caller writes the change log.
+pub(super) async fn revoke_for_team(
+    conn: &mut Conn,
+    team: OwnerId,
+    member: Option<UserId>,
+    author: &Author,
+) -> StoreResult<()> {
+    let mut tokens =
+        diesel::delete(credentials::table).filter(credentials::team_id.eq(team.0)).into_boxed();
+    if let Some(member) = member {
+        tokens = tokens.filter(credentials::user_id.eq(member.0));
+    }
+    let names: Vec<String> = tokens.returning(credentials::name).load(conn).await?;
+    let event = |name| Event::new(EventKind::TokenRevoked, author, name).for_owner(team);
+    events::record_all(conn, names.into_iter().map(event).collect()).await
+}
+
 /// The caller writes the change log, if the kind is one that nodes remember.
 pub(super) async fn revoke_all(
     conn: &mut Conn,

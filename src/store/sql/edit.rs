@@ -110,11 +110,7 @@ async fn apply(
     editor: &Editor,
     log: &mut Log,
 ) -> StoreResult<Link> {
-    if old.owner != proof.owner() {
-        let detail = "This link has just moved to another owner, so nothing was changed.";
-        return Err(Error::new(Code::Conflict, detail).into());
-    }
-    editor.require_unbanned(old)?;
+    editor.require_still_editable(old, proof)?;
     let new = old.edited(edit)?;
     if new == *old {
         return Ok(new);

@@ -9,6 +9,7 @@ use super::events;
 use super::moves::Credits;
 use super::parcels;
 use super::prelude::*;
+use crate::access::{EditableId, Editor};
 use crate::model::clicks::{Counts, Parcel, Subject};
 use crate::model::event::Event;
 use crate::model::link::LinkId;
@@ -24,7 +25,17 @@ pub struct RemovedClicks {
 /// One step of erasing all that a link has counted. Says whether another is needed. What was
 /// charged against its cap stays, so that a link which is used up does not open again.
 /// The first step brings the `event` to record.
-pub async fn erase_clicks(conn: &mut Conn, id: LinkId, event: Option<Event>) -> StoreResult<bool> {
+pub async fn erase_clicks(
+    conn: &mut Conn,
+    proof: EditableId,
+    editor: Editor,
+    event: Option<Event>,
+) -> StoreResult<bool> {
+    let id = proof.id();
+    // Every edit holds this lock too.
+    dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
+    let Some(link) = super::links::link_by_id(conn, id).await? else { return Ok(false) };
+    editor.require_still_editable(&link, proof)?;
     events::record_all(conn, event.into_iter().collect()).await?;
     if take_out_of_link(conn, id, i64::MAX).await? {
         return Ok(true);

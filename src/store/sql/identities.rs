@@ -85,9 +85,27 @@ async fn free_name(conn: &mut Conn, wanted: &str) -> StoreResult<String> {
     Ok(format!("{wanted}-{:08x}", rand::random::<u32>()))
 }
 
-/// Does nothing if `user` has this identity already. If they signed on with it before linking it,
-/// the account which that made gives it up, as long as it is unused.
+/// If `user` signed on with this identity before linking it, the account which that made gives it
+/// up, as long as it is unused.
 pub async fn link_identity(
+    conn: &mut Conn,
+    user: UserId,
+    identity: Identity,
+    author: Author,
+) -> StoreResult<()> {
+    changes::begin(conn).await?;
+    if let Some(holder) = holder(conn, &identity).await?
+        && holder.id != user
+        && is_unused(conn, &holder).await?
+    {
+        unlink_identities(conn, holder.id, Author::SingleSignOn).await?;
+        users::apply(conn, &holder, UserChange::Disabled(true), &Author::SingleSignOn).await?;
+    }
+    add_identity(conn, user, identity, author).await
+}
+
+/// Does nothing if `user` has this identity already.
+pub async fn add_identity(
     conn: &mut Conn,
     user: UserId,
     identity: Identity,
@@ -96,14 +114,10 @@ pub async fn link_identity(
     changes::begin(conn).await?;
     match holder(conn, &identity).await? {
         Some(holder) if holder.id == user => return Ok(()),
-        Some(holder) if is_unused(conn, &holder).await? => {
-            unlink_identities(conn, holder.id, Author::SingleSignOn).await?;
-            users::apply(conn, &holder, UserChange::Disabled(true), &Author::SingleSignOn).await?;
-        }
         Some(holder) => {
             let detail = format!(
-                "That sign-on belongs to the account {}, which is in use or disabled. Whoever runs \
-                 this server can unlink it there.",
+                "That sign-on belongs to the account {}. Whoever runs this server can unlink it \
+                 there.",
                 holder.name
             );
             return Err(Error::new(Code::Conflict, detail).into());
@@ -117,11 +131,12 @@ pub async fn link_identity(
     record(conn, user, &author, ["", &identity.issuer]).await
 }
 
-/// Whether sign-on made this user, and they have no link, token or team.
+/// Whether sign-on made this user, and they have no link, token or team and are not the only admin.
 async fn is_unused(conn: &mut Conn, user: &User) -> StoreResult<bool> {
     let first_link = links::table.filter(links::owner_id.eq(user.id.0)).select(links::id).limit(1);
     Ok(!user.has_password()
         && !user.disabled
+        && !users::is_last_admin(conn, user.id).await?
         && first_link.load::<i64>(conn).await?.is_empty()
         && credentials::credentials(conn, user.id, CredentialKind::Token).await?.is_empty()
         && teams::principal(conn, user.clone()).await?.memberships.is_empty())

@@ -107,11 +107,19 @@ pub async fn has_click_moves(conn: &mut Conn) -> StoreResult<bool> {
     Ok(!any.load::<i64>(conn).await?.is_empty())
 }
 
-/// One step of bringing moved links' clicks to their present owners.
-pub async fn move_clicks(conn: &mut Conn) -> StoreResult<()> {
+/// One step of bringing the clicks of moved links, or `only` of some, to their present owners.
+/// Says whether there were any.
+pub async fn move_clicks(conn: &mut Conn, only: Option<Vec<LinkId>>) -> StoreResult<bool> {
     dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
-    let waiting = click_moves::table.select(click_moves::link_id).order(click_moves::link_id);
+    let mut waiting =
+        click_moves::table.select(click_moves::link_id).order(click_moves::link_id).into_boxed();
+    if let Some(only) = only {
+        waiting = waiting.filter(click_moves::link_id.eq_any(only.into_iter().map(|id| id.0)));
+    }
     let mut ids: Vec<i64> = waiting.limit(QUARTERS_A_STEP.into()).load(conn).await?;
+    if ids.is_empty() {
+        return Ok(false);
+    }
     ids.dedup();
     let credits = Credits::read(conn, &ids).await?;
 
@@ -144,7 +152,8 @@ pub async fn move_clicks(conn: &mut Conn) -> StoreResult<()> {
             rows.add(to, quarter, counts);
         }
     }
-    rows.write(conn).await
+    rows.write(conn).await?;
+    Ok(true)
 }
 
 /// The link's next unmoved quarter hours with their counts, which are marked as moved.

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::filter::owned_by;
 use super::prelude::*;
 use super::raw::Binds;
-use super::{changes, events};
+use super::{changes, credentials, events};
 use crate::access::Scope;
 use crate::error::{Code, Error, quoted};
 use crate::model::account::{User, UserId};
@@ -16,7 +16,7 @@ use crate::model::principal::Principal;
 use crate::model::team::{Member, Membership, Team, TeamRole};
 use crate::model::time::from_millis;
 use crate::store::rows::Number;
-use crate::store::schema::{credentials, domain_teams, team_members, teams, users};
+use crate::store::schema::{domain_teams, team_members, teams, users};
 
 /// A node holds a user's teams with each of their credentials.
 const MAX_MEMBERSHIPS: i64 = 100;
@@ -135,7 +135,7 @@ pub async fn remove_team(conn: &mut Conn, team: Owner, author: Author) -> StoreR
     diesel::delete(team_members::table.filter(team_members::team_id.eq(id.0)))
         .execute(conn)
         .await?;
-    diesel::delete(credentials::table.filter(credentials::team_id.eq(id.0))).execute(conn).await?;
+    credentials::revoke_for_team(conn, id, None, &author).await?;
     if diesel::delete(teams::table.find(id.0)).execute(conn).await? > 0 {
         events::record(conn, Event::new(EventKind::TeamRemoved, &author, name).for_owner(id))
             .await?;
@@ -163,8 +163,7 @@ pub async fn change_member(
         add_member(conn, team.id, user, role).await?;
         if old.is_some() { EventKind::MemberChanged } else { EventKind::MemberAdded }
     } else {
-        let of_user = credentials::table.filter(credentials::user_id.eq(user.0));
-        diesel::delete(of_user.filter(credentials::team_id.eq(team.id.0))).execute(conn).await?;
+        credentials::revoke_for_team(conn, team.id, Some(user), &author).await?;
         EventKind::MemberRemoved
     };
     let name: String = users::table.find(user.0).select(users::name).get_result(conn).await?;

@@ -76,18 +76,21 @@ pub async fn change_user(
     author: Author,
 ) -> StoreResult<()> {
     changes::begin(conn).await?;
-    let admins = users::table.filter(users::admin.and(users::disabled.eq(false))).select(users::id);
-    let is_last_admin = admins.limit(2).load::<i64>(conn).await? == [id.0];
     let ends_admin = matches!(
         change,
         UserChange::Disabled(true) | UserChange::Banned(_) | UserChange::Admin(false)
     );
-    if is_last_admin && ends_admin {
+    if ends_admin && is_last_admin(conn, id).await? {
         let detail = "This is the only admin. Make someone else an admin first.";
         return Err(Error::new(Code::Conflict, detail).into());
     }
     let user = user_by_id(conn, id).await?;
     apply(conn, &user, change, &author).await
+}
+
+pub(super) async fn is_last_admin(conn: &mut Conn, id: UserId) -> StoreResult<bool> {
+    let admins = users::table.filter(users::admin.and(users::disabled.eq(false))).select(users::id);
+    Ok(admins.limit(2).load::<i64>(conn).await? == [id.0])
 }
 
 /// A new password, or being disabled, ends the user's sessions and login links.

@@ -210,6 +210,12 @@ impl Drafter<'_> {
 /// A row without a key is known again by this hash. A plain one is the link that shortening its
 /// URL gives; any other stands for its URL with just those options.
 fn url_hash(draft: &LinkDraft, shared: bool) -> Option<UrlHash> {
+    // A banned link stays known for its URL, so that shortening that again is refused.
+    if shared && draft.key.is_some() && draft.options.ban.is_some() {
+        let mut as_made = draft.clone();
+        as_made.options.lift_ban();
+        return as_made.plain_hash();
+    }
     let plain = draft.plain_hash();
     if draft.key.is_some() {
         return plain.filter(|_| shared);

@@ -157,7 +157,7 @@ impl<'a> Owners<'a> {
         record: &UserRecord,
         report: &mut ImportReport,
     ) -> Result<OwnerId> {
-        let has_password = !record.password_hash.is_empty() || record.identities.is_empty();
+        let has_password = !record.password_hash.is_empty();
         let password_hash =
             has_password.then(|| required(&record.password_hash, "A password hash"));
         let draft = UserDraft {

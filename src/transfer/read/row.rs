@@ -211,7 +211,6 @@ impl<'a> Row<'a> {
         }
     }
 
-    /// Other shorteners copy titles from pages, line breaks and all. No link is lost over one.
     /// A table says neither when the ban was made, nor whether the link was open before it.
     fn ban(&self) -> Option<Box<Ban>> {
         let reason = self.cell(Field::BanReason).text;
@@ -219,6 +218,7 @@ impl<'a> Row<'a> {
         (!reason.is_empty()).then(ban).map(Box::new)
     }
 
+    /// Other shorteners copy titles from pages, line breaks and all. No link is lost over one.
     fn title(&self, remarks: &mut Remarks) -> String {
         let title = text::nfc(self.words(Field::Title));
         let title = title.replace(|c: char| c.is_control() || c == '\u{a0}', " ");

@@ -213,7 +213,7 @@ pub async fn erase_clicks(
     QueryString(query): QueryString<OnDomain>,
 ) -> Result<HttpResponse> {
     let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
-    app.clicks.erase(&caller.actor, &link).await?;
+    app.clicks.erase(caller.actor.as_editor(app.site.current()), &link).await?;
     Ok(HttpResponse::NoContent().finish())
 }
 

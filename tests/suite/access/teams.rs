@@ -59,6 +59,7 @@ const TABLE: &[Row<4>] = &[
     ("POST", "/-/links/{id}", "action=restore", FORM),
     ("POST", "/-/links/{id}", "action=ban&reason=Spam", ADMINS_ONLY),
     ("POST", "/-/tags?team=crew", "from=print&to=paper&ask=1", WRITE),
+    ("POST", "/-/tags?team=crew", "from=print&to=paper&expect=any", FORM),
     ("POST", "/-/tokens", "action=add&name=Script&team=crew", READ),
     ("GET", "/-/imports/{id}", "", READ),
     ("POST", "/-/imports/{id}", "action=undo", FORM),

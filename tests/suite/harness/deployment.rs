@@ -26,6 +26,13 @@ pub struct Deployment {
     pub env: Vec<(String, String)>,
 }
 
+/// Numbered like the server's `AdvisoryLock`.
+#[derive(Clone, Copy)]
+pub enum Lock {
+    Edit = 1,
+    ClickMerge = 3,
+}
+
 impl Deployment {
     pub fn sqlite() -> Self {
         Self {
@@ -80,6 +87,11 @@ impl Deployment {
         BufReader::new(psql.0.stdout.as_mut().unwrap()).read_line(&mut answer).unwrap();
         assert_eq!(answer, "held\n", "{statement}");
         psql
+    }
+
+    /// Holds one of the server's locks in Postgres, until the result is dropped.
+    pub fn hold_lock(&self, lock: Lock) -> Process {
+        self.hold(&format!("SELECT pg_advisory_xact_lock({})", 0x736e_6f77_0000_0000 + lock as i64))
     }
 
     /// The number of rows in `table`, which may be followed by a `WHERE` clause.

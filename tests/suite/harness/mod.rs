@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 pub use serde_json::{Value, json};
 
 pub use self::client::{BROWSER, Client, Reply, at_once};
-pub use self::deployment::{Deployment, Node, PASSWORD, old_binary, todays_binary};
+pub use self::deployment::{Deployment, Lock, Node, PASSWORD, old_binary, todays_binary};
 
 /// Makes two tests of each `async fn(Deployment)`: on SQLite, and on Postgres with Redis.
 macro_rules! on_both_stores {

@@ -121,6 +121,10 @@ async fn linking_takes_the_session_that_asked_for_it_and_a_free_sign_on() {
     assert_eq!(link(&first, &second).await, "");
     // This makes an account of its own, which gives the sign-on up since it is unused.
     let too_early = login(&node, "s1").await;
+    // The only admin is never given up.
+    deployment.sql("UPDATE users SET admin = (name = 'one')");
+    assert_eq!(link(&first, &first).await, "one");
+    deployment.run(&["user", "promote", "second"]);
     assert_eq!(link(&first, &first).await, "first");
     too_early.get("/-/links").await.is(303);
     assert_eq!(link(&second, &second).await, "first");

@@ -4,3 +4,4 @@ mod domains;
 mod members;
 mod moves;
 mod pages;
+mod under_way;

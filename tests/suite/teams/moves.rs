@@ -9,6 +9,7 @@ use crate::harness::{BROWSER, Client, Deployment, Value, at_once, json, sleep, w
 on_both_stores!(
     overviews_add_up_after_links_move_while_they_are_visited,
     a_long_history_follows_its_link_through_two_moves,
+    a_purge_lets_a_moved_links_clicks_arrive_first,
     a_move_changes_the_owner_and_nothing_else,
     a_leavers_links_are_handed_over,
 );
@@ -116,6 +117,31 @@ async fn a_long_history_follows_its_link_through_two_moves(deployment: Deploymen
 
     maker.send("DELETE", "/api/v1/links/k/stats").await.is(204);
     assert_eq!(checked_total(&admin).await, 0);
+}
+
+async fn a_purge_lets_a_moved_links_clicks_arrive_first(deployment: Deployment) {
+    let [admin, maker] = furnish(&deployment);
+    let node = deployment.start(&[]);
+    let (admin, maker) = (node.token(&admin), node.token(&maker));
+    for key in ["single", "bulk"] {
+        maker.create(json!({"url": "example.com", "key": key})).await;
+        node.visit(key).await.is(301);
+    }
+    within(30, "the merge", async || deployment.sql("SELECT sum(clicks) FROM links") == "2").await;
+
+    // What a move to the team red leaves, until its clicks have followed.
+    let begin_move = |key: &str| {
+        deployment.sql(&format!("UPDATE links SET owner_id = 3 WHERE key = '{key}'"));
+        deployment.sql(&format!(
+            "INSERT INTO click_moves SELECT id, 0, 2 FROM links WHERE key = '{key}'"
+        ));
+    };
+    begin_move("single");
+    maker.send("DELETE", "/api/v1/links/single?purge=true").await.is(204);
+    begin_move("bulk");
+    maker.bulk(json!({"keys": ["bulk"], "action": "purge"})).await.is(200);
+    assert_eq!(overview(&admin, "team=red").await["clicks"], 2);
+    assert_eq!(overview(&admin, "owner=maker").await["clicks"], 0);
 }
 
 async fn a_move_changes_the_owner_and_nothing_else(deployment: Deployment) {

@@ -70,6 +70,50 @@ async fn a_move_carries_teams_identities_and_bans(new: Deployment) {
 }
 
 #[tokio::test]
+async fn a_move_carries_a_user_who_has_no_way_to_log_in() {
+    let (old, new) = (Deployment::sqlite(), Deployment::sqlite());
+    let token = old.user("unlinked");
+    old.start(&[]).token(&token).create(json!({"url": MAP, "key": "k"})).await;
+    old.sql("UPDATE users SET password_hash = ''");
+    new.import(old.run(&["export", "--format", "jsonl"]), &[]).counts(1, 0, 0);
+
+    let node = new.start(&[]);
+    assert_eq!(node.token(&token).keys("").await, ["k"]);
+    node.form("/-/login", &[("name", "unlinked"), ("password", "")]).await.is(401);
+}
+
+#[test]
+fn an_import_takes_no_sign_on_from_its_user() {
+    let (old, new) = (Deployment::sqlite(), Deployment::sqlite());
+    old.user("arriving");
+    new.user("here");
+    for deployment in [&old, &new] {
+        deployment.sql("UPDATE users SET password_hash = ''");
+        deployment.sql("DELETE FROM credentials");
+        deployment.sql("INSERT INTO identities (issuer, subject, user_id) VALUES ('id', 's1', 1)");
+    }
+    new.import(old.run(&["export", "--format", "jsonl"]), &[]).says("belongs to the account here");
+    let holder = "SELECT name FROM users JOIN identities ON id = user_id WHERE NOT disabled";
+    assert_eq!(new.sql(holder), "here");
+}
+
+#[tokio::test]
+async fn a_banned_url_stays_refused_after_a_move() {
+    let (old, new) = (Deployment::sqlite(), Deployment::sqlite());
+    let token = old.user("admin");
+    let node = old.start(&[]);
+    let key = node.token(&token).shorten(MAP).await.is(201).key();
+    node.token(&token)
+        .bulk(json!({"keys": [key], "action": "ban", "reason": "Spam"}))
+        .await
+        .is(200);
+    let file = old.run(&["export", "--format", "jsonl"]);
+    new.import(&file, &[]).counts(1, 0, 0);
+    new.import(&file, &[]).counts(0, 1, 0);
+    new.start(&[]).token(&token).shorten(MAP).await.is(403).says("banned");
+}
+
+#[tokio::test]
 async fn an_import_says_when_it_leaves_out_a_maker() {
     let deployment = Deployment::sqlite();
     deployment.user("admin");

@@ -12,6 +12,7 @@ use crate::error::{Code, Error, Result};
 use crate::links::read::LinkRef;
 use crate::model::abuse::{AbuseReport, ReportedLink, TARGET_CHARS};
 use crate::model::link::edit::Edit;
+use crate::model::link::target::Target;
 use crate::model::link::{LinkId, ban};
 use crate::model::text;
 use crate::web::extract::form::{Form, RowField};
@@ -39,8 +40,15 @@ impl ReportsPage {
         text::brief(view.link.url(), TARGET_CHARS)
     }
 
-    fn host<'a>(&self, view: &'a LinkView) -> Option<&'a str> {
-        view.link.target.as_ref()?.host()
+    /// The reported ones come first, since the owner may have given the link another target.
+    fn hosts(&self, view: &LinkView, reports: &[AbuseReport]) -> Vec<String> {
+        let reported = reports.iter().map(|report| Target::from_stored(report.target.clone()));
+        let mut hosts = Vec::new();
+        for target in reported.chain(view.link.target.clone()) {
+            let host = target.host().map(String::from);
+            hosts.extend(host.filter(|host| !hosts.contains(host)));
+        }
+        hosts
     }
 }
 

@@ -148,7 +148,7 @@ async fn apply(
             Notice::done("Purged. Only the key is left, and it stays taken.")
         }
         LinkAction::EraseClicks => {
-            app.clicks.erase(actor, link).await?;
+            app.clicks.erase(actor.as_editor(app.site.current()), link).await?;
             Notice::done("The link's clicks are erased, from the overviews too.")
         }
         LinkAction::Move { destination } => {
