@@ -70,11 +70,21 @@ async fn an_owner_cannot_make_a_report_go_away(deployment: Deployment) {
     owner.send("DELETE", "/api/v1/links/purged?purge=true").await.is(204);
     owner.form("/-/imports/1", &[("action", "undo")]).await.is(303);
     owner.upload("key,url\nundone,https://harmless.example/", "import").await.is(200);
-    let queue = node.login("admin").await.get("/-/reports").await;
+    let admin = node.login("admin").await;
+    let queue = admin.get("/-/reports").await;
     let queue = queue.says("bad.example/1").says("bad.example/2").says("bad.example/3");
-    // The host that was reported is the one offered for a block.
-    assert_eq!(queue.text.matches("<option>bad.example</option><option>harmless").count(), 2);
-    assert_eq!(queue.field("host"), "bad.example");
+    let block_button = r#"name="host" value="bad.example""#;
+    assert_eq!(queue.text.matches(block_button).count(), 3);
+
+    let block =
+        [("action", "block"), ("id", "1"), ("through", "1"), ("host", "bad.example"), ("ask", "1")];
+    admin.form("/-/reports", &block).await.is(200).says("Block all of bad.example?");
+    assert_eq!(
+        admin.outcome("/-/reports", &block[..4]).await,
+        "bad.example is blocked, with its subdomains. \
+         changed does not lead there now, so its reports stay open."
+    );
+    assert!(!admin.get("/-/reports").await.says("bad.example/1").text.contains(block_button));
     assert_eq!(
         deployment.count("abuse_reports JOIN links ON links.id = link_id WHERE NOT purged"),
         2

@@ -78,21 +78,28 @@ pub async fn change_blocks(
 }
 
 async fn add(app: &App, user: &PageUser, typed: &str, form: &FormState) -> Result<HttpResponse> {
+    let is_more_than_a_host = typed.contains('/');
     match question(app, user, typed, form, PAGE).await? {
-        Some(question) => question.reply(),
-        None => user.go_with(PAGE, &block(app, user.actor(), typed).await?),
+        Some(question) if question.stops_links || is_more_than_a_host => {
+            question.confirmation.reply()
+        }
+        _ => user.go_with(PAGE, &block(app, user.actor(), typed).await?),
     }
 }
 
-/// What to ask before a block: if links would stop, or if more than a host was typed. The answer
-/// goes to `page`.
+pub(super) struct Question {
+    pub confirmation: Confirmation,
+    pub stops_links: bool,
+}
+
+/// What to ask before a block, unless that is in place or confirmed. The answer goes to `page`.
 pub(super) async fn question(
     app: &App,
     user: &PageUser,
     typed: &str,
     form: &FormState,
     page: &str,
-) -> Result<Option<Confirmation>> {
+) -> Result<Option<Question>> {
     user.actor().require(Permission::ManageSite)?;
     let host = host::parse_name(typed, "host")?;
     if user.site.block_over(&host).is_some() || !confirm::is_wanted(form) {
@@ -105,11 +112,11 @@ pub(super) async fn question(
         links(count)
     );
     let deed = format!("Block {host}");
-    let question = Confirmation {
+    let confirmation = Confirmation {
         question: format!("Block all of {host}?"),
         ..Confirmation::grave(Frame::new(user, "blocks"), form.clone(), deed, &consequence, page)
     };
-    Ok((count > 0 || typed.contains('/')).then_some(question))
+    Ok(Some(Question { confirmation, stops_links: count > 0 }))
 }
 
 pub(super) async fn block(app: &App, actor: &Actor, typed: &str) -> Result<Notice> {

@@ -1,5 +1,7 @@
 //! The queue of links that visitors have reported.
 
+use std::sync::Arc;
+
 use actix_web::web::Data;
 use actix_web::{HttpResponse, get, post};
 use askama::Template;
@@ -14,6 +16,7 @@ use crate::model::abuse::{AbuseReport, ReportedLink, TARGET_CHARS};
 use crate::model::link::edit::Edit;
 use crate::model::link::target::Target;
 use crate::model::link::{LinkId, ban};
+use crate::model::site::Site;
 use crate::model::text;
 use crate::web::extract::form::{Form, RowField};
 use crate::web::extract::form_state::FormState;
@@ -30,6 +33,7 @@ const PAGE: &str = "/-/reports";
 struct ReportsPage {
     frame: Frame,
     form: FormState,
+    site: Arc<Site>,
     reported: Vec<(LinkView, Vec<AbuseReport>)>,
     total: i64,
 }
@@ -40,15 +44,9 @@ impl ReportsPage {
         text::brief(view.link.url(), TARGET_CHARS)
     }
 
-    /// The reported ones come first, since the owner may have given the link another target.
-    fn hosts(&self, view: &LinkView, reports: &[AbuseReport]) -> Vec<String> {
-        let reported = reports.iter().map(|report| Target::from_stored(report.target.clone()));
-        let mut hosts = Vec::new();
-        for target in reported.chain(view.link.target.clone()) {
-            let host = target.host().map(String::from);
-            hosts.extend(host.filter(|host| !hosts.contains(host)));
-        }
-        hosts
+    fn unblocked_host(&self, url: &str) -> Option<String> {
+        let host = Target::from_stored(url.into()).host()?.to_owned();
+        self.site.block_over(&host).is_none().then_some(host)
     }
 }
 
@@ -111,11 +109,20 @@ async fn apply(app: &App, user: &PageUser, form: &Form<VerdictForm>) -> Result<H
         }
         Verdict::Block => {
             if let Some(question) = blocks::question(app, user, host, &form.state, PAGE).await? {
-                return question.reply();
+                return question.confirmation.reply();
             }
-            let notice = blocks::block(app, actor, host).await?;
-            dismiss().await?;
-            notice
+            let link = app.links.get_editable(&user.caller, LinkRef::Id(id)).await?;
+            let blocked = blocks::block(app, actor, host).await?.text;
+            let present_host = link.target.as_ref().and_then(Target::host);
+            if present_host.is_some_and(|host| app.site.current().block_over(host).is_some()) {
+                dismiss().await?;
+                Notice::done(format!("{blocked} The reports of {} are closed.", link.key))
+            } else {
+                Notice::warning(format!(
+                    "{blocked} {} does not lead there now, so its reports stay open.",
+                    link.key
+                ))
+            }
         }
         Verdict::Dismiss if dismiss().await? > 0 => {
             Notice::done("Dismissed. The link is not changed.")
@@ -135,6 +142,7 @@ async fn render(app: &App, user: &PageUser, form: FormState) -> Result<HttpRespo
     let page = ReportsPage {
         frame: Frame::new(user, "reports"),
         form,
+        site: Arc::clone(&user.site),
         reported: reported.into_iter().map(view).collect(),
         total: app.abuse.count_reported_links(actor).await?,
     };

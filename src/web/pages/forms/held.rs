@@ -40,6 +40,7 @@ struct HeldPage {
     csrf: String,
     /// `None` unless a login is needed.
     login: Option<FormState>,
+    has_login_changed: bool,
 }
 
 impl HeldPage {
@@ -119,6 +120,7 @@ fn render(request: &HttpRequest, form: FormState, reason: Held) -> Result<HttpRe
         fields: form.carried(&LOGIN_FIELDS),
         csrf: csrf.into(),
         login,
+        has_login_changed: matches!(reason, Held::LoginChanged),
         frame,
     };
     reply::form_page(&page, Some(&error))
