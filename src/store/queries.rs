@@ -121,7 +121,8 @@ queries! {
     Read users::user_by_id(id: UserId) -> User;
     Write users::add_user(draft: UserDraft, only_first: bool, author: Author) -> User;
     Write users::change_user(id: UserId, change: UserChange, author: Author) -> ();
-    Read credentials::authenticate(kind: CredentialKind, hash: String) -> Option<Principal>;
+    Read principals::authenticate(kind: CredentialKind, hash: String) -> Option<Principal>;
+    Read principals::principal(user: User) -> Principal;
     Read credentials::credentials(user: UserId, kind: CredentialKind) -> Vec<Credential>;
     Write credentials::add_credential(user: UserId, kind: CredentialKind, draft: CredentialDraft, event: Option<Event>) -> ();
     Write credentials::add_token(user: UserId, draft: CredentialDraft, author: Author) -> ();
@@ -140,7 +141,6 @@ queries! {
     Read owners::team_by_name(name: String) -> Option<Owner>;
     Read teams::teams() -> Vec<Team>;
     Read teams::members(team: OwnerId) -> Vec<Member>;
-    Read teams::principal(user: User) -> Principal;
     Write teams::add_team(name: String, created_at: Timestamp, first_owner: Option<UserId>, author: Author) -> Owner;
     Bulk teams::remove_team(team: Owner, author: Author) -> ();
     Write teams::change_member(change: MemberChange, author: Author) -> Option<TeamRole>;

@@ -1,56 +1,20 @@
 //! Sessions, tokens and one-time links. Whatever takes access away is written to the change log.
 
-use diesel::{BoolExpressionMethods, JoinOnDsl, SelectableHelper};
-use jiff::Timestamp;
+use diesel::SelectableHelper;
 
 use super::prelude::*;
-use super::{changes, events, owners, teams};
+use super::{changes, events, owners};
 use crate::error::{Code, Error};
 use crate::model::account::UserId;
 use crate::model::credential::{Credential, CredentialDraft, CredentialKind};
 use crate::model::event::{Author, EXPIRY, Event, EventKind, or_empty};
 use crate::model::owner::OwnerId;
-use crate::model::principal::Principal;
 use crate::model::time;
-use crate::store::rows::account::{CredentialRow, UserRow, stored_kind, stored_kinds};
+use crate::store::rows::account::{CredentialRow, stored_kind, stored_kinds};
 use crate::store::schema::{credentials, users};
 
 /// Of each kind, for one user. Old sessions make room; tokens have to be revoked.
 const MAX_CREDENTIALS: usize = 100;
-
-/// The enabled user whose unexpired credential has this hash.
-pub async fn authenticate(
-    conn: &mut Conn,
-    kind: CredentialKind,
-    hash: String,
-) -> StoreResult<Option<Principal>> {
-    let now = Timestamp::now().as_millisecond();
-    let found = credentials::table
-        .inner_join(users::table.on(users::id.eq(credentials::user_id)))
-        .filter(credentials::hash.eq(hash))
-        .filter(credentials::kind.eq_any(stored_kinds(kind)))
-        .filter(credentials::expires_at.is_null().or(credentials::expires_at.gt(now)))
-        .filter(users::disabled.eq(false))
-        .select((users::all_columns, CredentialRow::as_select()));
-    let found = found.get_result::<(UserRow, CredentialRow)>(conn).await.optional()?;
-    let Some((user, credential)) = found else { return Ok(None) };
-    let credential = credential.into_credential(kind);
-    let token_team = owners::teams_by_ids(conn, credential.limits.team.as_slice()).await?.pop();
-    let principal = teams::principal(conn, user.into()).await?;
-    Ok(Some(Principal { credential: Some(credential), token_team, ..principal }))
-}
-
-pub async fn admin_tokens(conn: &mut Conn) -> StoreResult<Vec<AdminToken>> {
-    let kind = CredentialKind::Token;
-    let rows: Vec<(UserRow, CredentialRow)> = users::table
-        .inner_join(credentials::table.on(users::id.eq(credentials::user_id)))
-        .filter(users::admin.and(users::disabled.eq(false)))
-        .filter(credentials::kind.eq_any(stored_kinds(kind)))
-        .select((users::all_columns, CredentialRow::as_select()))
-        .load(conn)
-        .await?;
-    Ok(rows.into_iter().map(|(user, token)| (user.into(), token.into_credential(kind))).collect())
-}
 
 /// Newest first, expired ones included.
 pub async fn credentials(

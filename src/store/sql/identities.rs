@@ -1,7 +1,7 @@
 //! Who users are at a sign-in provider. An identity is found by issuer and subject, never by a name.
 
 use super::prelude::*;
-use super::{changes, credentials, events, teams, users};
+use super::{changes, credentials, events, principals, users};
 use crate::error::{Code, Error};
 use crate::model::account::{Identity, User, UserDraft, UserId};
 use crate::model::credential::CredentialKind;
@@ -139,7 +139,7 @@ async fn is_unused(conn: &mut Conn, user: &User) -> StoreResult<bool> {
         && !users::is_last_admin(conn, user.id).await?
         && first_link.load::<i64>(conn).await?.is_empty()
         && credentials::credentials(conn, user.id, CredentialKind::Token).await?.is_empty()
-        && teams::principal(conn, user.clone()).await?.memberships.is_empty())
+        && principals::principal(conn, user.clone()).await?.memberships.is_empty())
 }
 
 /// Says whether the user had any.

@@ -32,6 +32,7 @@ mod parcels;
 pub mod past;
 pub mod poll;
 mod prelude;
+pub mod principals;
 mod raw;
 pub mod receipts;
 mod reclaim;

@@ -47,7 +47,7 @@ pub async fn changes_since(
     let admin_tokens = if is_known(Change::Access) {
         None
     } else {
-        Some(super::credentials::admin_tokens(conn).await?)
+        Some(super::principals::admin_tokens(conn).await?)
     };
     let install_id = install::table.select(install::install_id).get_result(conn).await?;
     Ok(ChangesSince { changes, end, site, admin_tokens, install_id, has_lost_commits, has_more })

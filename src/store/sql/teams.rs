@@ -9,11 +9,10 @@ use super::raw::Binds;
 use super::{changes, credentials, events};
 use crate::access::Scope;
 use crate::error::{Code, Error, quoted};
-use crate::model::account::{User, UserId};
+use crate::model::account::UserId;
 use crate::model::event::{Author, Event, EventKind, or_empty};
 use crate::model::owner::{Owner, OwnerId};
-use crate::model::principal::Principal;
-use crate::model::team::{Member, Membership, Team, TeamRole};
+use crate::model::team::{Member, Team, TeamRole};
 use crate::model::time::from_millis;
 use crate::store::rows::Number;
 use crate::store::schema::{domain_teams, team_members, teams, users};
@@ -26,7 +25,7 @@ fn conflict<T>(detail: String) -> StoreResult<T> {
 }
 
 /// A role that only a later release knows counts as the least.
-fn parse_role(stored: &str) -> TeamRole {
+pub(super) fn parse_role(stored: &str) -> TeamRole {
     stored.parse().unwrap_or(TeamRole::Viewer)
 }
 
@@ -52,23 +51,6 @@ pub async fn members(conn: &mut Conn, team: OwnerId) -> StoreResult<Vec<Member>>
         disabled,
     };
     Ok(rows.into_iter().map(member).collect())
-}
-
-/// The user with their teams, and no credential.
-pub async fn principal(conn: &mut Conn, user: User) -> StoreResult<Principal> {
-    let rows: Vec<(i64, String, String)> = team_members::table
-        .inner_join(teams::table.on(teams::id.eq(team_members::team_id)))
-        .filter(team_members::user_id.eq(user.id.0))
-        .select((teams::id, teams::name, team_members::role))
-        .order(teams::name)
-        .load(conn)
-        .await?;
-    let membership = |(id, name, role): (_, String, String)| Membership {
-        team: Owner::team(OwnerId(id), name),
-        role: parse_role(&role),
-    };
-    let memberships = rows.into_iter().map(membership).collect();
-    Ok(Principal { user: user.into(), memberships, credential: None, token_team: None })
 }
 
 pub async fn add_team(
