@@ -10,16 +10,31 @@ use crate::harness::process::output_of;
 use crate::harness::{Client, Node, at_once, old_binary, sleep, todays_binary, within};
 use crate::rates::LINKS;
 use crate::work::{Work, assert_matches_sent};
-use crate::{Servers, Site, data, median};
+use crate::{Servers, Site, data};
 
-const ROUNDS: usize = 5;
-const SECONDS: u32 = 4;
 const WARM_UP_SECONDS: u32 = 1;
 /// SQLite's word index takes links in stretches of this many, and leaves the rest for later.
 const WORD_INDEX_STRETCH: u32 = 4000;
 
 static TICKS_A_SECOND: LazyLock<f64> =
     LazyLock::new(|| output_of(Command::new("getconf").arg("CLK_TCK")).parse().unwrap());
+
+#[derive(Clone, Copy)]
+struct Schedule {
+    rounds: usize,
+    seconds: u32,
+}
+
+impl Schedule {
+    fn of(work: Work) -> Self {
+        match work {
+            // A machine's speed drifts within seconds, and short turns share that out evenly.
+            Work::Create => Self { rounds: 45, seconds: 1 },
+            // A round of visits ends with a merge of clicks, which would outweigh a short one.
+            _ => Self { rounds: 5, seconds: 4 },
+        }
+    }
+}
 
 pub async fn measure(servers: &Servers, stores: &[&'static str]) {
     let mut binaries = vec![("today", todays_binary())];
@@ -39,7 +54,7 @@ pub async fn measure(servers: &Servers, stores: &[&'static str]) {
                 let name = format!("{name}, {label}");
                 subjects.push(Subject::start(name, servers, store, binary.clone(), work).await);
             }
-            let rounds = alternate(&subjects).await;
+            let rounds = alternate(&subjects, Schedule::of(work)).await;
             rows.push(row(&name, &rounds, |round| round.micros));
             // What Postgres and the disk have to do for a create shows only in its rate.
             if matches!(work, Work::Create) {
@@ -56,7 +71,7 @@ pub async fn measure(servers: &Servers, stores: &[&'static str]) {
         }
         println!("{}", rows.join("\n"));
     }
-    println!("\nEach is the median of {ROUNDS} rounds (lowest to highest).");
+    println!("\nEach is the median round (first to third quartile).");
 }
 
 struct Round {
@@ -66,12 +81,12 @@ struct Round {
 
 /// The rounds of each subject. They take turns at going first, so that a
 /// machine that speeds up or slows down favours neither.
-async fn alternate(subjects: &[Subject]) -> Vec<Vec<Round>> {
+async fn alternate(subjects: &[Subject], schedule: Schedule) -> Vec<Vec<Round>> {
     let mut rounds: Vec<_> = subjects.iter().map(|_| Vec::new()).collect();
     let mut order: Vec<_> = (0..subjects.len()).collect();
-    for round in 1..=ROUNDS {
+    for round in 1..=schedule.rounds {
         for &index in &order {
-            let figures = subjects[index].round().await;
+            let figures = subjects[index].round(schedule.seconds).await;
             eprintln!("round {round}, {}: {:.2} µs", subjects[index].name, figures.micros);
             rounds[index].push(figures);
         }
@@ -92,9 +107,10 @@ fn row(name: &str, subjects: &[Vec<Round>], figure: fn(&Round) -> f64) -> String
 }
 
 fn summary(rounds: &[f64]) -> String {
-    let lowest = rounds.iter().copied().fold(f64::INFINITY, f64::min);
-    let highest = rounds.iter().copied().fold(0.0, f64::max);
-    format!("{:.2} ({lowest:.2} to {highest:.2})", median(rounds.to_vec()))
+    let mut sorted = rounds.to_vec();
+    sorted.sort_by(f64::total_cmp);
+    let [first, median, third] = [1, 2, 3].map(|quarter| sorted[sorted.len() * quarter / 4]);
+    format!("{median:.2} ({first:.2} to {third:.2})")
 }
 
 /// One binary's server, on a database of its own. It runs through all rounds of one kind of work.
@@ -142,14 +158,14 @@ impl Subject {
     }
 
     /// Loads the server once, and checks its answers and counts.
-    async fn round(&self) -> Round {
+    async fn round(&self, seconds: u32) -> Round {
         let memory_hits = async || self.admin.metric(r#"lookups_total{layer="memory"}"#).await;
         let stored_before = self.work.stored(&self.admin).await;
         let answered_before = self.work.answered(&self.admin).await;
         let hits_before = memory_hits().await;
 
         let cpu_before = self.cpu_seconds();
-        let run = self.work.run(&self.node.url, SECONDS, &self.script);
+        let run = self.work.run(&self.node.url, seconds, &self.script);
         self.finish_background_work().await;
         let cpu_seconds = self.cpu_seconds() - cpu_before;
 
