@@ -58,17 +58,21 @@ impl Actor {
 
     /// The user, as the owner of their own links.
     pub fn own(&self) -> Option<Owner> {
-        self.principal.as_ref().map(|principal| Owner::user(self.id(), &principal.user.name))
+        self.principal.as_ref().map(|principal| principal.user.as_owner())
     }
 
     pub fn memberships(&self) -> &[Membership] {
         self.principal.as_ref().map_or(&[], |principal| &principal.memberships)
     }
 
+    /// In alphabetical order.
+    pub fn teams(&self) -> impl Iterator<Item = &Owner> {
+        self.memberships().iter().map(|membership| &membership.team)
+    }
+
     /// The user and their teams.
     pub fn known_owners(&self) -> impl Iterator<Item = Owner> {
-        let teams = self.memberships().iter().map(|membership| membership.team.clone());
-        self.own().into_iter().chain(teams).chain(self.focus().cloned())
+        self.own().into_iter().chain(self.teams().chain(self.focus()).cloned())
     }
 
     pub fn author(&self) -> Author {
@@ -171,9 +175,11 @@ impl Actor {
     }
 
     pub fn require_role_with(&self, owner: OwnerId, least: TeamRole) -> Result<()> {
+        if self.has_role_with(owner, least) {
+            return Ok(());
+        }
         let token_team = self.token_team();
         let detail = match (self.role_with(owner), self.known_owners().find(|o| o.id == owner)) {
-            (Some(role), _) if role >= least => return Ok(()),
             (Some(role), Some(team)) => format!(
                 "Only {} of {team} can do this, and you are {}.",
                 least.with_article(),

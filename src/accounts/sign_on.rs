@@ -120,7 +120,6 @@ impl Accounts {
 
     pub async fn unlink_sign_on(&self, actor: &Actor) -> Result<()> {
         actor.require(Permission::ManageOwnAccount)?;
-
         if !self.takes_passwords || !self.store.user_by_id(actor.id()).await?.has_password() {
             let detail = "Single sign-on is your only way to log in, so it stays linked.";
             return Err(Error::new(Code::Conflict, detail));

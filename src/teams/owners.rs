@@ -45,7 +45,7 @@ impl Teams {
         let user = self.store.user_by_name(name).await?;
         let unknown =
             || Error::invalid("owner", format!("There is no user named {}.", quoted(typed)));
-        user.map(|user| Owner::user(user.id, user.name)).ok_or_else(unknown)
+        user.map(|user| user.as_owner()).ok_or_else(unknown)
     }
 
     async fn either(
@@ -107,8 +107,7 @@ impl Teams {
         if actor.may(Permission::ReachAllLinks) {
             return self.store.all_owners().await;
         }
-        let teams = actor.memberships().iter().map(|membership| membership.team.clone());
-        let owners = teams.chain(actor.own());
+        let owners = actor.teams().cloned().chain(actor.own());
         Ok(owners.filter(|owner| actor.has_role_with(owner.id, TeamRole::Editor)).collect())
     }
 

@@ -18,7 +18,7 @@ use crate::model::base::Base;
 use crate::model::brand::Brand;
 use crate::model::link::draft::Past;
 use crate::model::link::{Link, LinkId};
-use crate::model::owner::{Names, Owner, OwnerId};
+use crate::model::owner::{Names, OwnerId};
 use crate::model::site::{DomainId, Site};
 
 /// Each name is also the file's extension.
@@ -190,7 +190,7 @@ impl Export {
         }
         for user in accounts.users(actor).await? {
             if names.get(user.id.into()).is_none() {
-                names.extend([Owner::user(user.id, &user.name)]);
+                names.extend([user.as_owner()]);
                 let tokens = accounts.export_tokens(actor, user.id).await?;
                 let identities = accounts.export_identities(actor, user.id).await?;
                 let memberships = teams.memberships_of(actor, user.clone()).await?;

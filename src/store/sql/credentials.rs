@@ -11,7 +11,7 @@ use crate::model::event::{Author, EXPIRY, Event, EventKind, or_empty};
 use crate::model::owner::OwnerId;
 use crate::model::time;
 use crate::store::rows::account::{CredentialRow, stored_kind, stored_kinds};
-use crate::store::schema::{credentials, users};
+use crate::store::schema::credentials;
 
 /// Of each kind, for one user. Old sessions make room; tokens have to be revoked.
 const MAX_CREDENTIALS: usize = 100;
@@ -70,7 +70,7 @@ pub async fn add_token(
     insert(conn, user, CredentialKind::Token, &new).await?;
 
     let team = owners::teams_by_ids(conn, new.limits.team.as_slice()).await?.pop();
-    let user_name: String = users::table.find(user.0).select(users::name).get_result(conn).await?;
+    let user_name = owners::user_name(conn, user).await?;
     let event = Event::new(EventKind::TokenCreated, &author, &new.name)
         .for_owner(new.limits.team.unwrap_or(user.into()))
         .setting("User", user_name)

@@ -42,6 +42,10 @@ pub async fn teams_by_ids(conn: &mut Conn, ids: &[OwnerId]) -> StoreResult<Vec<O
     Ok(found)
 }
 
+pub(super) async fn user_name(conn: &mut Conn, id: UserId) -> StoreResult<String> {
+    Ok(users::table.find(id.0).select(users::name).get_result(conn).await?)
+}
+
 pub async fn team_by_name(conn: &mut Conn, name: String) -> StoreResult<Option<Owner>> {
     let found = teams::table.filter(teams::name.eq(name)).select((teams::id, teams::name));
     Ok(found.get_result(conn).await.optional()?.map(team))

@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::filter::owned_by;
 use super::prelude::*;
 use super::raw::Binds;
-use super::{changes, credentials, events};
+use super::{changes, credentials, events, owners};
 use crate::access::Scope;
 use crate::error::{Code, Error, quoted};
 use crate::model::account::UserId;
@@ -148,7 +148,7 @@ pub async fn change_member(
         credentials::revoke_for_team(conn, team.id, Some(user), &author).await?;
         EventKind::MemberRemoved
     };
-    let name: String = users::table.find(user.0).select(users::name).get_result(conn).await?;
+    let name = owners::user_name(conn, user).await?;
     let event = Event::new(kind, &author, name).for_owner(team.id).setting("Team", &team.name);
     events::record(conn, event.changing("Role", or_empty(old), or_empty(role))).await?;
     changes::record(conn, &[Change::Access]).await?;

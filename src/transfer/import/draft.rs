@@ -116,7 +116,7 @@ impl Drafter<'_> {
             }
             None if is_operator => Some(format!(
                 "Links whose owner is not a {noun} here go to the user named with --owner, or else \
-                     to nobody."
+                 to nobody."
             )),
             None => Some(format!("Links whose owner is not a {noun} here become your own.")),
         };

@@ -152,7 +152,7 @@ impl Frame {
     }
 
     pub fn first_team(&self) -> Option<&Owner> {
-        self.actor.memberships().first().map(|membership| &membership.team)
+        self.actor.teams().next()
     }
 
     /// Empty for someone who has nothing to switch between.
@@ -178,8 +178,7 @@ impl Frame {
                 ..entry("Your own links", None)
             }]
         };
-        let mut others: Vec<_> =
-            self.actor.memberships().iter().map(|member| &member.team).collect();
+        let mut others: Vec<_> = self.actor.teams().collect();
         others.extend(self.other_owner().filter(|owner| !others.contains(owner)));
         entries.extend(others.into_iter().map(|owner| entry(&owner.name, Some(owner))));
         entries

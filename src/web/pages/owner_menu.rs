@@ -3,9 +3,10 @@
 use crate::access::{Actor, Permission};
 use crate::app::App;
 use crate::error::{Error, Result};
+use crate::model::account::User;
 use crate::model::link::edit::Destination;
 use crate::model::owner::{Owner, OwnerId};
-use crate::model::team::TeamRole;
+use crate::model::team::{Team, TeamRole};
 use crate::teams::owners::OwnerInput;
 
 /// The name of its field.
@@ -27,13 +28,19 @@ pub async fn entries(
         }
         Owner { name, .. } => (format!("user:{name}"), name),
     };
-    let mut left_out = Vec::from_iter(from);
-    if actor.may(Permission::ManageUsers) {
-        let users = app.accounts.users(actor).await?.into_iter();
-        left_out.extend(users.filter(|user| user.disabled).map(|user| OwnerId::from(user.id)));
+    let owners = offered(app, actor).await?.into_iter();
+    Ok(owners.filter(|owner| Some(owner.id) != from).map(entry).collect())
+}
+
+/// An admin is offered every team and then every user who is not disabled.
+async fn offered(app: &App, actor: &Actor) -> Result<Vec<Owner>> {
+    if !actor.may(Permission::ManageUsers) {
+        return app.teams.destinations(actor).await;
     }
-    let owners = app.teams.destinations(actor).await?.into_iter();
-    Ok(owners.filter(|owner| !left_out.contains(&owner.id)).map(entry).collect())
+    let teams = app.teams.all(actor).await?;
+    let users = app.accounts.users(actor).await?;
+    let enabled = users.iter().filter(|user| !user.disabled).map(User::as_owner);
+    Ok(teams.iter().map(Team::as_owner).chain(enabled).collect())
 }
 
 pub fn input(value: &str) -> Result<OwnerInput> {

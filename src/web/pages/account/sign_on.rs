@@ -165,7 +165,7 @@ async fn finish(
         let notice = if app.accounts.link_sign_on(viewer.actor(), callback).await? {
             Notice::warning(
                 "Linked, but the provider does not have you in the admins' group. Logging in with \
-             single sign-on would end your being an admin.",
+                 single sign-on would end your being an admin.",
             )
         } else {
             Notice::done("Linked. You can log in with single sign-on now.")

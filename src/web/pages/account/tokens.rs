@@ -144,7 +144,7 @@ async fn render(
         tokens,
         names: app.teams.names(actor, teams_of_tokens).await?,
         scopes: scopes.filter(|scope| actor.may(Permission::of_scope(*scope))).collect(),
-        teams: actor.memberships().iter().map(|membership| membership.team.clone()).collect(),
+        teams: actor.teams().cloned().collect(),
         new_token,
         base_url: user.caller.base.url(),
     };

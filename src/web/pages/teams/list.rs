@@ -55,7 +55,7 @@ async fn render(app: &App, user: &PageUser, form: FormState) -> Result<HttpRespo
     let teams: Vec<_> = if actor.may(Permission::ManageUsers) {
         app.teams.all(actor).await?.iter().map(Team::as_owner).collect()
     } else {
-        memberships.iter().map(|membership| membership.team.clone()).collect()
+        actor.teams().cloned().collect()
     };
     let with_role = |team: Owner| {
         let role = memberships.iter().find(|own| own.team.id == team.id).map(|own| own.role);
