@@ -179,10 +179,39 @@ impl Shared {
         connecting.await.unwrap_or_else(|_| Err(SILENT.into()))
     }
 
+    /// Whether the server answers. Gives the connection to ask on next time.
+    async fn probe(&self, last: Option<Connection>) -> Result<Connection, String> {
+        let Some(last) = last else {
+            return in_probe_time(ping(self.connect().await?)).await;
+        };
+        in_probe_time(async {
+            if let Ok(connection) = ping(last).await {
+                return Ok(connection);
+            }
+            // A server that has restarted, or has only closed its connections, is not down.
+            self.forget_connections();
+            ping(self.connect().await?).await
+        })
+        .await
+    }
+
     fn trip(&self, cause: impl std::fmt::Display) {
         self.breaker.begin(cause);
+        self.forget_connections();
+    }
+
+    fn forget_connections(&self) {
         self.connections.iter().for_each(|slot| *slot.connection.lock() = None);
     }
+}
+
+async fn ping(mut connection: Connection) -> Result<Connection, String> {
+    let answer = redis::cmd("PING").exec_async(&mut connection).await;
+    answer.map(|()| connection).map_err(|cause| cause.to_string())
+}
+
+async fn in_probe_time<T>(work: impl Future<Output = Result<T, String>>) -> Result<T, String> {
+    timeout(PROBE_DEADLINE, work).await.unwrap_or_else(|_| Err(SILENT.into()))
 }
 
 impl Slot {
@@ -193,20 +222,11 @@ impl Slot {
 
 /// Notices an outage without traffic, and is the only one to end it.
 async fn watch(shared: Weak<Shared>) {
-    let mut probe = None;
+    let mut last = None;
     while let Some(shared) = shared.upgrade() {
-        let ping = async {
-            let mut conn = match probe.take() {
-                Some(conn) => conn,
-                None => shared.connect().await?,
-            };
-            let answer = timeout(PROBE_DEADLINE, redis::cmd("PING").exec_async(&mut conn)).await;
-            answer.map_err(|_| SILENT)?.map_err(|cause| cause.to_string())?;
-            Ok::<_, String>(conn)
-        };
-        match ping.await {
-            Ok(conn) => {
-                probe = Some(conn);
+        match shared.probe(last.take()).await {
+            Ok(connection) => {
+                last = Some(connection);
                 shared.breaker.end();
             }
             Err(cause) => shared.trip(cause),

@@ -201,10 +201,15 @@ async fn without_its_servers_daily_makes_snowflake_links_and_refuses_ids() {
     assert_eq!(scheme_of("https://example.com/during").await, "snowflake");
     let refused = ask(&admin, "daily", 1).await.unwrap().problem(503, "unavailable");
     assert_ne!(refused.header("retry-after"), "");
+    becomes(&node, &["redis", "daily ids"]).await;
+
     redis.start();
-    becomes(&node, &[]).await;
     draw(&admin, "daily", 1).await;
-    assert_eq!(scheme_of("https://example.com/after").await, "daily");
+    // On a busy machine a create may spend its time for Redis, and then rightly falls back.
+    within(10, "a link with a daily ID", async || {
+        scheme_of(&format!("https://example.com/after/{}", rand::random::<u64>())).await == "daily"
+    })
+    .await;
 }
 
 #[tokio::test]

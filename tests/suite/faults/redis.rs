@@ -53,6 +53,26 @@ async fn requests_succeed_while_redis_is_frozen() {
 
 #[tokio::test]
 #[ignore = "needs Postgres and Redis: tests/run"]
+async fn a_server_that_only_closes_its_connections_has_no_outage() {
+    let redis = RedisServer::started();
+    let deployment = with_redis(redis.url());
+    let node = deployment.start(&["--memory-cache", "0"]);
+    let admin = node.token(&deployment.user("admin"));
+    let key = node.create(json!({"url": "https://example.com/"})).await;
+    served_by_redis(&admin, &key).await;
+    becomes(&admin, &[]).await;
+    let service = format!("redis 127.0.0.1:{}", redis.port);
+    let earlier = outages(&node, &service).0;
+
+    assert_ne!(redis.cli(&["client", "kill", "type", "normal"]), "0");
+    let pings = redis.calls("ping");
+    within(10, "the node asks again", async || redis.calls("ping") > pings + 1).await;
+    assert_eq!(outages(&node, &service).0, earlier);
+    served_by_redis(&admin, &key).await;
+}
+
+#[tokio::test]
+#[ignore = "needs Postgres and Redis: tests/run"]
 async fn requests_succeed_while_redis_is_absent_at_start_full_or_flushed() {
     let mut redis = RedisServer::stopped();
     let deployment = with_redis(redis.url());
