@@ -70,6 +70,10 @@ async fn a_ban_holds_against_the_owner_by_every_route(deployment: Deployment) {
     for attempt in attempts {
         attempt.is(403);
     }
+    let both = [("action", "disable"), ("id", "1"), ("id", "2")];
+    let list = owner.form("/-/links", &both).await.is(403).says("An admin has banned");
+    assert_eq!(list.text.matches(" checked>").count(), 2, "the ticks are kept");
+    node.visit("fine").await.leads_to(TARGET);
     let rename = [("from", "old"), ("to", "new"), ("expect", "2")];
     assert!(owner.outcome("/-/tags", &rename).await.contains("1 link is banned"));
     let purge_all = json!({"matching": {}, "expect": 2, "action": "purge"});

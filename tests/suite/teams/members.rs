@@ -54,6 +54,8 @@ async fn a_removed_member_is_out_on_every_node_within_two_seconds(deployment: De
     leaver.at(&here).get("/api/v1/links/k").await.is(404);
     within(2, "the removal", async || statuses().await == [404, 404, 401]).await;
     there.visit("k").await.leads_to("https://example.com/");
+    let from_older_tab = [("action", "remove"), ("id", "2"), ("ask", "1")];
+    owner.form("/-/teams/3", &from_older_tab).await.is(409).says("no longer in this team");
 
     owner
         .form("/-/teams/3", &[("action", "add"), ("name", "leaver"), ("role", "viewer")])

@@ -219,7 +219,9 @@ async fn teams(person: &Person, api: &Client) {
     person.is_told("Make team", "The team crew is made").await;
     person.fill(&[("#name", "accounts")]).await;
     person.is_told("Add member", "accounts is an editor of the team now.").await;
-    person.is_told("Remove", "accounts is out of the team").await;
+    person.gets("Remove", "h1", "Remove accounts from the team crew?").await;
+    person.has(2, "team_members");
+    person.is_told("Remove accounts from the team crew", "accounts is out of the team").await;
 
     api.create(json!({"url": "spam.example", "key": "offer", "owner": "accounts"})).await;
     person.open("/-/users/2").await;

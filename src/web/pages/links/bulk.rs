@@ -74,7 +74,11 @@ pub async fn edit_links(
             job.ask(Some(error)).await
         }
         Err(error) => {
-            list::render(&app, &user, query, QuickAdd::default(), form.state.retry(error)?).await
+            // A banned link, or one that the user may only read, can be unticked.
+            let is_about_ticks = error.code == Code::Forbidden && !job.is_for_all();
+            let form =
+                if is_about_ticks { form.state.failed(error) } else { form.state.retry(error)? };
+            list::render(&app, &user, query, QuickAdd::default(), form).await
         }
     }
 }

@@ -63,29 +63,19 @@ pub async fn change_team(
 ) -> Result<HttpResponse> {
     let team = app.teams.by_id(user.actor(), *id).await?;
     let page = format!("/-/teams/{}", team.id.0);
-    let grave = match form.input {
-        TeamAction::Leave => Some((
-            format!("Leave {team}"),
-            "You lose its links, and your tokens for it are revoked. Only an owner can add you again.",
-        )),
-        TeamAction::Dissolve => Some((
-            format!("Remove {team}"),
-            "Its members lose it, and their tokens for it are revoked.",
-        )),
-        _ => None,
-    };
-    let next = if grave.is_some() { "/-/teams" } else { &page };
-    if let Some((deed, consequence)) = grave.filter(|_| confirm::is_wanted(&form.state)) {
-        // Not turned to the team: the page after this one would name a team that is gone.
-        return Confirmation::grave(
-            Frame::new(&user, "teams"),
-            form.state,
-            deed,
-            consequence,
-            &page,
-        )
-        .reply();
+    if confirm::is_wanted(&form.state) {
+        match question(&app, &user, &team, &form.input).await {
+            Ok(None) => {}
+            Ok(Some((deed, consequence))) => {
+                // Not turned to the team: the page after this one may name a team that is gone.
+                let frame = Frame::new(&user, "teams");
+                return Confirmation::grave(frame, form.state, deed, consequence, &page).reply();
+            }
+            Err(error) => return render(&app, &user, team, FormState::retry_row(error)?).await,
+        }
     }
+    let loses_team = matches!(form.input, TeamAction::Leave | TeamAction::Dissolve);
+    let next = if loses_team { "/-/teams" } else { &page };
     match (apply(&app, &user, &team, &form.input).await, form.input) {
         (Ok(notice), _) => user.go_with(next, &notice),
         (Err(error), TeamAction::Add { .. }) => {
@@ -95,17 +85,42 @@ pub async fn change_team(
     }
 }
 
+/// The deed and what follows from it, for an action that is hard to undo.
+async fn question(
+    app: &App,
+    user: &PageUser,
+    team: &Owner,
+    action: &TeamAction,
+) -> Result<Option<(String, &'static str)>> {
+    Ok(match action {
+        TeamAction::Add { .. } | TeamAction::Role { .. } => None,
+        TeamAction::Remove(row) => Some((
+            format!("Remove {} from {team}", member_at(app, user, team, row).await?.name),
+            "Their tokens for it are revoked for good. The links that they made stay.",
+        )),
+        TeamAction::Leave => Some((
+            format!("Leave {team}"),
+            "You lose its links, and your tokens for it are revoked. Only an owner can add you again.",
+        )),
+        TeamAction::Dissolve => Some((
+            format!("Remove {team}"),
+            "Its members lose it, and their tokens for it are revoked.",
+        )),
+    })
+}
+
+async fn member_at(app: &App, user: &PageUser, team: &Owner, row: &RowField) -> Result<Member> {
+    let id = UserId(row.id()?);
+    let members = app.teams.members(user.actor(), team.id).await?;
+    members.into_iter().find(|member| member.user == id).ok_or(Error::new(
+        Code::Conflict,
+        "That user is no longer in this team, so nothing was changed.",
+    ))
+}
+
 async fn apply(app: &App, user: &PageUser, team: &Owner, action: &TeamAction) -> Result<Notice> {
     let actor = user.actor();
-    let find = async |row: &RowField| {
-        let id = UserId(row.id()?);
-        let member =
-            app.teams.members(actor, team.id).await?.into_iter().find(|member| member.user == id);
-        member.ok_or(Error::new(
-            Code::Conflict,
-            "That user is no longer in this team, so nothing was changed.",
-        ))
-    };
+    let find = async |row: &RowField| member_at(app, user, team, row).await;
     let set_role = async |name: &str, role: TeamRole| {
         let before = app.teams.set_member(actor, team, name, role).await?;
         let text = format!("{} is {} of the team", name.trim(), role.with_article());
