@@ -204,12 +204,9 @@ async fn without_its_servers_daily_makes_snowflake_links_and_refuses_ids() {
     becomes(&node, &["redis", "daily ids"]).await;
 
     redis.start();
+    becomes(&node, &[]).await;
     draw(&admin, "daily", 1).await;
-    // On a busy machine a create may spend its time for Redis, and then rightly falls back.
-    within(10, "a link with a daily ID", async || {
-        scheme_of(&format!("https://example.com/after/{}", rand::random::<u64>())).await == "daily"
-    })
-    .await;
+    assert_eq!(scheme_of("https://example.com/after").await, "daily");
 }
 
 #[tokio::test]
