@@ -175,16 +175,17 @@ fn needs_new_connection(error: &redis::RedisError) -> bool {
 
 impl Shared {
     async fn connect(&self) -> Result<Connection, String> {
-        let connecting = timeout(CONNECT_DEADLINE, Box::pin(self.pool.connect()));
-        connecting.await.unwrap_or_else(|_| Err(SILENT.into()))
+        answer_within(CONNECT_DEADLINE, Box::pin(self.pool.connect())).await
     }
 
     /// Whether the server answers. Gives the connection to ask on next time.
     async fn probe(&self, last: Option<Connection>) -> Result<Connection, String> {
         let Some(last) = last else {
-            return in_probe_time(ping(self.connect().await?)).await;
+            let connection = self.connect().await?;
+            return answer_within(PROBE_DEADLINE, ping(connection)).await;
         };
-        in_probe_time(async {
+        // The breaker is still closed, so a new connection gets less time than it does above.
+        answer_within(PROBE_DEADLINE, async {
             if let Ok(connection) = ping(last).await {
                 return Ok(connection);
             }
@@ -210,8 +211,11 @@ async fn ping(mut connection: Connection) -> Result<Connection, String> {
     answer.map(|()| connection).map_err(|cause| cause.to_string())
 }
 
-async fn in_probe_time<T>(work: impl Future<Output = Result<T, String>>) -> Result<T, String> {
-    timeout(PROBE_DEADLINE, work).await.unwrap_or_else(|_| Err(SILENT.into()))
+async fn answer_within<T>(
+    time: Duration,
+    work: impl Future<Output = Result<T, String>>,
+) -> Result<T, String> {
+    timeout(time, work).await.unwrap_or_else(|_| Err(SILENT.into()))
 }
 
 impl Slot {

@@ -1,7 +1,7 @@
 //! Connections that hold on without doing their part.
 
 use futures_util::future::join_all;
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::AsyncWriteExt;
 use tokio::net::{TcpSocket, TcpStream};
 
 use super::stage::Stage;
@@ -79,10 +79,7 @@ pub async fn idle_connections_make_room(stage: &mut Stage) {
     let hold = async {
         let mut idle = Vec::new();
         for _ in 0..1100 {
-            let mut stream = visitor.connect().await;
-            stream.write_all(b"GET /robots.txt HTTP/1.1\r\nhost: test\r\n\r\n").await.unwrap();
-            assert_ne!(stream.read(&mut [0; 1024]).await.unwrap(), 0);
-            idle.push(stream);
+            idle.push(visitor.idle_connection().await);
         }
         tokio::time::sleep(time).await;
     };

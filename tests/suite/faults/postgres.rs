@@ -5,11 +5,10 @@ use std::time::{Duration, Instant};
 
 use futures_util::future::join_all;
 use tokio::io::{AsyncReadExt, AsyncWriteExt};
-use tokio::net::TcpStream;
 
 use super::{REFUSAL, becomes, outages, refused};
 use crate::harness::servers::{PostgresServer, Proxy};
-use crate::harness::{Client, Deployment, PASSWORD, json, provided, sleep, within};
+use crate::harness::{Deployment, PASSWORD, json, provided, sleep, within};
 
 async fn survives(fail: fn(&mut PostgresServer), recover: fn(&mut PostgresServer)) {
     let mut postgres = PostgresServer::started();
@@ -123,17 +122,6 @@ async fn a_commit_whose_answer_is_lost_takes_effect_once() {
     assert_eq!(admin.link(&key).await["clicks"], 20);
 }
 
-/// A connection that has had an answer. One that has sent nothing yet is closed after 5 s.
-async fn kept_alive(node: &Client) -> TcpStream {
-    let mut stream = node.connect().await;
-    stream.write_all(b"HEAD /-/healthy HTTP/1.1\r\nhost: test\r\n\r\n").await.unwrap();
-    let mut head = Vec::new();
-    while !head.ends_with(b"\r\n\r\n") {
-        assert_ne!(stream.read_buf(&mut head).await.unwrap(), 0, "the connection was closed");
-    }
-    stream
-}
-
 #[tokio::test]
 #[ignore = "needs Postgres and prlimit: tests/run"]
 async fn overload_is_refused_at_once_and_not_queued() {
@@ -147,7 +135,7 @@ async fn overload_is_refused_at_once_and_not_queued() {
     node.visit(&key).await.is(301);
     let mut streams = Vec::new();
     for _ in 0..1300 {
-        streams.push(kept_alive(&node).await);
+        streams.push(node.idle_connection().await);
     }
 
     postgres.freeze();

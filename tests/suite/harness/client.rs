@@ -211,6 +211,14 @@ impl Client {
         TcpStream::connect(self.url.trim_start_matches("http://")).await.unwrap()
     }
 
+    /// A connection that has had an answer. One that has sent nothing yet is closed after 5 s.
+    pub async fn idle_connection(&self) -> TcpStream {
+        let mut stream = BufReader::new(self.connect().await);
+        stream.write_all(b"HEAD /robots.txt HTTP/1.1\r\nhost: test\r\n\r\n").await.unwrap();
+        read_head(&mut stream).await;
+        stream.into_inner()
+    }
+
     /// Sends bytes as they are, and reads until the server closes the connection.
     pub async fn raw(&self, request: &[u8]) -> String {
         let mut stream = self.connect().await;
@@ -236,18 +244,19 @@ impl Client {
                 .await
                 .unwrap();
             for _ in visits {
-                let mut answer = String::new();
-                while !answer.ends_with("\r\n\r\n") {
-                    assert_ne!(
-                        stream.read_line(&mut answer).await.unwrap(),
-                        0,
-                        "cut off: {answer}"
-                    );
-                }
+                let answer = read_head(&mut stream).await;
                 assert!(answer.starts_with("HTTP/1.1 301"), "{answer}");
             }
         }
     }
+}
+
+async fn read_head(stream: &mut BufReader<TcpStream>) -> String {
+    let mut head = String::new();
+    while !head.ends_with("\r\n\r\n") {
+        assert_ne!(stream.read_line(&mut head).await.unwrap(), 0, "cut off: {head}");
+    }
+    head
 }
 
 impl Reply {

@@ -120,7 +120,6 @@ async fn member_at(app: &App, user: &PageUser, team: &Owner, row: &RowField) -> 
 
 async fn apply(app: &App, user: &PageUser, team: &Owner, action: &TeamAction) -> Result<Notice> {
     let actor = user.actor();
-    let find = async |row: &RowField| member_at(app, user, team, row).await;
     let set_role = async |name: &str, role: TeamRole| {
         let before = app.teams.set_member(actor, team, name, role).await?;
         let text = format!("{} is {} of the team", name.trim(), role.with_article());
@@ -143,9 +142,11 @@ async fn apply(app: &App, user: &PageUser, team: &Owner, action: &TeamAction) ->
                 None => set_role(&name, *role).await,
             }
         }
-        TeamAction::Role { member, role } => set_role(&find(member).await?.name, *role).await,
+        TeamAction::Role { member, role } => {
+            set_role(&member_at(app, user, team, member).await?.name, *role).await
+        }
         TeamAction::Remove(row) => {
-            let Member { user, name, .. } = find(row).await?;
+            let Member { user, name, .. } = member_at(app, user, team, row).await?;
             app.teams.remove_member(actor, team, user).await?;
             Ok(Notice::done(format!(
                 "{name} is out of the team, and their tokens for it are revoked. The links that they made stay."
