@@ -5,10 +5,9 @@ use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
 use crate::limits::throttle::Throttle;
 use crate::machinery::Machinery;
-use crate::model::abuse::{AnonymousMaker, MAX_REASON_CHARS, ReportedLink, TARGET_CHARS};
+use crate::model::abuse::{AnonymousMaker, MAX_REASON_CHARS, ReportedLink, kept_targets};
 use crate::model::link::LinkId;
 use crate::model::link::cached::CachedLink;
-use crate::model::link::target::Target;
 use crate::model::text;
 use crate::pseudonyms::Pseudonyms;
 use crate::store::Store;
@@ -43,7 +42,7 @@ impl Abuse {
             return Err(Error::new(Code::Conflict, detail).at("url"));
         }
         self.report_rate.take(caller.client)?;
-        let target = text::brief(link.target.as_ref().map_or("", Target::as_str), TARGET_CHARS);
+        let target = kept_targets(link.targets());
         self.store
             .add_report(link.id, self.pseudonyms.of_reporter(caller.client), reason, target)
             .await

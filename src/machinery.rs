@@ -3,6 +3,7 @@
 use std::sync::Arc;
 
 use crate::cache::changes::Changes;
+use crate::cache::finder::Finder;
 use crate::cache::links::LinkCache;
 use crate::cache::memory;
 use crate::error::Result;
@@ -17,6 +18,7 @@ pub struct Machinery {
     pub redis: Option<Redis>,
     pub changes: Arc<Changes>,
     pub cache: Arc<LinkCache>,
+    pub finder: Finder,
     pub passwords: Arc<Passwords>,
     pub pseudonyms: Pseudonyms,
     pub metrics: Arc<Metrics>,
@@ -37,6 +39,7 @@ impl Machinery {
             store,
             redis,
             changes,
+            finder: Finder::new(&cache, &metrics),
             cache,
             passwords: Arc::new(Passwords::new()),
             pseudonyms: Pseudonyms::new(key_secret),

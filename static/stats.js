@@ -23,6 +23,12 @@ function nameCountries() {
     const code = label.textContent ?? "";
     if (/^[A-Z]{2}$/.test(code)) label.textContent = names.of(code) ?? code;
   }
+  for (const menu of all("[data-countries]", HTMLSelectElement)) {
+    const chosen = menu.value;
+    const countries = [...menu.options].filter((option) => option.value);
+    menu.append(...countries.sort((a, b) => a.text.localeCompare(b.text)));
+    menu.value = chosen;
+  }
 }
 
 enableChartKeys();

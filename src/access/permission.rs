@@ -16,6 +16,9 @@ pub(super) enum Role {
 pub enum Permission {
     /// Make links while anonymous use is off, and without its rate limit.
     CreateLinksFreely,
+    /// Give a link rules, a split or a fallback. Those can show a checker one page and a victim
+    /// another, so their maker has to be known.
+    SetChoices,
     ReadLinks,
     EditLinks,
     ImportLinks,
@@ -58,6 +61,7 @@ impl Permission {
     pub(super) fn least_role(self) -> Role {
         match self {
             Self::CreateLinksFreely
+            | Self::SetChoices
             | Self::ReadLinks
             | Self::EditLinks
             | Self::ImportLinks
@@ -90,7 +94,7 @@ impl Permission {
     pub(super) fn is_within(self, limits: &TokenLimits) -> bool {
         match (self, self.scope()) {
             (Self::ReachAllLinks | Self::BanLinks, _) if limits.team.is_some() => false,
-            (Self::ReachAllLinks, _) => {
+            (Self::ReachAllLinks | Self::SetChoices, _) => {
                 let of_links = [TokenScope::Create, TokenScope::Read, TokenScope::Write];
                 of_links.into_iter().any(|scope| limits.has_scope(scope))
             }

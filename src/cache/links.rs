@@ -71,16 +71,20 @@ impl LinkCache {
         Some(link)
     }
 
-    pub async fn find(&self, address: &Address, budget: &mut Budget) -> Result<Lookup> {
-        if let Some(link) = self.remembered(address) {
-            return Ok(Lookup::Exact(link));
+    /// What memory says of `address`, a recent miss included. It does not count as a hit.
+    pub fn peek(&self, address: &Address) -> Option<Lookup> {
+        let memory = self.memory.as_ref()?;
+        if let Some(link) = memory.links.get(address) {
+            return Some(Lookup::Exact(link));
         }
-        if let Some((stamp, at, miss)) = self.memory.as_ref().and_then(|m| m.misses.get(address))
-            && at.elapsed() < MISS_LIFE
-            && self.is_fresh(stamp, address)
-        {
+        let (stamp, at, miss) = memory.misses.get(address)?;
+        (at.elapsed() < MISS_LIFE && self.is_fresh(stamp, address)).then_some(miss)
+    }
+
+    pub async fn find(&self, address: &Address, budget: &mut Budget) -> Result<Lookup> {
+        if let Some(known) = self.peek(address) {
             self.metrics.memory_hits.inc();
-            return Ok(miss);
+            return Ok(known);
         }
         let asked_at = Instant::now();
         let (stamp, found) = match self.in_redis(address, budget).await {
@@ -120,13 +124,16 @@ impl LinkCache {
     pub fn prime(&self, link: &Link, stamp: Stamp) -> Pipeline {
         let mut writes = Pipeline::new();
         // Redis gets a copy of the link for each key, so a large link's aliases wait for a visit.
-        let is_small = link.claims.len() * link.url().len() <= PRIMED_BYTES;
+        let bytes = link.url().len() + link.options.other_target_bytes();
+        let is_small = link.claims.len() * bytes <= PRIMED_BYTES;
+        // Only SQL can list the keys beneath one that forwards paths.
+        let redis = self.redis.as_ref().filter(|_| !link.options.forward_path);
         for claim in &link.claims {
             let address = claim.address();
             if let Some(memory) = &self.memory {
                 memory.misses.remove(&address);
             }
-            if let Some(redis) = self.redis.as_ref().filter(|_| is_small || claim.key == link.key) {
+            if let Some(redis) = redis.filter(|_| is_small || claim.key == link.key) {
                 put(redis, &mut writes, &address, stamp, &CachedLink::of(link));
             }
         }

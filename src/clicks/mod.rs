@@ -3,7 +3,7 @@
 //! A redirect adds to a tally in memory and returns. Nothing that could identify a visitor gets
 //! further than this module: no address, no raw user agent, no referrer beyond its host.
 
-mod agent;
+mod agents;
 mod origin;
 pub mod stats;
 mod tally;
@@ -13,21 +13,23 @@ use std::sync::Arc;
 
 use jiff::Timestamp;
 
-pub use self::agent::Agent;
-pub use self::origin::{Country, GeoIp};
+use self::agents::Agents;
+pub use self::origin::GeoIp;
 use self::tally::Tally;
 use self::writer::Writer;
 use crate::access::{EditableLink, Editor};
 use crate::error::Result;
 use crate::machinery::Machinery;
+use crate::model::agent::Agent;
 use crate::model::clicks::{ByDimension, Dimension, QUARTER_SECONDS, UNKNOWN};
+use crate::model::country::Country;
 use crate::model::event::{Event, EventKind};
 use crate::model::link::cached::CachedLink;
 use crate::store::Store;
 
 pub struct Clicks {
     store: Store,
-    agents: agent::Agents,
+    agents: Agents,
     tally: Arc<Tally>,
     writer: Arc<Writer>,
 }
@@ -45,7 +47,7 @@ impl Clicks {
         let Machinery { store, metrics, .. } = machinery;
         let tally = Arc::new(Tally::new(metrics.clicks_dropped.clone()));
         let writer = Arc::new(Writer::new(store.clone(), Arc::clone(&tally)));
-        Self { store: store.clone(), agents: agent::Agents::new(), tally, writer }
+        Self { store: store.clone(), agents: Agents::new(), tally, writer }
     }
 
     /// Starts writing the tally to SQL, and merging it there, in the background.

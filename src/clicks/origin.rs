@@ -7,26 +7,11 @@ use compact_str::CompactString;
 use maxminddb::{LookupResult, Reader, WithinOptions};
 
 use crate::model::clicks::{DIRECT, OTHER};
+use crate::model::country::Country;
 use crate::model::host;
 
 /// Networks searched for a country at start. A database may have millions, which would delay it.
 const SAMPLED_NETWORKS: usize = 10_000;
-
-/// An ISO 3166 code.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub struct Country([u8; 2]);
-
-impl Country {
-    /// Proxies send XX for "unknown".
-    pub fn parse(code: &[u8]) -> Option<Self> {
-        let code = <[u8; 2]>::try_from(code).ok()?.map(|letter| letter.to_ascii_uppercase());
-        (code.iter().all(u8::is_ascii_uppercase) && code != *b"XX").then_some(Self(code))
-    }
-
-    pub fn code(&self) -> &str {
-        std::str::from_utf8(&self.0).unwrap_or_default()
-    }
-}
 
 pub struct GeoIp(Reader<Vec<u8>>);
 

@@ -8,6 +8,7 @@ use crate::cache::changes::Stamp;
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
 use crate::model::link::address::Address;
+use crate::model::link::claim::Claim;
 use crate::model::link::draft::{LinkDraft, NewLink};
 use crate::model::link::{Link, claim};
 use crate::model::owner::{Maker, OwnerId};
@@ -82,6 +83,11 @@ impl Links {
             Some(lock) => lock.finish(&shortened.link.key, writes),
             None => self.cache.write_behind(writes),
         }
+        // Memory may hold a key above this one, which would go on forwarding its path. The link is
+        // stored even if this fails.
+        if shortened.link.claims.iter().any(Claim::is_nested) {
+            let _ = self.changes.catch_up().await;
+        }
         Ok(shortened)
     }
 
@@ -142,6 +148,7 @@ impl Links {
                         return Err(claim::taken(&taken.key, draft.key.as_ref()));
                     }
                 }
+                Inserted::Refused(refusal) => return Err(refusal),
                 Inserted::Retry => {}
             }
         }

@@ -94,7 +94,7 @@ impl Links {
             return Err(Error::invalid("key", detail));
         }
         // An unchanged target is not judged again, so that a blocked link can still be retitled.
-        input.url.take_if(|url| url == link.url());
+        input.url.take_if(|url| url == link.url() || *url == link.typed_url());
         let actor = &caller.actor;
         let mut owner = None;
         if let Some(to) = self.teams.destination(actor, &input.owner).await? {

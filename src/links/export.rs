@@ -18,9 +18,9 @@ impl Links {
         self.store.links_after(after, actor.scope()?, with_past).await
     }
 
-    /// Whether any of those links is banned, or was made by someone other than its owner.
-    pub async fn has_bans_or_makers(&self, actor: &Actor) -> Result<bool> {
-        self.store.has_bans_or_makers(actor.scope()?).await
+    /// Whether any of those links has what the first release could not import.
+    pub async fn has_newer_links(&self, actor: &Actor) -> Result<bool> {
+        self.store.has_newer_links(actor.scope()?).await
     }
 
     /// Whether the database has any link at all.

@@ -8,6 +8,7 @@ use crate::model::account::parse_name;
 use crate::model::host;
 use crate::model::link::address::Address;
 use crate::model::link::cached::Lookup;
+use crate::model::link::key;
 use crate::model::link::target::Target;
 use crate::model::link::{LinkId, label};
 use crate::model::listing::{Filter, Presence, State};
@@ -93,6 +94,11 @@ impl Links {
         let addresses = [address.clone()].into_iter().chain(address.previewed()).collect();
         let mut lookups = self.store.look_up(addresses).await?;
         lookups.retain(|lookup| !matches!(lookup, Lookup::Missing));
+        if lookups.is_empty() && address.key.contains('/') {
+            let path = key::to_path(&address.key).to_string();
+            let forwarder = self.finder.find_path(address.domain, &path).await?;
+            lookups.extend(forwarder.map(|found| Lookup::Exact(found.link)));
+        }
         if let Some(Lookup::Near(near)) = lookups.first() {
             lookups = self.store.look_up([near.clone()].into()).await?;
         }

@@ -1,8 +1,10 @@
 //! A link's fields as a form, a call or a command gives them, and their check against this server.
 
 use super::{Links, key_policy};
+use crate::access::Permission;
 use crate::caller::Caller;
-use crate::error::{Error, Result};
+use crate::error::{Code, Error, Result};
+use crate::model::link::choice::{self, Rule, Variant};
 use crate::model::link::edit::{Patch, SeenLists};
 use crate::model::link::key::Key;
 use crate::model::link::options::OptionsPatch;
@@ -24,12 +26,34 @@ pub struct LinkInput {
     pub aliases: Option<Vec<String>>,
     /// `Some(None)` removes the password. Its hash becomes the patch's `password_hash`.
     pub password: Option<Option<String>>,
+    pub choices: ChoicesInput,
     pub options: OptionsPatch,
     pub seen: SeenLists,
     /// Makes a new link even if the URL has a plain one already.
     pub is_copy: bool,
     /// Also brings back a deleted link.
     pub restores: bool,
+}
+
+/// Where a link leads beside its target. These become the patch's options of the same names.
+#[derive(Debug, Default)]
+pub struct ChoicesInput {
+    pub rules: Option<Vec<Rule<String>>>,
+    pub split: Option<Vec<Variant<String>>>,
+    pub fallback_url: Option<String>,
+}
+
+impl ChoicesInput {
+    /// The name of the first that is given and not empty.
+    fn first_set(&self) -> Option<&'static str> {
+        if self.rules.as_ref().is_some_and(|rules| !rules.is_empty()) {
+            Some("rules")
+        } else if self.split.as_ref().is_some_and(|split| !split.is_empty()) {
+            Some("split")
+        } else {
+            self.fallback_url.as_ref().is_some_and(|url| !url.is_empty()).then_some("fallback_url")
+        }
+    }
 }
 
 impl LinkInput {
@@ -56,7 +80,8 @@ impl Links {
             tags,
             aliases,
             password,
-            options,
+            choices,
+            mut options,
             seen,
             is_copy: _,
             restores,
@@ -69,6 +94,7 @@ impl Links {
             (Some(url), None) => Some(self.check_new_target(caller, &url)?),
             (None, _) => None,
         };
+        self.check_choices(caller, choices, edited, &mut options)?;
         let mut patch = Patch {
             owner: None,
             target,
@@ -90,6 +116,31 @@ impl Links {
         Ok(patch)
     }
 
+    fn check_choices(
+        &self,
+        caller: &Caller,
+        input: ChoicesInput,
+        edited: Option<&Link>,
+        options: &mut OptionsPatch,
+    ) -> Result<()> {
+        if let Some(field) = input.first_set().filter(|_| !caller.actor.may(Permission::SetChoices))
+        {
+            let detail = "Rules, splits and fallbacks need a login or an API token, since they can \
+                          show different visitors different pages.";
+            return Err(Error::new(Code::Forbidden, detail).at(field));
+        }
+        // A target that the link has is not judged again, so that a blocked rule can still be moved.
+        let check = |text: &str| match edited.and_then(|link| link.target_written_as(text)) {
+            Some(held) => Ok(held.clone()),
+            None => self.check_new_target(caller, text),
+        };
+        options.rules = input.rules.map(|rules| choice::parse_rules(rules, check)).transpose()?;
+        options.split = input.split.map(|split| choice::parse_split(split, check)).transpose()?;
+        let fallback = input.fallback_url.map(|url| choice::parse_fallback(&url, check));
+        options.fallback_url = fallback.transpose()?;
+        Ok(())
+    }
+
     /// A target that this server may link to, and that is no plain slip.
     pub fn check_new_target(&self, caller: &Caller, text: &str) -> Result<Target> {
         let target = self.check_target(caller, text);
@@ -104,7 +155,7 @@ impl Links {
             Err(refusal) => refusal,
         };
         let Ok(target) = self.check_target(caller, text) else { return Err(refusal) };
-        let is_known = link.target.as_ref() == Some(&target)
+        let is_known = link.targets().any(|held| *held == target)
             || self.store.had_target(link.id, target.clone()).await?;
         if is_known { Ok(target) } else { Err(refusal) }
     }

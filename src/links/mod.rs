@@ -21,6 +21,7 @@ use std::sync::Arc;
 
 use crate::access::Actor;
 use crate::cache::changes::Changes;
+use crate::cache::finder::Finder;
 use crate::cache::links::LinkCache;
 use crate::error::Result;
 use crate::ids::Ids;
@@ -48,6 +49,7 @@ pub struct Links {
     store: Store,
     changes: Arc<Changes>,
     cache: Arc<LinkCache>,
+    finder: Finder,
     locks: Option<UrlLocks>,
     passwords: Arc<Passwords>,
     ids: Arc<Ids>,
@@ -79,6 +81,7 @@ impl Links {
             store: machinery.store.clone(),
             changes: Arc::clone(&machinery.changes),
             cache: Arc::clone(&machinery.cache),
+            finder: machinery.finder.clone(),
             locks: machinery.redis.clone().map(lock_in),
             passwords: Arc::clone(&machinery.passwords),
             ids,
@@ -101,5 +104,6 @@ impl Links {
 
 /// An ordinary link is 1. Everyone's creates wait for the group under way, so it must stay quick.
 fn weight_in_group(new: &NewLink) -> usize {
-    new.draft.claims.len() + new.draft.url().len() / 2048 + new.draft.tags.len() / 4
+    let bytes = new.draft.url().len() + new.draft.options.other_target_bytes();
+    new.draft.claims.len() + bytes / 2048 + new.draft.tags.len() / 4
 }

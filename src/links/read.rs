@@ -2,11 +2,14 @@
 //! that does not exist.
 
 use super::Links;
-use crate::access::{EditableLink, Permission, ReadableLink};
+use crate::access::{Actor, EditableLink, Permission, ReadableLink};
 use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::model::link::address::Address;
-use crate::model::link::{Link, LinkId};
+use crate::model::link::key::Key;
+use crate::model::link::{Link, LinkId, similar};
+
+const OWNERS_COMPARED: usize = 20;
 
 /// How a caller names a link.
 #[derive(Debug, Clone, Copy)]
@@ -27,6 +30,17 @@ impl Links {
     pub async fn get_editable(&self, caller: &Caller, wanted: LinkRef<'_>) -> Result<EditableLink> {
         caller.actor.require(Permission::EditLinks)?;
         caller.actor.editable(self.find(caller, wanted).await?)
+    }
+
+    /// The keys of the actor and their teams that they may have meant by one that does not exist.
+    pub async fn similar_keys(&self, actor: &Actor, asked: &Address) -> Result<Vec<Key>> {
+        actor.require(Permission::ReadLinks)?;
+        let owners: Vec<_> =
+            actor.known_owners().take(OWNERS_COMPARED).map(|owner| owner.id).collect();
+        if owners.is_empty() || asked.key.chars().count() > similar::MAX_ASKED_CHARS {
+            return Ok(Vec::new());
+        }
+        Ok(similar::closest(&asked.key, self.store.keys_to_compare(owners, asked.clone()).await?))
     }
 
     async fn find(&self, caller: &Caller, wanted: LinkRef<'_>) -> Result<Link> {

@@ -12,7 +12,8 @@ use crate::model::link::cached::CachedLink;
 use crate::model::link::{Link, claim};
 use crate::model::listing::Ranking;
 use crate::model::site::DomainId;
-use crate::model::visit::{self, Decision, Visitor};
+use crate::model::visit::{self, Decision};
+use crate::model::visitor::Visitor;
 
 const MAX_RANKED: u32 = 1000;
 
@@ -39,7 +40,9 @@ impl Links {
         let link = CachedLink::of(&link);
         match visit::decide(&link, &self.site.peek(), &Visitor::default(), Timestamp::now()) {
             Decision::Redirect(redirect) => Ok(Expanded { url: redirect.to.into(), title: None }),
-            Decision::Closed(why) => Err(Error::not_found(Error::from(why).detail)),
+            Decision::Closed(why) | Decision::Fallback { why, .. } => {
+                Err(Error::not_found(Error::from(why).detail))
+            }
             Decision::Gate(_) => Err(Error::new(
                 Code::Forbidden,
                 "This link has a password or a click cap, so only its owner sees its target.",

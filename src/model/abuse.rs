@@ -2,23 +2,42 @@
 
 use std::time::Duration;
 
+use foldhash::HashSet;
 use jiff::Timestamp;
 
 use super::link::Link;
+use super::link::target::Target;
 use super::owner::Pseudonym;
+use super::text;
 
 pub const MAKERS_KEPT_DAYS: u64 = 30;
 pub const MAKERS_KEPT_FOR: Duration = Duration::from_secs(MAKERS_KEPT_DAYS * 86_400);
 pub const MAX_REASON_CHARS: usize = 1000;
-pub const TARGET_CHARS: usize = 1000;
+const TARGET_CHARS: usize = 1000;
+/// Of a link with more hosts, a report keeps only the first.
+const KEPT_TARGETS: usize = 8;
 
 #[derive(Debug, Clone)]
 pub struct AbuseReport {
     pub id: i64,
     pub reason: String,
-    /// The start of where the link led at the time.
+    /// Where the link led at the time, as `kept_targets` writes it.
     pub target: String,
     pub at: Timestamp,
+}
+
+/// The start of the first target on each host, since an admin blocks hosts.
+pub fn brief_targets<'a>(targets: impl Iterator<Item = &'a Target>) -> Vec<String> {
+    let mut hosts = HashSet::default();
+    let firsts = targets.filter(|target| hosts.insert(target.host()));
+    firsts.map(|target| text::brief(target.as_str(), TARGET_CHARS)).collect()
+}
+
+/// One a line.
+pub fn kept_targets<'a>(targets: impl Iterator<Item = &'a Target>) -> String {
+    let mut kept = brief_targets(targets);
+    kept.truncate(KEPT_TARGETS);
+    kept.join("\n")
 }
 
 #[derive(Debug)]

@@ -10,6 +10,7 @@ use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
 use strum::{EnumCount, IntoStaticStr, VariantArray};
 
+pub use super::agent::{OTHER, UNKNOWN};
 use super::link::LinkId;
 use super::link::options::MAX_CLICKS;
 use super::owner::OwnerId;
@@ -19,8 +20,6 @@ pub const QUARTER_SECONDS: i64 = 900;
 pub const QUARTERS_A_DAY: i64 = 96;
 pub const LINKS_A_SHARD: i64 = 1024;
 
-pub const OTHER: &str = "other";
-pub const UNKNOWN: &str = "unknown";
 pub const DIRECT: &str = "direct";
 
 /// What clicks are broken down by. The order is stored.

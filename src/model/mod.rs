@@ -2,10 +2,12 @@
 
 pub mod abuse;
 pub mod account;
+pub mod agent;
 pub mod base;
 pub mod brand;
 pub mod clicks;
 pub mod color;
+pub mod country;
 pub mod credential;
 pub mod event;
 pub mod host;
@@ -23,6 +25,7 @@ pub mod text;
 pub mod time;
 pub mod token;
 pub mod visit;
+pub mod visitor;
 
 /// Property tests run from a fixed seed, so that a failure repeats.
 #[cfg(test)]

@@ -41,10 +41,14 @@ impl Words {
     pub fn of(link: &Link) -> Self {
         let url = readable(link.url());
         let keys = link.claims.iter().filter(|claim| !claim.retired).map(|claim| &*claim.key);
-        let parts: Vec<&str> =
-            link.title.as_deref().into_iter().chain(keys).chain([&*url]).collect();
+        let others: Vec<_> =
+            link.options.other_targets().map(|url| readable(url.as_str())).collect();
+        let mut parts: Vec<&str> = others.iter().map(AsRef::as_ref).collect();
+        parts.extend(link.title.as_deref().into_iter().chain(keys).chain([&*url]));
+        // The other targets get room of their own, so that each host can be found.
+        let most_bytes = SEARCHED_BYTES + link.options.other_target_bytes();
         let text = parts.join(" ");
-        let strict = list(split(&fold(&text)).map(shortened), SEARCHED_BYTES);
+        let strict = list(split(&fold(&text)).map(shortened), most_bytes);
         if text.is_ascii() && !text.contains(APOSTROPHES) {
             return Self { strict, loose: String::new() };
         }
@@ -59,7 +63,7 @@ impl Words {
         }
         let words = spellings.iter().flat_map(|spelling| loose_words(spelling));
         // Pairs take twice the room of their text.
-        let loose = list(words, 2 * SEARCHED_BYTES);
+        let loose = list(words, 2 * most_bytes);
         Self { loose: if loose == strict { String::new() } else { loose }, strict }
     }
 }

@@ -130,10 +130,15 @@ impl Site {
 
     /// The blocked host that `target` falls under.
     pub fn block_on(&self, target: &Target) -> Option<&str> {
+        self.block_over(&lower_case(target.host()?))
+    }
+
+    /// The same for the first of a link's `targets` that is blocked.
+    pub fn block_on_any<'a>(&self, mut targets: impl Iterator<Item = &'a Target>) -> Option<&str> {
         if self.blocks.is_empty() {
             return None;
         }
-        self.block_over(&lower_case(target.host()?))
+        targets.find_map(|target| self.block_on(target))
     }
 
     /// The same for a host name in lower case.

@@ -65,6 +65,14 @@ pub fn links(count: usize) -> String {
     counted(grouped(count), "link")
 }
 
+/// "a", "a or b", "a, b or c".
+pub fn alternatives(names: Vec<&str>) -> String {
+    match names.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} or {last}", others.join(", ")),
+        _ => names.concat(),
+    }
+}
+
 /// A CSV cell that a spreadsheet will not take for a formula. An apostrophe in front makes it
 /// text. One that was there already gets another, so that removing the first gives the original.
 pub fn spreadsheet_cell(text: &str) -> Cow<'_, str> {

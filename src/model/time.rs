@@ -14,6 +14,15 @@ pub fn now() -> Timestamp {
     from_millis(Timestamp::now().as_millisecond())
 }
 
+/// A time as the API takes it.
+pub fn parse(text: &str, field: &'static str) -> Result<Timestamp> {
+    let time = text.parse::<Timestamp>().ok().filter(|time| time.as_second() >= 0);
+    time.ok_or_else(|| {
+        let wanted = "a time from 1970 on with its zone, like 2027-03-04T10:20:30Z";
+        Error::invalid(field, format!("{field} needs {wanted}, not {}.", quoted(text)))
+    })
+}
+
 /// `time` to the millisecond that is stored.
 pub fn storable(time: Option<Timestamp>, field: &'static str) -> Result<Option<Timestamp>> {
     match time {

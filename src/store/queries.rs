@@ -5,13 +5,14 @@
 use std::ops::Range;
 use std::sync::Arc;
 
+use foldhash::HashMap;
 use jiff::Timestamp;
 
 use super::records::*;
 use super::transaction::Mode;
 use super::{Backend, Store, postgres, sqlite};
 use crate::access::{EditableId, Editor, Scope};
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::model::abuse::{AnonymousMaker, ReportedLink};
 use crate::model::account::{Identity, User, UserDraft, UserId};
 use crate::model::brand::Brand;
@@ -25,7 +26,9 @@ use crate::model::link::cached::Lookup;
 use crate::model::link::claim::Claim;
 use crate::model::link::draft::NewLink;
 use crate::model::link::edit::Edit;
+use crate::model::link::key::Key;
 use crate::model::link::lookalike::HeldKeys;
+use crate::model::link::path_claims::PathClaims;
 use crate::model::link::target::Target;
 use crate::model::link::{Link, LinkId, Ownership};
 use crate::model::listing::{Filter, Listing, Ranking};
@@ -66,6 +69,8 @@ queries! {
     Read lookup::look_up(addresses: Arc<[Address]>) -> Vec<Lookup>;
     Write insert::insert_links(links: Arc<[NewLink]>) -> Vec<Inserted>;
     Read claims::held_keys_like(wanted: Arc<[Claim]>) -> HeldKeys;
+    Report path_claims::path_refusals(wanted: Arc<[PathClaims]>) -> HashMap<LinkId, Error>;
+    Report similar::keys_to_compare(owners: Vec<OwnerId>, asked: Address) -> Vec<Key>;
     Read skeletons::keys_lacking_skeleton() -> Vec<Address>;
     Bulk skeletons::fill_skeletons(addresses: Arc<[Address]>) -> ();
     Read links::has_links() -> bool;
@@ -95,7 +100,7 @@ queries! {
     Bulk words::fill_loose_words(ids: Vec<LinkId>) -> ();
     Report archive::links_after(after: Option<LinkId>, scope: Scope, with_past: bool) -> Vec<ExportedLink>;
 
-    Report archive::has_bans_or_makers(scope: Scope) -> bool;
+    Report archive::has_newer_links(scope: Scope) -> bool;
     Bulk imports::begin_import(user: UserId, owner: OwnerId, file_name: String, author: Author) -> ImportId;
     Bulk imports::import_links(id: ImportId, links: Arc<[NewLink]>) -> Vec<Inserted>;
     Bulk imports::keep_row_hashes(hashes: Arc<[String]>) -> ();

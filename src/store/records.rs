@@ -6,6 +6,7 @@ use std::time::Instant;
 use jiff::Timestamp;
 
 use crate::access::Scope;
+use crate::error::Error;
 use crate::model::account::{User, UserId};
 use crate::model::clicks::Counts;
 use crate::model::credential::Credential;
@@ -82,6 +83,8 @@ pub enum Inserted {
     /// Another link has this URL hash.
     Existing(Box<Link>),
     KeyTaken(Address),
+    /// It clashes with the paths that a key forwards.
+    Refused(Error),
     /// Another row of the same batch had this URL hash, but was removed because its key was
     /// taken. The hash is free now, so the next try can have it.
     Retry,

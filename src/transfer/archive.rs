@@ -6,19 +6,23 @@
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
+use crate::error::Result;
 use crate::model::account::Identity;
 use crate::model::clicks::Breakdown;
 use crate::model::id::Counters;
 use crate::model::link::ban::Ban;
+use crate::model::link::choice::{self, Rule, Variant};
 use crate::model::link::claim::Origin;
 use crate::model::link::options::{Options, RedirectStatus, is_default};
+use crate::model::link::target::Target;
 use crate::model::site::DomainSettings;
 use crate::model::team::TeamRole;
 use crate::model::token::TokenScope;
 
 /// Of an export that holds nothing but what the first release reads.
 pub const FIRST_VERSION: u32 = 1;
-/// Adds the brand, teams, identities, tokens' limits, bans, and makers other than the owner.
+/// Adds the brand, teams, identities, tokens' limits, bans, makers other than the owner, rules,
+/// splits, forwarded paths and fallbacks.
 pub const VERSION: u32 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -164,6 +168,14 @@ pub struct LinkRecord {
     #[serde(skip_serializing_if = "is_default")]
     pub disabled: bool,
     #[serde(skip_serializing_if = "is_default")]
+    pub rules: Vec<Rule<String>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub split: Vec<Variant<String>>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub forward_path: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub fallback_url: String,
+    #[serde(skip_serializing_if = "is_default")]
     pub ban: Option<Box<Ban>>,
     #[serde(skip_serializing_if = "is_default")]
     pub deleted_at: Option<Timestamp>,
@@ -249,6 +261,10 @@ impl LinkRecord {
             password_hash,
             forward_query,
             disabled,
+            rules,
+            split,
+            forward_path,
+            fallback_url,
             ban,
             unknown,
         } = options;
@@ -261,15 +277,19 @@ impl LinkRecord {
             password_hash,
             forward_query,
             disabled,
+            rules: rules.iter().map(Rule::to_input).collect(),
+            split: split.iter().map(Variant::to_input).collect(),
+            forward_path,
+            fallback_url: fallback_url.map(|url| url.to_string()).unwrap_or_default(),
             ban,
             unknown_options: unknown,
             ..Self::default()
         }
     }
 
-    /// The options as the file has them, unchecked.
-    pub fn options(&self) -> Options {
-        Options {
+    /// The options, if they are within their limits. `check_url` judges each of their targets.
+    pub fn options(&self, check_url: impl Fn(&str) -> Result<Target>) -> Result<Options> {
+        let options = Options {
             redirect_status: self.redirect_status,
             starts_at: self.starts_at,
             expires_at: self.expires_at,
@@ -277,9 +297,14 @@ impl LinkRecord {
             password_hash: self.password_hash.clone(),
             forward_query: self.forward_query,
             disabled: self.disabled || self.ban.is_some(),
+            rules: choice::parse_rules(self.rules.clone(), &check_url)?,
+            split: choice::parse_split(self.split.clone(), &check_url)?,
+            forward_path: self.forward_path,
+            fallback_url: choice::parse_fallback(&self.fallback_url, &check_url)?,
             ban: self.ban.clone(),
             unknown: serde_json::Map::new(),
-        }
+        };
+        options.checked()
     }
 
     /// The host of each of its keys; empty where the file names none.

@@ -219,7 +219,7 @@ impl Export {
             lines.extend((*brand != Brand::default()).then(|| Line::Brand(brand_record(brand))));
         }
         let is_newer = lines.iter().any(Line::is_newer)
-            || self.transfer.links.has_bans_or_makers(&self.actor).await?;
+            || self.transfer.links.has_newer_links(&self.actor).await?;
         let version = if is_newer { VERSION } else { FIRST_VERSION };
         lines.insert(0, Line::Snowlink { version, exported_at: Some(Timestamp::now()) });
         Ok(lines)

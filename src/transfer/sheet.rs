@@ -3,6 +3,7 @@
 //! Every cell goes through `text::spreadsheet_cell`, so none becomes a formula.
 
 use jiff::Timestamp;
+use serde::Serialize;
 
 use crate::error::{Error, Result};
 use crate::model::base::Base;
@@ -13,7 +14,7 @@ use crate::model::owner::Names;
 use crate::model::site::Site;
 use crate::model::text;
 
-const COLUMNS: [&str; 22] = [
+const COLUMNS: [&str; 26] = [
     "key",
     "short_url",
     "url",
@@ -36,6 +37,10 @@ const COLUMNS: [&str; 22] = [
     "team",
     "created_by",
     "ban_reason",
+    "rules",
+    "split",
+    "forward_path",
+    "fallback_url",
 ];
 
 pub const KEY_TABLE_HEADER: &[u8] = b"url,short_url\n";
@@ -65,6 +70,10 @@ pub fn rows<'a>(
             password_hash,
             forward_query,
             disabled,
+            rules,
+            split,
+            forward_path,
+            fallback_url,
             ban: _,
             unknown: _,
         } = &link.options;
@@ -91,8 +100,17 @@ pub fn rows<'a>(
             names.team(link.owner).unwrap_or_default().into(),
             names.maker(link.maker).unwrap_or_default().into(),
             link.options.ban_reason().unwrap_or_default().into(),
+            json_list(rules),
+            json_list(split),
+            forward_path.to_string(),
+            fallback_url.as_ref().map(ToString::to_string).unwrap_or_default(),
         ]
     }))
+}
+
+/// As the API writes it, but empty for none.
+fn json_list(items: &[impl Serialize]) -> String {
+    if items.is_empty() { String::new() } else { serde_json::json!(items).to_string() }
 }
 
 pub fn key_table_row(url: &str, short_url: &str) -> Result<Vec<u8>> {

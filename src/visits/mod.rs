@@ -12,15 +12,18 @@ use quick_cache::unsync::Cache;
 
 use self::caps::Caps;
 use crate::cache::changes::Changes;
-use crate::cache::links::LinkCache;
+use crate::cache::finder::Finder;
+pub use crate::cache::finder::Found;
 use crate::error::{Code, Error, Result};
 use crate::machinery::Machinery;
 use crate::model::link::address::Address;
-use crate::model::link::cached::{CachedLink, Lookup};
+use crate::model::link::cached::CachedLink;
 use crate::model::repeat::{REPEATS_FOR, ReceiptId};
-use crate::model::visit::{self, Closed, Decision, Gate, Visitor};
+use crate::model::site::DomainId;
+use crate::model::visit::{self, Decision, Gate};
+use crate::model::visitor::Visitor;
 use crate::passwords::Passwords;
-use crate::redis::budget::Budget;
+use crate::pseudonyms::Pseudonyms;
 use crate::store::records::ClickUse;
 
 const REMEMBERED_FORMS: usize = 4096;
@@ -28,18 +31,11 @@ const REMEMBERED_FORMS: usize = 4096;
 pub struct Visits {
     caps: Caps,
     changes: Arc<Changes>,
-    cache: Arc<LinkCache>,
+    finder: Finder,
+    pseudonyms: Pseudonyms,
     passwords: Arc<Passwords>,
     /// When the latest password forms were let through.
     passed: Mutex<Cache<ReceiptId, Instant>>,
-}
-
-pub struct Found {
-    pub link: Arc<CachedLink>,
-    /// The key as it is stored, which the visitor may have misspelt.
-    pub address: Address,
-    /// The visitor added a `+` to look without going.
-    pub is_preview: bool,
 }
 
 /// What a visitor means to do.
@@ -67,35 +63,35 @@ impl Visits {
         Self {
             caps: Caps::new(machinery),
             changes: Arc::clone(&machinery.changes),
-            cache: Arc::clone(&machinery.cache),
+            finder: machinery.finder.clone(),
+            pseudonyms: machinery.pseudonyms.clone(),
             passwords: Arc::clone(&machinery.passwords),
             passed: Mutex::new(Cache::new(REMEMBERED_FORMS)),
         }
     }
 
-    /// The link with exactly this key, if memory has it.
-    pub fn remembered(&self, address: &Address) -> Option<Arc<CachedLink>> {
-        self.cache.remembered(address)
+    /// The link and the rest of `path`, if memory alone can tell.
+    pub fn remembered<'p>(
+        &self,
+        domain: DomainId,
+        path: &'p str,
+    ) -> Option<(Arc<CachedLink>, &'p str)> {
+        self.finder.remembered(domain, path)
     }
 
-    /// The exact key always wins, as a tombstone too, and over the preview's `+`.
-    pub async fn find(&self, mut address: Address) -> Result<Option<Found>> {
-        let mut budget = Budget::new();
-        let mut lookup = self.cache.find(&address, &mut budget).await?;
-        let mut is_preview = false;
-        if let (Lookup::Missing, Some(previewed)) = (&lookup, address.previewed()) {
-            address = previewed;
-            is_preview = true;
-            lookup = self.cache.find(&address, &mut budget).await?;
-        }
-        if let Lookup::Near(near) = lookup {
-            address = near;
-            lookup = self.cache.find(&address, &mut budget).await?;
-        }
-        Ok(match lookup {
-            Lookup::Exact(link) => Some(Found { link, address, is_preview }),
-            Lookup::Near(_) | Lookup::Missing => None,
-        })
+    /// The link with this key, or with one that the visitor most likely means.
+    pub async fn find(&self, address: Address) -> Result<Option<Found>> {
+        self.finder.find(address).await
+    }
+
+    /// The same for a percent-encoded path without its first slash, which a key may also forward.
+    pub async fn find_path(&self, domain: DomainId, path: &str) -> Result<Option<Found>> {
+        self.finder.find_path(domain, path).await
+    }
+
+    /// Where a visitor falls in the split of `link`.
+    pub fn bucket(&self, link: &CachedLink, client: IpAddr, user_agent: &[u8]) -> u8 {
+        self.pseudonyms.bucket(link.id, client, user_agent)
     }
 
     /// The decision as far as it can be made without I/O.
@@ -113,7 +109,7 @@ impl Visits {
     pub async fn visit<'l>(
         &self,
         link: &'l CachedLink,
-        query: &str,
+        mut visitor: Visitor<'_>,
         intent: Intent<'_>,
         now: Timestamp,
     ) -> Result<Visit<'l>> {
@@ -121,7 +117,6 @@ impl Visits {
             Intent::Confirm { receipt, .. } => receipt,
             Intent::Look | Intent::Go => None,
         };
-        let mut visitor = Visitor { query, gave_password: false, used_click: false };
         let mut is_repeat = false;
         let decision = loop {
             match (self.decide(link, &visitor, now), intent) {
@@ -131,13 +126,15 @@ impl Visits {
                 }
                 (Decision::Gate(Gate::ClickCap), Intent::Go | Intent::Confirm { .. }) => {
                     match Box::pin(self.caps.use_click(link, receipt)).await? {
-                        ClickUse::UsedUp(_) => break Decision::Closed(Closed::UsedUp),
-                        outcome => is_repeat = outcome == ClickUse::Repeated,
+                        ClickUse::UsedUp(_) => visitor.found_used_up = true,
+                        outcome => {
+                            visitor.used_click = true;
+                            is_repeat = outcome == ClickUse::Repeated;
+                        }
                     }
-                    visitor.used_click = true;
                 }
                 (Decision::Gate(_), _) if Box::pin(self.caps.is_used_up(link)).await? => {
-                    break Decision::Closed(Closed::UsedUp);
+                    visitor.found_used_up = true;
                 }
                 (decision, _) => break decision,
             }

@@ -51,6 +51,7 @@ pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
         include_str!("../../static/public.css"),
         include_str!("../../static/list.css"),
         include_str!("../../static/editor.css"),
+        include_str!("../../static/rules.css"),
         include_str!("../../static/stats.css"),
         include_str!("../../static/settings.css"),
         include_str!("../../static/print.css"),

@@ -107,7 +107,7 @@ pub fn redirect(status: StatusCode, url: &str, cache_control: HeaderValue) -> Re
     Ok(response)
 }
 
-/// A domain's redirect for its root or its unknown keys. It may change, and so is never a 301.
-pub fn domain_redirect(url: &str) -> Result<HttpResponse> {
+/// To a link's fallback, or from a domain's root or unknown keys. It may change, and so is never a 301.
+pub fn temporary_redirect(url: &str) -> Result<HttpResponse> {
     redirect(StatusCode::FOUND, url, NO_STORE)
 }

@@ -121,6 +121,29 @@ async fn furnish(deployment: &mut Deployment, admin: &Client) {
     within(5, "the clicks", async || admin.link("spring").await["clicks"] == total).await;
 }
 
+async fn rules(pages: &mut Auditor, admin: &Client) {
+    let url = |path: &str| format!("{}{path}", admin.url);
+    pages.open("no-rules", &url("/-/links/1/rules")).await;
+    let choices = json!({
+        "rules": [
+            {"when": {"system": ["iOS"]}, "url": "https://apps.example.com/app/id123456789"},
+            {"when": {"country": ["DE", "AT"], "language": ["de"]}, "url": "https://example.de/"},
+            {"when": {"system": ["iOS"], "query": {"ref": "poster"}}, "url": "https://example.com/p"},
+        ],
+        "split": [{"url": "https://example.com/2027/spring-sale-b", "percent": 30}],
+        "fallback_url": "https://example.com/offers",
+    });
+    admin.patch("spring", choices).await.is(200);
+    pages
+        .open("rules", &url("/-/links/1/rules?test_device=Mac&test_country=AT&test_language=de"))
+        .await;
+    pages.browser.press("Change").await;
+    pages.browser.click("#split summary").await;
+    pages.audit("rule-form").await;
+    pages.open("preview-of-rules", &url("/spring+")).await;
+    pages.open("missing-for-user", &url("/sprnig")).await;
+}
+
 async fn teams_and_takedowns(pages: &mut Auditor, deployment: &Deployment, admin: &Client) {
     let url = |path: &str| format!("{}{path}", admin.url);
     pages.open("no-teams", &url("/-/teams")).await;
@@ -156,6 +179,7 @@ async fn teams_and_takedowns(pages: &mut Auditor, deployment: &Deployment, admin
 
     pages.browser.page.delete_all_cookies().await.unwrap();
     pages.browser.log_in(&admin.url, "writer").await;
+    pages.open("viewer-rules", &url("/-/links/1/rules")).await;
     pages.open("viewer-link", &url("/-/links/1")).await;
     pages.browser.press("Links").await;
     pages.browser.click(".switch summary").await;
@@ -254,6 +278,7 @@ async fn every_page_is_accessible_and_fits_its_screen() {
     ] {
         pages.open(name, &url(path)).await;
     }
+    rules(&mut pages, &admin).await;
     teams_and_takedowns(&mut pages, &deployment, &admin.with_session(session.cookie()).await).await;
     pages.open("import", &url("/-/import")).await;
     let file = deployment.path("links.csv");

@@ -15,6 +15,7 @@ mod bans;
 mod brand;
 mod browser;
 mod bulk;
+mod choices;
 mod cli;
 mod clicks;
 mod create;

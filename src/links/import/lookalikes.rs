@@ -32,7 +32,11 @@ impl OnLookalike {
 
     /// What the insert checks once more, since a look-alike may be made just before it.
     pub fn key_check(self, draft: &LinkDraft) -> KeyCheck {
-        if self == Self::Refuse && draft.key.is_some() { KeyCheck::All } else { KeyCheck::Skip }
+        match self {
+            Self::Refuse if draft.key.is_some() => KeyCheck::All,
+            Self::Refuse | Self::Warn => KeyCheck::Paths,
+            Self::Ignore => KeyCheck::Skip,
+        }
     }
 
     /// Those keys of `drafts` that are to be refused, or warned of.

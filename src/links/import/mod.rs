@@ -13,7 +13,7 @@ pub mod undo;
 
 use std::sync::Arc;
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 use futures_util::future::try_join_all;
 
 use self::claimed::Claimed;
@@ -26,10 +26,11 @@ use super::{Links, key_policy};
 use crate::access::Actor;
 use crate::error::Result;
 use crate::model::import::{ImportId, Position};
-use crate::model::link::ImportTrace;
 use crate::model::link::address::Address;
 use crate::model::link::claim::{Claim, Origin};
 use crate::model::link::draft::{LinkDraft, NewLink};
+use crate::model::link::path_claims::PathClaims;
+use crate::model::link::{ImportTrace, LinkId};
 use crate::redis::budget::Budget;
 use crate::store::records::Inserted;
 
@@ -239,18 +240,35 @@ impl Importer<'_> {
             };
             match outcome {
                 Some(outcome) => self.settled.push((row.position, outcome)),
-                None if dry_run => {
-                    self.settled.push((row.position, self.created(&row.new.draft, row.is_keyless)))
-                }
                 None => fresh.push(row),
             }
         }
-        self.insert(fresh, round).await
+        if dry_run { self.pretend_to_insert(fresh).await } else { self.insert(fresh, round).await }
+    }
+
+    async fn pretend_to_insert(&mut self, rows: Vec<OpenRow>) -> Result<()> {
+        // No stored link has a negative number.
+        let numbered = || (1..).map(|number| LinkId(-number)).zip(&rows);
+        let paths: Arc<[_]> =
+            numbered().filter_map(|(id, row)| PathClaims::of_new(id, &row.new)).collect();
+        let mut refusals = HashMap::default();
+        if !paths.is_empty() {
+            refusals = self.links.store.path_refusals(paths).await?;
+        }
+        for (id, row) in numbered() {
+            let created = || self.created(&row.new.draft, row.is_keyless);
+            let outcome = refusals.remove(&id).map_or_else(created, RowOutcome::Refused);
+            self.settled.push((row.position, outcome));
+        }
+        Ok(())
     }
 
     async fn insert(&mut self, mut rows: Vec<OpenRow>, round: u32) -> Result<()> {
         let Some(id) = self.id.filter(|_| !rows.is_empty()) else { return Ok(()) };
-        let takes_keys_back = rows.iter().any(|row| row.new.takes_keys_back);
+        // The caches may hold such keys as gone, or hold the keys above them.
+        let outdates_caches = rows.iter().any(|row| {
+            row.new.takes_keys_back || row.new.draft.claims.iter().any(Claim::is_nested)
+        });
         let drawn = self.draw_keys(&mut rows, round).await;
         let labels: Vec<_> = rows.iter().map(|row| (row.position, row.is_keyless)).collect();
         let part_size = self.pace.transaction_rows(rows.len());
@@ -273,6 +291,9 @@ impl Importer<'_> {
                 Some(Inserted::Created(_)) => {
                     self.settled.push((position, self.created(&new.draft, is_keyless)));
                 }
+                Some(Inserted::Refused(refusal)) => {
+                    self.settled.push((position, RowOutcome::Refused(refusal.clone())));
+                }
                 lost => {
                     let new = for_next_try(new.clone(), is_keyless, lost);
                     self.open.push(OpenRow { position, is_keyless, new });
@@ -281,8 +302,7 @@ impl Importer<'_> {
         }
         self.open.sort_by_key(|row| row.position);
         inserted?;
-        // The caches may hold those keys as gone.
-        if takes_keys_back { self.links.changes.catch_up().await } else { Ok(()) }
+        if outdates_caches { self.links.changes.catch_up().await } else { Ok(()) }
     }
 
     fn created(&self, draft: &LinkDraft, is_keyless: bool) -> RowOutcome {

@@ -5,6 +5,8 @@ use std::sync::{Arc, LazyLock};
 use serde::{Deserialize, Serialize};
 
 use super::address::Address;
+use super::beneath::KeysBeneath;
+use super::choice::{Rule, Variant};
 use super::options::Options;
 use super::target::Target;
 use super::{Link, LinkId};
@@ -12,7 +14,7 @@ use crate::model::owner::OwnerId;
 
 /// Part of the Redis key of a serialised `CachedLink`, so that no node reads a value of
 /// another shape. Raise it when the shape changes; a new option is no such change.
-pub const FORMAT: u32 = 2;
+pub const FORMAT: u32 = 3;
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
 pub struct CachedLink {
@@ -22,13 +24,22 @@ pub struct CachedLink {
     pub target: Option<Target>,
     /// Most links have none, which keeps their cache entries small.
     #[serde(skip_serializing_if = "Option::is_none")]
-    options: Option<Box<Options>>,
+    details: Option<Box<Details>>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+struct Details {
+    options: Options,
+    /// For a key that forwards paths, unless it has too many beneath it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    beneath: Option<KeysBeneath>,
 }
 
 impl CachedLink {
     pub fn new(id: LinkId, owner: OwnerId, target: Option<Target>, options: Options) -> Self {
-        let options = (options != Options::default()).then(|| Box::new(options));
-        Self { id, owner, target, options }
+        let has_options = options != Options::default();
+        let details = has_options.then(|| Box::new(Details { options, beneath: None }));
+        Self { id, owner, target, details }
     }
 
     pub fn of(link: &Link) -> Self {
@@ -38,18 +49,41 @@ impl CachedLink {
 
     pub fn options(&self) -> &Options {
         static NONE: LazyLock<Options> = LazyLock::new(Options::default);
-        self.options.as_deref().unwrap_or_else(|| &NONE)
+        self.details.as_ref().map_or_else(|| &*NONE, |details| &details.options)
+    }
+
+    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+        self.target.iter().chain(self.options().other_targets())
+    }
+
+    pub fn beneath(&self) -> Option<&KeysBeneath> {
+        self.details.as_ref()?.beneath.as_ref()
+    }
+
+    pub fn set_beneath(&mut self, beneath: Option<KeysBeneath>) {
+        if let Some(details) = &mut self.details {
+            details.beneath = beneath;
+        }
     }
 
     /// Roughly the heap that it takes.
     pub fn bytes(&self) -> usize {
         let target = self.target.as_ref().map_or(0, |target| target.as_str().len());
-        let options = self.options.as_ref().map_or(0, |options| {
-            size_of::<Options>()
-                + options.password_hash.as_ref().map_or(0, String::len)
-                + options.ban_reason().map_or(0, str::len)
-        });
-        size_of::<Self>() + target + options
+        size_of::<Self>() + target + self.details.as_deref().map_or(0, Details::bytes)
+    }
+}
+
+impl Details {
+    fn bytes(&self) -> usize {
+        let Self { options, beneath } = self;
+        size_of::<Self>()
+            + options.password_hash.as_ref().map_or(0, String::len)
+            + options.ban_reason().map_or(0, str::len)
+            + options.other_target_bytes()
+            + options.rules.capacity() * size_of::<Rule>()
+            + options.rules.iter().map(|rule| rule.when.bytes()).sum::<usize>()
+            + options.split.capacity() * size_of::<Variant>()
+            + beneath.as_ref().map_or(0, KeysBeneath::bytes)
     }
 }
 
@@ -71,9 +105,9 @@ mod tests {
         let target = Target::parse("https://example.com/", &[]).ok();
         let options = Options { disabled: true, ..Options::default() };
         let shape = serde_json::json!({
-            "id": 1, "owner": 2, "target": "https://example.com/", "options": options,
+            "id": 1, "owner": 2, "target": "https://example.com/", "details": {"options": options},
         });
         let link = CachedLink::new(LinkId(1), OwnerId(2), target, options);
-        assert_eq!((FORMAT, serde_json::to_value(link).unwrap()), (2, shape));
+        assert_eq!((FORMAT, serde_json::to_value(link).unwrap()), (3, shape));
     }
 }

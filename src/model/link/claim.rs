@@ -50,6 +50,11 @@ impl Claim {
         Self { domain, key, origin, retired: false }
     }
 
+    /// Whether it could be beneath another key.
+    pub fn is_nested(&self) -> bool {
+        self.key.contains('/')
+    }
+
     pub fn address(&self) -> Address {
         Address::new(self.domain, &self.key)
     }

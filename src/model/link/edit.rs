@@ -8,6 +8,7 @@ use std::sync::Arc;
 use jiff::Timestamp;
 
 use super::ban::Ban;
+use super::choice::{Rule, Variant};
 use super::claim::{self, MAX_ALIASES};
 use super::key::Key;
 use super::options::{Options, OptionsPatch};
@@ -79,6 +80,21 @@ pub struct Patch {
 pub struct SeenLists {
     pub tags: Option<Vec<String>>,
     pub aliases: Option<Vec<Key>>,
+    /// Rules and splits cannot be merged, so the patch is refused if these are not the link's.
+    pub rules: Option<Vec<Rule>>,
+    pub split: Option<Vec<Variant>>,
+}
+
+impl SeenLists {
+    fn check_choices(&self, options: &Options) -> Result<()> {
+        let has_changed = self.rules.as_ref().is_some_and(|rules| *rules != options.rules)
+            || self.split.as_ref().is_some_and(|split| *split != options.split);
+        if has_changed {
+            let detail = "Nothing is saved, because the link has just been changed. Try again.";
+            return Err(Error::new(Code::Conflict, detail));
+        }
+        Ok(())
+    }
 }
 
 fn merged<T: Clone + PartialEq>(current: &[T], seen: Option<Vec<T>>, wanted: Vec<T>) -> Vec<T> {
@@ -122,9 +138,7 @@ impl Link {
             Edit::Patch(patch) => link.apply(Patch::clone(patch))?,
             Edit::AddTags(tags) => link.tags = label::tags(self.tags.iter().chain(tags))?,
             Edit::RemoveTags(tags) => link.tags.retain(|tag| !tags.contains(tag)),
-            Edit::Replace(replacement) => {
-                link.target = replacement.apply(self.url())?.or(link.target);
-            }
+            Edit::Replace(replacement) => link.replace_targets(replacement)?,
         }
         if link != *self {
             // Shortening the old URL must never return a key that behaves differently. A banned link
@@ -140,6 +154,7 @@ impl Link {
     fn apply(&mut self, patch: Patch) -> Result<()> {
         let Patch { owner, target, domain, key, aliases, title, tags, options, seen, restores: _ } =
             patch;
+        seen.check_choices(&self.options)?;
         if let Some(owner) = owner {
             self.move_to(owner);
         }
@@ -197,6 +212,19 @@ impl Link {
             }
         }
         Ok(())
+    }
+
+    fn replace_targets(&mut self, replacement: &Replacement) -> Result<()> {
+        let options = &mut self.options;
+        let of_rules = options.rules.iter_mut().map(|rule| &mut rule.url);
+        let of_split = options.split.iter_mut().map(|variant| &mut variant.url);
+        let others = of_rules.chain(of_split).chain(&mut options.fallback_url);
+        for target in self.target.iter_mut().chain(others) {
+            if let Some(replaced) = replacement.apply(target.as_str())? {
+                *target = replaced;
+            }
+        }
+        self.options.check_choice_bytes()
     }
 
     fn move_to(&mut self, owner: OwnerId) {

@@ -22,16 +22,22 @@ pub enum KeyCheck {
     Chosen,
     /// A file may call any key generated, and a move takes generated keys along.
     All,
+    /// None, but no key may come beneath one that forwards paths for another owner.
+    Paths,
     /// None: only the unique indexes decide.
     Skip,
 }
 
 impl KeyCheck {
+    pub fn compares_any(self) -> bool {
+        matches!(self, Self::Chosen | Self::All)
+    }
+
     pub fn covers(self, claim: &Claim) -> bool {
         match self {
             Self::Chosen => claim.origin != Origin::Generated,
             Self::All => true,
-            Self::Skip => false,
+            Self::Paths | Self::Skip => false,
         }
     }
 }

@@ -2,16 +2,23 @@
 
 pub mod address;
 pub mod ban;
+pub mod beneath;
 pub mod cached;
+pub mod choice;
 pub mod claim;
+pub mod conditions;
+pub mod dead_rule;
 pub mod draft;
 pub mod edit;
+pub mod forward;
 pub mod key;
 pub mod label;
 pub mod lookalike;
 pub mod near_miss;
 pub mod options;
+pub mod path_claims;
 pub mod replace;
+pub mod similar;
 pub mod slip;
 pub mod spelling;
 pub mod target;
@@ -19,6 +26,7 @@ pub mod trail;
 pub mod url_hash;
 pub mod utm;
 
+use std::borrow::Cow;
 use std::fmt;
 
 use jiff::Timestamp;
@@ -131,6 +139,22 @@ impl Link {
     /// The target as it is shown and stored: empty for a purged link.
     pub fn url(&self) -> &str {
         self.target.as_ref().map_or("", Target::as_str)
+    }
+
+    /// Its own target, and then every other place that it can lead.
+    pub fn targets(&self) -> impl Iterator<Item = &Target> {
+        self.target.iter().chain(self.options.other_targets())
+    }
+
+    /// Its own target as its owner typed it.
+    pub fn typed_url(&self) -> Cow<'_, str> {
+        self.options.as_typed(self.url())
+    }
+
+    /// The one of its targets that `text` is, as it is stored or as it is shown.
+    pub fn target_written_as(&self, text: &str) -> Option<&Target> {
+        self.targets()
+            .find(|held| held.as_str() == text || forward::unescaped(held.as_str()) == text)
     }
 
     pub fn aliases(&self) -> impl Iterator<Item = &Key> {

@@ -3,15 +3,22 @@
 //! Whatever converts them to or from another shape names every field, without `..`, so that the
 //! compiler points at each place that a new option needs.
 
+use std::borrow::Cow;
+
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::ban::Ban;
+use super::choice::{Rule, Variant};
+use super::forward;
+use super::target::Target;
 use crate::error::{Code, Error, Result};
 use crate::model::time;
 
 /// The largest whole number that every JSON reader holds exactly.
 pub const MAX_CLICKS: i64 = (1 << 53) - 1;
+/// Of a link's rules, split and fallback as JSON. Every node holds them in memory.
+const MAX_CHOICE_BYTES: usize = 64 << 10;
 
 /// The JSON of this is stored, cached, and hashed to recognise an imported row without a key. So
 /// a new field has to be left out of it while it has its default, by `skip_serializing_if`.
@@ -25,6 +32,16 @@ pub struct Options {
     pub password_hash: Option<String>,
     pub forward_query: bool,
     pub disabled: bool,
+    #[serde(skip_serializing_if = "is_default")]
+    pub rules: Vec<Rule>,
+    /// For the visits that no rule takes.
+    #[serde(skip_serializing_if = "is_default")]
+    pub split: Vec<Variant>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub forward_path: bool,
+    /// For a link that has not started, has expired or is used up.
+    #[serde(skip_serializing_if = "is_default")]
+    pub fallback_url: Option<Target>,
     /// No patch changes it.
     #[serde(skip_serializing_if = "is_default")]
     pub ban: Option<Box<Ban>>,
@@ -44,6 +61,10 @@ pub struct OptionsPatch {
     pub password_hash: Option<Option<String>>,
     pub forward_query: Option<bool>,
     pub disabled: Option<bool>,
+    pub rules: Option<Vec<Rule>>,
+    pub split: Option<Vec<Variant>>,
+    pub forward_path: Option<bool>,
+    pub fallback_url: Option<Option<Target>>,
 }
 
 impl Options {
@@ -60,6 +81,10 @@ impl Options {
             password_hash: patch.password_hash.unwrap_or(self.password_hash),
             forward_query: patch.forward_query.unwrap_or(self.forward_query),
             disabled: patch.disabled.unwrap_or(self.disabled),
+            rules: patch.rules.unwrap_or(self.rules),
+            split: patch.split.unwrap_or(self.split),
+            forward_path: patch.forward_path.unwrap_or(self.forward_path),
+            fallback_url: patch.fallback_url.unwrap_or(self.fallback_url),
             ban: self.ban,
             unknown: self.unknown,
         };
@@ -77,7 +102,51 @@ impl Options {
         if self.starts_at.zip(self.expires_at).is_some_and(|(start, end)| end <= start) {
             return Err(Error::invalid("expires_at", "The expiry has to be after the start."));
         }
+        self.check_choice_bytes()?;
         Ok(self)
+    }
+
+    pub fn check_choice_bytes(&self) -> Result<()> {
+        if !self.chooses() {
+            return Ok(());
+        }
+        let json = serde_json::to_vec(&(&self.rules, &self.split, &self.fallback_url));
+        if json.map_err(Error::internal)?.len() <= MAX_CHOICE_BYTES {
+            return Ok(());
+        }
+        let kib = MAX_CHOICE_BYTES >> 10;
+        let detail =
+            format!("A link's rules, split and fallback have {kib} KiB at most, together.");
+        Err(Error::new(Code::InvalidField, detail))
+    }
+
+    pub fn is_used_up(&self, uses: i64) -> bool {
+        self.max_clicks.is_some_and(|most| uses >= most)
+    }
+
+    /// Whether the answer depends on the visitor.
+    pub fn chooses(&self) -> bool {
+        !self.rules.is_empty() || !self.split.is_empty()
+    }
+
+    /// The targets of its rules and its split.
+    pub fn choices(&self) -> impl Iterator<Item = &Target> {
+        let of_rules = self.rules.iter().map(|rule| &rule.url);
+        of_rules.chain(self.split.iter().map(|variant| &variant.url))
+    }
+
+    /// Every place that the link can lead, beside its own target.
+    pub fn other_targets(&self) -> impl Iterator<Item = &Target> {
+        self.choices().chain(&self.fallback_url)
+    }
+
+    pub fn other_target_bytes(&self) -> usize {
+        self.other_targets().map(|target| target.as_str().len()).sum()
+    }
+
+    /// One of the link's targets, with `{path}` unescaped if that is a placeholder here.
+    pub fn as_typed<'a>(&self, url: &'a str) -> Cow<'a, str> {
+        if self.forward_path { forward::unescaped(url) } else { url.into() }
     }
 
     pub fn lift_ban(&mut self) {

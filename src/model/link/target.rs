@@ -12,7 +12,7 @@ use url::Url;
 use crate::error::{Code, Error, Result, quoted};
 use crate::model::host;
 
-const MAX_BYTES: usize = 32_768;
+pub const MAX_BYTES: usize = 32_768;
 
 const ALWAYS: [&str; 5] = ["http", "https", "mailto", "tel", "sms"];
 /// These run code or read local data in the visitor's browser.
@@ -117,17 +117,17 @@ impl Target {
     pub fn host(&self) -> Option<&str> {
         self.authority_and_path().map(|(authority, _)| host::without_port(authority))
     }
+}
 
-    /// With a visit's raw `query` added before the fragment.
-    pub fn with_query(&self, query: &str) -> String {
-        let (head, fragment) = self.0.split_at(self.0.find('#').unwrap_or(self.0.len()));
-        let joint = match head.split_once('?') {
-            None => "?",
-            Some((_, own)) if own.is_empty() || own.ends_with('&') => "",
-            Some(_) => "&",
-        };
-        format!("{head}{joint}{query}{fragment}")
-    }
+/// `url` with a visit's raw `query` added before the fragment.
+pub fn with_query(url: &str, query: &str) -> String {
+    let (head, fragment) = url.split_at(url.find('#').unwrap_or(url.len()));
+    let joint = match head.split_once('?') {
+        None => "?",
+        Some((_, own)) if own.is_empty() || own.ends_with('&') => "",
+        Some(_) => "&",
+    };
+    format!("{head}{joint}{query}{fragment}")
 }
 
 impl fmt::Display for Target {
@@ -209,7 +209,6 @@ mod tests {
 
     #[test]
     fn a_forwarded_query_goes_before_the_fragment() {
-        let with_query = |url, query| Target::parse(url, &[]).unwrap().with_query(query);
         assert_eq!(with_query("http://h/", "a=%2f"), "http://h/?a=%2f");
         assert_eq!(with_query("http://h/?", "a"), "http://h/?a");
         assert_eq!(with_query("http://h/?x=1#f?g", "a+b"), "http://h/?x=1&a+b#f?g");

@@ -1,6 +1,9 @@
 //! What an edit of a link leaves in the activity trail.
 
+use jiff::Timestamp;
+
 use super::Link;
+use super::choice::{Rule, Variant};
 use super::key::Key;
 use super::options::Options;
 use crate::model::event::{Author, EXPIRY, Event, EventKind, START, or_empty, yes_or_no};
@@ -60,6 +63,10 @@ fn with_options(event: Event, old: &Options, new: &Options) -> Event {
         password_hash,
         forward_query,
         disabled,
+        rules: _,
+        split: _,
+        forward_path: _,
+        fallback_url: _,
         ban,
         unknown: _,
     } = new;
@@ -76,10 +83,49 @@ fn with_options(event: Event, old: &Options, new: &Options) -> Event {
         .changing("Click cap", or_empty(old.max_clicks), or_empty(*max_clicks))
         .changing("Password", old_password, new_password)
         .changing("Forwards the query", yes_or_no(old.forward_query), yes_or_no(*forward_query));
+    let event = with_choices(event, old, new);
     // A ban disables the link as a matter of course.
     if old.ban == *ban {
         event.changing("Disabled", yes_or_no(old.disabled), yes_or_no(*disabled))
     } else {
         event.changing("Reason", or_empty(old.ban_reason()), or_empty(new.ban_reason()))
     }
+}
+
+/// Where a link leads beside its target. A new link has these in its first entry too.
+pub fn with_choices(event: Event, old: &Options, new: &Options) -> Event {
+    let (old_rules, new_rules) = changed_rules(&old.rules, &new.rules);
+    event
+        .changing("Rules", old_rules, new_rules)
+        .changing("Split", split_text(&old.split), split_text(&new.split))
+        .changing("Forwards paths", yes_or_no(old.forward_path), yes_or_no(new.forward_path))
+        .changing(
+            "Fallback",
+            or_empty(old.fallback_url.as_ref()),
+            or_empty(new.fallback_url.as_ref()),
+        )
+}
+
+/// Without the rules that both start and end with, since a long value is cut.
+fn changed_rules(old: &[Rule], new: &[Rule]) -> (String, String) {
+    let start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
+    let from_end = old[start..].iter().rev().zip(new[start..].iter().rev());
+    let end = from_end.take_while(|(old, new)| old == new).count();
+    let text = |rules: &[Rule]| {
+        let changed = rules[start..rules.len() - end].iter().zip(start + 1..);
+        changed.map(|(rule, number)| rule_text(rule, number)).collect::<Vec<_>>().join(" ")
+    };
+    (text(old), text(new))
+}
+
+fn rule_text(rule: &Rule, number: usize) -> String {
+    let clauses = rule.when.clauses(Timestamp::to_string);
+    let clauses: Vec<_> =
+        clauses.iter().map(|(subject, value)| format!("{subject} {value}")).collect();
+    format!("({number}) If {}, go to {}", clauses.join(" and "), rule.url)
+}
+
+fn split_text(split: &[Variant]) -> String {
+    let variants = split.iter().map(|Variant { url, percent }| format!("{percent}% to {url}"));
+    variants.collect::<Vec<_>>().join(", ")
 }

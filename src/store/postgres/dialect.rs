@@ -29,6 +29,11 @@ pub const FENCE: &str = "OFFSET 0";
 pub const POSITION: &str = "strpos";
 /// The host and port of a `url` that has them.
 pub const AUTHORITY: &str = "split_part(url, '/', 3)";
+/// The `url` of each rule and variant of a row of `links`, and its fallback.
+pub const OTHER_TARGETS: &str = "
+    SELECT value ->> 'url' AS url FROM json_array_elements(links.options::json -> 'rules')
+    UNION ALL SELECT value ->> 'url' FROM json_array_elements(links.options::json -> 'split')
+    UNION ALL SELECT links.options::json ->> 'fallback_url'";
 
 /// Shows `see` each row as it comes.
 pub async fn each_row<Row: QueryableByName<Db> + Send + 'static>(

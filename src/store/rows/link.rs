@@ -86,7 +86,7 @@ pub struct LinkChanges {
 }
 
 impl LinkChanges {
-    /// For an edit that leaves the target, the title and the keys alone. Writing a long target and
+    /// For an edit that leaves the targets, the title and the keys alone. Writing a long target and
     /// its words again is most of the work of a bulk edit.
     pub fn without_texts(self) -> Self {
         Self { url: None, words: None, loose_words: None, ..self }
@@ -259,7 +259,7 @@ pub struct KeyRow {
     pub folded: Option<String>,
     pub retired: bool,
     /// Left out where `folded` plainly is the skeleton. A generated key has one only if a user
-    /// has uploaded or moved it, and so may have picked it for its looks.
+    /// has uploaded or moved it, and so may have picked it for its looks, or if it forwards paths.
     pub skeleton: Option<String>,
 }
 

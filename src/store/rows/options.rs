@@ -10,6 +10,8 @@ use crate::store::schema::links;
 
 /// What the column `options` of a banned link is `LIKE`. In a JSON string its quotes would be escaped.
 pub const BANNED: &str = r#"%"ban":{%"#;
+/// Likewise for a link that forwards paths.
+pub const FORWARDS_PATHS: &str = r#"%"forward_path":true%"#;
 
 const WITH_COLUMNS: [&str; 7] = [
     "redirect_status",

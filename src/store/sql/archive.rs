@@ -1,13 +1,12 @@
 //! Reading links a stretch at a time for an export.
 
-use super::filter::{RESTRICTED, owned_by};
+use super::filter::owned_by;
 use super::prelude::*;
 use super::raw::Binds;
 use super::stretch::{self, STRETCH_BYTES};
 use crate::access::Scope;
 use crate::model::link::LinkId;
 use crate::store::rows::Number;
-use crate::store::rows::options::BANNED;
 use crate::store::schema::links;
 
 const MOST_LINKS: i64 = 1000;
@@ -47,11 +46,12 @@ pub async fn links_after(
     Ok(links.collect())
 }
 
-/// Whether a link in `scope` is banned, or was not made by its owner. A team's link never was.
-pub async fn has_bans_or_makers(conn: &mut Conn, scope: Scope) -> StoreResult<bool> {
+/// Whether a link in `scope` has what the first release lacks: a ban, a later option, or a maker
+/// other than its owner, as a team's link has.
+pub async fn has_newer_links(conn: &mut Conn, scope: Scope) -> StoreResult<bool> {
     let owned = owned_by(scope);
     let sql = format!(
-        "SELECT id AS n FROM links WHERE ({RESTRICTED}) AND options LIKE '{BANNED}' AND {owned}
+        "SELECT id AS n FROM links WHERE options IS NOT NULL AND {owned}
          UNION ALL SELECT id FROM links
          WHERE created_by IS NOT NULL AND (created_by > 0 OR owner_id + 0 > 0) AND {owned} LIMIT 1"
     );

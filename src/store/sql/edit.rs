@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::claims::{self, WantedKeys};
 use super::prelude::*;
 use super::stretch::read_stretch;
-use super::{abuse, changes, events, insert, moves, owners};
+use super::{abuse, changes, events, insert, moves, owners, path_claims};
 use crate::access::{EditableId, Editor};
 use crate::error::{Code, Error};
 use crate::model::event::Event;
@@ -15,6 +15,7 @@ use crate::model::link::address::Address;
 use crate::model::link::cached::CachedLink;
 use crate::model::link::edit::Edit;
 use crate::model::link::lookalike::KeyCheck;
+use crate::model::link::path_claims::PathClaims;
 use crate::model::link::{Link, claim, trail};
 use crate::model::owner::Names;
 use crate::store::failure::Failure;
@@ -35,7 +36,8 @@ pub async fn edit_link(
     let Some(old) = super::links::link_by_id(conn, link.id()).await? else { return Ok(None) };
     let mut log = Log::default();
     let new = apply(conn, &old, link, &edit, &editor, &mut log).await?;
-    log.write(conn).await?;
+    let paths = log.write(conn).await?;
+    admit_paths(conn, &paths).await?;
     Ok(Some(new))
 }
 
@@ -60,6 +62,7 @@ pub async fn edit_links(
     }
     begin(conn).await?;
     let mut count = 0;
+    let mut paths = Vec::new();
     while !ids.is_empty() {
         let Stretch { links, rest } = read_stretch(conn, ids).await?;
         let mut log = Log::default();
@@ -67,10 +70,18 @@ pub async fn edit_links(
             let new = apply(conn, &old, proofs[&old.id], &edit, &editor, &mut log).await;
             count += usize::from(new.map_err(|failure| naming(&old, failure))? != old);
         }
-        log.write(conn).await?;
+        paths.extend(log.write(conn).await?);
         ids = rest;
     }
+    // Only now, so that a key and those beneath it can move together.
+    admit_paths(conn, &paths).await?;
     Ok(count)
+}
+
+async fn admit_paths(conn: &mut Conn, wanted: &[PathClaims]) -> StoreResult<()> {
+    let refusals = path_claims::admit(conn, wanted).await?;
+    let first = refusals.into_iter().min_by_key(|(link, _)| *link);
+    first.map_or(Ok(()), |(_, refusal)| Err(refusal.into()))
 }
 
 fn naming(link: &Link, failure: Failure) -> Failure {
@@ -93,12 +104,15 @@ struct Log {
     events: Vec<Event>,
     /// The owners that the events name.
     names: Names,
+    paths: Vec<PathClaims>,
 }
 
 impl Log {
-    async fn write(self, conn: &mut Conn) -> StoreResult<()> {
+    /// Returns the paths, which have yet to be admitted.
+    async fn write(self, conn: &mut Conn) -> StoreResult<Vec<PathClaims>> {
         changes::record(conn, &self.changed).await?;
-        events::record_all(conn, self.events).await
+        events::record_all(conn, self.events).await?;
+        Ok(self.paths)
     }
 }
 
@@ -125,6 +139,7 @@ async fn apply(
     if new.is_banned() && !old.is_banned() {
         abuse::close_reports(conn, new.id).await?;
     }
+    log.paths.extend(PathClaims::of_edit(old, &new));
     log.changed.extend(affected_keys(old, &new));
     log.events.push(trail::of_edit(old, &new, &editor.author, &editor.site, &log.names));
     Ok(new)
@@ -143,7 +158,7 @@ async fn write(conn: &mut Conn, old: &Link, new: &Link) -> StoreResult<()> {
     let id = new.id.0;
     let row = links::table.find(id);
     let mut changes = LinkChanges::from(LinkRow::new(new.clone())?);
-    if new.target == old.target && new.title == old.title && new.claims == old.claims {
+    if new.targets().eq(old.targets()) && new.title == old.title && new.claims == old.claims {
         changes = changes.without_texts();
     }
     diesel::update(row).set(changes).execute(conn).await?;

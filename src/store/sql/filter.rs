@@ -64,9 +64,10 @@ pub fn condition(filter: &Filter, binds: &mut Binds) -> String {
     all.extend(domain.map(|domain| format!("links.domain_id = {}", domain.0)));
     all.extend(target.as_ref().map(|target| format!("url = {}", binds.text(target.as_str()))));
     if let Some(prefix) = target_prefix {
-        all.push(format!("substr(url, 1, {}) = {}", prefix.len(), binds.text(prefix)));
+        let starts = format!("substr(url, 1, {}) = {}", prefix.len(), binds.text(prefix));
+        all.push(any_target(&starts));
     }
-    all.extend(target_host.as_ref().map(|host| is_on_host(host, binds)));
+    all.extend(target_host.as_ref().map(|host| any_target(&is_on_host(host, binds))));
     all.extend(search.prefixes.iter().map(|prefix| has_word(prefix, binds)));
     all.extend(search.symbols.iter().map(|symbols| has_symbols(symbols, binds)));
     if let Some(tag) = tag {
@@ -76,6 +77,12 @@ pub fn condition(filter: &Filter, binds: &mut Binds) -> String {
     }
     all.extend(state.map(is_in_state));
     all.join(" AND ")
+}
+
+/// Whether `condition` holds for the `url` of any place that the link can lead.
+fn any_target(condition: &str) -> String {
+    let others = format!("SELECT 1 FROM ({}) others WHERE {condition}", dialect::OTHER_TARGETS);
+    format!("({condition} OR links.options IS NOT NULL AND EXISTS ({others}))")
 }
 
 fn is_among(ids: &[LinkId]) -> String {
@@ -92,7 +99,7 @@ fn has_symbols(symbols: &str, binds: &mut Binds) -> String {
     let symbols = binds.text(symbols);
     let holds = |text: &str| format!("{}({text}, {symbols}) > 0", dialect::POSITION);
     let in_title = holds("title");
-    let in_url = holds(&format!("substr(url, 1, {SEARCHED_BYTES})"));
+    let in_url = any_target(&holds(&format!("substr(url, 1, {SEARCHED_BYTES})")));
     let keys = format!("SELECT 1 FROM link_keys k WHERE link_id = links.id AND {}", holds("k.key"));
     format!("({in_title} OR {in_url} OR EXISTS ({keys}))")
 }
@@ -141,14 +148,15 @@ fn is_in_state(state: State) -> String {
 
 fn is_unblocked() -> String {
     let find = dialect::POSITION;
-    format!(
-        "(NOT EXISTS (SELECT 1 FROM blocks) OR NOT EXISTS (
+    let is_blocked = format!(
+        "EXISTS (
              WITH RECURSIVE hosts (name) AS (
                  SELECT {} UNION ALL
                  SELECT substr(name, {find}(name, '.') + 1) FROM hosts WHERE {find}(name, '.') > 0)
-             SELECT 1 FROM hosts WHERE name IN (SELECT host FROM blocks)))",
+             SELECT 1 FROM hosts WHERE name IN (SELECT host FROM blocks))",
         target_host()
-    )
+    );
+    format!("(NOT EXISTS (SELECT 1 FROM blocks) OR NOT {})", any_target(&is_blocked))
 }
 
 /// The prefixes that the word index may be asked for. Every link that passes `filter` has them.

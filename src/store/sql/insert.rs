@@ -8,13 +8,14 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::claims::{self, WantedKeys};
-use super::events;
 use super::prelude::*;
+use super::{changes, events, path_claims};
 use crate::model::event::{Event, EventKind};
-use crate::model::link::LinkId;
 use crate::model::link::address::Address;
 use crate::model::link::draft::NewLink;
-use crate::model::link::lookalike::KeyCheck;
+use crate::model::link::options::Options;
+use crate::model::link::path_claims::PathClaims;
+use crate::model::link::{LinkId, trail};
 use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
 use crate::store::rows::link::LinkRow;
@@ -35,8 +36,13 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
     }
     drop(rows);
 
-    // An edit takes this lock before the one for look-alikes, so the same order avoids a deadlock.
-    if new.iter().any(|new| new.key_check != KeyCheck::Skip && !new.past.clicks.is_empty()) {
+    let mut paths: Vec<_> =
+        numbered().filter_map(|(id, new)| PathClaims::of_new(LinkId(id), new)).collect();
+    // An edit takes these locks before the one for look-alikes, so the same order avoids a deadlock.
+    if !paths.is_empty() {
+        changes::begin(conn).await?;
+    }
+    if new.iter().any(|new| new.key_check.compares_any() && !new.past.clicks.is_empty()) {
         dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
     }
     let mut wanted = Vec::with_capacity(stored.len());
@@ -49,12 +55,13 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
         });
     }
     let lost = claims::claim_keys(conn, &wanted).await?;
-    let losers: Vec<i64> = lost.iter().map(|row| row.link_id).collect();
-    for losers in losers.chunks(CHUNK) {
-        let keys = link_keys::table.filter(link_keys::link_id.eq_any(losers));
-        diesel::delete(keys).execute(conn).await?;
-        diesel::delete(links::table.filter(links::id.eq_any(losers))).execute(conn).await?;
-    }
+    let mut losers: HashSet<i64> = lost.iter().map(|row| row.link_id).collect();
+    remove(conn, losers.iter().copied().collect()).await?;
+
+    paths.retain(|claims| stored.contains(&claims.link.0) && !losers.contains(&claims.link.0));
+    let refused = path_claims::admit(conn, &paths).await?;
+    remove(conn, refused.keys().map(|link| link.0).collect()).await?;
+    losers.extend(refused.keys().map(|link| link.0));
 
     let repeated = numbered().filter(|(id, _)| !stored.contains(id));
     let hashes = repeated.filter_map(|(_, new)| Some(new.draft.url_hash.clone()?.0)).collect();
@@ -71,6 +78,8 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
     let outcome = |(id, new): (i64, &NewLink)| {
         if let Some(row) = lost.iter().find(|row| row.link_id == id) {
             Inserted::KeyTaken(Address::new(DomainId(row.domain_id), &row.key))
+        } else if let Some(refusal) = refused.get(&LinkId(id)) {
+            Inserted::Refused(refusal.clone())
         } else if stored.contains(&id) {
             Inserted::Created(LinkId(id))
         } else {
@@ -79,6 +88,16 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
         }
     };
     Ok(numbered().map(outcome).collect())
+}
+
+async fn remove(conn: &mut Conn, ids: Vec<i64>) -> StoreResult<()> {
+    for ids in ids.chunks(CHUNK) {
+        diesel::delete(link_keys::table.filter(link_keys::link_id.eq_any(ids)))
+            .execute(conn)
+            .await?;
+        diesel::delete(links::table.filter(links::id.eq_any(ids))).execute(conn).await?;
+    }
+    Ok(())
 }
 
 /// Links that one author makes for one owner share an event, so that a crowd of them costs one row.
@@ -90,7 +109,11 @@ fn creation_events(created: &[(i64, &NewLink)]) -> Vec<Event> {
         let first = || {
             let key = draft.key.as_deref().unwrap_or_default();
             let event = Event::new(EventKind::LinkCreated, author, key).for_owner(draft.owner);
-            event.setting("Target", draft.url())
+            trail::with_choices(
+                event.setting("Target", draft.url()),
+                &Options::default(),
+                &draft.options,
+            )
         };
         let event = events.entry((author, draft.owner)).or_insert_with(first);
         event.links.push(LinkId(*id));

@@ -7,7 +7,7 @@ use diesel::{JoinOnDsl, SelectableHelper};
 use foldhash::HashMap;
 
 use super::prelude::*;
-use super::skeletons;
+use super::{beneath, skeletons};
 use crate::model::link::address::Address;
 use crate::model::link::cached::{CachedLink, Lookup};
 use crate::model::link::near_miss::{self, Candidate};
@@ -88,7 +88,11 @@ async fn by_exact_key(
         .await?;
     let mut found = HashMap::default();
     for (key, retired, row) in rows {
-        found.insert(key, Arc::new(row.into_cached(retired)?));
+        let mut link = row.into_cached(retired)?;
+        if link.options().forward_path {
+            link.set_beneath(beneath::list(conn, &Address::new(domain, &key)).await?);
+        }
+        found.insert(key, Arc::new(link));
     }
     Ok(found)
 }

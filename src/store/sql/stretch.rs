@@ -20,7 +20,7 @@ const FIRST_GROUP_WITH_PAST: usize = 8;
 /// Roughly the memory that a link takes. Neither store reads a text to tell its length.
 const LINK_BYTES: &str = "
     400 + octet_length(url) + octet_length(words) + coalesce(octet_length(title), 0)
-    + coalesce(octet_length(loose_words), 0)
+    + coalesce(octet_length(loose_words), 0) + 4 * coalesce(octet_length(options), 0)
     + (SELECT coalesce(sum(100 + octet_length(k.key)), 0) FROM link_keys k WHERE link_id = links.id)
     + (SELECT coalesce(sum(50 + octet_length(tag)), 0) FROM link_tags WHERE link_id = links.id)";
 

@@ -55,6 +55,11 @@ pub const POSITION: &str = "instr";
 /// The host and port of a `url` that has them.
 pub const AUTHORITY: &str = "substr(url, instr(url, ':') + 3,
     instr(substr(url, instr(url, ':') + 3, 300) || '/', '/') - 1)";
+/// The `url` of each rule and variant of a row of `links`, and its fallback.
+pub const OTHER_TARGETS: &str = "
+    SELECT value ->> 'url' AS url FROM json_each(links.options, '$.rules')
+    UNION ALL SELECT value ->> 'url' FROM json_each(links.options, '$.split')
+    UNION ALL SELECT links.options ->> 'fallback_url'";
 
 /// Shows `see` each row as it comes.
 pub async fn each_row<Row: QueryableByName<Db> + 'static>(

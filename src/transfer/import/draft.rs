@@ -185,7 +185,7 @@ impl Drafter<'_> {
     }
 
     fn options(&self, record: &LinkRecord, remarks: &mut Remarks) -> Result<Options> {
-        let mut options = record.options().checked()?;
+        let mut options = record.options(|url| self.target(url))?;
         if self.loses_password(record) {
             options.password_hash = None;
             options.disabled = true;

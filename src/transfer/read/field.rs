@@ -66,6 +66,24 @@ pub enum Field {
     CreatedBy,
     #[strum(message = "Reason for a ban")]
     BanReason,
+    #[strum(message = "Rules")]
+    Rules,
+    #[strum(message = "Target for iOS")]
+    IosUrl,
+    #[strum(message = "Target for Android")]
+    AndroidUrl,
+    #[strum(message = "Targets by device")]
+    DeviceUrls,
+    #[strum(message = "Targets by country")]
+    CountryUrls,
+    #[strum(message = "Split")]
+    Split,
+    #[strum(message = "End of the split")]
+    SplitUntil,
+    #[strum(message = "Forwards paths")]
+    ForwardPath,
+    #[strum(message = "Fallback")]
+    FallbackUrl,
 }
 
 fn unknown_field(name: &str) -> Error {
@@ -127,7 +145,9 @@ impl Field {
             Self::Aliases => &["aliases"],
             Self::CustomUrls => &["customlink", "customlinks", "custombitlink", "custombitlinks"],
             Self::FormerKeys => &["formerkeys"],
-            Self::Uses | Self::DropQuery | Self::Owner | Self::Team | Self::CreatedBy | Self::BanReason => &[],
+            Self::Uses | Self::DropQuery | Self::Owner | Self::Team | Self::CreatedBy | Self::BanReason
+            | Self::Rules | Self::IosUrl | Self::AndroidUrl | Self::DeviceUrls | Self::CountryUrls
+            | Self::Split | Self::SplitUntil | Self::ForwardPath | Self::FallbackUrl => &[],
         }
     }
 
@@ -142,6 +162,10 @@ impl Field {
     /// Several columns can feed these too, as long as they agree.
     pub fn gives_key(self) -> bool {
         matches!(self, Self::Key | Self::ShortUrl)
+    }
+
+    pub fn holds_json(self) -> bool {
+        matches!(self, Self::Rules | Self::DeviceUrls | Self::CountryUrls | Self::Split)
     }
 
     pub fn label(self) -> &'static str {

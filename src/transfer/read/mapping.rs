@@ -94,8 +94,8 @@ impl Mapping {
         let plain_names = plain_names(&names);
         let mut matcher = Matcher {
             free: plain_names.iter().map(|name| Some(name.as_str())).collect(),
-            places: Default::default(),
-            chosen: Default::default(),
+            places: std::array::from_fn(|_| Vec::new()),
+            chosen: [false; Field::COUNT],
         };
         choices.fields().for_each(|field| matcher.chosen[field as usize] = true);
         for choice in &choices.columns {

@@ -5,6 +5,7 @@
 //! Only a fault of the whole file is an error.
 
 mod cell;
+mod choices;
 mod collector;
 pub mod columns;
 mod date;
@@ -22,6 +23,7 @@ pub mod mapping;
 mod number;
 mod redirects;
 mod row;
+mod shlink_rules;
 pub mod sources;
 mod table;
 #[cfg(test)]

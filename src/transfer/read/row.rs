@@ -7,13 +7,14 @@ use jiff::Timestamp;
 use strum::VariantArray;
 
 use super::cell::{Cell, is_spreadsheet_error};
+use super::choices::ChoiceCells;
 use super::date::DateParser;
 use super::field::Field;
 use super::input::unreadable;
 use super::keys::{HostAndKey, KeyCells, decoded, key_warning};
 use super::mapping::Mapping;
 use super::{number, sources};
-use crate::error::{Result, quoted};
+use crate::error::Result;
 use crate::model::import::Position;
 use crate::model::link::ban::Ban;
 use crate::model::link::label;
@@ -60,6 +61,7 @@ impl<'a> Row<'a> {
         let created_at = self.time(self.cell(Field::CreatedAt), dates);
         let starts_at = self.time(self.cell(Field::StartsAt), dates);
         let expires_at = self.earliest(Field::ExpiresAt, dates);
+        let split_until = self.time(self.cell(Field::SplitUntil), dates);
         self.check_cells(remarks)?;
         let url = self.url()?;
         let printed = self.printed(remarks)?;
@@ -73,6 +75,11 @@ impl<'a> Row<'a> {
             password_hash: None,
             forward_query: self.forwards_query(!printed.key.is_empty())?,
             disabled: self.is_disabled(dates, remarks)?,
+            // These have targets, which are judged later, so `add_choices` gives them as text.
+            rules: Vec::new(),
+            split: Vec::new(),
+            fallback_url: None,
+            forward_path: self.cell(Field::ForwardPath).flag()?.unwrap_or(false),
             unknown: serde_json::Map::new(),
         };
         let mut link = LinkRecord {
@@ -95,7 +102,7 @@ impl<'a> Row<'a> {
         };
         self.add_keys(&mut link, printed);
         self.warn_of_aliases(remarks);
-        self.warn_of_rules(remarks);
+        self.add_choices(&mut link, split_until?, remarks)?;
         Ok(link)
     }
 
@@ -137,7 +144,7 @@ impl<'a> Row<'a> {
                     _ if is_error => {
                         return Err(cell.refuse("is a spreadsheet's error, not a value."));
                     }
-                    _ if cell.text.starts_with("{\"") => {
+                    _ if cell.text.starts_with("{\"") && !field.holds_json() => {
                         return Err(cell.refuse("is an object, not a value."));
                     }
                     _ => {}
@@ -310,16 +317,28 @@ impl<'a> Row<'a> {
         }
     }
 
-    fn warn_of_rules(&self, remarks: &mut Remarks) {
-        for cell in
-            self.mapping.rules.iter().map(|place| self.at(*place)).filter(|cell| cell.is_set())
-        {
-            let subject = format!(
-                "These links send some visitors elsewhere, as {} shows, and that is not imported",
-                quoted(cell.column)
-            );
-            let advice = "Here each has its one target.";
-            remarks.warnings.push(Warning { subject: subject.into(), advice });
+    fn add_choices(
+        &self,
+        link: &mut LinkRecord,
+        split_until: Option<Timestamp>,
+        remarks: &mut Remarks,
+    ) -> Result<()> {
+        let cells = ChoiceCells {
+            rules: self.cell(Field::Rules),
+            ios: self.cell(Field::IosUrl),
+            android: self.cell(Field::AndroidUrl),
+            devices: self.cell(Field::DeviceUrls),
+            countries: self.cell(Field::CountryUrls),
+            split: self.cell(Field::Split),
+            split_until,
+            fallback: self.cell(Field::FallbackUrl),
+            signs: self.mapping.rules.iter().map(|place| self.at(*place)).collect(),
+        };
+        // A row without a key is known again by its options, so a source's must not gain any.
+        if link.key.is_empty() && !self.is_own() && self.mapping.source != &sources::TABLE {
+            cells.leave_out(remarks);
+            return Ok(());
         }
+        cells.add_to(link, remarks)
     }
 }

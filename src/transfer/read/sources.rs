@@ -13,7 +13,7 @@ pub struct Source {
     signatures: &'static [Signature],
     /// Names that mean something else, or nothing, in other files. `None` leaves a column out.
     pub columns: &'static [(&'static str, Option<Field>)],
-    /// Columns that make a link lead elsewhere for some visitors.
+    /// Columns that show a link to lead elsewhere for some visitors, and are not imported.
     pub rules: &'static [&'static str],
     /// What its links do where no column says.
     pub forwards_query: bool,
@@ -88,6 +88,10 @@ pub static SNOWLINK: Source = Source {
         ("team", Some(Field::Team)),
         ("createdby", Some(Field::CreatedBy)),
         ("banreason", Some(Field::BanReason)),
+        ("rules", Some(Field::Rules)),
+        ("split", Some(Field::Split)),
+        ("forwardpath", Some(Field::ForwardPath)),
+        ("fallbackurl", Some(Field::FallbackUrl)),
     ],
     tag_separators: &[','],
     escaped: &['=', '+', '-', '@', '\''],
@@ -117,9 +121,13 @@ pub static ALL: &[&Source] = &[
             Signature::Any(&["createdat", "shorturl", "longurl", "tags", "visits"]),
             Signature::InJson(&["shortcode", "shorturl", "longurl", "datecreated"]),
         ],
-        // Bots use up a visit limit too.
-        columns: &[("visitssummarytotal", Some(Field::Uses))],
-        rules: &["hasredirectrules", "devicelongurls"],
+        columns: &[
+            // Bots use up a visit limit too.
+            ("visitssummarytotal", Some(Field::Uses)),
+            ("redirectrules", Some(Field::Rules)),
+            ("devicelongurls", Some(Field::DeviceUrls)),
+        ],
+        rules: &["hasredirectrules"],
         forwards_query: true,
         tag_separators: &['|', ','],
         warnings: &[(
@@ -166,15 +174,23 @@ pub static ALL: &[&Source] = &[
             Signature::InJson(&["domain", "key", "url", "shortlink", "archived"]),
             Signature::Perhaps(&["shortlink", "destinationurl"]),
         ],
-        rules: &["ios", "android", "geo", "testvariants", "expiredurl"],
+        columns: &[
+            ("ios", Some(Field::IosUrl)),
+            ("android", Some(Field::AndroidUrl)),
+            ("geo", Some(Field::CountryUrls)),
+            ("testvariants", Some(Field::Split)),
+            ("testcompletedat", Some(Field::SplitUntil)),
+            ("expiredurl", Some(Field::FallbackUrl)),
+        ],
         forwards_query: true,
         tag_separators: &[','],
         escaped: &['=', '+', '-', '@'],
         short_urls_have_host: true,
         warnings: &[(
             Some(Field::HasPassword),
-            "Dub exports no passwords, expiry or disabled state in its CSV, so those links come in \
-             open. It also leaves out archived links. Its API's answer has them all.",
+            "Dub exports no passwords, expiry, disabled state, rules or A/B tests in its CSV, so \
+             those links come in open and with one target. It also leaves out archived links. Its \
+             API's answer has them all.",
         )],
         ..PLAIN
     },
@@ -235,8 +251,8 @@ pub static ALL: &[&Source] = &[
         template_mark: Some("{{"),
         warnings: &[(
             None,
-            "golink ignores hyphens in a key, and passes on the path after it. Here a link answers \
-             only to its own key, in any case.",
+            "golink ignores hyphens in a key, and passes on the path after it. Here hyphens count, \
+             and a link passes a path on once you turn that on for it.",
         )],
         ..PLAIN
     },

@@ -4,6 +4,7 @@
 
 mod batch;
 mod bulk;
+mod choices;
 pub mod export;
 mod ids;
 mod links;

@@ -1,23 +1,28 @@
 //! A link as the API takes and shows it.
 
+use std::borrow::Cow;
+
 use actix_web::HttpResponse;
 use actix_web::web::Data;
 use jiff::Timestamp;
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
+use super::choices::{self, RuleFields, RuleJson, VariantFields};
 use crate::app::App;
 use crate::caller::Caller;
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, Result};
 use crate::json_items::JsonItems;
-use crate::links::input::LinkInput;
+use crate::links::input::{ChoicesInput, LinkInput};
 use crate::links::stream::LinkStream;
 use crate::model::base::Base;
 use crate::model::link::Link;
+use crate::model::link::choice::Variant;
 use crate::model::link::key::Key;
 use crate::model::link::options::{Options, OptionsPatch, RedirectStatus};
 use crate::model::owner::Names;
 use crate::model::site::Site;
+use crate::model::time;
 use crate::teams::owners::OwnerInput;
 use crate::web::extract::short_list::ShortList;
 use crate::web::streamed;
@@ -75,6 +80,24 @@ pub struct LinkFields {
     #[serde(deserialize_with = "given")]
     #[schema(value_type = Option<bool>)]
     disabled: Given<bool>,
+    /// The first that matches a visit decides where it goes. Not for anonymous callers.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<Vec<RuleFields>>, max_items = 50)]
+    rules: Given<ShortList<RuleFields>>,
+    /// For visits that no rule took. What is left of 100 goes to `url`. Not for anonymous callers.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<Vec<VariantFields>>, max_items = 9)]
+    split: Given<ShortList<VariantFields>>,
+    /// Whether `/KEY/rest` sends `rest` on: in place of `{path}` in the target's path or query, or
+    /// else added to its path.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<bool>)]
+    forward_path: Given<bool>,
+    /// Where visitors go while the link has not started, has expired or is used up. Not for
+    /// anonymous callers.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<String>, max_length = 32768)]
+    fallback_url: Given<String>,
     /// The team that owns it; null for yourself. In an edit it moves the link: into a team takes an
     /// editor, and out of one its owner. Null leaves a link that is no team's where it is.
     #[serde(deserialize_with = "given")]
@@ -108,14 +131,6 @@ fn or_default<T: Default>(given: Given<T>) -> Option<T> {
     given.map(Option::unwrap_or_default)
 }
 
-fn parse_time(text: &str, field: &'static str) -> Result<Timestamp> {
-    let time = text.parse::<Timestamp>().ok().filter(|time| time.as_second() >= 0);
-    time.ok_or_else(|| {
-        let wanted = "a time from 1970 on with its zone, like 2027-03-04T10:20:30Z";
-        Error::invalid(field, format!("{field} needs {wanted}, not {}.", quoted(text)))
-    })
-}
-
 impl LinkFields {
     pub fn into_input(self) -> Result<LinkInput> {
         Ok(LinkInput {
@@ -127,17 +142,26 @@ impl LinkFields {
             tags: or_default(self.tags).map(|tags| tags.0),
             aliases: or_default(self.aliases).map(|aliases| aliases.0),
             password: self.password,
+            choices: ChoicesInput {
+                rules: or_default(self.rules).map(choices::rules_input).transpose()?,
+                split: or_default(self.split).map(choices::split_input),
+                fallback_url: or_default(self.fallback_url),
+            },
             options: OptionsPatch {
                 redirect_status: or_default(checked(
                     self.redirect_status,
                     RedirectStatus::try_from,
                 )?),
-                starts_at: checked(self.starts_at, |time| parse_time(&time, "starts_at"))?,
-                expires_at: checked(self.expires_at, |time| parse_time(&time, "expires_at"))?,
+                starts_at: checked(self.starts_at, |text| time::parse(&text, "starts_at"))?,
+                expires_at: checked(self.expires_at, |text| time::parse(&text, "expires_at"))?,
                 max_clicks: self.max_clicks,
                 password_hash: None,
                 forward_query: or_default(self.forward_query),
                 disabled: or_default(self.disabled),
+                rules: None,
+                split: None,
+                forward_path: or_default(self.forward_path),
+                fallback_url: None,
             },
             ..LinkInput::default()
         })
@@ -149,7 +173,7 @@ impl LinkFields {
 pub struct LinkJson<'a> {
     key: &'a str,
     short_url: String,
-    url: &'a str,
+    url: Cow<'a, str>,
     /// Null for the default domain.
     domain: Option<&'a str>,
     title: Option<&'a str>,
@@ -167,6 +191,12 @@ pub struct LinkJson<'a> {
     has_password: bool,
     forward_query: bool,
     disabled: bool,
+    #[schema(value_type = Vec<RuleFields>)]
+    rules: Vec<RuleJson<'a>>,
+    #[schema(value_type = Vec<VariantFields>)]
+    split: Vec<Variant<Cow<'a, str>>>,
+    forward_path: bool,
+    fallback_url: Option<Cow<'a, str>>,
     #[schema(value_type = String, format = DateTime)]
     created_at: Timestamp,
     #[schema(value_type = Option<String>, format = DateTime)]
@@ -202,13 +232,17 @@ impl<'a> LinkJson<'a> {
             ref password_hash,
             forward_query,
             disabled,
+            rules: _,
+            split: _,
+            forward_path,
+            ref fallback_url,
             ref ban,
             unknown: _,
         } = link.options;
         Self {
             key: &link.key,
             short_url: base.short_url(site, link),
-            url: link.url(),
+            url: link.typed_url(),
             domain: site.host(link.domain),
             title: link.title.as_deref(),
             tags: link.tags.iter().map(String::as_str).collect(),
@@ -221,6 +255,10 @@ impl<'a> LinkJson<'a> {
             has_password: password_hash.is_some(),
             forward_query,
             disabled,
+            rules: choices::rules_json(&link.options),
+            split: choices::split_json(&link.options),
+            forward_path,
+            fallback_url: fallback_url.as_ref().map(|url| link.options.as_typed(url.as_str())),
             created_at: link.created_at,
             deleted_at: link.deleted_at,
             clicks: link.totals.clicks,

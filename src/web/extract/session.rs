@@ -103,6 +103,12 @@ pub async fn identify(
     Ok(response)
 }
 
+/// For a route outside the pages. `None` without a login, and if that cannot be looked up.
+pub async fn find_user(Client { request, app }: Client<'_>) -> Option<Viewer> {
+    find_session(app, request).await.ok()??.attach_to(request);
+    Viewer::if_identified(request)?.ok()
+}
+
 async fn find_session(app: &App, request: &HttpRequest) -> Result<Option<Session>> {
     let Some(cookie) = request.cookie(SESSION_COOKIE) else { return Ok(None) };
     let Some(principal) = app.accounts.session(cookie.value()).await? else { return Ok(None) };

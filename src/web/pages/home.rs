@@ -16,6 +16,7 @@ use crate::error::Result;
 use crate::links::create::Shortened;
 use crate::links::read::LinkRef;
 use crate::model::link::LinkId;
+use crate::model::link::choice::{Rule, Variant};
 use crate::web::client::Client;
 use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
@@ -42,6 +43,8 @@ struct HomePage {
 struct NewQuery {
     /// The link to duplicate.
     copy: Option<LinkId>,
+    #[serde(default)]
+    key: String,
 }
 
 /// A domain may send its root elsewhere, and does so even if the session cannot be looked up.
@@ -53,7 +56,7 @@ pub async fn show_root(
     made: Result<QueryString<MadeQuery>>,
 ) -> Result<HttpResponse> {
     match app.site.root_redirect(Client::new(&request, &app).host()) {
-        Some(url) => reply::domain_redirect(url.as_str()),
+        Some(url) => reply::temporary_redirect(url.as_str()),
         None => show_home(&app, &viewer?, made?.0).await,
     }
 }
@@ -76,12 +79,17 @@ pub async fn show_form(
 ) -> Result<HttpResponse> {
     let Some(id) = query.copy else {
         let made = made.find(&app, &viewer).await?;
-        return render(&app, &viewer, blank(&viewer), FormState::default(), made).await;
+        let values = LinkForm { key: query.key, ..blank(&viewer) };
+        return render(&app, &viewer, values, FormState::default(), made).await;
     };
     let link = app.links.get(&viewer.caller, LinkRef::Id(id)).await?;
     let values = LinkForm::copy_of(&link, &viewer.site, &viewer.zone())?;
     let kind = if link.options.password_hash.is_some() { "locked" } else { "open" };
-    render(&app, &viewer, values, FormState::default().with("copy", kind), None).await
+    let mut form = FormState::default().with("copy", kind);
+    if link.options.chooses() {
+        form = form.with("rules_of", link.id);
+    }
+    render(&app, &viewer, values, form, None).await
 }
 
 #[post("/", wrap = "from_fn(forms::receive)", wrap = "from_fn(session::identify)")]
@@ -130,6 +138,12 @@ async fn create(
 ) -> Result<Shortened> {
     let mut input = values.changes()?;
     input.is_copy = state.has("copy");
+    // The form has no controls for these.
+    if let Ok(original) = state.get("rules_of").parse() {
+        let original = app.links.get(&viewer.caller, LinkRef::Id(LinkId(original))).await?;
+        input.choices.rules = Some(original.options.rules.iter().map(Rule::to_input).collect());
+        input.choices.split = Some(original.options.split.iter().map(Variant::to_input).collect());
+    }
     if let (Some(tags), Some(_)) = (&mut input.tags, &viewer.session) {
         app.links.spell_as_in_use(viewer.actor(), tags, &[]).await?;
     }

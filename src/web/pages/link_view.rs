@@ -10,6 +10,7 @@ use crate::model::link::Link;
 use crate::model::owner::{Maker, Names, Owner};
 use crate::model::site::Site;
 use crate::model::visit;
+use crate::web::extract::notice::Notice;
 
 pub struct LinkView {
     pub link: Link,
@@ -28,6 +29,19 @@ pub struct MakerView {
     pub label: String,
     /// For the list's filter `created_by`.
     pub filter: String,
+}
+
+/// Announces an edit, with a warning if `link` does not redirect after it.
+pub fn notice(text: &str, link: &Link, site: &Site) -> Notice {
+    let Some(why) = visit::why_closed(link, site, Timestamp::now()) else {
+        return Notice::done(text);
+    };
+    let state = if why.falls_back() && link.options.fallback_url.is_some() {
+        "It leads to its fallback now"
+    } else {
+        "It does not redirect now"
+    };
+    Notice::warning(format!("{text} {state}, because {}.", why.reason()))
 }
 
 impl LinkView {
@@ -66,8 +80,7 @@ impl LinkView {
     }
 
     /// As much of the target as a line has room for.
-    pub fn brief_url(&self) -> &str {
-        let url = self.link.url();
-        url.get(..200).unwrap_or(url)
+    pub fn brief_url(&self) -> String {
+        self.link.typed_url().chars().take(200).collect()
     }
 }

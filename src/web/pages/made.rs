@@ -12,6 +12,7 @@ use crate::links::create::Shortened;
 use crate::model::link::LinkId;
 use crate::model::link::address::Address;
 use crate::model::visit::{Closed, Decision};
+use crate::model::visitor::Visitor;
 use crate::visits::{Found, Intent};
 use crate::web::extract::session::Viewer;
 use crate::web::qr::{self, InlineQr};
@@ -62,18 +63,23 @@ impl MadeQuery {
         if !is_seen && link.owner != viewer.actor().id().into() {
             return Ok(None);
         }
-        let decision = app.visits.visit(&link, "", Intent::Look, Timestamp::now()).await?.decision;
+        let visit = app.visits.visit(&link, Visitor::default(), Intent::Look, Timestamp::now());
+        let decision = visit.await?.decision;
         let shows_target = is_seen || matches!(decision, Decision::Redirect(_));
+        let target = link.target.as_ref().filter(|_| shows_target);
         let short_url = viewer.caller.base.key_url(&viewer.site, domain, &address.key);
         Ok(Some(Made {
             qr: qr::inline(short_url.clone()).await,
             short_url,
             key: address.key.into(),
             domain: self.on,
-            target: link.target.as_ref().filter(|_| shows_target).map(ToString::to_string),
+            target: target.map(|target| link.options().as_typed(target.as_str()).into()),
             id: is_seen.then_some(link.id),
             is_capped: link.options().max_clicks.is_some(),
-            closed: if let Decision::Closed(why) = decision { Some(why) } else { None },
+            closed: match decision {
+                Decision::Closed(why) | Decision::Fallback { why, .. } => Some(why),
+                Decision::Redirect(_) | Decision::Gate(_) => None,
+            },
             is_known: self.known,
         }))
     }

@@ -15,6 +15,7 @@ mod links;
 mod made;
 mod owner_menu;
 mod report;
+mod rules;
 mod settings;
 mod settings_pages;
 mod stats;
@@ -39,6 +40,7 @@ pub fn routes(config: &mut ServiceConfig) {
             .service((account::tokens::list_tokens, account::tokens::change_tokens))
             .service((links::list::list_links, links::bulk::edit_links))
             .service((links::detail::show_link, links::detail::change_link, links::qr::show_qr))
+            .service((rules::show_rules, rules::change_rules))
             .service((links::tags::list_tags, links::tags::rename_tag))
             .service((stats::link_stats, stats::overview))
             .service(settings::show_settings)

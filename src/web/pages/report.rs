@@ -10,6 +10,7 @@ use crate::app::App;
 use crate::error::{Error, Result};
 use crate::model::abuse::MAX_REASON_CHARS;
 use crate::model::link::address::Address;
+use crate::model::link::key;
 use crate::web::extract::form::GuestForm;
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::notice::Notice;
@@ -61,7 +62,8 @@ async fn store(app: &App, viewer: &Viewer, report: &Report) -> Result<()> {
     let as_key = || Address::from_path(site.keys_of(&caller.host), typed.trim_start_matches('/'));
     let unknown = || Error::invalid("url", "This site has no such short link. Check its spelling.");
     let address = caller.address_in(site, typed).or_else(as_key).ok_or_else(unknown)?;
-    let found = app.visits.find(address).await?.ok_or_else(unknown)?;
+    let path = key::to_path(&address.key).to_string();
+    let found = app.visits.find_path(address.domain, &path).await?.ok_or_else(unknown)?;
     app.abuse.report(caller, &found.link, &report.reason).await
 }
 

@@ -5,13 +5,14 @@ use actix_web::http::header::{self, HeaderValue};
 use actix_web::http::{Method, StatusCode};
 use jiff::Timestamp;
 
-use super::lookup::address;
 use super::prefetch::{is_older_prefetch, is_prefetch};
-use crate::clicks::{Agent, Click};
+use super::visitor::visitor_of;
+use crate::clicks::Click;
 use crate::config::Settings;
 use crate::error::{Error, Result};
 use crate::model::link::cached::CachedLink;
-use crate::model::visit::{CachePolicy, Decision, Redirect, Visitor};
+use crate::model::visit::{CachePolicy, Decision, Redirect};
+use crate::model::visitor::Visitor;
 use crate::web::client::{self, Client, header_bytes};
 use crate::web::reply::{self, NO_STORE};
 
@@ -34,31 +35,39 @@ impl Redirects {
         if request.method() != Method::GET || !client::is_key_path(path) || is_prefetch(request) {
             return None;
         }
-        let link = app.visits.remembered(&address(client, path)?)?;
-        let visitor = Visitor { query: request.query_string(), ..Visitor::default() };
+        let (link, rest) = app.visits.remembered(client.domain(), path.get(1..)?)?;
+        let visitor = visitor_of(client, &link, rest);
         let now = Timestamp::now();
-        let Decision::Redirect(redirect) = app.visits.decide(&link, &visitor, now) else {
-            return None;
-        };
-        self.send_on(client, &link, &redirect, clicking_agent(client), now).ok()
+        match app.visits.decide(&link, &visitor, now) {
+            Decision::Redirect(redirect) => {
+                self.send_on(client, &link, &redirect, &visitor, now).ok()
+            }
+            Decision::Fallback { to, .. } => reply::temporary_redirect(&to).ok(),
+            Decision::Gate(_) | Decision::Closed(_) => None,
+        }
     }
 
+    /// Also counts the click, unless it is an older browser's prefetch.
     pub fn send_on(
         &self,
         client: Client<'_>,
         link: &CachedLink,
         redirect: &Redirect<'_>,
-        agent: Option<Agent>,
+        visitor: &Visitor<'_>,
         now: Timestamp,
     ) -> Result<HttpResponse> {
-        let status = StatusCode::from_u16(redirect.status.code()).map_err(Error::internal)?;
-        let response = reply::redirect(status, &redirect.to, self.cache_control(redirect.cache))?;
-        if let Some(agent) = agent {
+        let response = self.response(redirect)?;
+        if !is_older_prefetch(client.request) {
             let referrer = header_bytes(client.request, header::REFERER);
-            let click = Click { agent, referrer, country: client.country(), at: now };
+            let click = Click { agent: visitor.agent, referrer, country: visitor.country, at: now };
             client.app.clicks.count(link, &click);
         }
         Ok(response)
+    }
+
+    pub fn response(&self, redirect: &Redirect<'_>) -> Result<HttpResponse> {
+        let status = StatusCode::from_u16(redirect.status.code()).map_err(Error::internal)?;
+        reply::redirect(status, &redirect.to, self.cache_control(redirect.cache))
     }
 
     /// A bare 301 is cached for good, which would defeat edits, expiry and counts.
@@ -73,10 +82,4 @@ impl Redirects {
 
 fn reusable_for(seconds: i64) -> HeaderValue {
     format!("private, max-age={seconds}").try_into().unwrap_or(NO_STORE)
-}
-
-/// `None` for an older browser's prefetch, which is no click.
-pub fn clicking_agent(Client { request, app }: Client<'_>) -> Option<Agent> {
-    let is_click = !is_older_prefetch(request);
-    is_click.then(|| app.clicks.agent(header_bytes(request, header::USER_AGENT)))
 }

@@ -1,19 +1,16 @@
 //! From a request's path to the link that it means.
 
 use crate::error::{Error, Result};
-use crate::model::link::address::Address;
 use crate::visits::Found;
 use crate::web::client::Client;
 
-pub fn address(client: Client<'_>, path: &str) -> Option<Address> {
-    Address::from_path(client.domain(), path.get(1..)?)
+pub async fn find(client: Client<'_>) -> Result<Option<Found>> {
+    client.app.visits.find_path(client.domain(), key_path(client)).await
 }
 
-pub async fn find(client: Client<'_>) -> Result<Option<Found>> {
-    match address(client, client.request.path()) {
-        Some(address) => client.app.visits.find(address).await,
-        None => Ok(None),
-    }
+/// Without its first slash.
+pub fn key_path<'a>(client: Client<'a>) -> &'a str {
+    client.request.path().get(1..).unwrap_or_default()
 }
 
 pub fn no_such_key() -> Error {

@@ -1,22 +1,23 @@
 //! A link's answer to POST and the other methods: its gate's form, or a 307 or 308 that the client
 //! follows with the same method.
 
-use actix_web::http::{StatusCode, header};
+use actix_web::http::StatusCode;
 use actix_web::web::{Data, Payload};
 use actix_web::{HttpRequest, HttpResponse};
 use jiff::Timestamp;
 
-use super::answer::{Redirects, clicking_agent};
+use super::answer::Redirects;
 use super::lookup::{find, no_such_key};
 use super::pages::show_gate;
+use super::visitor::visitor_of;
 use crate::app::App;
 use crate::clicks::Click;
 use crate::error::{Code, Result};
-use crate::model::link::cached::CachedLink;
 use crate::model::repeat::Fingerprint;
-use crate::model::visit::{Decision, Gate, Visitor};
+use crate::model::visit::{Decision, Gate};
+use crate::model::visitor::Visitor;
 use crate::visits::{Found, Intent};
-use crate::web::client::{Client, header_bytes};
+use crate::web::client::Client;
 use crate::web::detached::Detached;
 use crate::web::extract::form;
 use crate::web::extract::form_state::FormState;
@@ -32,31 +33,34 @@ pub async fn post(
 ) -> Result<HttpResponse> {
     let client = Client::new(&request, &app);
     let form = match find(client).await?.filter(passes_any_method) {
-        Some(Found { link, .. }) => match read_own_form(&request, payload).await? {
+        Some(found) => match read_own_form(&request, payload).await? {
             Some(form) => form,
-            None => return pass_on(&redirects, client, &link),
+            None => return pass_on(&redirects, client, &found),
         },
         None => form::read_public(&request, payload.into_inner()).await?,
     };
     // The link may have changed while the form arrived.
-    let Found { link, .. } = find(client).await?.ok_or_else(no_such_key)?;
-    if link.options().max_clicks.is_some() && !form.nonce().is_empty() {
+    let found = find(client).await?.ok_or_else(no_such_key)?;
+    if found.link.options().max_clicks.is_some() && !form.nonce().is_empty() {
         // A click that is used has to be counted too, even if the visitor taps again meanwhile.
-        let work = async move { confirm(Client::new(&request, &app), &link, &form).await };
+        let work = async move { confirm(Client::new(&request, &app), &found, &form).await };
         return Detached::for_visit().await?.run(work).await?;
     }
-    confirm(client, &link, &form).await
+    confirm(client, &found, &form).await
 }
 
-async fn confirm(client: Client<'_>, link: &CachedLink, form: &FormState) -> Result<HttpResponse> {
-    let Client { request, app } = client;
+async fn confirm(client: Client<'_>, found: &Found, form: &FormState) -> Result<HttpResponse> {
+    let app = client.app;
+    let link = &found.link;
+    let visitor = visitor_of(client, link, &found.rest);
+    let Visitor { agent, country, .. } = visitor;
     let address = client.network();
     let print = Fingerprint::new(form.nonce());
     let receipt = print.map(|print| print.with(format!("{} {address}", link.id)).receipt());
     let password = form.get("password");
     let intent = Intent::Confirm { password, client: address, receipt: receipt.as_ref() };
     let now = Timestamp::now();
-    let visit = match app.visits.visit(link, request.query_string(), intent, now).await {
+    let visit = match app.visits.visit(link, visitor, intent, now).await {
         Ok(visit) => visit,
         Err(error) if matches!(error.code, Code::WrongPassword | Code::RateLimited) => {
             let form = FormState::default().failed(error.at("password"));
@@ -67,13 +71,13 @@ async fn confirm(client: Client<'_>, link: &CachedLink, form: &FormState) -> Res
     let redirect = match visit.decision {
         Decision::Redirect(redirect) => redirect,
         Decision::Gate(gate) => return show_gate(client, gate, FormState::default()),
+        Decision::Fallback { to, .. } => return reply::temporary_redirect(&to),
         Decision::Closed(why) => return Err(why.into()),
     };
     if !visit.is_repeat {
-        let agent = app.clicks.agent(header_bytes(request, header::USER_AGENT));
         let agent = if link.options().guards_target() { agent.as_person() } else { agent };
         // The referrer would be our own page.
-        app.clicks.count(link, &Click { agent, referrer: &[], country: client.country(), at: now });
+        app.clicks.count(link, &Click { agent, referrer: &[], country, at: now });
     }
     // Whatever the link's own status: a 307 would hand the password to the target.
     reply::redirect(StatusCode::SEE_OTHER, &redirect.to, NO_STORE)
@@ -108,7 +112,7 @@ pub async fn other(
 ) -> Result<HttpResponse> {
     let client = Client::new(&request, &app);
     match find(client).await?.filter(passes_any_method) {
-        Some(Found { link, .. }) => pass_on(&redirects, client, &link),
+        Some(found) => pass_on(&redirects, client, &found),
         None => routes::unrouted(request, routes).await,
     }
 }
@@ -117,11 +121,13 @@ fn passes_any_method(found: &Found) -> bool {
     !found.is_preview && found.link.options().keeps_method()
 }
 
-fn pass_on(redirects: &Redirects, client: Client<'_>, link: &CachedLink) -> Result<HttpResponse> {
-    let visitor = Visitor { query: client.request.query_string(), ..Visitor::default() };
+fn pass_on(redirects: &Redirects, client: Client<'_>, found: &Found) -> Result<HttpResponse> {
+    let link = &found.link;
+    let visitor = visitor_of(client, link, &found.rest);
     let now = Timestamp::now();
     match client.app.visits.decide(link, &visitor, now) {
-        Decision::Redirect(to) => redirects.send_on(client, link, &to, clicking_agent(client), now),
+        Decision::Redirect(redirect) => redirects.send_on(client, link, &redirect, &visitor, now),
+        Decision::Fallback { to, .. } => reply::temporary_redirect(&to),
         Decision::Gate(gate) => show_gate(client, gate, FormState::default()),
         Decision::Closed(why) => Err(why.into()),
     }

@@ -5,6 +5,8 @@ mod lookup;
 mod methods;
 mod pages;
 mod prefetch;
+mod unknown;
+mod visitor;
 
 use actix_web::guard::{self, GuardContext, fn_guard};
 use actix_web::web::{self, Data, ServiceConfig};
@@ -12,16 +14,16 @@ use actix_web::{HttpRequest, HttpResponse};
 use jiff::Timestamp;
 
 pub use self::answer::Redirects;
-use self::answer::clicking_agent;
-use self::lookup::{find, no_such_key};
+use self::lookup::find;
 use self::pages::{preview, show_gate};
 pub use self::prefetch::DeclinedPrefetch;
+use self::visitor::visitor_of;
 use super::client::{self, Client};
 use super::extract::form_state::FormState;
 use super::reply;
 use crate::app::App;
-use crate::clicks::Agent;
 use crate::error::Result;
+use crate::model::agent::Agent;
 use crate::model::visit::Decision;
 use crate::visits::{Found, Intent};
 
@@ -47,30 +49,22 @@ async fn visit(
         return Ok(prefetch::decline());
     }
     let client = Client::new(&request, &app);
-    let Some(Found { link, address, is_preview }) = find(client).await? else {
-        return unknown_key(client);
-    };
-    let is_click = !is_preview && !client::is_head(&request);
-    let agent = if is_click { clicking_agent(client) } else { None };
-    let intent = match agent {
-        Some(Agent::Person { .. }) => Intent::Go,
-        Some(Agent::Bot) | None => Intent::Look,
-    };
+    let Some(found) = find(client).await? else { return unknown::answer(client).await };
+    let Found { link, rest, is_preview, .. } = &found;
+    let visitor = visitor_of(client, link, rest);
+    let is_head = client::is_head(&request);
+    let only_looks = *is_preview
+        || is_head
+        || visitor.agent == Agent::Bot
+        || prefetch::is_older_prefetch(&request);
+    let intent = if only_looks { Intent::Look } else { Intent::Go };
     let now = Timestamp::now();
-    match app.visits.visit(&link, request.query_string(), intent, now).await?.decision {
+    match app.visits.visit(link, visitor.clone(), intent, now).await?.decision {
         Decision::Closed(why) => Err(why.into()),
-        Decision::Gate(_) if is_preview => preview(client, &link, &address, None),
+        decision if *is_preview => preview(client, &found, &visitor, &decision),
         Decision::Gate(gate) => show_gate(client, gate, FormState::default()),
-        Decision::Redirect(redirect) if is_preview => {
-            preview(client, &link, &address, Some(&redirect.to))
-        }
-        Decision::Redirect(redirect) => redirects.send_on(client, &link, &redirect, agent, now),
-    }
-}
-
-fn unknown_key(client: Client<'_>) -> Result<HttpResponse> {
-    match client.app.site.not_found_redirect(client.host()) {
-        Some(url) => reply::domain_redirect(url.as_str()),
-        None => Err(no_such_key()),
+        Decision::Fallback { to, .. } => reply::temporary_redirect(&to),
+        Decision::Redirect(redirect) if is_head => redirects.response(&redirect),
+        Decision::Redirect(redirect) => redirects.send_on(client, link, &redirect, &visitor, now),
     }
 }

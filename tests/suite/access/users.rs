@@ -70,6 +70,8 @@ const TABLE: &[Row<4>] = &[
     ("POST", "/-/links", "action=enable&id=1", FORM_OWNER),
     ("GET", "/-/links/{id}", "", PAGE_OWNER),
     ("POST", "/-/links/{id}", "action=restore", FORM_OWNER),
+    ("GET", "/-/links/{id}/rules", "", PAGE_OWNER),
+    ("POST", "/-/links/{id}/rules", "action=app-stores&ios_url=example.org", FORM_OWNER),
     ("GET", "/-/links/{id}/stats", "", PAGE_OWNER),
     ("GET", "/-/links/{id}/qr", "format=png", PAGE_OWNER),
     ("GET", "/-/stats", "", PAGE_USER),

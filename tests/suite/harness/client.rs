@@ -233,7 +233,17 @@ impl Client {
     /// Sends `count` pipelined visits, each a path and header lines, and checks that every one
     /// is redirected. It is many times quicker than `visit`.
     pub async fn flood(&self, count: usize, visit: impl Fn(usize) -> (String, String)) {
+        self.flood_locations(count, visit).await;
+    }
+
+    /// The same, and returns where each was sent.
+    pub async fn flood_locations(
+        &self,
+        count: usize,
+        visit: impl Fn(usize) -> (String, String),
+    ) -> Vec<String> {
         const DEPTH: usize = 100;
+        let mut locations = Vec::new();
         let mut stream = BufReader::new(self.connect().await);
         for first in (0..count).step_by(DEPTH) {
             let visits = first..count.min(first + DEPTH);
@@ -246,8 +256,11 @@ impl Client {
             for _ in visits {
                 let answer = read_head(&mut stream).await;
                 assert!(answer.starts_with("HTTP/1.1 301"), "{answer}");
+                let location = answer.lines().find_map(|line| line.strip_prefix("location: "));
+                locations.push(location.unwrap().into());
             }
         }
+        locations
     }
 }
 

@@ -1,6 +1,7 @@
 //! Moving in and out: import, export, backup and the YOURLS API.
 
 mod backup;
+mod choices;
 mod export;
 mod import;
 mod limits;

@@ -118,12 +118,35 @@ async fn one_link(person: &Person, api: &Client) {
     person.is_told("Save changes", "Saved.").await;
     person.is_told("Use again", "The link has its earlier target again.").await;
     person.has(2, "link_history");
+    rules(person, api).await;
+    person.open("/-/links/2").await;
     person.is_told("Erase 1 click", "The link's clicks are erased").await;
     person.is_told("Delete link", "Deleted.").await;
     person.is_told("Restore", "The link is restored.").await;
     person.is_told("Delete link", "Deleted.").await;
     person.is_told("Purge", "Purged.").await;
     person.has(1, "links WHERE purged");
+}
+
+async fn rules(person: &Person, api: &Client) {
+    person.open("/-/links/2/rules").await;
+    person.browser.click("#app-stores summary").await;
+    person.fill(&[("#ios_url", "apple.example"), ("#android_url", "play.example")]).await;
+    person.is_told("Add the app stores", "The app stores are added.").await;
+    person.browser.click("#new-rule summary").await;
+    person.fill(&[("#language", "de"), ("#url", "example.de")]).await;
+    person.is_told("Add the rule", "The rule is added.").await;
+    person.is_told("Down", "The rule has moved down.").await;
+    person.is_told("Remove", "The rule is removed.").await;
+    let rules = json!([
+        {"when": {"system": ["iOS"]}, "url": "https://apple.example/"},
+        {"when": {"language": ["de"]}, "url": "https://example.de/"},
+    ]);
+    assert_eq!(api.link("flyer").await["rules"], rules);
+    person.browser.click("#split summary").await;
+    person.fill(&[("#variant-1", "example.com/b"), ("#percent-1", "50")]).await;
+    person.is_told("Save the split", "The split is saved.").await;
+    person.is_told("Make this the target", "The test is over").await;
 }
 
 async fn many_links(person: &Person) {

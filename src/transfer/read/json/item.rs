@@ -10,6 +10,8 @@ use crate::transfer::read::input::unreadable;
 
 /// Objects whose fields are columns of their own, as `meta.maxVisits`. These are Shlink's.
 const FLATTENED: [&str; 2] = ["meta", "visitsSummary"];
+/// Lists of objects of which all is needed: our own, Shlink's and Dub's.
+const KEPT_AS_JSON: [&str; 4] = ["rules", "split", "redirectRules", "testVariants"];
 /// What stands for an object in a cell: a tag's name, a domain's, or a link's address.
 const LABELS: [&str; 3] = ["name", "fullName", "url"];
 
@@ -86,6 +88,9 @@ fn named_cells(fields: Map<String, Value>) -> (Vec<String>, Vec<String>) {
             Value::Object(inner) if FLATTENED.contains(&name.as_str()) => {
                 let dotted = |(part, value)| (format!("{name}.{part}"), cell(value));
                 named.extend(inner.into_iter().map(dotted));
+            }
+            value if KEPT_AS_JSON.contains(&name.as_str()) && !value.is_string() => {
+                named.push((name, value.to_string()));
             }
             value => named.push((name, cell(value))),
         }

@@ -12,12 +12,11 @@ use crate::access::Permission;
 use crate::app::App;
 use crate::error::{Code, Error, Result};
 use crate::links::read::LinkRef;
-use crate::model::abuse::{AbuseReport, ReportedLink, TARGET_CHARS};
+use crate::model::abuse::{AbuseReport, ReportedLink, brief_targets};
 use crate::model::link::edit::Edit;
 use crate::model::link::target::Target;
 use crate::model::link::{LinkId, ban};
 use crate::model::site::Site;
-use crate::model::text;
 use crate::web::extract::form::{Form, RowField};
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::notice::Notice;
@@ -39,9 +38,14 @@ struct ReportsPage {
 }
 
 impl ReportsPage {
-    /// Cut like the one that a report keeps.
-    fn target(&self, view: &LinkView) -> String {
-        text::brief(view.link.url(), TARGET_CHARS)
+    fn targets(&self, view: &LinkView) -> Vec<String> {
+        brief_targets(view.link.targets())
+    }
+
+    /// Those of the report's targets that the link no longer has.
+    fn former_targets<'a>(&self, view: &LinkView, report: &'a AbuseReport) -> Vec<&'a str> {
+        let present = self.targets(view);
+        report.target.lines().filter(|url| !present.iter().any(|other| other == url)).collect()
     }
 
     fn unblocked_host(&self, url: &str) -> Option<String> {
@@ -113,8 +117,7 @@ async fn apply(app: &App, user: &PageUser, form: &Form<VerdictForm>) -> Result<H
             }
             let link = app.links.get_editable(&user.caller, LinkRef::Id(id)).await?;
             let blocked = blocks::block(app, actor, host).await?.text;
-            let present_host = link.target.as_ref().and_then(Target::host);
-            if present_host.is_some_and(|host| app.site.current().block_over(host).is_some()) {
+            if app.site.current().block_on_any(link.targets()).is_some() {
                 dismiss().await?;
                 Notice::done(format!("{blocked} The reports of {} are closed.", link.key))
             } else {

@@ -17,8 +17,21 @@ pub const LOGIN_FIELDS: [&str; 2] = ["login_name", "login_password"];
 /// These hold little but the user's own password, which is never written into a page.
 const NEVER_HELD: [&str; 3] = ["/-/login", "/-/setup", "/-/account"];
 /// The fields that people type into, and so want to see again.
-const TYPED: [&str; 11] =
-    ["reason", "url", "key", "title", "tags", "aliases", "name", "host", "from", "to", "contact"];
+const TYPED: [&str; 13] = [
+    "reason",
+    "url",
+    "key",
+    "title",
+    "tags",
+    "aliases",
+    "name",
+    "host",
+    "from",
+    "to",
+    "contact",
+    "ios_url",
+    "android_url",
+];
 
 pub enum Held {
     /// With what was wrong with the attempt to log in again.

@@ -2,7 +2,8 @@
 
 mod campaign;
 mod choices;
+pub mod local_time;
 mod values;
 
 pub use self::choices::{domain_choices, open_domain_choices, tag_choices};
-pub use self::values::{LinkForm, OptionFields};
+pub use self::values::{LinkForm, OptionFields, digest, items};

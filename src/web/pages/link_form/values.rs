@@ -1,16 +1,18 @@
 //! Between a link and the values of its form.
 
-use jiff::tz::{AmbiguousOffset, TimeZone};
-use jiff::{Timestamp, civil};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::local_time;
 use crate::error::{Code, Error, Result, quoted};
-use crate::links::input::LinkInput;
+use crate::links::input::{ChoicesInput, LinkInput};
 use crate::model::link::Link;
 use crate::model::link::edit::SeenLists;
 use crate::model::link::key::{self, Key};
 use crate::model::link::options::{Options, OptionsPatch, RedirectStatus};
+use crate::model::link::target::Target;
 use crate::model::site::Site;
 use crate::model::time::parse_zone;
 use crate::secret;
@@ -54,6 +56,8 @@ pub struct OptionFields {
     pub no_password: String,
     pub forward_query: String,
     pub disabled: String,
+    pub forward_path: String,
+    pub fallback_url: String,
 }
 
 impl OptionFields {
@@ -74,12 +78,17 @@ impl LinkForm {
             password_hash: _,
             forward_query,
             disabled,
+            rules: _,
+            split: _,
+            forward_path,
+            ref fallback_url,
             ban: _,
             unknown: _,
         } = link.options;
         let aliases: Vec<_> = link.aliases().map(|alias| key::to_list(alias)).collect();
+        let fallback_url = fallback_url.as_ref().map_or("", Target::as_str);
         let form = Self {
-            url: link.url().into(),
+            url: link.typed_url().into(),
             key: link.key.to_string(),
             domain: Some(site.host(link.domain).unwrap_or_default().into()),
             shown: String::new(),
@@ -91,13 +100,15 @@ impl LinkForm {
                 tags: link.tags.join(", "),
                 aliases: aliases.join(", "),
                 redirect_status: redirect_status.code().to_string(),
-                starts_at: local_time(starts_at, zone),
-                expires_at: local_time(expires_at, zone),
+                starts_at: local_time::write(starts_at, zone),
+                expires_at: local_time::write(expires_at, zone),
                 max_clicks: max_clicks.map(|most| most.to_string()).unwrap_or_default(),
                 password: String::new(),
                 no_password: String::new(),
                 forward_query: ticked(forward_query),
                 disabled: ticked(disabled),
+                forward_path: ticked(forward_path),
+                fallback_url: link.options.as_typed(fallback_url).into(),
             },
         };
         Ok(Self { shown: form.digests()?, ..form })
@@ -187,6 +198,8 @@ impl LinkForm {
             no_password,
             forward_query,
             disabled,
+            forward_path,
+            fallback_url,
         } = &self.options;
         let status = self.number("redirect_status", redirect_status)?;
         let status =
@@ -204,6 +217,10 @@ impl LinkForm {
                 "" => Some(None),
                 password => Some(Some(password.into())),
             },
+            choices: ChoicesInput {
+                fallback_url: self.changed("fallback_url", fallback_url).map(Into::into),
+                ..ChoicesInput::default()
+            },
             options: OptionsPatch {
                 redirect_status: status.transpose()?,
                 starts_at: self.time("starts_at", starts_at)?,
@@ -212,6 +229,10 @@ impl LinkForm {
                 password_hash: None,
                 forward_query: self.checkbox("forward_query", forward_query),
                 disabled: self.checkbox("disabled", disabled),
+                rules: None,
+                split: None,
+                forward_path: self.checkbox("forward_path", forward_path),
+                fallback_url: None,
             },
             seen: SeenLists {
                 tags: self.shown_tags.as_deref().map(|tags| items(tags).map(Into::into).collect()),
@@ -220,6 +241,7 @@ impl LinkForm {
                         .filter_map(|alias| Key::parse(&key::from_list(alias)).ok())
                         .collect()
                 }),
+                ..SeenLists::default()
             },
             owner: OwnerInput::default(),
             is_copy: false,
@@ -241,58 +263,31 @@ impl LinkForm {
         Some(items(self.changed(name, text)?).map(read).collect())
     }
 
-    fn number(&self, name: &'static str, text: &str) -> Result<Option<Option<i64>>> {
-        self.parsed(name, text, "Enter a whole number.", |text| text.parse().ok())
-    }
-
-    fn time(&self, name: &'static str, text: &str) -> Result<Option<Option<Timestamp>>> {
-        let advice = "Enter a date and time like 2027-03-04T10:20.";
-        let time = self.parsed(name, text, advice, |text| text.parse::<civil::DateTime>().ok())?;
-        let Some(Some(time)) = time else { return Ok(time.map(|_| None)) };
-        let time = self.zone().to_ambiguous_timestamp(time);
-        if let AmbiguousOffset::Gap { .. } = time.offset() {
-            let detail = format!(
-                "There is no {} on that day in {}, because the clocks go forward. Pick another time.",
-                time.datetime().strftime("%H:%M"),
-                self.tz
-            );
-            return Err(Error::invalid(name, detail));
-        }
-        Ok(Some(Some(time.earlier().map_err(|_| Error::invalid(name, advice))?)))
-    }
-
     /// `None` if the control is unchanged, and `Some(None)` if it was emptied.
-    fn parsed<T>(
-        &self,
-        name: &'static str,
-        text: &str,
-        advice: &'static str,
-        parse: impl Fn(&str) -> Option<T>,
-    ) -> Result<Option<Option<T>>> {
+    fn number(&self, name: &'static str, text: &str) -> Result<Option<Option<i64>>> {
+        let unreadable = |_| Error::invalid(name, "Enter a whole number.");
         Ok(match self.changed(name, text) {
             None => None,
             Some("") => Some(None),
-            Some(text) => Some(Some(parse(text).ok_or(Error::invalid(name, advice))?)),
+            Some(text) => Some(Some(text.parse().map_err(unreadable)?)),
         })
+    }
+
+    fn time(&self, name: &'static str, text: &str) -> Result<Option<Option<Timestamp>>> {
+        self.changed(name, text).map(|text| local_time::read(text, &self.zone(), name)).transpose()
     }
 }
 
-fn items(list: &str) -> impl Iterator<Item = &str> {
+/// The parts of a text with commas between them.
+pub fn items(list: &str) -> impl Iterator<Item = &str> {
     list.split(',').map(str::trim).filter(|item| !item.is_empty())
 }
 
 /// Short, since the form carries one for every control.
-pub(super) fn digest(name: &str, text: &str) -> String {
+pub fn digest(name: &str, text: &str) -> String {
     secret::digest(format!("{name}={text}"))[..12].into()
 }
 
 fn ticked(is_on: bool) -> String {
     if is_on { "on".into() } else { String::new() }
-}
-
-fn local_time(time: Option<Timestamp>, zone: &TimeZone) -> String {
-    let Some(time) = time else { return String::new() };
-    let text = zone.to_datetime(time).strftime("%Y-%m-%dT%H:%M:%S").to_string();
-    // Browsers leave zero seconds out, and an untouched field has to come back the same.
-    text.strip_suffix(":00").unwrap_or(&text).to_owned()
 }

@@ -3,7 +3,6 @@
 use actix_web::web::{Data, Path};
 use actix_web::{HttpResponse, get, post};
 use askama::Template;
-use jiff::Timestamp;
 use serde::Deserialize;
 
 use crate::access::{EditableLink, Permission, ReadableLink};
@@ -15,14 +14,13 @@ use crate::links::read::LinkRef;
 use crate::model::link::ban;
 use crate::model::link::edit::Edit;
 use crate::model::link::{Link, LinkId, PastTarget};
-use crate::model::visit;
 use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::notice::Notice;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
 use crate::web::pages::link_form::{self, LinkForm, OptionFields};
-use crate::web::pages::link_view::LinkView;
+use crate::web::pages::link_view::{self, LinkView};
 use crate::web::pages::owner_menu;
 use crate::web::qr::{self, InlineQr};
 use crate::web::reply;
@@ -116,14 +114,7 @@ async fn apply(
 ) -> Result<Notice> {
     let links = &app.links;
     let actor = user.actor();
-    let with_state =
-        |text: &str, link: Link| match visit::why_closed(&link, &user.site, Timestamp::now()) {
-            Some(why) => Notice::warning(format!(
-                "{text} It does not redirect now, because {}.",
-                why.reason()
-            )),
-            None => Notice::done(text),
-        };
+    let with_state = |text: &str, link: Link| link_view::notice(text, &link, &user.site);
     Ok(match action {
         LinkAction::Save(typed) => with_state("Saved.", save(app, user, link, typed, sent).await?),
         LinkAction::Revert { url } => {

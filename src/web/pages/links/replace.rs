@@ -7,6 +7,7 @@ use crate::app::App;
 use crate::error::Result;
 use crate::model::link::edit::Edit;
 use crate::model::link::replace::Replacement;
+use crate::model::link::target::Target;
 use crate::model::listing::{Filter, Listing, Sort};
 use crate::secret;
 use crate::web::extract::form_state::FormState;
@@ -30,8 +31,8 @@ struct ReplacePage {
 
 struct Preview {
     count: usize,
-    /// Each with its new target.
-    samples: Vec<(LinkView, String)>,
+    /// Each with its targets that change, old and new.
+    samples: Vec<(LinkView, Vec<(Target, Target)>)>,
 }
 
 fn fingerprint(form: &FormState) -> String {
@@ -82,10 +83,13 @@ async fn look(
         app.links.screen(user.actor(), Listing::first(filter, Sort::Newest, SAMPLES)).await?;
     let mut samples = Vec::new();
     for link in first.links {
-        let target =
-            replacement.apply(link.url()).map_err(|error| error.about(&link.key).at("to"))?;
-        let target = target.map(|target| target.to_string()).unwrap_or_default();
-        samples.push((LinkView::new(link, &user.caller, &user.site), target));
+        let mut changes = Vec::new();
+        for old in link.targets() {
+            let new = replacement.apply(old.as_str());
+            let new = new.map_err(|error| error.about(&link.key).at("to"))?;
+            changes.extend(new.map(|new| (old.clone(), new)));
+        }
+        samples.push((LinkView::new(link, &user.caller, &user.site), changes));
     }
     Ok(Preview { count, samples })
 }

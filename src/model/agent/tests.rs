@@ -1,14 +1,20 @@
 //! Verdicts on user agents, one or two for each rule.
 
 use super::*;
-use crate::model::clicks::OTHER;
 
 const IPHONE: &str = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) \
     AppleWebKit/605.1.15 (KHTML, like Gecko)";
 const BLINK: &str = "AppleWebKit/537.36 (KHTML, like Gecko) Chrome/126.0.0.0";
 
 fn classify(user_agent: &str) -> Agent {
-    Agents::new().classify(user_agent.as_bytes())
+    let agent = judge(user_agent);
+    if let Agent::Person { browser, system, device } = agent {
+        let can_be_in_a_rule = browsers().contains(&browser)
+            && systems().contains(&system)
+            && DEVICES.contains(&device);
+        assert!(can_be_in_a_rule, "{agent:?}");
+    }
+    agent
 }
 
 #[test]

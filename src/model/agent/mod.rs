@@ -7,22 +7,18 @@ mod names;
 #[cfg(test)]
 mod tests;
 
-use std::hash::BuildHasher;
-
-use quick_cache::sync::Cache;
-
 use self::names::Names;
-use crate::model::clicks::UNKNOWN;
+pub use self::names::{DEVICES, OTHER, UNKNOWN, browsers, systems};
 
-/// Verdicts remembered, by a hash of the user agent.
-const VERDICTS: usize = 8192;
-/// Only so much of a user agent is read, so that a long one costs no more than a usual one.
-const JUDGED_BYTES: usize = 480;
-
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub enum Agent {
+    #[default]
     Bot,
-    Person { browser: &'static str, system: &'static str, device: &'static str },
+    Person {
+        browser: &'static str,
+        system: &'static str,
+        device: &'static str,
+    },
 }
 
 impl Agent {
@@ -35,28 +31,7 @@ impl Agent {
     }
 }
 
-pub struct Agents {
-    hasher: foldhash::quality::RandomState,
-    verdicts: Cache<u64, Agent>,
-}
-
-impl Agents {
-    pub fn new() -> Self {
-        Self { hasher: Default::default(), verdicts: Cache::new(VERDICTS) }
-    }
-
-    pub fn classify(&self, user_agent: &[u8]) -> Agent {
-        let user_agent = user_agent.get(..JUDGED_BYTES).unwrap_or(user_agent);
-        let hash = self.hasher.hash_one(user_agent);
-        self.verdicts.get(&hash).unwrap_or_else(|| {
-            let verdict = judge(&String::from_utf8_lossy(user_agent));
-            self.verdicts.insert(hash, verdict);
-            verdict
-        })
-    }
-}
-
-fn judge(user_agent: &str) -> Agent {
+pub fn judge(user_agent: &str) -> Agent {
     let lower = user_agent.to_ascii_lowercase();
     if bots::is_bot(&lower) {
         return Agent::Bot;

@@ -1,10 +1,15 @@
 //! The names of a person's browser, system and device.
 //!
-//! These names are stored with the counts, so changing one splits its line in every report.
+//! These names are stored with the counts, so changing one splits its line in every report. Links'
+//! rules hold them too.
+
+use std::collections::BTreeSet;
 
 use woothee::parser::WootheeResult;
 
-use crate::model::clicks::{OTHER, UNKNOWN};
+pub const OTHER: &str = "other";
+pub const UNKNOWN: &str = "unknown";
+pub const DEVICES: [&str; 6] = ["phone", "tablet", "desktop", "tv", OTHER, UNKNOWN];
 
 /// Apps and browsers that `woothee` takes for the engine that they are built on, by their mark in a
 /// user agent. The first match wins, so an app comes before the browser that it embeds.
@@ -93,7 +98,40 @@ const TELEVISIONS: &[&str] = &[
     "web0s",
 ];
 
+/// What `woothee` calls iOS and macOS.
+const APPLE_NAMES: [&str; 4] = ["iPhone", "iPad", "iPod", "Mac OSX"];
+
 const CONSOLES: &[&str] = &["nintendo", "playstation", "; xbox"];
+
+/// Every name that a system can get, the usual ones first.
+pub fn systems() -> Vec<&'static str> {
+    let is_renamed = |name: &&str| name.starts_with("Windows") || APPLE_NAMES.contains(name);
+    let rare = woothee_names(&["os", "full"]).filter(|name| !is_renamed(name));
+    all_names(&["iOS", "Android", "Windows", "macOS", "Linux", "ChromeOS"], SYSTEMS, rare)
+}
+
+/// Likewise for a browser.
+pub fn browsers() -> Vec<&'static str> {
+    let rare = woothee_names(&["browser", "full"]).chain(["Android Browser"]);
+    all_names(&["Chrome", "Safari", "Firefox", "Edge"], BROWSERS, rare)
+}
+
+fn woothee_names(kinds: &[&str]) -> impl Iterator<Item = &'static str> {
+    let entries = woothee::dataset::DATASET.values();
+    let wanted =
+        entries.filter(|entry| kinds.contains(&entry.browser_type) && entry.category != "crawler");
+    wanted.map(|entry| entry.name)
+}
+
+fn all_names(
+    usual: &[&'static str],
+    marked: &[(&str, &'static str)],
+    rare: impl Iterator<Item = &'static str>,
+) -> Vec<&'static str> {
+    let mut others: BTreeSet<_> = marked.iter().map(|(_, name)| *name).chain(rare).collect();
+    others.retain(|name| !usual.contains(name));
+    usual.iter().copied().chain(others).chain([UNKNOWN]).collect()
+}
 
 /// A user agent in lower case, and what `woothee` made of it.
 pub struct Names<'a> {

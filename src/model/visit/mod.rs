@@ -1,30 +1,29 @@
 //! What a visit to a link comes to. Redirects, previews and the badges in lists all ask here.
 
 use std::borrow::Cow;
+use std::iter::once;
 
 use jiff::Timestamp;
 
 use super::link::Link;
 use super::link::cached::CachedLink;
+use super::link::choice::{self, Choice};
 use super::link::draft::LinkDraft;
+use super::link::forward::Template;
 use super::link::options::{Options, RedirectStatus};
-use super::link::target::Target;
+use super::link::target::{self, Target};
 use super::site::Site;
+use super::visitor::Visitor;
 use crate::error::{Code, Error};
-
-/// What a visitor brings along.
-#[derive(Debug, Clone, Copy, Default)]
-pub struct Visitor<'a> {
-    /// The visit's query string, as it was sent.
-    pub query: &'a str,
-    pub gave_password: bool,
-    /// Whether this visit has been charged against the link's click cap.
-    pub used_click: bool,
-}
 
 #[derive(Debug, PartialEq)]
 pub enum Decision<'a> {
     Redirect(Redirect<'a>),
+    /// The link is closed for now, and sends its visitors here. That is no click.
+    Fallback {
+        to: Cow<'a, str>,
+        why: Closed,
+    },
     Gate(Gate),
     Closed(Closed),
 }
@@ -34,6 +33,7 @@ pub struct Redirect<'a> {
     pub to: Cow<'a, str>,
     pub status: RedirectStatus,
     pub cache: CachePolicy,
+    pub choice: Choice,
 }
 
 /// Whether a browser may repeat a redirect without asking again.
@@ -53,7 +53,7 @@ pub enum Gate {
     ClickCap,
 }
 
-/// Why a link turns every visitor away.
+/// Why a link turns a visitor away.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Closed {
     Banned,
@@ -62,8 +62,10 @@ pub enum Closed {
     Disabled,
     Expired,
     NotStarted,
-    /// Only SQL counts a cap's clicks, so `decide` gives `Gate::ClickCap` and never this.
+    /// Only SQL counts a cap's clicks, so `decide` gives `Gate::ClickCap` until it is told.
     UsedUp,
+    /// The link is open, but the rest of this visit's path cannot be forwarded.
+    BadPath,
 }
 
 pub fn decide<'a>(
@@ -73,8 +75,10 @@ pub fn decide<'a>(
     now: Timestamp,
 ) -> Decision<'a> {
     let Some(target) = &link.target else { return Decision::Closed(why_gone(link.options())) };
-    if let Some(why) = closed_to_all(target, link.options(), site, now) {
-        return Decision::Closed(why);
+    let options = link.options();
+    let used_up = visitor.found_used_up.then_some(Closed::UsedUp);
+    if let Some(why) = closed_to_all(target, options, site, now).or(used_up) {
+        return turn_away(why, options, visitor);
     }
     // Every option is named, so that a new one does not compile until it is given its effect.
     let Options {
@@ -83,11 +87,21 @@ pub fn decide<'a>(
         expires_at,
         max_clicks,
         ref password_hash,
-        forward_query,
+        forward_query: _,
         disabled: _,
+        ref rules,
+        ref split,
+        forward_path: _,
+        fallback_url: _,
         ban: _,
         unknown: _,
-    } = *link.options();
+    } = *options;
+    let (choice, chosen) =
+        choice::choose(rules, split, visitor, now).unwrap_or((Choice::Own, target));
+    // This comes before the gates, so that a bad path uses no click.
+    let Some(to) = destination(chosen, options, visitor) else {
+        return Decision::Closed(Closed::BadPath);
+    };
     if password_hash.is_some() && !visitor.gave_password {
         return Decision::Gate(Gate::Password);
     }
@@ -95,17 +109,48 @@ pub fn decide<'a>(
         return Decision::Gate(Gate::ClickCap);
     }
 
-    let to = if forward_query && !visitor.query.is_empty() {
-        target.with_query(visitor.query).into()
-    } else {
-        target.as_str().into()
-    };
     let cache = match expires_at {
-        _ if link.options().guards_target() => CachePolicy::Never,
+        _ if options.guards_target() || options.chooses() => CachePolicy::Never,
         Some(end) => CachePolicy::ReusableFor(end.duration_since(now).as_secs()),
         None => CachePolicy::Reusable,
     };
-    Decision::Redirect(Redirect { to, status: redirect_status, cache })
+    Decision::Redirect(Redirect { to, status: redirect_status, cache, choice })
+}
+
+/// `target` with what the link passes on of the visit. `None` if the path cannot be passed on.
+pub fn destination<'a>(
+    target: &'a Target,
+    options: &Options,
+    visitor: &Visitor<'_>,
+) -> Option<Cow<'a, str>> {
+    let url = if options.forward_path {
+        Template::of(target).join(visitor.rest)?.into()
+    } else {
+        target.as_str().into()
+    };
+    Some(with_query(url, options, visitor))
+}
+
+/// The same for the fallback. That is mostly one fixed page, so it gets the path only by asking.
+pub fn fallback<'a>(options: &'a Options, visitor: &Visitor<'_>) -> Option<Cow<'a, str>> {
+    let fallback = options.fallback_url.as_ref()?;
+    if Template::of(fallback).placeholders() > 0 {
+        return destination(fallback, options, visitor);
+    }
+    Some(with_query(fallback.as_str().into(), options, visitor))
+}
+
+fn with_query<'a>(url: Cow<'a, str>, options: &Options, visitor: &Visitor<'_>) -> Cow<'a, str> {
+    if options.forward_query && !visitor.query.is_empty() {
+        target::with_query(&url, visitor.query).into()
+    } else {
+        url
+    }
+}
+
+fn turn_away<'a>(why: Closed, options: &'a Options, visitor: &Visitor<'_>) -> Decision<'a> {
+    let to = why.falls_back().then(|| fallback(options, visitor)).flatten();
+    to.map_or(Decision::Closed(why), |to| Decision::Fallback { to, why })
 }
 
 /// For a link that is deleted. Its ban is the graver fact.
@@ -121,7 +166,7 @@ fn closed_to_all(
 ) -> Option<Closed> {
     if options.ban.is_some() {
         Some(Closed::Banned)
-    } else if site.block_on(target).is_some() {
+    } else if site.block_on_any(once(target).chain(options.other_targets())).is_some() {
         Some(Closed::Blocked)
     } else if options.disabled {
         Some(Closed::Disabled)
@@ -154,11 +199,15 @@ fn why_parts_closed(
     now: Timestamp,
 ) -> Option<Closed> {
     let Some(target) = target else { return Some(why_gone(options)) };
-    let is_used_up = options.max_clicks.is_some_and(|most| uses >= most);
-    closed_to_all(target, options, site, now).or(is_used_up.then_some(Closed::UsedUp))
+    closed_to_all(target, options, site, now).or(options.is_used_up(uses).then_some(Closed::UsedUp))
 }
 
 impl Closed {
+    /// Whether a fallback stands in for the link. It never does for one that was stopped.
+    pub fn falls_back(self) -> bool {
+        matches!(self, Self::NotStarted | Self::Expired | Self::UsedUp)
+    }
+
     /// For a badge.
     pub fn label(self) -> &'static str {
         match self {
@@ -169,6 +218,7 @@ impl Closed {
             Self::Expired => "Expired",
             Self::NotStarted => "Scheduled",
             Self::UsedUp => "Used up",
+            Self::BadPath => "Bad path",
         }
     }
 
@@ -177,11 +227,12 @@ impl Closed {
         match self {
             Self::Banned => "an admin has banned it",
             Self::Deleted => "it is deleted",
-            Self::Blocked => "its target's host is blocked",
+            Self::Blocked => "a host that it leads to is blocked",
             Self::Disabled => "it is disabled",
             Self::Expired => "it has expired",
             Self::NotStarted => "it opens later",
             Self::UsedUp => "it is used up",
+            Self::BadPath => "it cannot forward this path",
         }
     }
 }
@@ -209,82 +260,12 @@ impl From<Closed> for Error {
                 Code::UsedUp,
                 "This link could be opened a set number of times, and has been.",
             ),
+            Closed::BadPath => Self::not_found(
+                "This link cannot pass that path on: it is too long, or has “..” as a part.",
+            ),
         }
     }
 }
 
 #[cfg(test)]
-mod tests {
-    use super::*;
-    use crate::model::link::LinkId;
-    use crate::model::link::options::Options;
-    use crate::model::link::target::Target;
-    use crate::model::owner::OwnerId;
-
-    const URL: &str = "https://example.com/#top";
-
-    fn at(second: i64) -> Timestamp {
-        Timestamp::from_second(second).unwrap()
-    }
-
-    fn link(options: Options) -> CachedLink {
-        CachedLink::new(LinkId(1), OwnerId(1), Some(Target::parse(URL, &[]).unwrap()), options)
-    }
-
-    fn redirect(to: &str, cache: CachePolicy) -> Decision<'_> {
-        Decision::Redirect(Redirect { to: to.into(), status: RedirectStatus::default(), cache })
-    }
-
-    #[test]
-    fn a_link_is_open_from_its_start_until_just_before_its_expiry() {
-        let link = link(Options {
-            starts_at: Some(at(10)),
-            expires_at: Some(at(20)),
-            ..Options::default()
-        });
-        let visit = |second| decide(&link, &Site::default(), &Visitor::default(), at(second));
-        assert_eq!(visit(9), Decision::Closed(Closed::NotStarted));
-        assert_eq!(visit(10), redirect(URL, CachePolicy::ReusableFor(10)));
-        assert_eq!(visit(19), redirect(URL, CachePolicy::ReusableFor(1)));
-        assert_eq!(visit(20), Decision::Closed(Closed::Expired));
-    }
-
-    #[test]
-    fn the_password_comes_before_the_cap_and_neither_may_be_cached() {
-        let password_hash = Some("hash".into());
-        let link = link(Options { password_hash, max_clicks: Some(1), ..Options::default() });
-        let visit = |gave_password, used_click| {
-            let visitor = Visitor { query: "", gave_password, used_click };
-            decide(&link, &Site::default(), &visitor, at(0))
-        };
-        assert_eq!(visit(false, false), Decision::Gate(Gate::Password));
-        assert_eq!(visit(false, true), Decision::Gate(Gate::Password));
-        assert_eq!(visit(true, false), Decision::Gate(Gate::ClickCap));
-        assert_eq!(visit(true, true), redirect(URL, CachePolicy::Never));
-    }
-
-    #[test]
-    fn the_most_lasting_reason_is_given_and_no_password_gets_past_it() {
-        let visitor = Visitor { query: "", gave_password: true, used_click: true };
-        let blocking = Site::new(true, Vec::new(), vec!["example.com".into()]);
-        let mut link =
-            link(Options { disabled: true, expires_at: Some(at(1)), ..Options::default() });
-        assert_eq!(
-            decide(&link, &Site::default(), &visitor, at(5)),
-            Decision::Closed(Closed::Disabled)
-        );
-        assert_eq!(decide(&link, &blocking, &visitor, at(5)), Decision::Closed(Closed::Blocked));
-        link.target = None;
-        assert_eq!(decide(&link, &blocking, &visitor, at(5)), Decision::Closed(Closed::Deleted));
-    }
-
-    #[test]
-    fn a_query_is_passed_on_only_if_the_link_says_so() {
-        let visitor = Visitor { query: "a=1", ..Visitor::default() };
-        for (forward_query, to) in [(false, URL), (true, "https://example.com/?a=1#top")] {
-            let link = link(Options { forward_query, ..Options::default() });
-            let decision = decide(&link, &Site::default(), &visitor, at(0));
-            assert_eq!(decision, redirect(to, CachePolicy::Reusable));
-        }
-    }
-}
+mod tests;

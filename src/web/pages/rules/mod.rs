@@ -1,0 +1,67 @@
+//! The page of a link's rules and split, with the tester.
+
+mod actions;
+mod page;
+mod rule_form;
+mod split_form;
+mod tester;
+
+use actix_web::web::{Data, Path};
+use actix_web::{HttpResponse, get, post};
+use serde::Deserialize;
+
+use self::actions::RulesAction;
+use self::page::render;
+use self::tester::TestQuery;
+use crate::app::App;
+use crate::error::{Code, Error, Result};
+use crate::links::read::LinkRef;
+use crate::model::link::LinkId;
+use crate::web::extract::form::Form;
+use crate::web::extract::form_state::FormState;
+use crate::web::extract::query::QueryString;
+use crate::web::extract::session::PageUser;
+use crate::web::pages::link_view;
+
+#[derive(Deserialize)]
+struct EditQuery {
+    /// The mark of the rule whose form is open.
+    #[serde(default)]
+    edit: String,
+}
+
+#[get("/links/{id}/rules")]
+pub async fn show_rules(
+    user: PageUser,
+    app: Data<App>,
+    id: Path<LinkId>,
+    QueryString(query): QueryString<EditQuery>,
+    QueryString(test): QueryString<TestQuery>,
+) -> Result<HttpResponse> {
+    let link = app.links.get(&user.caller, LinkRef::Id(*id)).await?;
+    render(&app, &user, &link, FormState::default().with("rule", query.edit), test).await
+}
+
+#[post("/links/{id}/rules")]
+pub async fn change_rules(
+    user: PageUser,
+    app: Data<App>,
+    id: Path<LinkId>,
+    Form { input: action, state }: Form<RulesAction>,
+) -> Result<HttpResponse> {
+    let outcome = async {
+        let link = app.links.get_editable(&user.caller, LinkRef::Id(*id)).await?;
+        let (input, done) = action.edit_of(&link, &state)?;
+        let edited = app.links.update(&user.caller, &link, input).await?;
+        Ok::<_, Error>(link_view::notice(done, &edited, &user.site))
+    };
+    match outcome.await {
+        Ok(notice) => user.go_with(&format!("/-/links/{id}/rules"), &notice),
+        Err(error) if matches!(error.code, Code::NotFound | Code::Unauthorized) => Err(error),
+        Err(error) => {
+            let link = app.links.get(&user.caller, LinkRef::Id(*id)).await?;
+            let form = state.failed(action.placed(error));
+            render(&app, &user, &link, form, TestQuery::default()).await
+        }
+    }
+}

@@ -1,0 +1,153 @@
+//! What the page shows.
+
+use std::borrow::Cow;
+
+use actix_web::HttpResponse;
+use askama::Template;
+use jiff::Timestamp;
+
+use super::tester::{self, Outcome, TestQuery};
+use super::{rule_form, split_form};
+use crate::access::ReadableLink;
+use crate::app::App;
+use crate::error::Result;
+use crate::model::link::choice::{self, MAX_RULES, Rule};
+use crate::model::link::conditions::Attribute;
+use crate::model::link::dead_rule::why_dead;
+use crate::model::time::parse_zone;
+use crate::web::extract::form_state::FormState;
+use crate::web::extract::session::PageUser;
+use crate::web::pages::frame::Frame;
+use crate::web::pages::link_view::LinkView;
+use crate::web::reply;
+
+#[derive(Template)]
+#[template(path = "rules/page.html")]
+struct RulesPage {
+    frame: Frame,
+    view: LinkView,
+    form: FormState,
+    rules: Vec<RuleView>,
+    /// The place of the rule whose form is open.
+    edited: Option<usize>,
+    /// The values of that form, or of the one for a new rule.
+    rule_values: FormState,
+    split_rows: Vec<split_form::Row>,
+    test: TestQuery,
+    outcome: Option<Outcome>,
+}
+
+struct RuleView {
+    mark: String,
+    clauses: Vec<(String, String)>,
+    url: String,
+    warning: Option<String>,
+}
+
+impl RulesPage {
+    fn may_edit(&self) -> bool {
+        self.view.is_editable && self.view.link.deleted_at.is_none()
+    }
+
+    fn has_room(&self) -> bool {
+        self.rules.len() < MAX_RULES
+    }
+
+    fn was_sent(&self, action: &str) -> bool {
+        self.form.get("action") == action
+    }
+
+    fn asks_about(&self, attribute: Attribute) -> bool {
+        self.view.link.options.rules.iter().any(|rule| rule.when.values(attribute).is_some())
+    }
+
+    fn asks_about_query(&self) -> bool {
+        self.view.link.options.rules.iter().any(|rule| !rule.when.query.is_empty())
+    }
+
+    fn offers_stores(&self) -> bool {
+        self.was_sent("app-stores") || (self.has_room() && !self.asks_about(Attribute::System))
+    }
+
+    fn is_ticked(&self, device: &str) -> bool {
+        let mut ticked = rule_form::values(&self.rule_values, Attribute::Device);
+        ticked.any(|value| value.eq_ignore_ascii_case(device))
+    }
+
+    fn takes_test(&self, place: usize) -> bool {
+        self.outcome.as_ref().is_some_and(|outcome| outcome.rule == Some(place))
+    }
+
+    /// Each target of the split with its percentage, the link's own first.
+    fn shares(&self) -> Vec<(Cow<'_, str>, i64)> {
+        let options = &self.view.link.options;
+        let mut shares = vec![(self.view.link.typed_url(), choice::remainder(&options.split))];
+        let variants = options.split.iter();
+        shares.extend(
+            variants.map(|variant| (options.as_typed(variant.url.as_str()), variant.percent)),
+        );
+        shares
+    }
+
+    /// The zone of the times that a form holds, which stays the same when it is shown again.
+    fn zone_of<'a>(&'a self, sent: &'a str) -> &'a str {
+        if !sent.is_empty() && parse_zone(sent).is_ok() { sent } else { self.frame.zone_name() }
+    }
+}
+
+/// `form` is one that was refused, or else only names the rule to edit.
+pub async fn render(
+    app: &App,
+    user: &PageUser,
+    link: &ReadableLink,
+    mut form: FormState,
+    test: TestQuery,
+) -> Result<HttpResponse> {
+    let user = &user.about(link);
+    let frame = Frame::new(user, "links");
+    let named = rule_form::find(link, form.get("rule"));
+    let (edited, rule_values) = match (form.get("action"), named) {
+        ("save-rule", _) => (named, form.clone()),
+        ("", Some(place)) => {
+            (named, rule_form::fill(FormState::default(), link, place, &frame.zone))
+        }
+        _ => (None, FormState::default()),
+    };
+    let mut outcome = None;
+    if !test.test_device.is_empty() {
+        match test.run(link, &user.site) {
+            Ok(found) => outcome = Some(found),
+            Err(error) => form = form.failed(error),
+        }
+    }
+    let rule_view = |(place, rule): (usize, &Rule)| RuleView {
+        mark: rule_form::mark(place, rule),
+        clauses: rule.when.clauses(|time| frame.time(time)),
+        url: link.options.as_typed(rule.url.as_str()).into(),
+        warning: warning(app, link, place),
+    };
+    let page = RulesPage {
+        rules: link.options.rules.iter().enumerate().map(rule_view).collect(),
+        view: LinkView::for_heading(app, link, &user.caller).await?,
+        split_rows: split_form::rows(link, &form),
+        frame,
+        form,
+        edited,
+        rule_values,
+        test,
+        outcome,
+    };
+    reply::form_page(&page, page.form.error.as_ref())
+}
+
+fn warning(app: &App, link: &ReadableLink, place: usize) -> Option<String> {
+    if let Some(why) = why_dead(&link.options, place, Timestamp::now()) {
+        return Some(format!("This rule can never match, because {why}."));
+    }
+    let needs_country = link.options.rules[place].when.country.is_some();
+    (needs_country && !app.settings.knows_countries()).then(|| {
+        "This rule matches nobody, because this server knows no countries. Its operator can give \
+         it --geoip, or --country-header with --trusted-proxies."
+            .into()
+    })
+}

@@ -1,0 +1,66 @@
+//! The answer to a key that does not exist. A user is offered similar keys, and to make it.
+
+use actix_web::HttpResponse;
+use askama::Template;
+
+use super::lookup::{key_path, no_such_key};
+use crate::error::{Error, Result};
+use crate::links::key_policy;
+use crate::model::link::address::Address;
+use crate::model::link::target::Target;
+use crate::web::client::{self, Client, accepts_html};
+use crate::web::extract::session::{self, Viewer};
+use crate::web::pages::frame::Frame;
+use crate::web::reply;
+
+#[derive(Template)]
+#[template(path = "unknown_key.html")]
+struct UnknownKeyPage {
+    frame: Frame,
+    short_url: String,
+    /// Their short URLs.
+    similar: Vec<String>,
+    /// The query of the form for a new link. `None` if nobody could choose this key.
+    form_query: Option<String>,
+    /// Where the domain sends everyone else.
+    redirect: Option<Target>,
+}
+
+pub async fn answer(client: Client<'_>) -> Result<HttpResponse> {
+    let redirect = client.app.site.not_found_redirect(client.host());
+    if accepts_html(client.request)
+        && let Some(address) = Address::from_path(client.domain(), key_path(client))
+        && let Some(user) = Box::pin(session::find_user(client)).await
+    {
+        let party = client::charge_to_user(client.request, Some(user.actor().id()));
+        return Box::pin(party.scope(offer(client, &user, address, redirect))).await;
+    }
+    match redirect {
+        Some(url) => reply::temporary_redirect(url.as_str()),
+        None => Err(no_such_key()),
+    }
+}
+
+async fn offer(
+    client: Client<'_>,
+    user: &Viewer,
+    address: Address,
+    redirect: Option<Target>,
+) -> Result<HttpResponse> {
+    let base = &user.caller.base;
+    let short_url = |key: &str| base.key_url(&user.site, address.domain, key);
+    // The key is missing even if the database is too busy to suggest others.
+    let similar = client.app.links.similar_keys(user.actor(), &address).await.unwrap_or_default();
+    let can_be_made =
+        key_policy::chosen(base, &address.key).is_ok_and(|key| key.check_custom().is_ok());
+    let form_query =
+        serde_html_form::to_string([("key", &address.key)]).map_err(Error::internal)?;
+    let page = UnknownKeyPage {
+        frame: Frame::new(user, ""),
+        short_url: short_url(&address.key),
+        similar: similar.iter().map(|key| short_url(key)).collect(),
+        form_query: can_be_made.then_some(form_query),
+        redirect,
+    };
+    reply::form_page(&page, Some(&no_such_key()))
+}
