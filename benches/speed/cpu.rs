@@ -12,6 +12,7 @@ use crate::rates::LINKS;
 use crate::work::{Work, assert_matches_sent};
 use crate::{Servers, Site, data};
 
+const BEHIND_A_PROXY: [&str; 4] = ["--trusted-proxies", "127.0.0.1", "--country-header", "Country"];
 const WARM_UP_SECONDS: u32 = 1;
 /// SQLite's word index takes links in stretches of this many, and leaves the rest for later.
 const WORD_INDEX_STRETCH: u32 = 4000;
@@ -30,6 +31,7 @@ impl Schedule {
         match work {
             // A machine's speed drifts within seconds, and short turns share that out evenly.
             Work::Create => Self { rounds: 45, seconds: 1 },
+            Work::Browse { .. } => Self { rounds: 11, seconds: 4 },
             // A round of visits ends with a merge of clicks, which would outweigh a short one.
             _ => Self { rounds: 5, seconds: 4 },
         }
@@ -72,6 +74,29 @@ pub async fn measure(servers: &Servers, stores: &[&'static str]) {
         println!("{}", rows.join("\n"));
     }
     println!("\nEach is the median round (first to third quartile).");
+}
+
+/// Links with rules beside plain ones, and plain ones beside those of an older binary.
+pub async fn measure_rules(servers: &Servers, stores: &[&'static str]) {
+    let browse = |with_rules| Work::Browse { links: LINKS, with_rules };
+    let mut kinds = vec![("rules", todays_binary(), true), ("plain", todays_binary(), false)];
+    kinds.extend(old_binary().map(|binary| ("plain, old", binary, false)));
+    let mut rows = Vec::new();
+    for &store in stores {
+        let mut subjects = Vec::new();
+        for (label, binary, with_rules) in kinds.clone() {
+            let name = format!("{store}, {label}");
+            subjects.push(Subject::start(name, servers, store, binary, browse(with_rules)).await);
+        }
+        let rounds = alternate(&subjects, Schedule::of(browse(true))).await;
+        let names =
+            ["Five rules and a split, to a plain link", "A plain link, to the old binary's"];
+        for (name, pair) in names.iter().zip(rounds.windows(2)) {
+            rows.push(row(&format!("{name}, {store}"), pair, |round| round.micros));
+        }
+    }
+    println!("\n| CPU time a redirect, µs | The first | The second | Ratio |\n|---|--:|--:|--:|");
+    println!("{}", rows.join("\n"));
 }
 
 struct Round {
@@ -132,10 +157,13 @@ impl Subject {
         work: Work,
     ) -> Self {
         let site = servers.site_of(binary, store);
-        if !matches!(work, Work::Create) {
-            data::import_links(&site, LINKS);
+        match work {
+            Work::Create => {}
+            Work::Browse { with_rules: true, .. } => data::import_links_with_rules(&site, LINKS),
+            _ => data::import_links(&site, LINKS),
         }
-        let node = site.deployment.start(&[]);
+        let is_behind_proxy = matches!(work, Work::Browse { .. });
+        let node = site.deployment.start(if is_behind_proxy { &BEHIND_A_PROXY } else { &[] });
         assert_eq!(node.get("/-/ready").await.is(200).json()["status"], "ok");
         let admin = node.token(&site.token);
         let script = work.script(site.deployment.folder.path(), &site.token);
@@ -145,11 +173,13 @@ impl Subject {
     }
 
     async fn warm_up(&self) {
-        if let Work::Visit(links) = self.work {
+        if let Work::Visit(links) | Work::Browse { links, .. } = self.work {
             // Random keys would leave some links out of the cache.
             let visit = async |number: usize| {
                 let number = number.try_into().unwrap();
-                self.node.visit(&data::key(number)).await.leads_to(&data::url(number));
+                let reply = self.node.visit(&data::key(number)).await.is(301);
+                // Only the split's target, numbered 0, is for a visitor whom no rule takes.
+                assert_eq!(reply.header("location").trim_end_matches("&to=0"), data::url(number));
             };
             at_once(links as usize, 64, visit).await;
         }
@@ -174,7 +204,7 @@ impl Subject {
         if let Some((before, after)) = stored_before.zip(self.work.stored(&self.admin).await) {
             assert_matches_sent(after - before, &[run], &format!("{}, stored", self.name));
         }
-        if matches!(self.work, Work::Visit(_)) {
+        if matches!(self.work, Work::Visit(_) | Work::Browse { .. }) {
             let hits = memory_hits().await - hits_before;
             assert_matches_sent(hits, &[run], &format!("{}, from memory", self.name));
         }

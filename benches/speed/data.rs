@@ -65,6 +65,26 @@ pub fn import_links(site: &Site, links: u32) {
     import(site, &links_file(site, links));
 }
 
+/// Links with five rules, none of which takes the benchmark's visitor, and then a split.
+pub fn import_links_with_rules(site: &Site, links: u32) {
+    let conditions = [
+        json!({"system": ["iOS"]}),
+        json!({"device": ["phone", "tablet"]}),
+        json!({"country": ["DE", "AT", "CH"]}),
+        json!({"language": ["fr", "es"]}),
+        json!({"query": {"utm_source": "partner"}}),
+    ];
+    let link = |number| {
+        let other = |name| format!("{}&to={name}", url(number));
+        let rule = |(when, name)| json!({"when": when, "url": other(name)});
+        let rules: Vec<_> = conditions.iter().zip(1..).map(rule).collect();
+        let split = json!([{"url": other(0), "percent": 50}]);
+        json!({"type": "link", "key": key(number), "url": url(number), "rules": rules, "split": split})
+            .to_string()
+    };
+    import(site, &write_lines(&site.deployment.path("rules.jsonl"), (0..links).map(link)));
+}
+
 /// Adds links with a year of clicks. "hot" has 10 million, in every quarter hour and more by day
 /// than by night. Of the 100,000 others, the nth has 100,000 / n, in up to 50 random quarter hours.
 pub fn import_clicks(site: &Site, first: u32) {

@@ -2,11 +2,18 @@
 -- flatter every ratio; statuses are checked by count.
 --
 --   keys FILE    GET a key from the file, drawn uniformly
+--   browse FILE  the same through a proxy, with a language, a country, an address and a query
 --   unknown      GET a key that no one has asked for before
 --   post PATH TOKEN BODY    POST the JSON, with each @ made unique
 
 local visitor = " HTTP/1.1\r\nHost: bench\r\nReferer: https://news.example/story\r\nUser-Agent: "
   .. "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0\r\n\r\n"
+
+local function browser(number)
+  local address = string.format("10.0.%d.%d", math.floor(number / 256) % 256, number % 256)
+  return "?utm_source=poster" .. visitor:sub(1, -3) .. "Accept-Language: en-US,en;q=0.9\r\n"
+    .. "Country: US\r\nX-Forwarded-For: " .. address .. "\r\n\r\n"
+end
 
 local serial = os.time() % 1e6 * 1e8
 local function unique()
@@ -17,10 +24,11 @@ end
 local next_request
 
 function init(args)
-  if args[1] == "keys" then
+  if args[1] == "keys" or args[1] == "browse" then
     local requests = {}
     for key in io.lines(args[2]) do
-      requests[#requests + 1] = "GET /" .. key .. visitor
+      local rest = args[1] == "browse" and browser(#requests) or visitor
+      requests[#requests + 1] = "GET /" .. key .. rest
     end
     math.randomseed(os.time())
     next_request = function() return requests[math.random(#requests)] end

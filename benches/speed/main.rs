@@ -70,8 +70,17 @@ fn chosen<const N: usize>(names: [&'static str; N]) -> Vec<&'static str> {
 
 #[tokio::main(flavor = "current_thread")]
 async fn main() {
-    let parts =
-        chosen(["redirects", "creates", "ids", "million", "teams", "imports", "cpu", "crowds"]);
+    let parts = chosen([
+        "redirects",
+        "creates",
+        "ids",
+        "million",
+        "teams",
+        "imports",
+        "cpu",
+        "rules",
+        "crowds",
+    ]);
     let stores = chosen(["SQLite", "Postgres"]);
     let servers = Servers { postgres: PostgresServer::started(), redis: RedisServer::started() };
     let mut cases = Vec::new();
@@ -130,6 +139,9 @@ async fn main() {
     }
     if parts.contains(&"cpu") {
         cpu::measure(&servers, &stores).await;
+    }
+    if parts.contains(&"rules") {
+        cpu::measure_rules(&servers, &stores).await;
     }
     if parts.contains(&"crowds") {
         for &store in &stores {

@@ -12,6 +12,11 @@ pub const IDS_A_CALL: u32 = 100;
 pub enum Work {
     /// Keys drawn from so many links.
     Visit(u32),
+    /// The same with all that rules can ask of a visitor, to links with or without rules.
+    Browse {
+        links: u32,
+        with_rules: bool,
+    },
     Unknown,
     Create,
     Ids(&'static str),
@@ -24,6 +29,9 @@ impl Work {
         match self {
             Self::Visit(links) => {
                 vec!["keys".into(), data::keys_file(folder, links).display().to_string()]
+            }
+            Self::Browse { links, .. } => {
+                vec!["browse".into(), data::keys_file(folder, links).display().to_string()]
             }
             Self::Unknown => vec!["unknown".into()],
             Self::Create => post("/shorten", r#"{"url": "https://example.com/articles/@"}"#),
@@ -45,7 +53,7 @@ impl Work {
     /// The server's own count of right answers.
     pub async fn answered(self, admin: &Client) -> f64 {
         let labels = match self {
-            Self::Visit(_) => r#"method="GET",route="/{key}",status="3xx""#,
+            Self::Visit(_) | Self::Browse { .. } => r#"method="GET",route="/{key}",status="3xx""#,
             Self::Unknown => r#"method="GET",route="/{key}",status="4xx""#,
             Self::Create => r#"method="POST",route="/shorten",status="2xx""#,
             Self::Ids(_) => r#"method="POST",route="/api/v1/ids",status="2xx""#,
@@ -56,7 +64,7 @@ impl Work {
     /// How many clicks or links the database holds, where the work adds one with each request.
     pub async fn stored(self, admin: &Client) -> Option<f64> {
         let total = match self {
-            Self::Visit(_) => "total_clicks",
+            Self::Visit(_) | Self::Browse { .. } => "total_clicks",
             Self::Create => "total_links",
             Self::Unknown | Self::Ids(_) => return None,
         };

@@ -31,3 +31,19 @@ impl Agents {
         })
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const IPHONE: &str = "Mozilla/5.0 (iPhone; CPU iPhone OS 17_5 like Mac OS X) \
+        AppleWebKit/605.1.15 (KHTML, like Gecko)";
+
+    #[test]
+    fn user_agents_that_differ_only_in_the_middle_get_their_own_verdicts() {
+        let agents = Agents::new();
+        let verdict = |word| agents.classify(format!("{IPHONE} {word} Safari/604.1").as_bytes());
+        assert_ne!(verdict("Mobile"), Agent::Bot);
+        assert_eq!(verdict("Spider"), Agent::Bot);
+    }
+}

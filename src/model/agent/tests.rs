@@ -150,11 +150,3 @@ fn televisions_and_consoles_are_neither_desktops_nor_tablets() {
     let console = "Mozilla/5.0 (PlayStation; PlayStation 5/2.26) AppleWebKit/605.1.15 Safari/605.1";
     assert!(matches!(classify(console), Agent::Person { device: OTHER, .. }));
 }
-
-#[test]
-fn user_agents_that_differ_only_in_the_middle_get_their_own_verdicts() {
-    let agents = Agents::new();
-    let verdict = |word| agents.classify(format!("{IPHONE} {word} Safari/604.1").as_bytes());
-    assert_ne!(verdict("Mobile"), Agent::Bot);
-    assert_eq!(verdict("Spider"), Agent::Bot);
-}
