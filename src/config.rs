@@ -209,11 +209,11 @@ impl Settings {
         Ok(Some(SignOnSettings { provider, user_group, admin_group }))
     }
 
-    /// The base of short links where no request says otherwise.
     pub fn knows_countries(&self) -> bool {
         self.geoip.is_some() || (self.country_header.is_some() && !self.trusted_proxies.is_empty())
     }
 
+    /// The base of short links where no request says otherwise.
     pub fn base(&self) -> Base {
         self.base_url.clone().unwrap_or_else(|| Base::listening_on(self.listen))
     }

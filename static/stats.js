@@ -17,19 +17,4 @@ function enableChartKeys() {
   });
 }
 
-function nameCountries() {
-  const names = new Intl.DisplayNames("en", { type: "region" });
-  for (const label of all("[data-country]", HTMLElement)) {
-    const code = label.textContent ?? "";
-    if (/^[A-Z]{2}$/.test(code)) label.textContent = names.of(code) ?? code;
-  }
-  for (const menu of all("[data-countries]", HTMLSelectElement)) {
-    const chosen = menu.value;
-    const countries = [...menu.options].filter((option) => option.value);
-    menu.append(...countries.sort((a, b) => a.text.localeCompare(b.text)));
-    menu.value = chosen;
-  }
-}
-
 enableChartKeys();
-nameCountries();

@@ -17,7 +17,7 @@ use crate::model::link::replace::{Prefix, Replacement};
 use crate::model::link::{LinkId, ban, label};
 use crate::model::listing::{Cursor, Filter, Listing, Sort};
 use crate::model::text::{grouped, links};
-use crate::store::records::Stretch;
+use crate::store::records::{Matching, Stretch};
 use crate::teams::owners::OwnerInput;
 
 /// Other edits wait for each step.
@@ -117,8 +117,18 @@ impl Links {
     pub async fn edit_many(
         &self,
         actor: &Actor,
+        links: Vec<EditableId>,
+        edit: Edit,
+    ) -> Result<Edited> {
+        self.edit_together(actor, links, edit, None).await
+    }
+
+    async fn edit_together(
+        &self,
+        actor: &Actor,
         mut links: Vec<EditableId>,
         edit: Edit,
+        part_of: Option<Matching>,
     ) -> Result<Edited> {
         links.sort_by_key(|link| link.id());
         let ids: Vec<_> = links.iter().map(|link| link.id()).collect();
@@ -131,7 +141,8 @@ impl Links {
         }
         let is_move = edit.new_owner().is_some();
         let editor = actor.as_editor(self.site.current());
-        let changed = self.as_bulk_edit(self.store.edit_links(links, edit, editor)).await?;
+        let changed =
+            self.as_bulk_edit(self.store.edit_links(links, edit, editor, part_of)).await?;
         if is_move {
             self.await_moved_clicks().await;
         }
@@ -207,10 +218,12 @@ impl Links {
             self.require_rights_kept(actor, owner).await?;
         }
         let filter = Filter { through: Some(progress.through), ..filter.clone() };
+        let scope = actor.scope_to_edit()?;
+        let whole = Matching { scope, filter: filter.clone() };
         // No edit changes this order, so each link comes once, even if it still passes afterwards.
         let listing = Listing::first(filter, Sort::Oldest, LINKS_A_STEP);
         let listing = Listing { after: progress.after, ..listing };
-        let page = self.store.list_links(actor.scope_to_edit()?, listing).await?;
+        let page = self.store.list_links(scope, listing).await?;
         let count = page.first.links.len();
         // One banned link must not stop the edit of all the others. Not even an admin enables one.
         let changes_banned = actor.may(Permission::BanLinks) && !matches!(edit, Edit::Patch(_));
@@ -218,7 +231,7 @@ impl Links {
         let links: Vec<_> =
             meant.map(|link| actor.editable_id(link.ownership())).collect::<Result<_>>()?;
         let banned = count - links.len();
-        let changed = self.edit_many(actor, links, edit.clone()).await?.changed;
+        let changed = self.edit_together(actor, links, edit.clone(), Some(whole)).await?.changed;
         progress.changed = progress.changed.saturating_add(changed);
         progress.looked_at = progress.looked_at.saturating_add(count);
         progress.banned = progress.banned.saturating_add(banned);

@@ -87,7 +87,7 @@ queries! {
     Read past::had_target(id: LinkId, target: Target) -> bool;
     Report past::click_history(id: LinkId, from: Option<i64>) -> ClicksPart;
     Write edit::edit_link(link: EditableId, edit: Edit, editor: Editor) -> Option<Link>;
-    Bulk edit::edit_links(links: Vec<EditableId>, edit: Edit, editor: Editor) -> usize;
+    Bulk edit::edit_links(links: Vec<EditableId>, edit: Edit, editor: Editor, part_of: Option<Matching>) -> usize;
     Read caps::clicks_used(ids: Vec<LinkId>) -> Vec<i64>;
     Write caps::use_clicks(visits: Arc<[CappedVisit]>) -> Vec<ClickUse>;
     Report listing::list_links(scope: Scope, listing: Listing) -> Page;

@@ -13,7 +13,7 @@ use crate::model::credential::Credential;
 use crate::model::link::address::Address;
 use crate::model::link::draft::Past;
 use crate::model::link::{Link, LinkId, PastTarget};
-use crate::model::listing::Cursor;
+use crate::model::listing::{Cursor, Filter};
 use crate::model::owner::Owner;
 use crate::model::repeat::ReceiptId;
 use crate::model::site::Site;
@@ -88,6 +88,13 @@ pub enum Inserted {
     /// Another row of the same batch had this URL hash, but was removed because its key was
     /// taken. The hash is free now, so the next try can have it.
     Retry,
+}
+
+/// The links of an edit that goes in steps.
+#[derive(Debug, Clone)]
+pub struct Matching {
+    pub scope: Scope,
+    pub filter: Filter,
 }
 
 /// As many links as may be in memory at once, and those that are still to be read.

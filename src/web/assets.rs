@@ -65,6 +65,7 @@ pub static SCRIPT: LazyLock<Asset> = LazyLock::new(|| {
         include_str!("../../static/editor.js"),
         include_str!("../../static/list.js"),
         include_str!("../../static/stats.js"),
+        include_str!("../../static/names.js"),
     );
     Asset::new("js", "text/javascript; charset=utf-8", scripts)
 });

@@ -10,6 +10,7 @@ use crate::model::link::Link;
 use crate::model::link::address::Address;
 use crate::model::link::claim::Claim;
 use crate::model::link::draft::LinkDraft;
+use crate::model::link::key::Key;
 use crate::model::owner::OwnerId;
 use crate::secret;
 use crate::store::Store;
@@ -20,6 +21,7 @@ use crate::store::records::Stretch;
 pub struct Holder {
     owner: OwnerId,
     target_digest: String,
+    has_other_targets: bool,
     state: State,
 }
 
@@ -47,7 +49,13 @@ impl Holder {
         } else {
             State::Live
         };
-        Self { owner: link.owner, target_digest: secret::digest(link.url()), state }
+        let has_other_targets = link.options.other_targets().next().is_some();
+        Self {
+            owner: link.owner,
+            target_digest: secret::digest(link.url()),
+            has_other_targets,
+            state,
+        }
     }
 
     fn has_target_of(&self, draft: &LinkDraft) -> bool {
@@ -150,6 +158,14 @@ impl<'a> Clashes<'a> {
                 Ok(if_all_free)
             }
         }
+    }
+
+    /// The key of `draft`, if it has rules, a split or a fallback and the stored link has none.
+    pub fn key_lacking_choices(&self, draft: &LinkDraft) -> Option<Key> {
+        draft.options.other_targets().next()?;
+        let key = draft.key.as_ref()?;
+        let holder = self.holders.get(&Address::new(draft.domain, key))?;
+        (!holder.has_other_targets).then(|| key.clone())
     }
 
     /// A key that answers 410 here is the same link only if the row has it as gone too.

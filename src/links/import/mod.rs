@@ -234,7 +234,10 @@ impl Importer<'_> {
                 row.new.takes_keys_back = matches!(keys, Ok(KeyState::ToTakeBack));
                 match keys {
                     Ok(KeyState::Free | KeyState::ToTakeBack) => None,
-                    Ok(KeyState::HeldBySameLink) => Some(RowOutcome::Present(None)),
+                    Ok(KeyState::HeldBySameLink) => {
+                        let lacking = clashes.key_lacking_choices(&row.new.draft);
+                        Some(lacking.map_or(RowOutcome::Present(None), RowOutcome::LacksChoices))
+                    }
                     Err(taken) => Some(RowOutcome::Refused(taken)),
                 }
             };

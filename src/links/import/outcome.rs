@@ -14,6 +14,8 @@ pub enum RowOutcome {
     Present(Option<AssignedKey>),
     /// A row without a key, whose link has been given another target since it was imported.
     Retargeted(AssignedKey),
+    /// Here already, but without the rules, the split or the fallback that the row has.
+    LacksChoices(Key),
     Refused(Error),
 }
 

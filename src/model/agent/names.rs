@@ -112,7 +112,8 @@ pub fn systems() -> Vec<&'static str> {
 
 /// Likewise for a browser.
 pub fn browsers() -> Vec<&'static str> {
-    let rare = woothee_names(&["browser", "full"]).chain(["Android Browser"]);
+    let rare = woothee_names(&["browser", "full"]).filter(|name| *name != "SamsungBrowser");
+    let rare = rare.chain(["Android Browser"]);
     all_names(&["Chrome", "Safari", "Firefox", "Edge"], BROWSERS, rare)
 }
 

@@ -225,19 +225,31 @@ impl Conditions {
         Ok(())
     }
 
-    /// Each condition in words, as what is asked about and what it has to be.
-    pub fn clauses(&self, write_time: impl Fn(&Timestamp) -> String) -> Vec<(String, String)> {
+    pub fn clauses(&self, write_time: impl Fn(&Timestamp) -> String) -> Vec<Clause> {
         let mut clauses = Vec::new();
         for (attribute, values) in self.lists() {
             let names = values.iter().map(|value| attribute.name_of(value).unwrap_or(value));
-            clauses.push((format!("the {attribute} is"), text::alternatives(names.collect())));
+            let value = text::alternatives(names.collect());
+            clauses.push(Clause { about: attribute.into(), verb: "is", value });
         }
         for (name, value) in &self.query {
-            let value = value.as_ref().map(|value| format!("={value}")).unwrap_or_default();
-            clauses.push(("the query has".into(), format!("{name}{value}")));
+            let value = value.as_ref().map_or(name.clone(), |value| format!("{name}={value}"));
+            clauses.push(Clause { about: "query", verb: "has", value });
         }
-        clauses.extend(self.from.map(|from| ("it is not before".into(), write_time(&from))));
-        clauses.extend(self.until.map(|until| ("it is before".into(), write_time(&until))));
+        let time = match (self.from.as_ref().map(&write_time), self.until.as_ref().map(&write_time))
+        {
+            (Some(from), Some(until)) => Some(format!("from {from} until {until}")),
+            (Some(from), None) => Some(format!("{from} or later")),
+            (None, until) => until.map(|until| format!("before {until}")),
+        };
+        clauses.extend(time.map(|value| Clause { about: "time", verb: "is", value }));
         clauses
     }
+}
+
+/// A condition in words, as in "the country is DE or AT".
+pub struct Clause {
+    pub about: &'static str,
+    pub verb: &'static str,
+    pub value: String,
 }

@@ -7,12 +7,14 @@ use percent_encoding::{
 };
 
 use super::address::Address;
-use super::target::{self, Target};
+use super::target::Target;
 use crate::model::site::DomainId;
 
 /// Of a key that forwards. A path that is no key costs a lookup for each.
 pub const MAX_PARTS: usize = 8;
-pub const PLACEHOLDER: &str = "{path}";
+/// For all placeholders together, so that many cannot blow a long rest up.
+const MAX_REST_BYTES: usize = 8 << 10;
+const PLACEHOLDER: &str = "{path}";
 /// As a target's path holds it.
 const ESCAPED_PLACEHOLDER: &str = "%7Bpath%7D";
 
@@ -73,11 +75,14 @@ impl<'a> Template<'a> {
         self.path.matches(PLACEHOLDER).count() + self.query.matches(PLACEHOLDER).count()
     }
 
-    /// `None` if `rest` would climb out of the target's path, or make the URL too long.
+    pub fn has_placeholder_in_fragment(&self) -> bool {
+        self.fragment.contains(PLACEHOLDER)
+    }
+
+    /// `None` if `rest` would climb out of the target's path, or is too long.
     pub fn join(&self, rest: &str) -> Option<String> {
         let Self { origin, fragment, .. } = self;
-        // Checked ahead too, so that many placeholders cannot blow a long rest up in memory.
-        if rest.len() * self.placeholders().max(1) > target::MAX_BYTES {
+        if rest.len() * self.placeholders().max(1) > MAX_REST_BYTES {
             return None;
         }
         let as_value = || {
@@ -99,7 +104,7 @@ impl<'a> Template<'a> {
         };
         let query = self.query.replace(PLACEHOLDER, &as_value());
         let url = format!("{origin}{path}{query}{fragment}");
-        (climbs(&path) <= climbs(&self.path) && url.len() <= target::MAX_BYTES).then_some(url)
+        (climbs(&path) <= climbs(&self.path)).then_some(url)
     }
 }
 
@@ -149,7 +154,7 @@ mod tests {
 
     #[test]
     fn a_rest_that_climbs_or_is_too_long_is_refused() {
-        let long = "a".repeat(20_000);
+        let long = "a".repeat(5000);
         for (url, rest) in [
             ("https://h/a/", ".."),
             ("https://h/a/", "b/%2e%2E/../c"),

@@ -33,6 +33,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use self::claim::Claim;
+use self::forward::Template;
 use self::key::Key;
 use self::options::Options;
 use self::target::Target;
@@ -155,6 +156,15 @@ impl Link {
     pub fn target_written_as(&self, text: &str) -> Option<&Target> {
         self.targets()
             .find(|held| held.as_str() == text || forward::unescaped(held.as_str()) == text)
+    }
+
+    /// Whether visitors are sent to a `{path}` as it stands, which its owner will not have meant.
+    pub fn has_idle_placeholder(&self) -> bool {
+        let is_idle = |template: Template<'_>| {
+            template.has_placeholder_in_fragment()
+                || (template.placeholders() > 0 && !self.options.forward_path)
+        };
+        self.targets().map(Template::of).any(is_idle)
     }
 
     pub fn aliases(&self) -> impl Iterator<Item = &Key> {

@@ -73,6 +73,8 @@ impl PathClaims {
     pub fn check_spelling(claim: &Claim) -> Result<()> {
         let fault = if claim.key.split('/').count() > MAX_PARTS {
             format!("has more than {MAX_PARTS} parts")
+        } else if claim.key.ends_with('/') {
+            "ends in a slash".into()
         } else if key::is_reserved(&format!("{}/", claim.key)) {
             "has the server's own routes beneath it".into()
         } else {
@@ -110,7 +112,7 @@ impl PathClaims {
 
 fn together(fact: String) -> Error {
     let detail = format!(
-        "{fact} They need one owner: move them together, or turn the forwarding off first."
+        "{fact} They need one owner, even if one is deleted: move them together, or end the forwarding first."
     );
     Error::new(Code::KeyTaken, detail)
 }

@@ -4,7 +4,7 @@ use super::key::Key;
 use crate::model::text::fold;
 
 /// Comparing two keys takes the product of their lengths.
-pub const MAX_ASKED_CHARS: usize = 64;
+pub const MAX_ASKED_CHARS: usize = 40;
 const MAX_SLIPS: usize = 3;
 const SHORTEST_PART: usize = 3;
 const OFFERED: usize = 5;
@@ -12,12 +12,12 @@ const OFFERED: usize = 5;
 /// The closest of `keys`, best first. Of a path, the first part is compared too.
 pub fn closest(asked: &str, keys: Vec<Key>) -> Vec<Key> {
     let asked = fold(asked);
-    let first_part = asked.split('/').next().unwrap_or_default();
+    let first_part = asked.split_once('/').map(|(first, _)| first);
     let mut ranked = Vec::new();
     for key in keys {
         let folded = fold(&key);
         let distances =
-            [&*asked, first_part].into_iter().filter_map(|asked| distance(asked, &folded));
+            [&*asked].into_iter().chain(first_part).filter_map(|asked| distance(asked, &folded));
         ranked.extend(distances.min().map(|distance| (distance, key)));
     }
     ranked.sort();

@@ -12,7 +12,7 @@ use url::Url;
 use crate::error::{Code, Error, Result, quoted};
 use crate::model::host;
 
-pub const MAX_BYTES: usize = 32_768;
+const MAX_BYTES: usize = 32_768;
 
 const ALWAYS: [&str; 5] = ["http", "https", "mailto", "tel", "sms"];
 /// These run code or read local data in the visitor's browser.

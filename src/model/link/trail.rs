@@ -4,6 +4,7 @@ use jiff::Timestamp;
 
 use super::Link;
 use super::choice::{Rule, Variant};
+use super::conditions::Clause;
 use super::key::Key;
 use super::options::Options;
 use crate::model::event::{Author, EXPIRY, Event, EventKind, START, or_empty, yes_or_no};
@@ -94,9 +95,7 @@ fn with_options(event: Event, old: &Options, new: &Options) -> Event {
 
 /// Where a link leads beside its target. A new link has these in its first entry too.
 pub fn with_choices(event: Event, old: &Options, new: &Options) -> Event {
-    let (old_rules, new_rules) = changed_rules(&old.rules, &new.rules);
-    event
-        .changing("Rules", old_rules, new_rules)
+    with_rules(event, &old.rules, &new.rules)
         .changing("Split", split_text(&old.split), split_text(&new.split))
         .changing("Forwards paths", yes_or_no(old.forward_path), yes_or_no(new.forward_path))
         .changing(
@@ -106,23 +105,30 @@ pub fn with_choices(event: Event, old: &Options, new: &Options) -> Event {
         )
 }
 
-/// Without the rules that both start and end with, since a long value is cut.
-fn changed_rules(old: &[Rule], new: &[Rule]) -> (String, String) {
+/// Leaves out the rules that both start and end with, since a long value is cut.
+fn with_rules(event: Event, old: &[Rule], new: &[Rule]) -> Event {
     let start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
     let from_end = old[start..].iter().rev().zip(new[start..].iter().rev());
     let end = from_end.take_while(|(old, new)| old == new).count();
-    let text = |rules: &[Rule]| {
-        let changed = rules[start..rules.len() - end].iter().zip(start + 1..);
-        changed.map(|(rule, number)| rule_text(rule, number)).collect::<Vec<_>>().join(" ")
-    };
-    (text(old), text(new))
+    let old = &old[start..old.len() - end];
+    let new = &new[start..new.len() - end];
+    let first = start + 1;
+    let last = start + old.len().max(new.len());
+    let field =
+        if first == last { format!("Rule {first}") } else { format!("Rules {first} to {last}") };
+    match (old, new) {
+        ([a, b], [c, d]) if a == d && b == c => event.setting(&field, "swapped"),
+        _ => event.changing(&field, rules_text(old), rules_text(new)),
+    }
 }
 
-fn rule_text(rule: &Rule, number: usize) -> String {
-    let clauses = rule.when.clauses(Timestamp::to_string);
-    let clauses: Vec<_> =
-        clauses.iter().map(|(subject, value)| format!("{subject} {value}")).collect();
-    format!("({number}) If {}, go to {}", clauses.join(" and "), rule.url)
+fn rules_text(rules: &[Rule]) -> String {
+    let clause = |Clause { about, verb, value }| format!("the {about} {verb} {value}");
+    let sentence = |Rule { when, url }: &Rule| {
+        let clauses: Vec<_> = when.clauses(Timestamp::to_string).into_iter().map(clause).collect();
+        format!("If {}, go to {url}", clauses.join(" and "))
+    };
+    rules.iter().map(sentence).collect::<Vec<_>>().join(" · ")
 }
 
 fn split_text(split: &[Variant]) -> String {

@@ -2,12 +2,11 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use diesel::TextExpressionMethods;
 use foldhash::HashMap;
 
 use super::prelude::*;
 use super::raw::{self, Binds};
-use super::skeletons;
+use super::{filter, skeletons};
 use crate::model::link::address::Address;
 use crate::model::link::beneath::{KeysBeneath, MAX_LISTED};
 use crate::model::link::claim::Claim;
@@ -15,8 +14,7 @@ use crate::model::link::{LinkId, forward, spelling};
 use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
 use crate::store::rows::options::FORWARDS_PATHS;
-use crate::store::rows::{Line, Number};
-use crate::store::schema::links;
+use crate::store::rows::{Line, Number, Pair};
 
 /// The indexes that `keys_beneath` reads. A key may be in each.
 const INDEXES: usize = 3;
@@ -49,21 +47,24 @@ pub async fn list(conn: &mut Conn, address: &Address) -> StoreResult<Option<Keys
     Ok((keys.len() <= MAX_LISTED).then(|| KeysBeneath::new(&address.key, keys.into_iter())))
 }
 
-/// Whether a link has a key beneath `address`, apart from those of `owner` and the `ignored` ones.
-/// A purged link only answers that it is gone, and does not count either.
+/// Whether a link has a key beneath `address`, apart from those of `owner`, the `ignored` ones and
+/// those that are `moving`. Purged links and removed aliases lead nowhere, and do not count either.
 pub async fn has_other_link(
     conn: &mut Conn,
     address: &Address,
     owner: Option<OwnerId>,
     ignored: &[LinkId],
+    moving: Option<&Matching>,
 ) -> StoreResult<bool> {
     let mut binds = Binds::default();
     let keys = keys_beneath(address, &mut binds);
+    let stays = filter::is_outside(moving, &mut binds);
     let is_others = owner.map_or("TRUE".into(), |owner| format!("owner_id <> {}", owner.0));
     let sql = format!(
         "SELECT links.id AS n FROM ({keys}) beneath CROSS JOIN link_keys k CROSS JOIN links
          WHERE k.domain_id = {} AND k.key = beneath.key AND links.id = k.link_id
-         AND NOT purged AND {is_others} AND links.id NOT IN ({}) LIMIT 1",
+         AND NOT purged AND NOT retired AND {is_others} AND {stays}
+         AND links.id NOT IN ({}) LIMIT 1",
         address.domain.0,
         raw::list(ignored)
     );
@@ -82,8 +83,12 @@ pub struct Forwarder {
 pub struct Forwarders(HashMap<(DomainId, String), Vec<Forwarder>>);
 
 impl Forwarders {
-    /// Those above any of `claims`.
-    pub async fn load(conn: &mut Conn, claims: Vec<&Claim>) -> StoreResult<Self> {
+    /// Those above any of `claims`, apart from the links that are `moving`.
+    pub async fn load(
+        conn: &mut Conn,
+        claims: Vec<&Claim>,
+        moving: Option<&Matching>,
+    ) -> StoreResult<Self> {
         let mut starts = BTreeMap::<DomainId, BTreeSet<String>>::new();
         for claim in claims {
             let cuts = forward::cuts(&claim.key).map(|(start, _)| start.to_owned());
@@ -92,7 +97,7 @@ impl Forwarders {
         let mut forwarders = Self::default();
         for (domain, starts) in starts {
             for starts in Vec::from_iter(starts).chunks(CHUNK) {
-                forwarders.add_those_like(conn, domain, starts).await?;
+                forwarders.add_those_like(conn, domain, starts, moving).await?;
             }
         }
         Ok(forwarders)
@@ -103,17 +108,22 @@ impl Forwarders {
         conn: &mut Conn,
         domain: DomainId,
         keys: &[String],
+        moving: Option<&Matching>,
     ) -> StoreResult<()> {
         let wanted: Vec<_> = keys.iter().map(|key| spelling::skeleton(key)).collect();
         let rows = skeletons::keys_like(conn, domain, &wanted, keys).await?;
         let ids: Vec<i64> = rows.iter().map(|row| row.link_id).collect();
         let mut owners = HashMap::<i64, i64>::default();
         for ids in ids.chunks(CHUNK) {
-            let found = links::table
-                .filter(links::id.eq_any(ids))
-                .filter(links::options.like(FORWARDS_PATHS))
-                .select((links::id, links::owner_id));
-            owners.extend(found.load::<(i64, i64)>(conn).await?);
+            let mut binds = Binds::default();
+            let sql = format!(
+                "SELECT id, owner_id AS n FROM links
+                 WHERE id IN ({}) AND options LIKE '{FORWARDS_PATHS}' AND {}",
+                raw::list(ids),
+                filter::is_outside(moving, &mut binds)
+            );
+            let found: Vec<Pair> = binds.load(conn, sql).await?;
+            owners.extend(found.into_iter().map(|link| (link.id, link.n)));
         }
         for row in rows {
             let Some(&owner) = owners.get(&row.link_id) else { continue };

@@ -37,7 +37,7 @@ pub async fn edit_link(
     let mut log = Log::default();
     let new = apply(conn, &old, link, &edit, &editor, &mut log).await?;
     let paths = log.write(conn).await?;
-    admit_paths(conn, &paths).await?;
+    admit_paths(conn, &paths, None).await?;
     Ok(Some(new))
 }
 
@@ -47,6 +47,7 @@ pub async fn edit_links(
     links: Vec<EditableId>,
     edit: Edit,
     editor: Editor,
+    part_of: Option<Matching>,
 ) -> StoreResult<usize> {
     let proofs: HashMap<_, _> = links.iter().map(|link| (link.id(), *link)).collect();
     let mut ids: Vec<_> = links.iter().map(|link| link.id()).collect();
@@ -74,12 +75,17 @@ pub async fn edit_links(
         ids = rest;
     }
     // Only now, so that a key and those beneath it can move together.
-    admit_paths(conn, &paths).await?;
+    let moving = part_of.as_ref().filter(|_| edit.new_owner().is_some());
+    admit_paths(conn, &paths, moving).await?;
     Ok(count)
 }
 
-async fn admit_paths(conn: &mut Conn, wanted: &[PathClaims]) -> StoreResult<()> {
-    let refusals = path_claims::admit(conn, wanted).await?;
+async fn admit_paths(
+    conn: &mut Conn,
+    wanted: &[PathClaims],
+    moving: Option<&Matching>,
+) -> StoreResult<()> {
+    let refusals = path_claims::admit(conn, wanted, moving).await?;
     let first = refusals.into_iter().min_by_key(|(link, _)| *link);
     first.map_or(Ok(()), |(_, refusal)| Err(refusal.into()))
 }

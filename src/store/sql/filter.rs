@@ -79,6 +79,12 @@ pub fn condition(filter: &Filter, binds: &mut Binds) -> String {
     all.join(" AND ")
 }
 
+/// Whether a link is none of those that an edit in steps is for, if there is one.
+pub fn is_outside(edit: Option<&Matching>, binds: &mut Binds) -> String {
+    let Some(Matching { scope, filter }) = edit else { return "TRUE".into() };
+    format!("({} AND {}) IS NOT TRUE", candidates(*scope, filter), condition(filter, binds))
+}
+
 /// Whether `condition` holds for the `url` of any place that the link can lead.
 fn any_target(condition: &str) -> String {
     let others = format!("SELECT 1 FROM ({}) others WHERE {condition}", dialect::OTHER_TARGETS);

@@ -59,7 +59,7 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
     remove(conn, losers.iter().copied().collect()).await?;
 
     paths.retain(|claims| stored.contains(&claims.link.0) && !losers.contains(&claims.link.0));
-    let refused = path_claims::admit(conn, &paths).await?;
+    let refused = path_claims::admit(conn, &paths, None).await?;
     remove(conn, refused.keys().map(|link| link.0).collect()).await?;
     losers.extend(refused.keys().map(|link| link.0));
 

@@ -7,21 +7,26 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::beneath::{self, Forwarders};
+use super::beneath::{self, Forwarder, Forwarders};
 use super::changes;
 use super::prelude::*;
 use crate::error::Error;
-use crate::model::link::claim::Origin;
+use crate::model::link::claim::{Claim, Origin};
 use crate::model::link::lookalike::KeyCheck;
 use crate::model::link::path_claims::PathClaims;
 use crate::model::link::{LinkId, spelling};
 use crate::store::schema::link_keys;
 
-/// Returns the links that may not have their keys. The caller takes those back.
-pub async fn admit(conn: &mut Conn, wanted: &[PathClaims]) -> StoreResult<HashMap<LinkId, Error>> {
+/// Returns the links that may not have their keys. The caller takes those back. Links that are
+/// `moving` to the same owner in a later step stand in nobody's way.
+pub async fn admit(
+    conn: &mut Conn,
+    wanted: &[PathClaims],
+    moving: Option<&Matching>,
+) -> StoreResult<HashMap<LinkId, Error>> {
     give_skeletons(conn, wanted).await?;
-    let forwarders = forwarders_above(conn, wanted).await?;
-    let refused = judge(conn, wanted, &forwarders).await?;
+    let forwarders = Forwarders::load(conn, nested_keys(wanted), moving).await?;
+    let refused = judge(conn, wanted, &forwarders, moving).await?;
 
     // A cached key that forwards lists the keys beneath it, so it is stale now.
     let admitted = wanted.iter().filter(|claims| !refused.contains_key(&claims.link));
@@ -38,12 +43,12 @@ pub async fn path_refusals(
     conn: &mut Conn,
     wanted: Arc<[PathClaims]>,
 ) -> StoreResult<HashMap<LinkId, Error>> {
-    let forwarders = forwarders_above(conn, &wanted).await?;
-    judge(conn, &wanted, &forwarders).await
+    let forwarders = Forwarders::load(conn, nested_keys(&wanted), None).await?;
+    judge(conn, &wanted, &forwarders, None).await
 }
 
-async fn forwarders_above(conn: &mut Conn, wanted: &[PathClaims]) -> StoreResult<Forwarders> {
-    Forwarders::load(conn, wanted.iter().flat_map(|claims| &claims.nested).collect()).await
+fn nested_keys(wanted: &[PathClaims]) -> Vec<&Claim> {
+    wanted.iter().flat_map(|claims| &claims.nested).collect()
 }
 
 /// A generated key has no spelling but its own in any index. Yet `abc/x` would take visits to
@@ -65,6 +70,7 @@ async fn judge(
     conn: &mut Conn,
     wanted: &[PathClaims],
     forwarders: &Forwarders,
+    moving: Option<&Matching>,
 ) -> StoreResult<HashMap<LinkId, Error>> {
     let checked: Vec<_> = wanted.iter().filter(|claims| claims.check != KeyCheck::Skip).collect();
     let mut refused = HashMap::default();
@@ -76,17 +82,21 @@ async fn judge(
             continue;
         }
         let ignored: Vec<_> = refused.keys().copied().chain([claims.link]).collect();
-        let refusal = refusal_from_beneath(conn, claims, &ignored).await?;
+        let refusal = refusal_from_beneath(conn, claims, &ignored, moving).await?;
         refused.extend(refusal.map(|error| (claims.link, error)));
     }
     Ok(refused)
 }
 
+/// A removed alias neither holds paths nor takes one.
 fn refusal_from_above(claims: &PathClaims, forwarders: &Forwarders) -> Option<Error> {
-    claims.nested.iter().find_map(|claim| {
-        let mut others =
-            forwarders.above(claim).into_iter().filter(|above| above.link != claims.link);
-        let above = others.find(|above| Some(above.owner) != claims.shares_with())?;
+    let is_anothers = |above: &&Forwarder| {
+        above.link != claims.link
+            && Some(above.owner) != claims.shares_with()
+            && !above.claim.retired
+    };
+    claims.nested.iter().filter(|claim| !claim.retired).find_map(|claim| {
+        let above = forwarders.above(claim).into_iter().find(is_anothers)?;
         Some(claims.is_beneath_another(claim, &above.claim.key))
     })
 }
@@ -95,12 +105,15 @@ async fn refusal_from_beneath(
     conn: &mut Conn,
     claims: &PathClaims,
     ignored: &[LinkId],
+    moving: Option<&Matching>,
 ) -> StoreResult<Option<Error>> {
     for claim in &claims.forwarding {
         if let Err(refusal) = PathClaims::check_spelling(claim) {
             return Ok(Some(refusal));
         }
-        if beneath::has_other_link(conn, &claim.address(), claims.shares_with(), ignored).await? {
+        if beneath::has_other_link(conn, &claim.address(), claims.shares_with(), ignored, moving)
+            .await?
+        {
             return Ok(Some(claims.has_another_beneath(claim)));
         }
     }

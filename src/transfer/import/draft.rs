@@ -3,10 +3,10 @@
 //! Only an admin's import may name an owner, and only the operator's may bring a password hash. A
 //! link that had a password and comes without its hash is turned off, never left open.
 
-use super::clicks;
 use super::owners::required;
 use super::places::Places;
 use super::server::Server;
+use super::{choices, clicks};
 use crate::access::Permission;
 use crate::caller::Caller;
 use crate::error::{Error, Result, quoted};
@@ -73,6 +73,9 @@ impl Drafter<'_> {
         draft.target = Some(self.target(&record.url)?);
         draft.title = label::title(&record.title)?;
         draft.tags = label::tags(&record.tags)?;
+        if !self.is_own_export() {
+            choices::drop_unfit(&mut record, |url| self.target(url), remarks);
+        }
         draft.options = self.options(&record, remarks)?;
         draft.url_hash = url_hash(&draft, record.shared);
         let targets = history(&record.history)?;

@@ -4,6 +4,7 @@
 //! import may be stopped anywhere and run again. A dry run makes the same decisions, and writes
 //! nothing at all.
 
+mod choices;
 mod clicks;
 mod draft;
 mod entries;

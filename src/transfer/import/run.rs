@@ -19,6 +19,10 @@ const LOOKALIKE: Warning = Warning::new(
     "These keys differ from another owner's only by case, punctuation or invisible characters",
     "Each exact key works, but a mistyped one may reach the other link, or none.",
 );
+const LACKS_CHOICES: Warning = Warning::new(
+    "These links are here already, and do not gain the rules, split or fallback that the file has",
+    "Add those by hand, or undo the earlier import and run this one again.",
+);
 const RETARGETED: Warning = Warning::new(
     "These links came from rows of this file before, and have been given another target since",
     "The table of short URLs has their present target.",
@@ -99,6 +103,10 @@ impl<F: FnMut(ImportEvent<'_>)> Run<'_, F> {
                         .warnings
                         .add(RETARGETED, assigned.key.as_deref().unwrap_or_default());
                     self.count_present(position, Some(assigned));
+                }
+                RowOutcome::LacksChoices(key) => {
+                    self.report.warnings.add(LACKS_CHOICES, &key);
+                    self.count_present(position, None);
                 }
                 RowOutcome::Refused(reason) => {
                     self.report.refused += 1;

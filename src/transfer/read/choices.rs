@@ -18,7 +18,7 @@ use crate::transfer::note::{Remarks, Warning};
 
 const RULE_LEFT_OUT: Warning = Warning::new(
     "These links have a rule with a condition that rules here lack, such as an address or a city",
-    "That rule is left out, and their others are imported.",
+    "That rule is left out.",
 );
 const ENDLESS_TEST: Warning = Warning::new(
     "These links have an A/B test that was to end by itself",
@@ -154,7 +154,8 @@ fn warn_of<'a>(cells: impl Iterator<Item = &'a Cell<'a>>, remarks: &mut Remarks)
             "These links send some visitors elsewhere, as {} shows, and that is not imported",
             quoted(cell.column)
         );
-        let advice = "Each comes in with its one target. Add the rules on its Rules page.";
+        let advice =
+            "Add them on each link's Rules page, or see docs/sources.md for a file that has them.";
         remarks.warnings.push(Warning { subject: subject.into(), advice });
     }
 }

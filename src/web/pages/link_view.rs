@@ -19,6 +19,8 @@ pub struct LinkView {
     pub domain: String,
     /// The badge that says why it does not redirect just now.
     pub closed: Option<&'static str>,
+    /// The blocked host that stops it.
+    pub block: Option<String>,
     pub is_editable: bool,
     /// This and `maker` are filled in by `named`.
     pub owner: Option<Owner>,
@@ -51,7 +53,8 @@ impl LinkView {
         let domain = site.host(link.domain).unwrap_or_default().to_owned();
         let is_editable = caller.actor.editable_id(link.ownership()).is_ok();
         let short_url = caller.base.short_url(site, &link);
-        Self { short_url, domain, closed, is_editable, owner: None, maker: None, link }
+        let block = site.block_on_any(link.targets()).map(Into::into);
+        Self { short_url, domain, closed, block, is_editable, owner: None, maker: None, link }
     }
 
     pub fn named(self, names: &Names, actor: &Actor) -> Self {

@@ -37,6 +37,7 @@ struct PreviewPage<'a> {
     /// Where other visitors may go.
     others: Vec<Cow<'a, str>>,
     fallback: Option<Cow<'a, str>>,
+    forwards_paths: bool,
     /// Where Go on leads, with the query that came with the preview.
     onward: String,
     /// Whether going on uses a click at once. That takes a form, so that two taps use one.
@@ -68,6 +69,7 @@ pub fn preview(
         closed: None,
         others: Vec::new(),
         fallback: None,
+        forwards_paths: options.forward_path,
         uses_click: false,
     };
     match decision {

@@ -9,6 +9,7 @@ on_both_stores!(
     forwarding_is_refused_while_another_owner_has_a_key_beneath,
     of_two_that_race_exactly_one_wins,
     keys_above_and_beneath_move_only_together,
+    a_move_in_steps_takes_keys_above_and_beneath_that_are_far_apart,
 );
 
 fn plain(key: &str) -> Value {
@@ -116,4 +117,36 @@ async fn keys_above_and_beneath_move_only_together(deployment: Deployment) {
     move_to_team(vec!["jira", "jira/new"]).await.is(200);
     user.post("/shorten", plain("jira/mine")).await.problem(409, "key_taken");
     user.create(json!({"key": "jira/ours", "url": site("ours"), "team": "crew"})).await;
+}
+
+async fn a_move_in_steps_takes_keys_above_and_beneath_that_are_far_apart(deployment: Deployment) {
+    let node = deployment.start(&[]);
+    let user = node.token(&deployment.user("user"));
+    deployment.team("crew", &[("user", "owner")]);
+    user.create_all([forwarding("go", &site("go")), plain("wiki/old")]).await;
+    user.create_all((0..500).map(|number| plain(&format!("k{number}")))).await;
+    user.create_all([plain("go/new"), forwarding("wiki", &site("wiki"))]).await;
+
+    let some = json!({"matching": {"q": "plain"}, "expect": 502, "action": "move", "team": "crew"});
+    user.bulk(some).await.problem(409, "key_taken").says("“wiki/old” is beneath “wiki”");
+    deployment.run(&["user", "hand-over", "user", "--team", "crew"]);
+    assert_eq!(deployment.count("links WHERE owner_id = 2"), 504);
+}
+
+#[tokio::test]
+async fn a_removed_alias_neither_holds_paths_nor_takes_one() {
+    let deployment = Deployment::sqlite();
+    let node = deployment.start(&[]);
+    let owner = node.token(&deployment.user("owner"));
+    let other = node.token(&deployment.user("other"));
+    owner.create(json!({"url": site("wiki"), "key": "wiki", "aliases": ["docs"]})).await;
+    other.create(json!({"url": site("plain"), "key": "mine", "aliases": ["wiki/a"]})).await;
+    other.patch("mine", json!({"aliases": []})).await.is(200);
+    owner.patch("wiki", json!({"aliases": [], "forward_path": true})).await.is(200);
+
+    node.visit("docs/a").await.problem(410, "deleted");
+    other.create(plain("docs/a")).await;
+    node.visit("docs/a").await.leads_to(&site("plain"));
+    owner.patch("wiki", json!({"aliases": ["docs"]})).await.problem(409, "key_taken");
+    other.patch("mine", json!({"aliases": ["wiki/a"]})).await.problem(409, "key_taken");
 }

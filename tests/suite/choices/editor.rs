@@ -61,7 +61,7 @@ async fn rules_are_written_changed_and_reordered_without_a_script() {
     browser.submit("#url", "german.example").await;
     assert!(browser.text("#country-note").await.contains("like GB"));
     browser.submit("#country", "de, GB").await;
-    browser.press("Up").await;
+    browser.press("Down").await;
 
     let sentence = "If the device is phone or tablet and the country is DE or GB, go to";
     assert_eq!(browser.text("#rule-1 p").await, sentence);
@@ -146,6 +146,9 @@ async fn the_main_form_keeps_the_rules_and_a_duplicate_has_them_too() {
     session.form("/-/links/1", &form).await.is(303);
     session.get("/-/links/1").await.says("https://own.example/{path}</textarea>");
     assert_eq!(user.link("app").await["fallback_url"], site("later"));
+
+    user.patch("app", json!({"forward_path": false})).await.is(200);
+    session.get("/-/links/1").await.says("where it is not filled in");
 
     let copy = session.get("/-/new?copy=1").await.says("later.example");
     let form = [("url", "own.example"), ("key", "copy"), ("rules_of", copy.field("rules_of"))];

@@ -74,6 +74,7 @@ async fn a_block_on_any_stops_the_link(deployment: Deployment) {
         session.get("/-/reports").await.says(&format!("Block host {host}"));
         session.form("/-/blocks", &[("action", "add"), ("host", &host)]).await.is(303);
         node.visit("app").await.problem(410, "blocked");
+        session.get("/-/links/1").await.says(&format!("{host}, which is blocked"));
         assert!(admin.keys("state=active").await.is_empty());
         admin.post("/shorten", choosing("new", json!({}))).await.problem(400, "host_blocked");
         // What it has already stands in the way of no edit.

@@ -119,7 +119,8 @@ async fn the_trail_has_each_change() {
 
     let trail = node.login("user").await.get("/-/activity?link=1").await.is(200);
     let trail = trail
-        .says("(2) If the country is DE or AT, go to https://de.example/")
+        .says("<dt>Rule 2</dt>")
+        .says("If the country is DE or AT, go to https://de.example/")
         .says("<del><bdi>50% to https://variant.example/")
         .says("Forwards paths")
         .says("https://fallback.example/");

@@ -27,6 +27,9 @@ async fn a_user_is_offered_their_similar_keys_and_to_make_it(deployment: Deploym
     let form = session.get(page.between("class=\"button primary\" href=\"", "\"")).await.is(200);
     form.says("value=\"roadmpa\"");
 
+    user.patch("lunch", json!({"forward_path": true})).await.is(200);
+    session.visit("lnuch/friday").await.is(404).says("/lunch/friday\"");
+
     let odd = session.visit("%3Cb%3E").await.is(404).text;
     assert!(
         !odd.contains("<bdi><b>") && odd.contains("&#60;b&#62;") && !odd.contains("Make this link")

@@ -83,6 +83,21 @@ fn dubs_targets_by_device_and_country_and_its_running_tests_come_in() {
 }
 
 #[test]
+fn no_link_of_another_shortener_is_lost_over_a_rule() {
+    let deployment = Deployment::sqlite();
+    let file = sample("dub-rules.json")
+        .replace("https://apple.example/app", "myapp://open")
+        .replace("\"NP\"", "\"UK\"")
+        .replace("https://example.com/over", "ftp://example.com/over");
+    deployment.import(file, &[]).counts(3, 0, 0).says("or an unknown country: “app”.");
+    let kept = json!({"rules": [
+        {"when": {"system": ["Android"]}, "url": "https://play.example/app"},
+        {"when": {"country": ["AT", "DE"]}, "url": "https://example.de/"},
+    ]});
+    assert_eq!(choices(&deployment)["app"], kept);
+}
+
+#[test]
 fn shlinks_rules_come_in_where_the_file_has_them() {
     let deployment = Deployment::sqlite();
     deployment
@@ -103,4 +118,9 @@ fn shlinks_rules_come_in_where_the_file_has_them() {
         "map": {},
     });
     assert_eq!(choices(&deployment), expected);
+
+    let earlier = Deployment::sqlite();
+    earlier.import("key,url\nolder,https://example.com/older", &[]).counts(1, 0, 0);
+    let again = earlier.import(sample("shlink-rules.jsonl"), &[]).counts(2, 1, 0);
+    again.says("do not gain the rules, split or fallback that the file has: “older”.");
 }

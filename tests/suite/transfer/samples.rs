@@ -140,7 +140,7 @@ fn dubs_api() {
         &format!("{STAFF} forward_query=true disabled=true"),
         &format!("{SPAM} forward_query=true disabled=true"),
     ];
-    let report = gives("dub.json", 0, &links).says("a Dub export").says("as “geo” shows").report;
+    let report = gives("dub.json", 0, &links).says("a Dub export").says("country_urls").report;
     assert!(!report.contains("no passwords") && !report.contains("open sesame"), "{report}");
 }
 

@@ -132,7 +132,7 @@ async fn rules(person: &Person, api: &Client) {
     person.open("/-/links/2/rules").await;
     person.browser.click("#app-stores summary").await;
     person.fill(&[("#ios_url", "apple.example"), ("#android_url", "play.example")]).await;
-    person.is_told("Add the app stores", "The app stores are added.").await;
+    person.is_told("Add the app stores", "The app stores are added").await;
     person.browser.click("#new-rule summary").await;
     person.fill(&[("#language", "de"), ("#url", "example.de")]).await;
     person.is_told("Add the rule", "The rule is added.").await;

@@ -9,6 +9,7 @@ use crate::model::link::Link;
 use crate::model::link::choice::{Rule, Variant};
 use crate::model::link::conditions::Conditions;
 use crate::model::link::edit::SeenLists;
+use crate::model::link::target::Target;
 use crate::web::extract::form_state::FormState;
 
 /// The control of each store's URL, and its system.
@@ -34,16 +35,32 @@ enum Action {
     EndSplit,
 }
 
+/// What a button comes to.
+pub struct RulesEdit {
+    pub input: LinkInput,
+    /// What to announce after it.
+    pub done: &'static str,
+    /// The place of a rule that has moved, for the next page to open at.
+    pub moved_to: Option<usize>,
+}
+
 impl RulesAction {
-    /// The edit, and what to announce after it.
-    pub fn edit_of(&self, link: &Link, form: &FormState) -> Result<(LinkInput, &'static str)> {
+    /// `check_url` judges a store's URL, so that a refusal stands at its control.
+    pub fn edit_of(
+        &self,
+        link: &Link,
+        form: &FormState,
+        check_url: impl Fn(&str) -> Result<Target>,
+    ) -> Result<RulesEdit> {
         let mut rules: Vec<_> = link.options.rules.iter().map(Rule::to_input).collect();
         let named = || rule_form::find(link, form.get("rule")).ok_or_else(rule_is_gone);
+        let mut moved_to = None;
         let done = match self.action {
-            Action::SaveSplit | Action::EndSplit => return self.edit_of_split(link, form),
+            Action::SaveSplit => return save_split(link, form),
+            Action::EndSplit => return end_split(link, form),
             Action::AppStores => {
-                rules.splice(..0, store_rules(form)?);
-                "The app stores are added. Everyone else goes where they did."
+                rules.splice(..0, store_rules(form, check_url)?);
+                "The app stores are added, as the first rules. Everyone else goes where they did."
             }
             Action::SaveRule if !form.has("rule") => {
                 rules.push(rule_form::read(form, &Conditions::default())?);
@@ -58,6 +75,7 @@ impl RulesAction {
                 0 => "The rule is the first already.",
                 place => {
                     rules.swap(place, place - 1);
+                    moved_to = Some(place - 1);
                     "The rule has moved up."
                 }
             },
@@ -65,6 +83,7 @@ impl RulesAction {
                 place if place + 1 == rules.len() => "The rule is the last already.",
                 place => {
                     rules.swap(place, place + 1);
+                    moved_to = Some(place + 1);
                     "The rule has moved down."
                 }
             },
@@ -78,27 +97,7 @@ impl RulesAction {
             seen: SeenLists { rules: Some(link.options.rules.clone()), ..SeenLists::default() },
             ..LinkInput::default()
         };
-        Ok((input, done))
-    }
-
-    fn edit_of_split(&self, link: &Link, form: &FormState) -> Result<(LinkInput, &'static str)> {
-        if form.get("shown_split") != split_form::mark(link) {
-            let detail = "Nothing is saved, because the split or the target has changed since you \
-                          opened this page. The list shows them as they are now.";
-            return Err(Error::new(Code::Conflict, detail));
-        }
-        let with_split = |split: Vec<Variant<String>>| LinkInput {
-            choices: ChoicesInput { split: Some(split), ..ChoicesInput::default() },
-            seen: SeenLists { split: Some(link.options.split.clone()), ..SeenLists::default() },
-            ..LinkInput::default()
-        };
-        if let Action::EndSplit = self.action {
-            let input = LinkInput { url: Some(form.get("url").into()), ..with_split(Vec::new()) };
-            return Ok((input, "The test is over, and the link has this one target."));
-        }
-        let split = split_form::read(form)?;
-        let done = if split.is_empty() { "The link has no split." } else { "The split is saved." };
-        Ok((with_split(split), done))
+        Ok(RulesEdit { input, done, moved_to })
     }
 
     /// `error` at the control that it is about, or else at the head of the page.
@@ -106,23 +105,59 @@ impl RulesAction {
         let is_about_url = matches!(error.code, Code::InvalidUrl | Code::HostBlocked);
         match self.action {
             Action::SaveRule if is_about_url => error.at("url"),
-            Action::AppStores if error.is_at("rules") => error.at("stores"),
-            Action::SaveRule if !error.is_at("rules") => error,
-            Action::AppStores | Action::SaveSplit => error,
+            Action::SaveRule | Action::AppStores | Action::SaveSplit if !error.is_at("rules") => {
+                error
+            }
             _ => Error { field: None, ..error },
         }
     }
 }
 
-fn store_rules(form: &FormState) -> Result<Vec<Rule<String>>> {
-    let rule = |(control, system): (&str, &str)| {
-        let url = Some(form.get(control).trim()).filter(|url| !url.is_empty())?;
-        let when = Conditions { system: Some([system.into()].into()), ..Conditions::default() };
-        Some(Rule { when, url: url.into() })
+fn save_split(link: &Link, form: &FormState) -> Result<RulesEdit> {
+    let split = split_form::read(form)?;
+    let done = match split.iter().fold(0, |sum: i64, variant| sum.saturating_add(variant.percent)) {
+        0 => "The link has no split.",
+        100 => "The split is saved. It leaves nobody to the link's own target.",
+        _ => "The split is saved.",
     };
-    let rules: Vec<_> = STORES.into_iter().filter_map(rule).collect();
+    Ok(RulesEdit { input: with_split(link, form, split)?, done, moved_to: None })
+}
+
+fn end_split(link: &Link, form: &FormState) -> Result<RulesEdit> {
+    let input =
+        LinkInput { url: Some(form.get("url").into()), ..with_split(link, form, Vec::new())? };
+    let done = "The test is over. All who took part in it go to the link's target now.";
+    Ok(RulesEdit { input, done, moved_to: None })
+}
+
+fn with_split(link: &Link, form: &FormState, split: Vec<Variant<String>>) -> Result<LinkInput> {
+    if form.get("shown_split") != split_form::mark(link) {
+        let detail = "Nothing is saved, because the split or the target has changed since you \
+                      opened this page. The list shows them as they are now.";
+        return Err(Error::new(Code::Conflict, detail));
+    }
+    Ok(LinkInput {
+        choices: ChoicesInput { split: Some(split), ..ChoicesInput::default() },
+        seen: SeenLists { split: Some(link.options.split.clone()), ..SeenLists::default() },
+        ..LinkInput::default()
+    })
+}
+
+fn store_rules(
+    form: &FormState,
+    check_url: impl Fn(&str) -> Result<Target>,
+) -> Result<Vec<Rule<String>>> {
+    let mut rules = Vec::new();
+    for (control, system) in STORES {
+        let url = form.get(control).trim();
+        if !url.is_empty() {
+            check_url(url).map_err(|error| error.at(control))?;
+            let when = Conditions { system: Some([system.into()].into()), ..Conditions::default() };
+            rules.push(Rule { when, url: url.into() });
+        }
+    }
     if rules.is_empty() {
-        return Err(Error::invalid("stores", "Enter the app's address in at least one store."));
+        return Err(Error::invalid("ios_url", "Enter the app's address in at least one store."));
     }
     Ok(rules)
 }

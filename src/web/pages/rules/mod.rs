@@ -10,11 +10,11 @@ use actix_web::web::{Data, Path};
 use actix_web::{HttpResponse, get, post};
 use serde::Deserialize;
 
-use self::actions::RulesAction;
+use self::actions::{RulesAction, RulesEdit};
 use self::page::render;
 use self::tester::TestQuery;
 use crate::app::App;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Result};
 use crate::links::read::LinkRef;
 use crate::model::link::LinkId;
 use crate::web::extract::form::Form;
@@ -51,12 +51,15 @@ pub async fn change_rules(
 ) -> Result<HttpResponse> {
     let outcome = async {
         let link = app.links.get_editable(&user.caller, LinkRef::Id(*id)).await?;
-        let (input, done) = action.edit_of(&link, &state)?;
+        let check_url = |url: &str| app.links.check_new_target(&user.caller, url);
+        let RulesEdit { input, done, moved_to } = action.edit_of(&link, &state, check_url)?;
         let edited = app.links.update(&user.caller, &link, input).await?;
-        Ok::<_, Error>(link_view::notice(done, &edited, &user.site))
+        let anchor = moved_to.map(|place| format!("#rule-{}", place + 1)).unwrap_or_default();
+        let notice = link_view::notice(done, &edited, &user.site);
+        user.unfocused().go_with(&format!("/-/links/{id}/rules{anchor}"), &notice)
     };
     match outcome.await {
-        Ok(notice) => user.go_with(&format!("/-/links/{id}/rules"), &notice),
+        Ok(response) => Ok(response),
         Err(error) if matches!(error.code, Code::NotFound | Code::Unauthorized) => Err(error),
         Err(error) => {
             let link = app.links.get(&user.caller, LinkRef::Id(*id)).await?;

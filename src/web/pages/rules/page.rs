@@ -12,7 +12,7 @@ use crate::access::ReadableLink;
 use crate::app::App;
 use crate::error::Result;
 use crate::model::link::choice::{self, MAX_RULES, Rule};
-use crate::model::link::conditions::Attribute;
+use crate::model::link::conditions::{Attribute, Clause};
 use crate::model::link::dead_rule::why_dead;
 use crate::model::time::parse_zone;
 use crate::web::extract::form_state::FormState;
@@ -35,11 +35,12 @@ struct RulesPage {
     split_rows: Vec<split_form::Row>,
     test: TestQuery,
     outcome: Option<Outcome>,
+    knows_countries: bool,
 }
 
 struct RuleView {
     mark: String,
-    clauses: Vec<(String, String)>,
+    clauses: Vec<Clause>,
     url: String,
     warning: Option<String>,
 }
@@ -136,6 +137,7 @@ pub async fn render(
         rule_values,
         test,
         outcome,
+        knows_countries: app.settings.knows_countries(),
     };
     reply::form_page(&page, page.form.error.as_ref())
 }
@@ -147,7 +149,7 @@ fn warning(app: &App, link: &ReadableLink, place: usize) -> Option<String> {
     let needs_country = link.options.rules[place].when.country.is_some();
     (needs_country && !app.settings.knows_countries()).then(|| {
         "This rule matches nobody, because this server knows no countries. Its operator can give \
-         it --geoip, or --country-header with --trusted-proxies."
+         it a GeoIP file, or a proxy's country header."
             .into()
     })
 }

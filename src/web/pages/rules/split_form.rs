@@ -34,6 +34,9 @@ pub fn rows(link: &Link, form: &FormState) -> Vec<Row> {
         "save-split" => typed(form).collect(),
         _ => options.split.iter().map(stored).collect(),
     };
+    if rows.is_empty() {
+        return vec![Row { url: String::new(), percent: "50".into() }];
+    }
     rows.resize_with(MAX_VARIANTS.min(rows.len() + EMPTY_ROWS), Row::default);
     rows
 }
