@@ -9,6 +9,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use strum::{Display, IntoStaticStr, VariantArray};
 
+use super::values::Values;
 use crate::error::{Error, Result, quoted};
 use crate::model::agent::{self, Agent, DEVICES};
 use crate::model::country::{self, Country};
@@ -19,13 +20,14 @@ const MAX_LANGUAGE_BYTES: usize = 24;
 const MAX_PARAMETERS: usize = 10;
 const MAX_PARAMETER_CHARS: usize = 200;
 
-/// Any one of these will do. They are kept as they were typed, and compared in any case.
-pub type Values = Box<[CompactString]>;
+/// The parameters that a rule asks for. `None` stands for any value.
+pub type WantedQuery = BTreeMap<CompactString, Option<CompactString>>;
 /// The parameters of a visit's query, decoded.
 pub type Parameters<'a> = Vec<(Cow<'a, str>, Cow<'a, str>)>;
 
-/// All that are given have to hold. An unknown one is an error, since a rule that lost a condition
-/// would take visitors that it is not meant for.
+/// All that are given have to hold, and any value of a list will do. Values are kept as they were
+/// typed, and compared in any case. An unknown condition is an error, since a rule that lost one would
+/// take visitors that it is not meant for.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct Conditions {
@@ -39,9 +41,8 @@ pub struct Conditions {
     pub country: Option<Values>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub language: Option<Values>,
-    /// `None` stands for any value.
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
-    pub query: BTreeMap<String, Option<String>>,
+    pub query: WantedQuery,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<Timestamp>,
     /// The first moment at which the rule no longer holds.
@@ -125,13 +126,13 @@ fn is_language(tag: &str) -> bool {
 }
 
 impl Conditions {
-    pub fn values(&self, attribute: Attribute) -> Option<&[CompactString]> {
+    pub fn values(&self, attribute: Attribute) -> Option<&Values> {
         match attribute {
-            Attribute::Device => self.device.as_deref(),
-            Attribute::System => self.system.as_deref(),
-            Attribute::Browser => self.browser.as_deref(),
-            Attribute::Country => self.country.as_deref(),
-            Attribute::Language => self.language.as_deref(),
+            Attribute::Device => self.device.as_ref(),
+            Attribute::System => self.system.as_ref(),
+            Attribute::Browser => self.browser.as_ref(),
+            Attribute::Country => self.country.as_ref(),
+            Attribute::Language => self.language.as_ref(),
         }
     }
 
@@ -146,23 +147,23 @@ impl Conditions {
     }
 
     /// The attributes that have a condition, with its values.
-    pub fn lists(&self) -> impl Iterator<Item = (Attribute, &[CompactString])> {
+    pub fn lists(&self) -> impl Iterator<Item = (Attribute, &Values)> {
         Attribute::VARIANTS
             .iter()
             .filter_map(|&attribute| Some((attribute, self.values(attribute)?)))
     }
 
     pub fn count_values(&self) -> usize {
-        self.lists().map(|(_, values)| values.len()).sum::<usize>() + self.query.len()
+        self.lists().map(|(_, values)| values.iter().count()).sum::<usize>() + self.query.len()
     }
 
     /// Roughly the heap that they take.
     pub fn bytes(&self) -> usize {
         /// A map allocates room for eleven entries at once.
         const MAP_BYTES: usize = 550;
-        let texts = self.query.keys().chain(self.query.values().flatten()).map(String::len);
+        let texts = self.query.keys().chain(self.query.values().flatten()).map(CompactString::len);
         let query = if self.query.is_empty() { 0 } else { MAP_BYTES + texts.sum::<usize>() };
-        query + self.lists().map(|(_, values)| size_of_val(values)).sum::<usize>()
+        query + self.lists().map(|(_, values)| values.bytes()).sum::<usize>()
     }
 
     /// Whether someone with this value, or with none that is known, gets past `attribute`.
@@ -172,9 +173,9 @@ impl Conditions {
     }
 
     pub fn hold_for(&self, visitor: &Visitor<'_>, query: &Parameters<'_>, now: Timestamp) -> bool {
-        let is_in_query = |(name, wanted): (&String, &Option<String>)| {
-            let mut named = query.iter().filter(|(other, _)| other == name);
-            named.any(|(_, value)| wanted.as_ref().is_none_or(|wanted| wanted == value))
+        let is_in_query = |(name, wanted): (&CompactString, &Option<CompactString>)| {
+            let mut named = query.iter().filter(|(other, _)| other == name.as_str());
+            named.any(|(_, value)| wanted.as_ref().is_none_or(|wanted| wanted.as_str() == value))
         };
         Attribute::VARIANTS.iter().all(|&attribute| self.allows(attribute, attribute.of(visitor)))
             && self.from.is_none_or(|from| from <= now)
@@ -233,7 +234,7 @@ impl Conditions {
             clauses.push(Clause { about: attribute.into(), verb: "is", value });
         }
         for (name, value) in &self.query {
-            let value = value.as_ref().map_or(name.clone(), |value| format!("{name}={value}"));
+            let value = value.as_ref().map_or(name.to_string(), |value| format!("{name}={value}"));
             clauses.push(Clause { about: "query", verb: "has", value });
         }
         let time = match (self.from.as_ref().map(&write_time), self.until.as_ref().map(&write_time))

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeSet;
 
+use compact_str::CompactString;
 use jiff::Timestamp;
 use strum::VariantArray;
 
@@ -46,7 +47,7 @@ fn has_no_such_device(when: &Conditions) -> bool {
             !devices.iter().any(|device| when.allows(Attribute::Device, Some(device)))
         })
     };
-    when.system.as_ref().is_some_and(|systems| systems.iter().all(|system| is_ruled_out(system)))
+    when.system.as_ref().is_some_and(|systems| systems.iter().all(is_ruled_out))
 }
 
 /// Whether each combination of the values of `when` is taken by one of the `earlier` rules.
@@ -60,7 +61,7 @@ fn is_covered(when: &Conditions, earlier: &[&Conditions], now: Timestamp) -> boo
         BTreeSet::from([rules_where(&|other| covers_time_and_query(other, when, now))]);
     for &attribute in Attribute::VARIANTS {
         let values = match when.values(attribute) {
-            Some(values) => values.iter().map(|value| Some(value.as_str())).collect(),
+            Some(values) => values.iter().map(Some).collect(),
             None => vec![None],
         };
         let mut narrowed = BTreeSet::new();
@@ -78,7 +79,7 @@ fn is_covered(when: &Conditions, earlier: &[&Conditions], now: Timestamp) -> boo
 
 fn covers_time_and_query(earlier: &Conditions, later: &Conditions, now: Timestamp) -> bool {
     let start = later.from.unwrap_or(now).max(now);
-    let is_asked_too = |(name, value): (&String, &Option<String>)| {
+    let is_asked_too = |(name, value): (&CompactString, &Option<CompactString>)| {
         later.query.get(name).is_some_and(|later| value.is_none() || later == value)
     };
     earlier.from.is_none_or(|from| from <= start)

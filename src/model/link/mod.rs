@@ -25,6 +25,7 @@ pub mod target;
 pub mod trail;
 pub mod url_hash;
 pub mod utm;
+pub mod values;
 
 use std::borrow::Cow;
 use std::fmt;

@@ -87,7 +87,7 @@ impl ChoiceCells<'_> {
             return typed(self.rules, list);
         }
         let mut rules: Vec<shlink_rules::ShlinkRule> = typed(self.rules, list)?;
-        rules.sort_by_key(|rule| rule.priority);
+        rules.sort_by(|a, b| a.priority.total_cmp(&b.priority));
         let rules: Vec<_> = rules.into_iter().map(shlink_rules::convert).collect();
         if rules.contains(&None) {
             remarks.warnings.push(RULE_LEFT_OUT);
@@ -116,7 +116,7 @@ impl ChoiceCells<'_> {
 
 fn rule(attribute: Attribute, values: &[impl AsRef<str>], url: &str) -> Rule<String> {
     let mut when = Conditions::default();
-    *when.values_mut(attribute) = Some(values.iter().map(|value| value.as_ref().into()).collect());
+    *when.values_mut(attribute) = Some(values.iter().collect());
     Rule { when, url: url.into() }
 }
 
@@ -145,7 +145,13 @@ fn typed<T: DeserializeOwned>(cell: Cell<'_>, value: Value) -> Result<T> {
 }
 
 fn unreadable(cell: Cell<'_>, cause: &serde_json::Error) -> Error {
-    cell.refuse(&format!("cannot be read: {}.", brief(without_position(&cause.to_string()), 200)))
+    /// Serde repeats the offending value, however long it is.
+    const SHOWN_CHARS: usize = 200;
+    let cause = cause
+        .to_string()
+        .replace("expected f64", "expected a number")
+        .replace("expected i64", "expected a whole number");
+    cell.refuse(&format!("cannot be read: {}.", brief(without_position(&cause), SHOWN_CHARS)))
 }
 
 fn warn_of<'a>(cells: impl Iterator<Item = &'a Cell<'a>>, remarks: &mut Remarks) {

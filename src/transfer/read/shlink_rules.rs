@@ -1,5 +1,6 @@
 //! Shlink's redirect rules, as its API gives them.
 
+use compact_str::CompactString;
 use serde::Deserialize;
 
 use crate::model::link::choice::Rule;
@@ -10,7 +11,7 @@ use crate::model::link::conditions::{Attribute, Conditions};
 pub struct ShlinkRule {
     long_url: String,
     #[serde(default)]
-    pub priority: i64,
+    pub priority: f64,
     conditions: Vec<ShlinkCondition>,
 }
 
@@ -18,8 +19,8 @@ pub struct ShlinkRule {
 #[serde(rename_all = "camelCase")]
 struct ShlinkCondition {
     r#type: String,
-    match_key: Option<String>,
-    match_value: Option<String>,
+    match_key: Option<CompactString>,
+    match_value: Option<CompactString>,
 }
 
 /// What Shlink calls a device is mostly a system.
@@ -50,8 +51,7 @@ pub fn convert(rule: ShlinkRule) -> Option<Rule<String>> {
 fn add(when: &mut Conditions, condition: ShlinkCondition) -> Option<()> {
     let value = condition.match_value.unwrap_or_default();
     let mut list = |attribute, values: &[&str]| {
-        let values = values.iter().map(|&value| value.into()).collect();
-        when.values_mut(attribute).replace(values).is_none()
+        when.values_mut(attribute).replace(values.iter().collect()).is_none()
     };
     let is_first = match condition.r#type.as_str() {
         "device" => device(&value).map(|(attribute, values)| list(attribute, values))?,
@@ -60,7 +60,7 @@ fn add(when: &mut Conditions, condition: ShlinkCondition) -> Option<()> {
         "geolocation-country-code" => list(Attribute::Country, &[&value]),
         "query-param" => when.query.insert(condition.match_key?, Some(value)).is_none(),
         "valueless-query-param" => {
-            when.query.insert(condition.match_key?, Some(String::new())).is_none()
+            when.query.insert(condition.match_key?, Some("".into())).is_none()
         }
         "any-value-query-param" => when.query.insert(condition.match_key?, None).is_none(),
         "after-date" => when.from.replace(value.parse().ok()?).is_none(),

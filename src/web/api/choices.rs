@@ -1,7 +1,6 @@
 //! Rules and splits as the API takes and shows them.
 
 use std::borrow::Cow;
-use std::collections::BTreeMap;
 
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
@@ -9,8 +8,9 @@ use utoipa::ToSchema;
 
 use crate::error::Result;
 use crate::model::link::choice::{Choice, Rule, Variant};
-use crate::model::link::conditions::{Conditions, Values};
+use crate::model::link::conditions::{Conditions, WantedQuery};
 use crate::model::link::options::Options;
+use crate::model::link::values::Values;
 use crate::model::time;
 use crate::web::extract::short_list::ShortList;
 
@@ -44,7 +44,8 @@ struct ConditionFields {
     #[schema(value_type = Option<Vec<String>>, min_items = 1)]
     language: Option<ShortList<String>>,
     /// Parameters that the visit's query has to have. Null stands for any value.
-    query: Option<BTreeMap<String, Option<String>>>,
+    #[schema(value_type = Option<BTreeMap<String, Option<String>>>)]
+    query: Option<WantedQuery>,
     #[schema(format = DateTime)]
     from: Option<String>,
     /// The first moment at which the rule no longer holds.
@@ -64,9 +65,7 @@ pub struct VariantFields {
 
 impl ConditionFields {
     fn into_conditions(self) -> Result<Conditions> {
-        let values = |list: Option<ShortList<String>>| -> Option<Values> {
-            Some(list?.0.into_iter().map(Into::into).collect())
-        };
+        let values = |list: Option<ShortList<String>>| -> Option<Values> { Some(list?.0.into()) };
         let time = |text: Option<String>, field| -> Result<Option<Timestamp>> {
             text.map(|text| time::parse(&text, field)).transpose()
         };

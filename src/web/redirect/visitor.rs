@@ -1,8 +1,12 @@
 //! A request, as far as it can decide where a link leads.
 
+use std::iter::once;
+use std::sync::LazyLock;
+
 use actix_web::HttpRequest;
-use actix_web::http::header::{self, AcceptLanguage, Header};
+use actix_web::http::header::{self, AcceptLanguage};
 use compact_str::CompactString;
+use quick_cache::sync::Cache;
 
 use crate::model::link::cached::CachedLink;
 use crate::model::visitor::Visitor;
@@ -10,6 +14,7 @@ use crate::web::client::{Client, header_bytes};
 
 /// Browsers send a few dozen bytes, and parsing a far longer header would be most of a visit's work.
 const MAX_LANGUAGES_BYTES: usize = 1024;
+const REMEMBERED_HEADERS: usize = 1024;
 
 /// The language and the bucket are worked out only for a link that asks for them.
 pub fn visitor_of<'a>(client: Client<'a>, link: &CachedLink, rest: &'a str) -> Visitor<'a> {
@@ -29,10 +34,17 @@ pub fn visitor_of<'a>(client: Client<'a>, link: &CachedLink, rest: &'a str) -> V
     }
 }
 
+/// The answers for recent headers are remembered, since few differ and parsing one is slow.
 fn preferred_language(request: &HttpRequest) -> Option<CompactString> {
-    let lines = request.headers().get_all(header::ACCEPT_LANGUAGE);
-    if lines.map(|line| line.len()).sum::<usize>() > MAX_LANGUAGES_BYTES {
-        return None;
-    }
-    Some(AcceptLanguage::parse(request).ok()?.preference().item()?.as_str().into())
+    type Preferences = Cache<Box<[u8]>, Option<CompactString>>;
+    static KNOWN: LazyLock<Preferences> = LazyLock::new(|| Cache::new(REMEMBERED_HEADERS));
+
+    let line = request.headers().get(header::ACCEPT_LANGUAGE);
+    let line = line.filter(|line| line.len() <= MAX_LANGUAGES_BYTES)?;
+    KNOWN.get(line.as_bytes()).unwrap_or_else(|| {
+        let languages = AcceptLanguage(header::from_comma_delimited(once(line)).ok()?);
+        let preferred = languages.preference().item().map(|tag| tag.as_str().into());
+        KNOWN.insert(line.as_bytes().into(), preferred.clone());
+        preferred
+    })
 }

@@ -10,6 +10,7 @@ use crate::model::link::choice::{Rule, Variant};
 use crate::model::link::conditions::Conditions;
 use crate::model::link::edit::SeenLists;
 use crate::model::link::target::Target;
+use crate::model::link::values::Values;
 use crate::web::extract::form_state::FormState;
 
 /// The control of each store's URL, and its system.
@@ -152,7 +153,8 @@ fn store_rules(
         let url = form.get(control).trim();
         if !url.is_empty() {
             check_url(url).map_err(|error| error.at(control))?;
-            let when = Conditions { system: Some([system.into()].into()), ..Conditions::default() };
+            let when =
+                Conditions { system: Some(Values::from_iter([system])), ..Conditions::default() };
             rules.push(Rule { when, url: url.into() });
         }
     }

@@ -1,7 +1,6 @@
 //! Between a rule and the values of its form.
 
-use std::collections::BTreeMap;
-
+use compact_str::CompactString;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use strum::VariantArray;
@@ -10,7 +9,8 @@ use url::form_urlencoded;
 use crate::error::{Error, Result, quoted};
 use crate::model::link::Link;
 use crate::model::link::choice::Rule;
-use crate::model::link::conditions::{Attribute, Conditions, Values};
+use crate::model::link::conditions::{Attribute, Conditions, WantedQuery};
+use crate::model::link::values::Values;
 use crate::model::time::parse_zone;
 use crate::web::extract::form_state::FormState;
 use crate::web::pages::link_form::{digest, items, local_time};
@@ -41,7 +41,7 @@ pub fn find(link: &Link, mark: &str) -> Option<usize> {
 pub fn fill(mut form: FormState, link: &Link, place: usize, zone: &TimeZone) -> FormState {
     let Rule { when, url } = &link.options.rules[place];
     for (attribute, values) in when.lists() {
-        form = form.with(attribute.into(), values.join(", "));
+        form = form.with(attribute.into(), values.iter().collect::<Vec<_>>().join(", "));
     }
     form.with("query", write_query(&when.query))
         .with("from", local_time::write(when.from, zone))
@@ -68,17 +68,17 @@ pub fn read(form: &FormState, old: &Conditions) -> Result<Rule<String>> {
         ..Conditions::default()
     };
     for &attribute in Attribute::VARIANTS {
-        let listed: Values = values(form, attribute).map(Into::into).collect();
+        let listed: Values = values(form, attribute).collect();
         *when.values_mut(attribute) = (!listed.is_empty()).then_some(listed);
     }
     Ok(Rule { when: when.checked()?, url: form.get("url").into() })
 }
 
-fn write_query(query: &BTreeMap<String, Option<String>>) -> String {
+fn write_query(query: &WantedQuery) -> String {
     let escaped = |text: &str| {
         ESCAPES.iter().fold(text.to_owned(), |text, (mark, escape)| text.replace(mark, escape))
     };
-    let pair = |(name, value): (&String, &Option<String>)| match value {
+    let pair = |(name, value): (&CompactString, &Option<CompactString>)| match value {
         Some(value) => format!("{}={}", escaped(name), escaped(value)),
         None => escaped(name),
     };
@@ -86,11 +86,14 @@ fn write_query(query: &BTreeMap<String, Option<String>>) -> String {
 }
 
 /// A name without `=` stands for any value.
-fn read_query(text: &str) -> Result<BTreeMap<String, Option<String>>> {
-    let mut query = BTreeMap::new();
+fn read_query(text: &str) -> Result<WantedQuery> {
+    let mut query = WantedQuery::new();
     for pair in text.trim().trim_start_matches('?').split('&').map(str::trim) {
         let Some((name, value)) = form_urlencoded::parse(pair.as_bytes()).next() else { continue };
-        if query.insert(name.to_string(), pair.contains('=').then(|| value.into())).is_some() {
+        if query
+            .insert(CompactString::new(&name), pair.contains('=').then(|| value.into()))
+            .is_some()
+        {
             let detail = format!("{} is named twice. Make a rule for each value.", quoted(&name));
             return Err(Error::invalid("query", detail));
         }
@@ -115,6 +118,8 @@ mod tests {
                 0..3,
             )
         ) {
+            let query = query.into_iter().map(|(name, value)| (name.into(), value.map(Into::into)));
+            let query: WantedQuery = query.collect();
             prop_assert_eq!(read_query(&write_query(&query)).unwrap(), query);
         }
     }
