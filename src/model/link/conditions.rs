@@ -2,21 +2,17 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeMap;
-use std::sync::LazyLock;
 
 use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
-use strum::{Display, IntoStaticStr, VariantArray};
 
-use super::values::Values;
+use super::attribute::Attribute;
+use super::lists::Lists;
 use crate::error::{Error, Result, quoted};
-use crate::model::agent::{self, Agent, DEVICES};
-use crate::model::country::{self, Country};
 use crate::model::visitor::Visitor;
 use crate::model::{text, time};
 
-const MAX_LANGUAGE_BYTES: usize = 24;
 const MAX_PARAMETERS: usize = 10;
 const MAX_PARAMETER_CHARS: usize = 200;
 
@@ -25,136 +21,89 @@ pub type WantedQuery = BTreeMap<CompactString, Option<CompactString>>;
 /// The parameters of a visit's query, decoded.
 pub type Parameters<'a> = Vec<(Cow<'a, str>, Cow<'a, str>)>;
 
-/// All that are given have to hold, and any value of a list will do. Values are kept as they were
-/// typed, and compared in any case. An unknown condition is an error, since a rule that lost one would
-/// take visitors that it is not meant for.
+/// All that are given have to hold.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(from = "ConditionsJson", into = "ConditionsJson")]
 pub struct Conditions {
+    /// Any value of a list will do. They are kept as they were typed, and compared in any case.
+    pub lists: Lists,
+    pub query: WantedQuery,
+    pub from: Option<Timestamp>,
+    /// The first moment at which the rule no longer holds.
+    pub until: Option<Timestamp>,
+}
+
+/// As they are stored, exported and shown by the API. An unknown condition is an error, since a rule
+/// that lost one would take visitors that it is not meant for.
+#[derive(Default, Serialize, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct ConditionsJson {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub device: Option<Values>,
+    pub device: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub system: Option<Values>,
+    pub system: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub browser: Option<Values>,
+    pub browser: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub country: Option<Values>,
+    pub country: Option<Vec<String>>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub language: Option<Values>,
+    pub language: Option<Vec<String>>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub query: WantedQuery,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<Timestamp>,
-    /// The first moment at which the rule no longer holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub until: Option<Timestamp>,
 }
 
-/// What a visitor has one of, and a condition lists some of.
-#[derive(Debug, Clone, Copy, PartialEq, Display, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum Attribute {
-    Device,
-    System,
-    Browser,
-    Country,
-    Language,
-}
-
-impl Attribute {
-    fn of<'a>(self, visitor: &'a Visitor<'_>) -> Option<&'a str> {
-        match (self, visitor.agent) {
-            (Self::Device, Agent::Person { device, .. }) => Some(device),
-            (Self::System, Agent::Person { system, .. }) => Some(system),
-            (Self::Browser, Agent::Person { browser, .. }) => Some(browser),
-            (Self::Device | Self::System | Self::Browser, Agent::Bot) => None,
-            (Self::Country, _) => visitor.country.as_ref().map(Country::code),
-            (Self::Language, _) => visitor.language.as_deref(),
+impl From<ConditionsJson> for Conditions {
+    fn from(json: ConditionsJson) -> Self {
+        let mut lists = Lists::default();
+        for (attribute, values) in [
+            (Attribute::Device, json.device),
+            (Attribute::System, json.system),
+            (Attribute::Browser, json.browser),
+            (Attribute::Country, json.country),
+            (Attribute::Language, json.language),
+        ] {
+            if let Some(values) = values {
+                lists.set(attribute, &values);
+            }
         }
-    }
-
-    /// A language stands for its regions too: `de` accepts `de-AT`.
-    fn accepts(self, wanted: &str, actual: &str) -> bool {
-        let Some((start, rest)) = actual.split_at_checked(wanted.len()) else { return false };
-        let is_whole = rest.is_empty() || (self == Self::Language && rest.starts_with('-'));
-        is_whole && start.eq_ignore_ascii_case(wanted)
-    }
-
-    /// The values that it can have. Empty for languages, which are too many.
-    pub fn names(self) -> &'static [&'static str] {
-        static SYSTEMS: LazyLock<Vec<&str>> = LazyLock::new(agent::systems);
-        static BROWSERS: LazyLock<Vec<&str>> = LazyLock::new(agent::browsers);
-        static COUNTRIES: LazyLock<Vec<&str>> = LazyLock::new(|| country::codes().collect());
-        match self {
-            Self::Device => &DEVICES,
-            Self::System => &SYSTEMS,
-            Self::Browser => &BROWSERS,
-            Self::Country => &COUNTRIES,
-            Self::Language => &[],
-        }
-    }
-
-    /// `value` as the stats spell it.
-    pub fn name_of(self, value: &str) -> Option<&'static str> {
-        self.names().iter().find(|name| name.eq_ignore_ascii_case(value)).copied()
-    }
-
-    pub fn check(self, value: &str) -> Result<()> {
-        let wanted = match self {
-            Self::Language if is_language(value) => return Ok(()),
-            _ if self.name_of(value).is_some() => return Ok(()),
-            Self::Device => "a device. Use phone, tablet, desktop, tv, other or unknown",
-            Self::System => "a system as the stats name it, like iOS, Android, Windows or macOS",
-            Self::Browser => "a browser as the stats name it, like Chrome, Safari or Firefox",
-            Self::Country => "a country's ISO code, like GB for the United Kingdom",
-            Self::Language => "a language's code, like de or pt-BR",
-        };
-        Err(Error::invalid(self.into(), format!("{} is not {wanted}.", quoted(value))))
+        Self { lists, query: json.query, from: json.from, until: json.until }
     }
 }
 
-fn is_language(tag: &str) -> bool {
-    let mut parts = tag.split('-');
-    let language = parts.next().unwrap_or_default();
-    let is_subtag = |part: &str| {
-        (1..=8).contains(&part.len()) && part.chars().all(|c| c.is_ascii_alphanumeric())
-    };
-    tag.len() <= MAX_LANGUAGE_BYTES
-        && (2..=3).contains(&language.len())
-        && language.chars().all(|c| c.is_ascii_alphabetic())
-        && parts.all(is_subtag)
+impl From<Conditions> for ConditionsJson {
+    fn from(Conditions { lists, query, from, until }: Conditions) -> Self {
+        let list = |attribute| Some(lists.get(attribute)?.iter().map(String::from).collect());
+        Self {
+            device: list(Attribute::Device),
+            system: list(Attribute::System),
+            browser: list(Attribute::Browser),
+            country: list(Attribute::Country),
+            language: list(Attribute::Language),
+            query,
+            from,
+            until,
+        }
+    }
 }
 
 impl Conditions {
-    pub fn values(&self, attribute: Attribute) -> Option<&Values> {
-        match attribute {
-            Attribute::Device => self.device.as_ref(),
-            Attribute::System => self.system.as_ref(),
-            Attribute::Browser => self.browser.as_ref(),
-            Attribute::Country => self.country.as_ref(),
-            Attribute::Language => self.language.as_ref(),
-        }
+    /// With this one condition.
+    pub fn on(attribute: Attribute, values: &[impl AsRef<str>]) -> Self {
+        let mut conditions = Self::default();
+        conditions.lists.set(attribute, values);
+        conditions
     }
 
-    pub fn values_mut(&mut self, attribute: Attribute) -> &mut Option<Values> {
-        match attribute {
-            Attribute::Device => &mut self.device,
-            Attribute::System => &mut self.system,
-            Attribute::Browser => &mut self.browser,
-            Attribute::Country => &mut self.country,
-            Attribute::Language => &mut self.language,
-        }
-    }
-
-    /// The attributes that have a condition, with its values.
-    pub fn lists(&self) -> impl Iterator<Item = (Attribute, &Values)> {
-        Attribute::VARIANTS
-            .iter()
-            .filter_map(|&attribute| Some((attribute, self.values(attribute)?)))
+    pub fn asks_about(&self, attribute: Attribute) -> bool {
+        self.lists.get(attribute).is_some()
     }
 
     pub fn count_values(&self) -> usize {
-        self.lists().map(|(_, values)| values.iter().count()).sum::<usize>() + self.query.len()
+        self.lists.iter().map(|(_, values)| values.iter().count()).sum::<usize>() + self.query.len()
     }
 
     /// Roughly the heap that they take.
@@ -163,13 +112,12 @@ impl Conditions {
         const MAP_BYTES: usize = 550;
         let texts = self.query.keys().chain(self.query.values().flatten()).map(CompactString::len);
         let query = if self.query.is_empty() { 0 } else { MAP_BYTES + texts.sum::<usize>() };
-        query + self.lists().map(|(_, values)| values.bytes()).sum::<usize>()
+        query + self.lists.bytes()
     }
 
     /// Whether someone with this value, or with none that is known, gets past `attribute`.
     pub fn allows(&self, attribute: Attribute, actual: Option<&str>) -> bool {
-        let Some(values) = self.values(attribute) else { return true };
-        actual.is_some_and(|actual| values.iter().any(|wanted| attribute.accepts(wanted, actual)))
+        self.lists.get(attribute).is_none_or(|values| values.accept(attribute, actual))
     }
 
     pub fn hold_for(&self, visitor: &Visitor<'_>, query: &Parameters<'_>, now: Timestamp) -> bool {
@@ -177,7 +125,7 @@ impl Conditions {
             let mut named = query.iter().filter(|(other, _)| other == name.as_str());
             named.any(|(_, value)| wanted.as_ref().is_none_or(|wanted| wanted.as_str() == value))
         };
-        Attribute::VARIANTS.iter().all(|&attribute| self.allows(attribute, attribute.of(visitor)))
+        self.lists.iter().all(|(attribute, values)| values.accept(attribute, attribute.of(visitor)))
             && self.from.is_none_or(|from| from <= now)
             && self.until.is_none_or(|until| now < until)
             && self.query.iter().all(is_in_query)
@@ -185,8 +133,8 @@ impl Conditions {
 
     /// The conditions as they are stored, if they are within their limits.
     pub fn checked(mut self) -> Result<Self> {
-        for (attribute, values) in self.lists() {
-            if values.is_empty() {
+        for (attribute, values) in self.lists.iter() {
+            if values.iter().all(str::is_empty) {
                 let detail = format!("The list for {attribute} is empty. Leave it out for any.");
                 return Err(Error::invalid(attribute.into(), detail));
             }
@@ -228,7 +176,7 @@ impl Conditions {
 
     pub fn clauses(&self, write_time: impl Fn(&Timestamp) -> String) -> Vec<Clause> {
         let mut clauses = Vec::new();
-        for (attribute, values) in self.lists() {
+        for (attribute, values) in self.lists.iter() {
             let names = values.iter().map(|value| attribute.name_of(value).unwrap_or(value));
             let value = text::alternatives(names.collect());
             clauses.push(Clause { about: attribute.into(), verb: "is", value });

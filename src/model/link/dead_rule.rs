@@ -6,7 +6,8 @@ use compact_str::CompactString;
 use jiff::Timestamp;
 use strum::VariantArray;
 
-use super::conditions::{Attribute, Conditions};
+use super::attribute::Attribute;
+use super::conditions::Conditions;
 use super::options::Options;
 
 /// Rules that overlap in more ways than this get no warning, since judging them would take long.
@@ -47,7 +48,7 @@ fn has_no_such_device(when: &Conditions) -> bool {
             !devices.iter().any(|device| when.allows(Attribute::Device, Some(device)))
         })
     };
-    when.system.as_ref().is_some_and(|systems| systems.iter().all(is_ruled_out))
+    when.lists.get(Attribute::System).is_some_and(|systems| systems.iter().all(is_ruled_out))
 }
 
 /// Whether each combination of the values of `when` is taken by one of the `earlier` rules.
@@ -60,7 +61,7 @@ fn is_covered(when: &Conditions, earlier: &[&Conditions], now: Timestamp) -> boo
     let mut takers =
         BTreeSet::from([rules_where(&|other| covers_time_and_query(other, when, now))]);
     for &attribute in Attribute::VARIANTS {
-        let values = match when.values(attribute) {
+        let values = match when.lists.get(attribute) {
             Some(values) => values.iter().map(Some).collect(),
             None => vec![None],
         };

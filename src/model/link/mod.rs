@@ -1,6 +1,7 @@
 //! A stored link, and the parts that it is made of.
 
 pub mod address;
+pub mod attribute;
 pub mod ban;
 pub mod beneath;
 pub mod cached;
@@ -13,6 +14,7 @@ pub mod edit;
 pub mod forward;
 pub mod key;
 pub mod label;
+pub mod lists;
 pub mod lookalike;
 pub mod near_miss;
 pub mod options;
@@ -25,7 +27,6 @@ pub mod target;
 pub mod trail;
 pub mod url_hash;
 pub mod utm;
-pub mod values;
 
 use std::borrow::Cow;
 use std::fmt;

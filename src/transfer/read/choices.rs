@@ -10,8 +10,9 @@ use serde_json::Value;
 use super::cell::Cell;
 use super::shlink_rules;
 use crate::error::{Error, Result, quoted, without_position};
+use crate::model::link::attribute::Attribute;
 use crate::model::link::choice::{Rule, Variant};
-use crate::model::link::conditions::{Attribute, Conditions};
+use crate::model::link::conditions::Conditions;
 use crate::model::text::brief;
 use crate::transfer::archive::LinkRecord;
 use crate::transfer::note::{Remarks, Warning};
@@ -115,9 +116,7 @@ impl ChoiceCells<'_> {
 }
 
 fn rule(attribute: Attribute, values: &[impl AsRef<str>], url: &str) -> Rule<String> {
-    let mut when = Conditions::default();
-    *when.values_mut(attribute) = Some(values.iter().collect());
-    Rule { when, url: url.into() }
+    Rule { when: Conditions::on(attribute, values), url: url.into() }
 }
 
 /// Countries with the same URL share a rule, since a link may list more than it can have rules.

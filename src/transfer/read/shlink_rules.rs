@@ -3,8 +3,9 @@
 use compact_str::CompactString;
 use serde::Deserialize;
 
+use crate::model::link::attribute::Attribute;
 use crate::model::link::choice::Rule;
-use crate::model::link::conditions::{Attribute, Conditions};
+use crate::model::link::conditions::Conditions;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -51,7 +52,9 @@ pub fn convert(rule: ShlinkRule) -> Option<Rule<String>> {
 fn add(when: &mut Conditions, condition: ShlinkCondition) -> Option<()> {
     let value = condition.match_value.unwrap_or_default();
     let mut list = |attribute, values: &[&str]| {
-        when.values_mut(attribute).replace(values.iter().collect()).is_none()
+        let is_first = !when.asks_about(attribute);
+        when.lists.set(attribute, values);
+        is_first
     };
     let is_first = match condition.r#type.as_str() {
         "device" => device(&value).map(|(attribute, values)| list(attribute, values))?,

@@ -8,9 +8,8 @@ use utoipa::ToSchema;
 
 use crate::error::Result;
 use crate::model::link::choice::{Choice, Rule, Variant};
-use crate::model::link::conditions::{Conditions, WantedQuery};
+use crate::model::link::conditions::{Conditions, ConditionsJson, WantedQuery};
 use crate::model::link::options::Options;
-use crate::model::link::values::Values;
 use crate::model::time;
 use crate::web::extract::short_list::ShortList;
 
@@ -65,11 +64,11 @@ pub struct VariantFields {
 
 impl ConditionFields {
     fn into_conditions(self) -> Result<Conditions> {
-        let values = |list: Option<ShortList<String>>| -> Option<Values> { Some(list?.0.into()) };
+        let values = |list: Option<ShortList<String>>| list.map(|list| list.0);
         let time = |text: Option<String>, field| -> Result<Option<Timestamp>> {
             text.map(|text| time::parse(&text, field)).transpose()
         };
-        Ok(Conditions {
+        let json = ConditionsJson {
             device: values(self.device),
             system: values(self.system),
             browser: values(self.browser),
@@ -78,7 +77,8 @@ impl ConditionFields {
             query: self.query.unwrap_or_default(),
             from: time(self.from, "from")?,
             until: time(self.until, "until")?,
-        })
+        };
+        Ok(json.into())
     }
 }
 

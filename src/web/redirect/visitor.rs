@@ -8,6 +8,7 @@ use actix_web::http::header::{self, AcceptLanguage};
 use compact_str::CompactString;
 use quick_cache::sync::Cache;
 
+use crate::model::link::attribute::Attribute;
 use crate::model::link::cached::CachedLink;
 use crate::model::visitor::Visitor;
 use crate::web::client::{Client, header_bytes};
@@ -21,7 +22,7 @@ pub fn visitor_of<'a>(client: Client<'a>, link: &CachedLink, rest: &'a str) -> V
     let Client { request, app } = client;
     let options = link.options();
     let user_agent = header_bytes(request, header::USER_AGENT);
-    let asks_language = options.rules.iter().any(|rule| rule.when.language.is_some());
+    let asks_language = options.rules.iter().any(|rule| rule.when.asks_about(Attribute::Language));
     let bucket = || app.visits.bucket(link, client.network(), user_agent);
     Visitor {
         query: request.query_string(),

@@ -66,7 +66,7 @@ async fn a_bad_rule_or_split_is_refused_with_its_cause() {
         (second(json!({"device": []})), "Rule 2: The list for device is empty"),
         (second(json!({"device": ["mobile"]})), "“mobile” is not a device"),
         (second(json!({"device": ["tv\nphone"]})), "is not a device"),
-        (second(json!({"device": [""]})), "“” is not a device"),
+        (second(json!({"device": ["tv", ""]})), "“” is not a device"),
         (second(json!({"system": ["Andriod"]})), "“Andriod” is not a system"),
         (second(json!({"country": ["UK"]})), "like GB"),
         (second(json!({"language": ["German"]})), "like de or pt-BR"),

@@ -6,11 +6,11 @@ use super::{rule_form, split_form};
 use crate::error::{Code, Error, Result};
 use crate::links::input::{ChoicesInput, LinkInput};
 use crate::model::link::Link;
+use crate::model::link::attribute::Attribute;
 use crate::model::link::choice::{Rule, Variant};
 use crate::model::link::conditions::Conditions;
 use crate::model::link::edit::SeenLists;
 use crate::model::link::target::Target;
-use crate::model::link::values::Values;
 use crate::web::extract::form_state::FormState;
 
 /// The control of each store's URL, and its system.
@@ -153,8 +153,7 @@ fn store_rules(
         let url = form.get(control).trim();
         if !url.is_empty() {
             check_url(url).map_err(|error| error.at(control))?;
-            let when =
-                Conditions { system: Some(Values::from_iter([system])), ..Conditions::default() };
+            let when = Conditions::on(Attribute::System, &[system]);
             rules.push(Rule { when, url: url.into() });
         }
     }

@@ -11,8 +11,9 @@ use super::{rule_form, split_form};
 use crate::access::ReadableLink;
 use crate::app::App;
 use crate::error::Result;
+use crate::model::link::attribute::Attribute;
 use crate::model::link::choice::{self, MAX_RULES, Rule};
-use crate::model::link::conditions::{Attribute, Clause};
+use crate::model::link::conditions::Clause;
 use crate::model::link::dead_rule::why_dead;
 use crate::model::time::parse_zone;
 use crate::web::extract::form_state::FormState;
@@ -59,7 +60,7 @@ impl RulesPage {
     }
 
     fn asks_about(&self, attribute: Attribute) -> bool {
-        self.view.link.options.rules.iter().any(|rule| rule.when.values(attribute).is_some())
+        self.view.link.options.rules.iter().any(|rule| rule.when.asks_about(attribute))
     }
 
     fn asks_about_query(&self) -> bool {
@@ -146,7 +147,7 @@ fn warning(app: &App, link: &ReadableLink, place: usize) -> Option<String> {
     if let Some(why) = why_dead(&link.options, place, Timestamp::now()) {
         return Some(format!("This rule can never match, because {why}."));
     }
-    let needs_country = link.options.rules[place].when.country.is_some();
+    let needs_country = link.options.rules[place].when.asks_about(Attribute::Country);
     (needs_country && !app.settings.knows_countries()).then(|| {
         "This rule matches nobody, because this server knows no countries. Its operator can give \
          it a GeoIP file, or a proxy's country header."

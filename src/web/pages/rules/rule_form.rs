@@ -8,9 +8,9 @@ use url::form_urlencoded;
 
 use crate::error::{Error, Result, quoted};
 use crate::model::link::Link;
+use crate::model::link::attribute::Attribute;
 use crate::model::link::choice::Rule;
-use crate::model::link::conditions::{Attribute, Conditions, WantedQuery};
-use crate::model::link::values::Values;
+use crate::model::link::conditions::{Conditions, WantedQuery};
 use crate::model::time::parse_zone;
 use crate::web::extract::form_state::FormState;
 use crate::web::pages::link_form::{digest, items, local_time};
@@ -40,7 +40,7 @@ pub fn find(link: &Link, mark: &str) -> Option<usize> {
 /// `form` with the text of each control for the rule at `place`.
 pub fn fill(mut form: FormState, link: &Link, place: usize, zone: &TimeZone) -> FormState {
     let Rule { when, url } = &link.options.rules[place];
-    for (attribute, values) in when.lists() {
+    for (attribute, values) in when.lists.iter() {
         form = form.with(attribute.into(), values.iter().collect::<Vec<_>>().join(", "));
     }
     form.with("query", write_query(&when.query))
@@ -68,8 +68,10 @@ pub fn read(form: &FormState, old: &Conditions) -> Result<Rule<String>> {
         ..Conditions::default()
     };
     for &attribute in Attribute::VARIANTS {
-        let listed: Values = values(form, attribute).collect();
-        *when.values_mut(attribute) = (!listed.is_empty()).then_some(listed);
+        let listed: Vec<_> = values(form, attribute).collect();
+        if !listed.is_empty() {
+            when.lists.set(attribute, &listed);
+        }
     }
     Ok(Rule { when: when.checked()?, url: form.get("url").into() })
 }
