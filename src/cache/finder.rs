@@ -52,15 +52,16 @@ impl Finder {
         if let Some(link) = whole.as_ref().and_then(|whole| self.cache.remembered(whole)) {
             return Some((link, ""));
         }
-        self.remembered_forwarder(domain, path).map(|(link, _, rest)| (link, rest))
+        self.remembered_forwarder(domain, path, whole.as_ref()).map(|(link, _, rest)| (link, rest))
     }
 
     /// The longest start of `path` that is known to forward, if by its list of the keys beneath it
-    /// neither the whole path nor a longer start is a key.
+    /// neither the `whole` path nor a longer start is a key.
     fn remembered_forwarder<'p>(
         &self,
         domain: DomainId,
         path: &'p str,
+        whole: Option<&Address>,
     ) -> Option<(Arc<CachedLink>, Address, &'p str)> {
         let mut unknown = Vec::new();
         for (start, rest) in forward::addresses(domain, path) {
@@ -72,9 +73,8 @@ impl Finder {
             };
             match known {
                 Some(Lookup::Exact(link)) if link.options().forward_path => {
-                    unknown.extend(Address::from_path(domain, path));
                     let beneath = link.beneath()?;
-                    if unknown.iter().any(|asked| beneath.may_have(&asked.key)) {
+                    if unknown.iter().chain(whole).any(|asked| beneath.may_have(&asked.key)) {
                         return None;
                     }
                     self.metrics.memory_hits.inc();
@@ -88,22 +88,40 @@ impl Finder {
     }
 
     pub async fn find_path(&self, domain: DomainId, path: &str) -> Result<Option<Found>> {
-        if let Some((link, address, rest)) = self.remembered_forwarder(domain, path) {
+        let whole = Address::from_path(domain, path);
+        if let Some((link, address, rest)) = self.remembered_forwarder(domain, path, whole.as_ref())
+        {
             return Ok(Some(Found::forwarded(link, address, rest)));
         }
-        if let Some(whole) = Address::from_path(domain, path)
-            && let Some(found) = self.find(whole).await?
+        let mut budget = Budget::new();
+        if let Some(whole) = whole
+            && let Some(found) = self.find(whole, &mut budget).await?
         {
             return Ok(Some(found));
         }
-        // They are asked for at once, so that they share a query.
-        let starts = forward::addresses(domain, path).into_iter();
-        let found = try_join_all(starts.map(|(start, rest)| self.find_forwarder(start, rest)));
-        Ok(found.await?.into_iter().flatten().next())
+        self.find_forwarder(domain, path, budget).await
     }
 
-    async fn find_forwarder(&self, mut start: Address, rest: &str) -> Result<Option<Found>> {
-        let mut budget = Budget::new();
+    /// The longest start of `path` that forwards, for a path that is no key.
+    pub async fn find_forwarder(
+        &self,
+        domain: DomainId,
+        path: &str,
+        budget: Budget,
+    ) -> Result<Option<Found>> {
+        // They are asked for at once, so that they share a query and the time left for Redis.
+        let starts = forward::addresses(domain, path).into_iter();
+        let found = starts.map(|(start, rest)| self.find_start(start, rest, budget.clone()));
+        Ok(try_join_all(found).await?.into_iter().flatten().next())
+    }
+
+    /// The link at `start`, if it forwards paths.
+    async fn find_start(
+        &self,
+        mut start: Address,
+        rest: &str,
+        mut budget: Budget,
+    ) -> Result<Option<Found>> {
         let mut lookup = self.cache.find(&start, &mut budget).await?;
         if let Lookup::Near(near) = &lookup
             && is_same_start(&near.key, &start.key)
@@ -120,18 +138,17 @@ impl Finder {
     }
 
     /// Only a key. The exact one always wins, as a tombstone too, and over the preview's `+`.
-    pub async fn find(&self, mut address: Address) -> Result<Option<Found>> {
-        let mut budget = Budget::new();
-        let mut lookup = self.cache.find(&address, &mut budget).await?;
+    pub async fn find(&self, mut address: Address, budget: &mut Budget) -> Result<Option<Found>> {
+        let mut lookup = self.cache.find(&address, budget).await?;
         let mut is_preview = false;
         if let (Lookup::Missing, Some(previewed)) = (&lookup, address.previewed()) {
             address = previewed;
             is_preview = true;
-            lookup = self.cache.find(&address, &mut budget).await?;
+            lookup = self.cache.find(&address, budget).await?;
         }
         if let Lookup::Near(near) = lookup {
             address = near;
-            lookup = self.cache.find(&address, &mut budget).await?;
+            lookup = self.cache.find(&address, budget).await?;
         }
         Ok(match lookup {
             Lookup::Exact(link) => Some(Found { link, address, rest: String::new(), is_preview }),

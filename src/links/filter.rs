@@ -14,6 +14,7 @@ use crate::model::link::{LinkId, label};
 use crate::model::listing::{Filter, Presence, State};
 use crate::model::owner::{Maker, Pseudonym};
 use crate::model::search::Search;
+use crate::redis::budget::Budget;
 
 /// An empty text asks for nothing.
 #[derive(Default)]
@@ -96,7 +97,8 @@ impl Links {
         lookups.retain(|lookup| !matches!(lookup, Lookup::Missing));
         if lookups.is_empty() && address.key.contains('/') {
             let path = key::to_path(&address.key).to_string();
-            let forwarder = self.finder.find_path(address.domain, &path).await?;
+            let forwarder =
+                self.finder.find_forwarder(address.domain, &path, Budget::new()).await?;
             lookups.extend(forwarder.map(|found| Lookup::Exact(found.link)));
         }
         if let Some(Lookup::Near(near)) = lookups.first() {

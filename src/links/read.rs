@@ -6,6 +6,7 @@ use crate::access::{Actor, EditableLink, Permission, ReadableLink};
 use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::model::link::address::Address;
+use crate::model::link::cached::Lookup;
 use crate::model::link::key::Key;
 use crate::model::link::{Link, LinkId, similar};
 
@@ -16,6 +17,12 @@ const OWNERS_COMPARED: usize = 20;
 pub enum LinkRef<'a> {
     Id(LinkId),
     Key { key: &'a str, domain: Option<&'a str> },
+}
+
+pub struct SimilarKey {
+    pub key: Key,
+    /// Whether it would forward what was asked for from the first slash on.
+    pub takes_rest: bool,
 }
 
 impl Links {
@@ -33,14 +40,26 @@ impl Links {
     }
 
     /// The keys of the actor and their teams that they may have meant by one that does not exist.
-    pub async fn similar_keys(&self, actor: &Actor, asked: &Address) -> Result<Vec<Key>> {
+    pub async fn similar_keys(&self, actor: &Actor, asked: &Address) -> Result<Vec<SimilarKey>> {
         actor.require(Permission::ReadLinks)?;
         let owners: Vec<_> =
             actor.known_owners().take(OWNERS_COMPARED).map(|owner| owner.id).collect();
         if owners.is_empty() || asked.key.chars().count() > similar::MAX_ASKED_CHARS {
             return Ok(Vec::new());
         }
-        Ok(similar::closest(&asked.key, self.store.keys_to_compare(owners, asked.clone()).await?))
+        let keys = self.store.keys_to_compare(owners, asked.clone()).await?;
+        let keys = similar::closest(&asked.key, keys);
+        let mut similar: Vec<_> =
+            keys.into_iter().map(|key| SimilarKey { key, takes_rest: false }).collect();
+        if asked.key.contains('/') && !similar.is_empty() {
+            let addresses =
+                similar.iter().map(|one| Address::new(asked.domain, &one.key)).collect();
+            for (one, lookup) in similar.iter_mut().zip(self.store.look_up(addresses).await?) {
+                let forwards = matches!(lookup, Lookup::Exact(link) if link.options().forward_path);
+                one.takes_rest = forwards && !one.key.contains('/');
+            }
+        }
+        Ok(similar)
     }
 
     async fn find(&self, caller: &Caller, wanted: LinkRef<'_>) -> Result<Link> {

@@ -4,6 +4,8 @@ use std::time::Duration;
 
 use tokio::time::{Instant, sleep, timeout_at};
 
+/// A clone spends on its own, so clones are only for a request's last calls, made all at once.
+#[derive(Clone)]
 pub struct Budget {
     left: Duration,
 }

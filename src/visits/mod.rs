@@ -24,6 +24,7 @@ use crate::model::visit::{self, Decision, Gate};
 use crate::model::visitor::Visitor;
 use crate::passwords::Passwords;
 use crate::pseudonyms::Pseudonyms;
+use crate::redis::budget::Budget;
 use crate::store::records::ClickUse;
 
 const REMEMBERED_FORMS: usize = 4096;
@@ -81,7 +82,7 @@ impl Visits {
 
     /// The link with this key, or with one that the visitor most likely means.
     pub async fn find(&self, address: Address) -> Result<Option<Found>> {
-        self.finder.find(address).await
+        self.finder.find(address, &mut Budget::new()).await
     }
 
     /// The same for a percent-encoded path without its first slash, which a key may also forward.

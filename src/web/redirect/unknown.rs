@@ -6,6 +6,7 @@ use askama::Template;
 use super::lookup::{key_path, no_such_key};
 use crate::error::{Error, Result};
 use crate::links::key_policy;
+use crate::links::read::SimilarKey;
 use crate::model::link::address::Address;
 use crate::model::link::target::Target;
 use crate::web::client::{self, Client, accepts_html};
@@ -49,12 +50,12 @@ async fn offer(
 ) -> Result<HttpResponse> {
     let base = &user.caller.base;
     let short_url = |key: &str| base.key_url(&user.site, address.domain, key);
-    let mut similar = Vec::new();
+    let path = key_path(client);
+    let rest = &path[path.find('/').unwrap_or(path.len())..];
+    let similar_url =
+        |SimilarKey { key, takes_rest }| short_url(&key) + if takes_rest { rest } else { "" };
     // The key is missing even if the database is too busy to suggest others.
-    for key in client.app.links.similar_keys(user.actor(), &address).await.unwrap_or_default() {
-        let rest = forwarded_rest(client, &key).await.unwrap_or_default();
-        similar.push(short_url(&key) + rest);
-    }
+    let similar = client.app.links.similar_keys(user.actor(), &address).await.unwrap_or_default();
     let can_be_made =
         key_policy::chosen(base, &address.key).is_ok_and(|key| key.check_custom().is_ok());
     let form_query =
@@ -62,17 +63,9 @@ async fn offer(
     let page = UnknownKeyPage {
         frame: Frame::new(user, ""),
         short_url: short_url(&address.key),
-        similar,
+        similar: similar.into_iter().map(similar_url).collect(),
         form_query: can_be_made.then_some(form_query),
         redirect,
     };
     reply::form_page(&page, Some(&no_such_key()))
-}
-
-/// The visit's path from its first slash on, if `key` would forward that.
-async fn forwarded_rest<'a>(client: Client<'a>, key: &str) -> Option<&'a str> {
-    let path = key_path(client);
-    let rest = &path[path.find('/').filter(|_| !key.contains('/'))?..];
-    let found = client.app.visits.find(Address::new(client.domain(), key)).await.ok()??;
-    found.link.options().forward_path.then_some(rest)
 }
