@@ -200,10 +200,20 @@ impl Error {
     }
 }
 
-/// A JSON parser's complaint without its line and column, which count from the start of whatever
-/// piece it was given.
-pub fn without_position(complaint: &str) -> &str {
-    complaint.rsplit_once(" at line ").map_or(complaint, |(problem, _)| problem)
+/// Serde's complaint in a user's words. The line and column are left out, since they count from
+/// the start of whatever piece it was given.
+pub fn reworded(complaint: impl ToString) -> String {
+    const WORDS: [(&str, &str); 6] = [
+        ("unsupported value", "given more than once"),
+        ("expected a sequence", "expected a list"),
+        ("expected f64", "expected a number"),
+        ("expected i64", "expected a whole number"),
+        ("unknown variant", "unknown value"),
+        ("invalid type:", "wrong type:"),
+    ];
+    let text = complaint.to_string();
+    let problem = text.rsplit_once(" at line ").map_or(&*text, |(problem, _)| problem);
+    WORDS.iter().fold(problem.into(), |text, (from, to)| text.replacen(from, to, 1))
 }
 
 /// A user's text, short and free of control characters, for use inside a message.

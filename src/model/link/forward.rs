@@ -7,7 +7,7 @@ use percent_encoding::{
 };
 
 use super::address::Address;
-use super::target::Target;
+use super::target::{self, Target};
 use crate::model::site::DomainId;
 
 /// Of a key that forwards. A path that is no key costs a lookup for each.
@@ -60,9 +60,7 @@ pub struct Template<'a> {
 
 impl<'a> Template<'a> {
     pub fn of(target: &'a Target) -> Self {
-        let url = target.as_str();
-        let (head, fragment) = url.split_at(url.find('#').unwrap_or(url.len()));
-        let (start, query) = head.split_at(head.find('?').unwrap_or(head.len()));
+        let (start, query, fragment) = target::parts(target.as_str());
         let (origin, path) = match target.authority_and_path() {
             Some((_, path)) => start.split_at(start.len() - path.len()),
             None => start.split_at(start.find(':').map_or(0, |colon| colon + 1)),

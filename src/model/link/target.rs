@@ -121,13 +121,20 @@ impl Target {
 
 /// `url` with a visit's raw `query` added before the fragment.
 pub fn with_query(url: &str, query: &str) -> String {
-    let (head, fragment) = url.split_at(url.find('#').unwrap_or(url.len()));
-    let joint = match head.split_once('?') {
-        None => "?",
-        Some((_, own)) if own.is_empty() || own.ends_with('&') => "",
-        Some(_) => "&",
+    let (start, own, fragment) = parts(url);
+    let joint = match own {
+        "" => "?",
+        _ if own == "?" || own.ends_with('&') => "",
+        _ => "&",
     };
-    format!("{head}{joint}{query}{fragment}")
+    format!("{start}{own}{joint}{query}{fragment}")
+}
+
+/// What comes before the query, the query with its `?`, and the fragment with its `#`.
+pub fn parts(url: &str) -> (&str, &str, &str) {
+    let (head, fragment) = url.split_at(url.find('#').unwrap_or(url.len()));
+    let (start, query) = head.split_at(head.find('?').unwrap_or(head.len()));
+    (start, query, fragment)
 }
 
 impl fmt::Display for Target {

@@ -107,6 +107,9 @@ pub fn with_choices(event: Event, old: &Options, new: &Options) -> Event {
 
 /// Leaves out the rules that both start and end with, since a long value is cut.
 fn with_rules(event: Event, old: &[Rule], new: &[Rule]) -> Event {
+    if old == new {
+        return event;
+    }
     let start = old.iter().zip(new).take_while(|(old, new)| old == new).count();
     let from_end = old[start..].iter().rev().zip(new[start..].iter().rev());
     let end = from_end.take_while(|(old, new)| old == new).count();

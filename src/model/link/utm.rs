@@ -14,11 +14,10 @@ const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
     .remove(b'(')
     .remove(b')');
 
-/// What comes before the query, the query without its `?`, and the fragment with its `#`.
+/// The query is without its `?`.
 fn parts(url: &str) -> (&str, &str, &str) {
-    let (head, fragment) = url.split_at(url.find('#').unwrap_or(url.len()));
-    let (start, query) = head.split_once('?').unwrap_or((head, ""));
-    (start, query, fragment)
+    let (start, query, fragment) = super::target::parts(url);
+    (start, query.strip_prefix('?').unwrap_or(query), fragment)
 }
 
 /// The first value of the parameter `name`. Empty if there is none.

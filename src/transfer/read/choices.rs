@@ -9,7 +9,7 @@ use serde_json::Value;
 
 use super::cell::Cell;
 use super::shlink_rules;
-use crate::error::{Error, Result, quoted, without_position};
+use crate::error::{Error, Result, quoted, reworded};
 use crate::model::link::attribute::Attribute;
 use crate::model::link::choice::{Rule, Variant};
 use crate::model::link::conditions::Conditions;
@@ -146,11 +146,7 @@ fn typed<T: DeserializeOwned>(cell: Cell<'_>, value: Value) -> Result<T> {
 fn unreadable(cell: Cell<'_>, cause: &serde_json::Error) -> Error {
     /// Serde repeats the offending value, however long it is.
     const SHOWN_CHARS: usize = 200;
-    let cause = cause
-        .to_string()
-        .replace("expected f64", "expected a number")
-        .replace("expected i64", "expected a whole number");
-    cell.refuse(&format!("cannot be read: {}.", brief(without_position(&cause), SHOWN_CHARS)))
+    cell.refuse(&format!("cannot be read: {}.", brief(&reworded(cause), SHOWN_CHARS)))
 }
 
 fn warn_of<'a>(cells: impl Iterator<Item = &'a Cell<'a>>, remarks: &mut Remarks) {

@@ -4,21 +4,13 @@ use std::fmt::Display;
 
 use serde_path_to_error::Segment;
 
-use crate::error::{Code, Error, without_position};
+use crate::error::{Code, Error, reworded};
 
 /// A value of the wrong name or type in `place`, such as the query string.
 pub fn input_error(place: &str, error: &serde_path_to_error::Error<impl Display>) -> Error {
     // Serde repeats the offending value, however long it is.
     const SHOWN: usize = 400;
-    const WORDS: [(&str, &str); 5] = [
-        ("unsupported value", "given more than once"),
-        ("expected a sequence", "expected a list"),
-        ("expected i64", "expected a whole number"),
-        ("unknown variant", "unknown value"),
-        ("invalid type:", "wrong type:"),
-    ];
-    let text = WORDS.iter().fold(error.to_string(), |text, (from, to)| text.replacen(from, to, 1));
-    let text = without_position(&text);
+    let text = reworded(error);
     let cut = text.floor_char_boundary(SHOWN);
     let end = if cut < text.len() { "…" } else { "." };
     let refusal = Error::new(Code::InvalidField, format!("In the {place}: {}{end}", &text[..cut]));

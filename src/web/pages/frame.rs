@@ -17,6 +17,7 @@ use crate::model::event::FieldChange;
 use crate::model::owner::Owner;
 use crate::model::site::Site;
 use crate::model::text::grouped;
+use crate::model::time::parse_zone;
 use crate::secret;
 use crate::web::assets;
 use crate::web::client::Client;
@@ -227,6 +228,11 @@ impl Frame {
 
     pub fn zone_name(&self) -> &str {
         self.zone.iana_name().unwrap_or("UTC")
+    }
+
+    /// The zone of the times that a form holds, which stays the same when the form is shown again.
+    pub fn form_zone<'a>(&'a self, sent: &'a str) -> &'a str {
+        if !sent.is_empty() && parse_zone(sent).is_ok() { sent } else { self.zone_name() }
     }
 
     pub fn date(&self, time: &Timestamp) -> String {

@@ -15,7 +15,7 @@ use super::lines::{Lines, TextLine, row_too_long};
 use super::mapping::Choices;
 use super::sources;
 use super::text::TextFile;
-use crate::error::{Result, without_position};
+use crate::error::{Result, reworded};
 
 /// A line may be a whole page of an API's answer.
 const LINE_BYTES: usize = 8 << 20;
@@ -114,8 +114,7 @@ fn read_values<R: BufRead>(
 
 /// The parser's complaint, short and without its position.
 pub fn problem(cause: &serde_json::Error) -> String {
-    let text = cause.to_string();
-    let text = without_position(&text);
-    let text = text.split(", expected one of").next().unwrap_or(text);
+    let text = reworded(cause);
+    let text = text.split(", expected one of").next().unwrap_or(&text);
     text.chars().filter(|c| !c.is_control()).take(200).collect()
 }

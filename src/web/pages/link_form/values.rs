@@ -17,7 +17,6 @@ use crate::model::site::Site;
 use crate::model::time::parse_zone;
 use crate::secret;
 use crate::teams::owners::OwnerInput;
-use crate::web::pages::frame::Frame;
 
 /// The text of each control. A ticked checkbox has some, and any other has none.
 #[derive(Default, Serialize, Deserialize)]
@@ -172,15 +171,6 @@ impl LinkForm {
 
     fn zone(&self) -> TimeZone {
         parse_zone(&self.tz).unwrap_or(TimeZone::UTC)
-    }
-
-    /// The zone of the form's times, which stays the same when the form is shown again.
-    pub fn zone_name<'a>(&'a self, frame: &'a Frame) -> &'a str {
-        if parse_zone(&self.tz).is_ok() && !self.tz.is_empty() {
-            &self.tz
-        } else {
-            frame.zone_name()
-        }
     }
 
     /// The fields that the user changed. The others are left out, so a page that has been open

@@ -14,7 +14,7 @@ use self::actions::{RulesAction, RulesEdit};
 use self::page::render;
 use self::tester::TestQuery;
 use crate::app::App;
-use crate::error::{Code, Result};
+use crate::error::Result;
 use crate::links::read::LinkRef;
 use crate::model::link::LinkId;
 use crate::web::extract::form::Form;
@@ -60,10 +60,9 @@ pub async fn change_rules(
     };
     match outcome.await {
         Ok(response) => Ok(response),
-        Err(error) if matches!(error.code, Code::NotFound | Code::Unauthorized) => Err(error),
         Err(error) => {
+            let form = state.retry(action.placed(error))?;
             let link = app.links.get(&user.caller, LinkRef::Id(*id)).await?;
-            let form = state.failed(action.placed(error));
             render(&app, &user, &link, form, TestQuery::default()).await
         }
     }

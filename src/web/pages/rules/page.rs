@@ -15,7 +15,6 @@ use crate::model::link::attribute::Attribute;
 use crate::model::link::choice::{self, MAX_RULES, Rule};
 use crate::model::link::conditions::Clause;
 use crate::model::link::dead_rule::why_dead;
-use crate::model::time::parse_zone;
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
@@ -89,11 +88,6 @@ impl RulesPage {
             variants.map(|variant| (options.as_typed(variant.url.as_str()), variant.percent)),
         );
         shares
-    }
-
-    /// The zone of the times that a form holds, which stays the same when it is shown again.
-    fn zone_of<'a>(&'a self, sent: &'a str) -> &'a str {
-        if !sent.is_empty() && parse_zone(sent).is_ok() { sent } else { self.frame.zone_name() }
     }
 }
 
