@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use strum::{Display, EnumCount, IntoStaticStr, VariantArray};
+use strum::{Display, IntoStaticStr, VariantArray};
 
 use crate::error::{Error, Result, quoted};
 use crate::model::agent::{self, Agent, DEVICES};
@@ -11,7 +11,7 @@ use crate::model::visitor::Visitor;
 
 const MAX_LANGUAGE_BYTES: usize = 24;
 
-#[derive(Debug, Clone, Copy, PartialEq, Display, EnumCount, IntoStaticStr, VariantArray)]
+#[derive(Debug, Clone, Copy, PartialEq, Display, IntoStaticStr, VariantArray)]
 #[strum(serialize_all = "lowercase")]
 pub enum Attribute {
     Device,
@@ -33,7 +33,8 @@ impl Attribute {
         }
     }
 
-    /// A language stands for its regions too: `de` accepts `de-AT`.
+    /// A language stands for its regions too: `de` accepts `de-AT`. The sieve has to hash alike
+    /// whatever this takes for the same.
     pub fn accepts(self, wanted: &str, actual: &str) -> bool {
         let Some((start, rest)) = actual.split_at_checked(wanted.len()) else { return false };
         let is_whole = rest.is_empty() || (self == Self::Language && rest.starts_with('-'));

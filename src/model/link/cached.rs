@@ -8,6 +8,7 @@ use super::address::Address;
 use super::beneath::KeysBeneath;
 use super::choice::{Rule, Variant};
 use super::options::Options;
+use super::sieve::Sieve;
 use super::target::Target;
 use super::{Link, LinkId};
 use crate::model::owner::OwnerId;
@@ -28,17 +29,35 @@ pub struct CachedLink {
 }
 
 #[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(from = "StoredDetails")]
 struct Details {
     options: Options,
+    #[serde(skip)]
+    sieve: Sieve,
     /// For a key that forwards paths, unless it has too many beneath it.
     #[serde(skip_serializing_if = "Option::is_none")]
     beneath: Option<KeysBeneath>,
 }
 
+/// `Details` without the sieve, which is always made from the rules.
+#[derive(Deserialize)]
+struct StoredDetails {
+    options: Options,
+    beneath: Option<KeysBeneath>,
+}
+
+impl From<StoredDetails> for Details {
+    fn from(StoredDetails { options, beneath }: StoredDetails) -> Self {
+        let sieve = Sieve::of(options.rules.iter().map(|rule| &rule.when));
+        Self { options, sieve, beneath }
+    }
+}
+
 impl CachedLink {
     pub fn new(id: LinkId, owner: OwnerId, target: Option<Target>, options: Options) -> Self {
         let has_options = options != Options::default();
-        let details = has_options.then(|| Box::new(Details { options, beneath: None }));
+        let details =
+            has_options.then(|| Box::new(StoredDetails { options, beneath: None }.into()));
         Self { id, owner, target, details }
     }
 
@@ -50,6 +69,11 @@ impl CachedLink {
     pub fn options(&self) -> &Options {
         static NONE: LazyLock<Options> = LazyLock::new(Options::default);
         self.details.as_ref().map_or_else(|| &*NONE, |details| &details.options)
+    }
+
+    pub fn sieve(&self) -> &Sieve {
+        static NONE: LazyLock<Sieve> = LazyLock::new(Sieve::default);
+        self.details.as_ref().map_or_else(|| &*NONE, |details| &details.sieve)
     }
 
     pub fn targets(&self) -> impl Iterator<Item = &Target> {
@@ -75,8 +99,9 @@ impl CachedLink {
 
 impl Details {
     fn bytes(&self) -> usize {
-        let Self { options, beneath } = self;
+        let Self { options, beneath, sieve } = self;
         size_of::<Self>()
+            + sieve.bytes()
             + options.password_hash.as_ref().map_or(0, String::len)
             + options.ban_reason().map_or(0, str::len)
             + options.other_target_bytes()
@@ -109,5 +134,15 @@ mod tests {
         });
         let link = CachedLink::new(LinkId(1), OwnerId(2), target, options);
         assert_eq!((FORMAT, serde_json::to_value(link).unwrap()), (3, shape));
+    }
+
+    #[test]
+    fn a_link_from_redis_has_its_sieve_again() {
+        let rule = serde_json::json!({"when": {"language": ["de"]}, "url": "https://example.de/"});
+        let options = serde_json::from_value(serde_json::json!({"rules": [rule]})).unwrap();
+        let link = CachedLink::new(LinkId(1), OwnerId(2), None, options);
+        let read: CachedLink = serde_json::from_slice(&serde_json::to_vec(&link).unwrap()).unwrap();
+        assert!(read.sieve().asks_language);
+        assert_eq!(read, link);
     }
 }

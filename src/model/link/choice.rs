@@ -5,6 +5,7 @@ use serde::{Deserialize, Serialize};
 use url::form_urlencoded;
 
 use super::conditions::{Conditions, Parameters};
+use super::sieve::Sieve;
 use super::target::Target;
 use crate::error::{Error, Result};
 use crate::model::visitor::Visitor;
@@ -65,18 +66,21 @@ impl Variant {
 }
 
 /// The first rule that matches, or else the variant that has the visitor's bucket. `None` leaves
-/// them to the link's own target.
+/// them to the link's own target. `sieve` is that of `rules`.
 pub fn choose<'a>(
     rules: &'a [Rule],
+    sieve: &Sieve,
     split: &'a [Variant],
     visitor: &Visitor<'_>,
     now: Timestamp,
 ) -> Option<(Choice, &'a Target)> {
     let mut query = Parameters::new();
-    if !visitor.query.is_empty() && rules.iter().any(|rule| !rule.when.query.is_empty()) {
+    if sieve.asks_query {
         query.extend(form_urlencoded::parse(visitor.query.as_bytes()).take(PARAMETERS_READ));
     }
-    if let Some(place) = rules.iter().position(|rule| rule.when.hold_for(visitor, &query, now)) {
+    let mut candidates = sieve.candidates(visitor, &query);
+    if let Some(place) = candidates.find(|&place| rules[place].when.hold_for(visitor, &query, now))
+    {
         return Some((Choice::Rule(place), &rules[place].url));
     }
     let bucket = i64::from(visitor.bucket?);

@@ -6,9 +6,9 @@ use std::collections::BTreeMap;
 use compact_str::CompactString;
 use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
+use strum::VariantArray;
 
 use super::attribute::Attribute;
-use super::lists::Lists;
 use crate::error::{Error, Result, quoted};
 use crate::model::visitor::Visitor;
 use crate::model::{text, time};
@@ -16,94 +16,78 @@ use crate::model::{text, time};
 const MAX_PARAMETERS: usize = 10;
 const MAX_PARAMETER_CHARS: usize = 200;
 
+/// Any one of these will do. They are kept as they were typed, and compared in any case.
+pub type Values = Box<[CompactString]>;
 /// The parameters that a rule asks for. `None` stands for any value.
 pub type WantedQuery = BTreeMap<CompactString, Option<CompactString>>;
 /// The parameters of a visit's query, decoded.
 pub type Parameters<'a> = Vec<(Cow<'a, str>, Cow<'a, str>)>;
 
-/// All that are given have to hold.
+/// All that are given have to hold. An unknown one is an error, since a rule that lost a condition
+/// would take visitors that it is not meant for.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-#[serde(from = "ConditionsJson", into = "ConditionsJson")]
-pub struct Conditions {
-    /// Any value of a list will do. They are kept as they were typed, and compared in any case.
-    pub lists: Lists,
-    pub query: WantedQuery,
-    pub from: Option<Timestamp>,
-    /// The first moment at which the rule no longer holds.
-    pub until: Option<Timestamp>,
-}
-
-/// As they are stored, exported and shown by the API. An unknown condition is an error, since a rule
-/// that lost one would take visitors that it is not meant for.
-#[derive(Default, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
-pub struct ConditionsJson {
+pub struct Conditions {
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub device: Option<Vec<String>>,
+    pub device: Option<Values>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub system: Option<Vec<String>>,
+    pub system: Option<Values>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub browser: Option<Vec<String>>,
+    pub browser: Option<Values>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub country: Option<Vec<String>>,
+    pub country: Option<Values>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    pub language: Option<Vec<String>>,
+    pub language: Option<Values>,
     #[serde(skip_serializing_if = "BTreeMap::is_empty")]
     pub query: WantedQuery,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub from: Option<Timestamp>,
+    /// The first moment at which the rule no longer holds.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub until: Option<Timestamp>,
-}
-
-impl From<ConditionsJson> for Conditions {
-    fn from(json: ConditionsJson) -> Self {
-        let mut lists = Lists::default();
-        for (attribute, values) in [
-            (Attribute::Device, json.device),
-            (Attribute::System, json.system),
-            (Attribute::Browser, json.browser),
-            (Attribute::Country, json.country),
-            (Attribute::Language, json.language),
-        ] {
-            if let Some(values) = values {
-                lists.set(attribute, &values);
-            }
-        }
-        Self { lists, query: json.query, from: json.from, until: json.until }
-    }
-}
-
-impl From<Conditions> for ConditionsJson {
-    fn from(Conditions { lists, query, from, until }: Conditions) -> Self {
-        let list = |attribute| Some(lists.get(attribute)?.iter().map(String::from).collect());
-        Self {
-            device: list(Attribute::Device),
-            system: list(Attribute::System),
-            browser: list(Attribute::Browser),
-            country: list(Attribute::Country),
-            language: list(Attribute::Language),
-            query,
-            from,
-            until,
-        }
-    }
 }
 
 impl Conditions {
     /// With this one condition.
     pub fn on(attribute: Attribute, values: &[impl AsRef<str>]) -> Self {
         let mut conditions = Self::default();
-        conditions.lists.set(attribute, values);
+        conditions.set(attribute, values);
         conditions
     }
 
+    pub fn values(&self, attribute: Attribute) -> Option<&[CompactString]> {
+        match attribute {
+            Attribute::Device => self.device.as_deref(),
+            Attribute::System => self.system.as_deref(),
+            Attribute::Browser => self.browser.as_deref(),
+            Attribute::Country => self.country.as_deref(),
+            Attribute::Language => self.language.as_deref(),
+        }
+    }
+
+    pub fn set(&mut self, attribute: Attribute, values: &[impl AsRef<str>]) {
+        let list = match attribute {
+            Attribute::Device => &mut self.device,
+            Attribute::System => &mut self.system,
+            Attribute::Browser => &mut self.browser,
+            Attribute::Country => &mut self.country,
+            Attribute::Language => &mut self.language,
+        };
+        *list = Some(values.iter().map(CompactString::new).collect());
+    }
+
+    /// The attributes that have a condition, with its values.
+    pub fn lists(&self) -> impl Iterator<Item = (Attribute, &[CompactString])> {
+        let attributes = Attribute::VARIANTS.iter();
+        attributes.filter_map(|&attribute| Some((attribute, self.values(attribute)?)))
+    }
+
     pub fn asks_about(&self, attribute: Attribute) -> bool {
-        self.lists.get(attribute).is_some()
+        self.values(attribute).is_some()
     }
 
     pub fn count_values(&self) -> usize {
-        self.lists.iter().map(|(_, values)| values.iter().count()).sum::<usize>() + self.query.len()
+        self.lists().map(|(_, values)| values.len()).sum::<usize>() + self.query.len()
     }
 
     /// Roughly the heap that they take.
@@ -112,12 +96,13 @@ impl Conditions {
         const MAP_BYTES: usize = 550;
         let texts = self.query.keys().chain(self.query.values().flatten()).map(CompactString::len);
         let query = if self.query.is_empty() { 0 } else { MAP_BYTES + texts.sum::<usize>() };
-        query + self.lists.bytes()
+        query + self.lists().map(|(_, values)| size_of_val(values)).sum::<usize>()
     }
 
     /// Whether someone with this value, or with none that is known, gets past `attribute`.
     pub fn allows(&self, attribute: Attribute, actual: Option<&str>) -> bool {
-        self.lists.get(attribute).is_none_or(|values| values.accept(attribute, actual))
+        let Some(values) = self.values(attribute) else { return true };
+        actual.is_some_and(|actual| values.iter().any(|wanted| attribute.accepts(wanted, actual)))
     }
 
     pub fn hold_for(&self, visitor: &Visitor<'_>, query: &Parameters<'_>, now: Timestamp) -> bool {
@@ -125,7 +110,7 @@ impl Conditions {
             let mut named = query.iter().filter(|(other, _)| other == name.as_str());
             named.any(|(_, value)| wanted.as_ref().is_none_or(|wanted| wanted.as_str() == value))
         };
-        self.lists.iter().all(|(attribute, values)| values.accept(attribute, attribute.of(visitor)))
+        self.lists().all(|(attribute, _)| self.allows(attribute, attribute.of(visitor)))
             && self.from.is_none_or(|from| from <= now)
             && self.until.is_none_or(|until| now < until)
             && self.query.iter().all(is_in_query)
@@ -133,8 +118,8 @@ impl Conditions {
 
     /// The conditions as they are stored, if they are within their limits.
     pub fn checked(mut self) -> Result<Self> {
-        for (attribute, values) in self.lists.iter() {
-            if values.iter().all(str::is_empty) {
+        for (attribute, values) in self.lists() {
+            if values.is_empty() {
                 let detail = format!("The list for {attribute} is empty. Leave it out for any.");
                 return Err(Error::invalid(attribute.into(), detail));
             }
@@ -176,7 +161,7 @@ impl Conditions {
 
     pub fn clauses(&self, write_time: impl Fn(&Timestamp) -> String) -> Vec<Clause> {
         let mut clauses = Vec::new();
-        for (attribute, values) in self.lists.iter() {
+        for (attribute, values) in self.lists() {
             let names = values.iter().map(|value| attribute.name_of(value).unwrap_or(value));
             let value = text::alternatives(names.collect());
             clauses.push(Clause { about: attribute.into(), verb: "is", value });

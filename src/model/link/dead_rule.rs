@@ -48,7 +48,7 @@ fn has_no_such_device(when: &Conditions) -> bool {
             !devices.iter().any(|device| when.allows(Attribute::Device, Some(device)))
         })
     };
-    when.lists.get(Attribute::System).is_some_and(|systems| systems.iter().all(is_ruled_out))
+    when.system.as_ref().is_some_and(|systems| systems.iter().all(|system| is_ruled_out(system)))
 }
 
 /// Whether each combination of the values of `when` is taken by one of the `earlier` rules.
@@ -61,8 +61,8 @@ fn is_covered(when: &Conditions, earlier: &[&Conditions], now: Timestamp) -> boo
     let mut takers =
         BTreeSet::from([rules_where(&|other| covers_time_and_query(other, when, now))]);
     for &attribute in Attribute::VARIANTS {
-        let values = match when.lists.get(attribute) {
-            Some(values) => values.iter().map(Some).collect(),
+        let values = match when.values(attribute) {
+            Some(values) => values.iter().map(|value| Some(value.as_str())).collect(),
             None => vec![None],
         };
         let mut narrowed = BTreeSet::new();

@@ -97,7 +97,7 @@ pub fn decide<'a>(
         unknown: _,
     } = *options;
     let (choice, chosen) =
-        choice::choose(rules, split, visitor, now).unwrap_or((Choice::Own, target));
+        choice::choose(rules, link.sieve(), split, visitor, now).unwrap_or((Choice::Own, target));
     // This comes before the gates, so that a bad path uses no click.
     let Some(to) = destination(chosen, options, visitor) else {
         return Decision::Closed(Closed::BadPath);
@@ -123,29 +123,32 @@ pub fn destination<'a>(
     options: &Options,
     visitor: &Visitor<'_>,
 ) -> Option<Cow<'a, str>> {
-    let url = if options.forward_path {
-        Template::of(target).join(visitor.rest)?.into()
-    } else {
-        target.as_str().into()
-    };
-    Some(with_query(url, options, visitor))
+    let template = options.forward_path.then(|| Template::of(target));
+    filled_in(target, template, options, visitor)
 }
 
 /// The same for the fallback. That is mostly one fixed page, so it gets the path only by asking.
 pub fn fallback<'a>(options: &'a Options, visitor: &Visitor<'_>) -> Option<Cow<'a, str>> {
     let fallback = options.fallback_url.as_ref()?;
-    if Template::of(fallback).placeholders() > 0 {
-        return destination(fallback, options, visitor);
-    }
-    Some(with_query(fallback.as_str().into(), options, visitor))
+    let template = options.forward_path.then(|| Template::of(fallback));
+    filled_in(fallback, template.filter(|template| template.placeholders() > 0), options, visitor)
 }
 
-fn with_query<'a>(url: Cow<'a, str>, options: &Options, visitor: &Visitor<'_>) -> Cow<'a, str> {
+/// Without a `template`, the target does not get the path.
+fn filled_in<'a>(
+    target: &'a Target,
+    template: Option<Template<'_>>,
+    options: &Options,
+    visitor: &Visitor<'_>,
+) -> Option<Cow<'a, str>> {
+    let url: Cow<'_, str> = match template {
+        Some(template) => template.join(visitor.rest)?.into(),
+        None => target.as_str().into(),
+    };
     if options.forward_query && !visitor.query.is_empty() {
-        target::with_query(&url, visitor.query).into()
-    } else {
-        url
+        return Some(target::with_query(&url, visitor.query).into());
     }
+    Some(url)
 }
 
 fn turn_away<'a>(why: Closed, options: &'a Options, visitor: &Visitor<'_>) -> Decision<'a> {

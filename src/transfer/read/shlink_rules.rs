@@ -53,7 +53,7 @@ fn add(when: &mut Conditions, condition: ShlinkCondition) -> Option<()> {
     let value = condition.match_value.unwrap_or_default();
     let mut list = |attribute, values: &[&str]| {
         let is_first = !when.asks_about(attribute);
-        when.lists.set(attribute, values);
+        when.set(attribute, values);
         is_first
     };
     let is_first = match condition.r#type.as_str() {

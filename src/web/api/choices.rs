@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 
 use crate::error::Result;
 use crate::model::link::choice::{Choice, Rule, Variant};
-use crate::model::link::conditions::{Conditions, ConditionsJson, WantedQuery};
+use crate::model::link::conditions::{Conditions, Values, WantedQuery};
 use crate::model::link::options::Options;
 use crate::model::time;
 use crate::web::extract::short_list::ShortList;
@@ -64,11 +64,13 @@ pub struct VariantFields {
 
 impl ConditionFields {
     fn into_conditions(self) -> Result<Conditions> {
-        let values = |list: Option<ShortList<String>>| list.map(|list| list.0);
+        let values = |list: Option<ShortList<String>>| -> Option<Values> {
+            Some(list?.0.into_iter().map(Into::into).collect())
+        };
         let time = |text: Option<String>, field| -> Result<Option<Timestamp>> {
             text.map(|text| time::parse(&text, field)).transpose()
         };
-        let json = ConditionsJson {
+        Ok(Conditions {
             device: values(self.device),
             system: values(self.system),
             browser: values(self.browser),
@@ -77,8 +79,7 @@ impl ConditionFields {
             query: self.query.unwrap_or_default(),
             from: time(self.from, "from")?,
             until: time(self.until, "until")?,
-        };
-        Ok(json.into())
+        })
     }
 }
 

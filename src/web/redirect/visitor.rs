@@ -8,7 +8,6 @@ use actix_web::http::header::{self, AcceptLanguage};
 use compact_str::CompactString;
 use quick_cache::sync::Cache;
 
-use crate::model::link::attribute::Attribute;
 use crate::model::link::cached::CachedLink;
 use crate::model::visitor::Visitor;
 use crate::web::client::{Client, header_bytes};
@@ -20,17 +19,15 @@ const REMEMBERED_HEADERS: usize = 1024;
 /// The language and the bucket are worked out only for a link that asks for them.
 pub fn visitor_of<'a>(client: Client<'a>, link: &CachedLink, rest: &'a str) -> Visitor<'a> {
     let Client { request, app } = client;
-    let options = link.options();
     let user_agent = header_bytes(request, header::USER_AGENT);
-    let asks_language = options.rules.iter().any(|rule| rule.when.asks_about(Attribute::Language));
     let bucket = || app.visits.bucket(link, client.network(), user_agent);
     Visitor {
         query: request.query_string(),
         rest,
         agent: app.clicks.agent(user_agent),
         country: client.country(),
-        language: asks_language.then(|| preferred_language(request)).flatten(),
-        bucket: (!options.split.is_empty()).then(bucket),
+        language: link.sieve().asks_language.then(|| preferred_language(request)).flatten(),
+        bucket: (!link.options().split.is_empty()).then(bucket),
         ..Visitor::default()
     }
 }

@@ -40,8 +40,8 @@ pub fn find(link: &Link, mark: &str) -> Option<usize> {
 /// `form` with the text of each control for the rule at `place`.
 pub fn fill(mut form: FormState, link: &Link, place: usize, zone: &TimeZone) -> FormState {
     let Rule { when, url } = &link.options.rules[place];
-    for (attribute, values) in when.lists.iter() {
-        form = form.with(attribute.into(), values.iter().collect::<Vec<_>>().join(", "));
+    for (attribute, values) in when.lists() {
+        form = form.with(attribute.into(), values.join(", "));
     }
     form.with("query", write_query(&when.query))
         .with("from", local_time::write(when.from, zone))
@@ -70,7 +70,7 @@ pub fn read(form: &FormState, old: &Conditions) -> Result<Rule<String>> {
     for &attribute in Attribute::VARIANTS {
         let listed: Vec<_> = values(form, attribute).collect();
         if !listed.is_empty() {
-            when.lists.set(attribute, &listed);
+            when.set(attribute, &listed);
         }
     }
     Ok(Rule { when: when.checked()?, url: form.get("url").into() })
