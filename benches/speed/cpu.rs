@@ -9,7 +9,7 @@ use std::sync::LazyLock;
 use crate::harness::process::output_of;
 use crate::harness::{Client, Node, at_once, old_binary, sleep, todays_binary, within};
 use crate::rates::LINKS;
-use crate::work::{Work, assert_matches_sent};
+use crate::work::{Decider, Work, assert_matches_sent};
 use crate::{Servers, Site, data};
 
 const BEHIND_A_PROXY: [&str; 4] = ["--trusted-proxies", "127.0.0.1", "--country-header", "Country"];
@@ -31,7 +31,7 @@ impl Schedule {
         match work {
             // A machine's speed drifts within seconds, and short turns share that out evenly.
             Work::Create => Self { rounds: 45, seconds: 1 },
-            Work::Browse { .. } => Self { rounds: 11, seconds: 4 },
+            Work::Browse { .. } => Self { rounds: 25, seconds: 2 },
             // A round of visits ends with a merge of clicks, which would outweigh a short one.
             _ => Self { rounds: 5, seconds: 4 },
         }
@@ -57,6 +57,7 @@ pub async fn measure(servers: &Servers, stores: &[&'static str]) {
                 subjects.push(Subject::start(name, servers, store, binary.clone(), work).await);
             }
             let rounds = alternate(&subjects, Schedule::of(work)).await;
+            let rounds: Vec<_> = rounds.iter().map(Vec::as_slice).collect();
             rows.push(row(&name, &rounds, |round| round.micros));
             // What Postgres and the disk have to do for a create shows only in its rate.
             if matches!(work, Work::Create) {
@@ -78,21 +79,29 @@ pub async fn measure(servers: &Servers, stores: &[&'static str]) {
 
 /// Links with rules beside plain ones, and plain ones beside those of an older binary.
 pub async fn measure_rules(servers: &Servers, stores: &[&'static str]) {
-    let browse = |with_rules| Work::Browse { links: LINKS, with_rules };
-    let mut kinds = vec![("rules", todays_binary(), true), ("plain", todays_binary(), false)];
-    kinds.extend(old_binary().map(|binary| ("plain, old", binary, false)));
+    let browse = |decider| Work::Browse { links: LINKS, decider };
     let mut rows = Vec::new();
     for &store in stores {
-        let mut subjects = Vec::new();
-        for (label, binary, with_rules) in kinds.clone() {
+        let start = async |label, binary, decider| {
             let name = format!("{store}, {label}");
-            subjects.push(Subject::start(name, servers, store, binary, browse(with_rules)).await);
+            Subject::start(name, servers, store, binary, browse(decider)).await
+        };
+        let mut subjects = vec![
+            start("split", todays_binary(), Decider::Split).await,
+            start("plain", todays_binary(), Decider::Nothing).await,
+            start("fifth rule", todays_binary(), Decider::FifthRule).await,
+        ];
+        if let Some(binary) = old_binary() {
+            subjects.push(start("plain, old", binary, Decider::Nothing).await);
         }
-        let rounds = alternate(&subjects, Schedule::of(browse(true))).await;
-        let names =
-            ["Five rules and a split, to a plain link", "A plain link, to the old binary's"];
-        for (name, pair) in names.iter().zip(rounds.windows(2)) {
-            rows.push(row(&format!("{name}, {store}"), pair, |round| round.micros));
+        let rounds = alternate(&subjects, Schedule::of(browse(Decider::Nothing))).await;
+        let mut compare = |name, first: &[Round], second: &[Round]| {
+            rows.push(row(&format!("{name}, {store}"), &[first, second], |round| round.micros));
+        };
+        compare("The split decides, to a plain link", &rounds[0], &rounds[1]);
+        compare("The fifth rule decides, to a plain link", &rounds[2], &rounds[1]);
+        if let Some(old) = rounds.get(3) {
+            compare("A plain link, to the old binary's", &rounds[1], old);
         }
     }
     println!("\n| CPU time a redirect, µs | The first | The second | Ratio |\n|---|--:|--:|--:|");
@@ -120,7 +129,7 @@ async fn alternate(subjects: &[Subject], schedule: Schedule) -> Vec<Vec<Round>> 
     rounds
 }
 
-fn row(name: &str, subjects: &[Vec<Round>], figure: fn(&Round) -> f64) -> String {
+fn row(name: &str, subjects: &[&[Round]], figure: fn(&Round) -> f64) -> String {
     let figures: Vec<Vec<_>> =
         subjects.iter().map(|rounds| rounds.iter().map(figure).collect()).collect();
     let mut cells: Vec<_> = figures.iter().map(|rounds| summary(rounds)).collect();
@@ -159,7 +168,12 @@ impl Subject {
         let site = servers.site_of(binary, store);
         match work {
             Work::Create => {}
-            Work::Browse { with_rules: true, .. } => data::import_links_with_rules(&site, LINKS),
+            Work::Browse { decider: Decider::Split, .. } => {
+                data::import_links_with_rules(&site, LINKS, "partner");
+            }
+            Work::Browse { decider: Decider::FifthRule, .. } => {
+                data::import_links_with_rules(&site, LINKS, "poster");
+            }
             _ => data::import_links(&site, LINKS),
         }
         let is_behind_proxy = matches!(work, Work::Browse { .. });
@@ -182,6 +196,10 @@ impl Subject {
                 assert_eq!(reply.header("location").trim_end_matches("&to=0"), data::url(number));
             };
             at_once(links as usize, 64, visit).await;
+        }
+        if let Work::Browse { decider, .. } = self.work {
+            let reply = self.node.visit(&format!("{}?utm_source=poster", data::key(0))).await;
+            assert_eq!(reply.header("location").ends_with("&to=5"), decider == Decider::FifthRule);
         }
         self.work.run(&self.node.url, WARM_UP_SECONDS, &self.script);
         self.finish_background_work().await;

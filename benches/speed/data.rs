@@ -65,14 +65,15 @@ pub fn import_links(site: &Site, links: u32) {
     import(site, &links_file(site, links));
 }
 
-/// Links with five rules, none of which takes the benchmark's visitor, and then a split.
-pub fn import_links_with_rules(site: &Site, links: u32) {
+/// Links with five rules and a split. Only the last rule can take the benchmark's visitor, and does
+/// if `source` is theirs.
+pub fn import_links_with_rules(site: &Site, links: u32, source: &str) {
     let conditions = [
         json!({"system": ["iOS"]}),
         json!({"device": ["phone", "tablet"]}),
         json!({"country": ["DE", "AT", "CH"]}),
         json!({"language": ["fr", "es"]}),
-        json!({"query": {"utm_source": "partner"}}),
+        json!({"query": {"utm_source": source}}),
     ];
     let link = |number| {
         let other = |name| format!("{}&to={name}", url(number));

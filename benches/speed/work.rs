@@ -12,14 +12,25 @@ pub const IDS_A_CALL: u32 = 100;
 pub enum Work {
     /// Keys drawn from so many links.
     Visit(u32),
-    /// The same with all that rules can ask of a visitor, to links with or without rules.
+    /// The same with all that rules can ask of a visitor.
     Browse {
         links: u32,
-        with_rules: bool,
+        decider: Decider,
     },
     Unknown,
     Create,
     Ids(&'static str),
+}
+
+/// What picks the target for the benchmark's visitor.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Decider {
+    /// The links are plain.
+    Nothing,
+    /// The links have five rules and a split, and no rule takes the visitor.
+    Split,
+    /// The same links, but the last rule does.
+    FifthRule,
 }
 
 impl Work {
