@@ -13,9 +13,11 @@ use crate::ids::{Ids, KeyMaker};
 use crate::links::Links;
 use crate::machinery::Machinery;
 use crate::metrics::Metrics;
+use crate::misses::Misses;
 use crate::redis::Redis;
 use crate::repeats::Repeats;
 use crate::secret;
+use crate::shares::Shares;
 use crate::site::SiteService;
 use crate::store::Store;
 use crate::store::records::{IfMissing, Install};
@@ -39,6 +41,8 @@ pub struct App {
     pub abuse: Abuse,
     pub ids: Arc<Ids>,
     pub clicks: Clicks,
+    pub shares: Shares,
+    pub misses: Arc<Misses>,
     pub transfer: Transfer,
     pub repeats: Repeats,
     pub geoip: Option<GeoIp>,
@@ -98,6 +102,8 @@ impl App {
             teams,
             visits: Visits::new(&machinery),
             clicks: Clicks::new(&machinery),
+            shares: Shares::new(&machinery),
+            misses: Arc::new(Misses::new(&machinery)),
             repeats: Repeats::new(&machinery),
             links,
             accounts,
@@ -111,6 +117,7 @@ impl App {
     /// The upkeep that a server does and a one-off command leaves alone.
     pub fn start_upkeep(&self) {
         self.clicks.start();
+        self.misses.start();
         self.accounts.start();
         upkeep::start(&self.machinery.store);
     }
@@ -124,7 +131,7 @@ impl App {
 
     /// Call it once nothing else can use the app.
     pub async fn close(&self) {
-        tokio::join!(self.clicks.finish(), self.ids.release());
+        tokio::join!(self.clicks.finish(), self.misses.write(), self.ids.release());
         if let Some(sqlite) = self.machinery.store.sqlite() {
             sqlite.close().await;
         }

@@ -7,6 +7,11 @@ pub fn random() -> String {
     format!("{:0>22}", base62::encode_alternative(rand::random::<u128>()))
 }
 
+/// Whether `text` has the shape of what `random` gives.
+pub fn is_random(text: &str) -> bool {
+    text.len() == 22 && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+}
+
 /// Enough for a random secret, which cannot be guessed however fast the hash is.
 pub fn digest(secret: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(secret))

@@ -96,6 +96,8 @@ function previewQrCode() {
     picture.closest("form")?.addEventListener("change", () => {
       const controls = all("#color, #background, [name=logo]:checked", HTMLInputElement);
       const style = new URLSearchParams(controls.map(({ name, value }) => [name, value]));
+      const key = all("#alias", HTMLSelectElement)[0] ?? all("#alias", HTMLInputElement)[0];
+      style.set("key", key?.value ?? "");
       picture.src = `${picture.dataset.qr}&${style}`;
     });
   }

@@ -3,9 +3,9 @@
 const COUNTRIES = new Intl.DisplayNames("en", { type: "region" });
 
 function nameCountries() {
-  for (const label of all("[data-country]", HTMLElement)) {
-    const code = label.textContent ?? "";
-    if (/^[A-Z]{2}$/.test(code)) label.textContent = COUNTRIES.of(code) ?? code;
+  for (const label of all("[data-country]", Element)) {
+    const name = (/** @type {string} */ code) => COUNTRIES.of(code) ?? code;
+    label.textContent = (label.textContent ?? "").replace(/^[A-Z]{2}(?=:|$)/, name);
   }
 }
 

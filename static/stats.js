@@ -1,5 +1,9 @@
 // Reports.
 
+/** The least time between two refreshes, and how many times as long as one took. */
+const REFRESH_MILLIS = 5000;
+const REFRESH_REST = 20;
+
 /** The chart becomes one tab stop, with arrow keys between its bars. */
 function enableChartKeys() {
   const bars = all(".bar", SVGGElement);
@@ -17,4 +21,57 @@ function enableChartKeys() {
   });
 }
 
+/**
+ * Puts `fresh` in the place of its namesake. What was open stays open, and the focus stays.
+ * @param {Element} fresh
+ */
+function replaceLivePart(fresh) {
+  const shown = document.getElementById(fresh.id);
+  if (!shown) return;
+  const open = [...shown.querySelectorAll("details[open]")].map((details) => details.id);
+  const stops = () => [...shown.querySelectorAll("a, summary, .bar")];
+  const address = document.activeElement?.getAttribute("href");
+  const place = stops().findIndex((stop) => stop === document.activeElement);
+
+  shown.replaceChildren(...fresh.childNodes);
+  for (const details of shown.querySelectorAll("details")) details.open = open.includes(details.id);
+  if (place < 0) return;
+  const sameLink = stops().find((stop) => address && stop.getAttribute("href") === address);
+  const next = sameLink ?? stops()[place];
+  if (next instanceof HTMLElement || next instanceof SVGElement) {
+    next.focus({ preventScroll: true });
+  }
+}
+
+/** While a report is in view, asks for its page again and takes over what has changed. */
+function keepReportFresh() {
+  if (!document.querySelector("#report")) return;
+  const markup = (/** @type {Element[]} */ parts) => parts.map((part) => part.innerHTML).join();
+  let shown = markup(all("[data-live]", Element));
+
+  /** Says whether to ask again. An ended login or share ends it, and a busy server does not. */
+  const refresh = async () => {
+    const response = await fetch(location.href, { headers: { accept: "text/html" } });
+    if (!response.ok) return response.status === 429 || response.status >= 500;
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const parts = [...page.querySelectorAll("[data-live]")];
+    if (parts.length > 0 && markup(parts) !== shown && getSelection()?.isCollapsed !== false) {
+      shown = markup(parts);
+      parts.forEach(replaceLivePart);
+      nameCountries();
+      enableChartKeys();
+    }
+    return parts.length > 0;
+  };
+  const refreshAndWait = async () => {
+    const start = performance.now();
+    const goesOn = document.hidden || (await refresh().catch(() => true));
+    const rest = Math.min((performance.now() - start) * REFRESH_REST, 60_000);
+    if (goesOn) setTimeout(refreshAndWait, Math.max(REFRESH_MILLIS, rest));
+  };
+  setTimeout(refreshAndWait, REFRESH_MILLIS);
+}
+
+// Before anything changes the page, so that it is compared as the server wrote it.
+keepReportFresh();
 enableChartKeys();

@@ -240,7 +240,7 @@ impl Subject {
             // Each look costs the server a little CPU time, so they are kept few.
             sleep(200).await;
             self.admin.metric("clicks_waiting").await == 0.0
-                && deployment.count("click_backlog") == 0
+                && self.site.waiting_parcels() == 0
                 && (deployment.sqlite_file().is_none() || deployment.count(&unindexed) == 0)
         })
         .await;

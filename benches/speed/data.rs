@@ -1,5 +1,6 @@
 //! Made-up links and clicks, the same on every run, brought in by `snowlink import`.
 
+use std::collections::BTreeMap;
 use std::fs::File;
 use std::io::{BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -91,52 +92,80 @@ pub fn import_links_with_rules(site: &Site, links: u32, source: &str) {
 pub fn import_clicks(site: &Site, first: u32) {
     let mut random = StdRng::seed_from_u64(62);
     let start = Timestamp::now().as_second() / 900 - QUARTERS_A_YEAR;
-    let link = |key: String, number, clicks: Vec<Value>| {
+    let with_combinations = site.keeps_combinations();
+    let line = |key: String, number, quarters: Vec<(i64, u32)>, random: &mut StdRng| {
+        let route = with_combinations.then_some([key.as_str(), "0123456789ab"]);
+        let record = |(quarter, clicks)| record(quarter, clicks, route, random).to_string();
+        // As one JSON value, the history of "hot" would take gigabytes.
+        let history = quarters.into_iter().map(record).collect::<Vec<_>>().join(",");
         let tags: Vec<_> = [tag(number)].into_iter().filter(|tag| !tag.is_empty()).collect();
-        json!({"type": "link", "key": key, "url": url(number), "tags": tags, "click_history": clicks}).to_string()
+        let link = json!({"type": "link", "key": key, "url": url(number), "tags": tags});
+        format!("{{\"click_history\":[{history}],{}", &link.to_string()[1..])
     };
-    let by_day = |quarter: i64| if quarter % 96 < 32 { 86 } else { 386 };
-    let hot = (start..start + QUARTERS_A_YEAR)
-        .map(|quarter| record(quarter, by_day(quarter), &mut random));
-    let hot = link("hot".into(), first, hot.collect());
+    let by_day = |quarter: i64| (quarter, if quarter % 96 < 32 { 86 } else { 386 });
+    let hot = (start..start + QUARTERS_A_YEAR).map(by_day).collect();
+    let hot = line("hot".into(), first, hot, &mut random);
     let others = (1..=100_000).map(|rank: u32| {
-        let (clicks, mut quarter) = (100_000 / rank, start);
+        let clicks = 100_000 / rank;
         let records = clicks.min(50);
-        let history = (0..records).map(|_| {
+        let mut quarter = start;
+        let quarters = (0..records).map(|_| {
             quarter += random.random_range(1..2 * QUARTERS_A_YEAR / i64::from(records + 1));
-            record(start + (quarter - start) % QUARTERS_A_YEAR, clicks / records, &mut random)
+            (start + (quarter - start) % QUARTERS_A_YEAR, clicks / records)
         });
-        link(key(first + rank), first + rank, history.collect())
+        line(key(first + rank), first + rank, quarters.collect(), &mut random)
     });
-    let header = json!({"type": "snowlink", "version": 1}).to_string();
-    import(
-        site,
-        &write_lines(
-            &site.deployment.path("clicks.jsonl"),
-            [header].into_iter().chain(others).chain([hot]),
-        ),
-    );
+    let header =
+        json!({"type": "snowlink", "version": 1 + u8::from(with_combinations)}).to_string();
+    let lines = [header].into_iter().chain(others).chain([hot]);
+    import(site, &write_lines(&site.deployment.path("clicks.jsonl"), lines));
 }
 
-fn record(quarter: i64, clicks: u32, random: &mut StdRng) -> Value {
-    // A few names take most clicks, and there is a long tail.
-    let mut spread = |names: u32, name: fn(u32) -> String| {
-        let mut counts = std::collections::BTreeMap::<u32, u32>::new();
-        for _ in 0..clicks {
-            *counts.entry(names / random.random_range(1..=names)).or_default() += 1;
+/// Each list of a record, and how many names it draws from.
+const BREAKDOWNS: [(&str, u32); 5] =
+    [("referrers", 2000), ("countries", 200), ("browsers", 12), ("systems", 7), ("devices", 3)];
+
+fn name(breakdown: usize, number: u32) -> String {
+    match breakdown {
+        0 => format!("site{number}.example"),
+        1 => [number / 26, number % 26].map(|n| char::from_u32(65 + n).unwrap()).iter().collect(),
+        2 => format!("Browser {number}"),
+        3 => format!("System {number}"),
+        _ => format!("device {number}"),
+    }
+}
+
+/// With a `route`, a key and a target, it has combinations too.
+fn record(quarter: i64, clicks: u32, route: Option<[&str; 2]>, random: &mut StdRng) -> Value {
+    // A few names take most clicks, and there is a long tail. Each is drawn by itself, which makes
+    // more combinations than real visitors do.
+    let mut combinations = BTreeMap::<[u32; 5], u32>::new();
+    for _ in 0..clicks {
+        let numbers = BREAKDOWNS.map(|(_, names)| names / random.random_range(1..=names));
+        *combinations.entry(numbers).or_default() += 1;
+    }
+    let mut record =
+        json!({"at": Timestamp::from_second(quarter * 900).unwrap(), "clicks": clicks});
+    let mut names: Vec<_> = route.into_iter().flatten().map(String::from).collect();
+    let mut positions = BTreeMap::new();
+    for (place, (list, _)) in BREAKDOWNS.into_iter().enumerate() {
+        let mut counts = BTreeMap::<u32, u32>::new();
+        combinations
+            .iter()
+            .for_each(|(numbers, n)| *counts.entry(numbers[place]).or_default() += n);
+        for (number, count) in counts {
+            record[list][name(place, number)] = count.into();
+            positions.insert((place, number), names.len());
+            names.push(name(place, number));
         }
-        counts.into_iter().map(|(number, count)| (name(number), json!(count))).collect::<Value>()
-    };
-    let letters = |number: u32| {
-        [number / 26, number % 26].map(|n| char::from_u32(65 + n).unwrap()).iter().collect()
-    };
-    json!({
-        "at": Timestamp::from_second(quarter * 900).unwrap(),
-        "clicks": clicks,
-        "referrers": spread(2000, |number| format!("site{number}.example")),
-        "countries": spread(200, letters),
-        "browsers": spread(12, |number| format!("Browser {number}")),
-        "systems": spread(7, |number| format!("System {number}")),
-        "devices": spread(3, |number| format!("device {number}")),
-    })
+    }
+    if route.is_some() {
+        let row = |(numbers, count): ([u32; 5], u32)| {
+            let visitor = numbers.into_iter().enumerate().map(|name| positions[&name]);
+            visitor.chain([0, 1, count as usize]).collect::<Value>()
+        };
+        let rows: Value = combinations.into_iter().map(row).collect();
+        record["combinations"] = json!({"names": names, "clicks": rows});
+    }
+    record
 }

@@ -15,6 +15,7 @@ mod data;
 mod imports;
 mod rates;
 mod scale;
+mod stats;
 mod teams;
 mod work;
 mod wrk;
@@ -36,7 +37,22 @@ pub struct Site {
     pub owner: [&'static str; 2],
 }
 
-struct Servers {
+impl Site {
+    /// An older binary may not.
+    pub fn keeps_combinations(&self) -> bool {
+        self.deployment.count("__diesel_schema_migrations WHERE version = '0011'") == 1
+    }
+
+    pub fn waiting_parcels(&self) -> u64 {
+        if self.keeps_combinations() {
+            self.deployment.waiting_parcels()
+        } else {
+            self.deployment.count("click_backlog")
+        }
+    }
+}
+
+pub struct Servers {
     postgres: PostgresServer,
     redis: RedisServer,
 }
@@ -75,6 +91,7 @@ async fn main() {
         "creates",
         "ids",
         "million",
+        "stats",
         "teams",
         "imports",
         "cpu",
@@ -128,6 +145,11 @@ async fn main() {
     }
     if !cases.is_empty() {
         rates::measure(&cases).await;
+    }
+    if parts.contains(&"stats") {
+        for &store in &stores {
+            stats::measure(&servers, store).await;
+        }
     }
     if parts.contains(&"teams") {
         for &store in &stores {

@@ -1,16 +1,13 @@
-//! A million links: importing them, listing and searching them, and reporting on their clicks.
+//! A million links: importing them, and listing and searching them.
 
 use std::time::Instant;
 
-use jiff::{Timestamp, ToSpan};
-
-use crate::harness::{Client, json, sleep};
+use crate::harness::{Client, json};
 use crate::imports::{Cost, import_beside};
-use crate::{Site, data, median, wrk};
+use crate::{Site, data, median};
 
 pub const LINKS: u32 = 1_000_000;
 const TRIES: usize = 9;
-const LOAD_SECONDS: u32 = 30;
 
 /// Returns the site with the million links.
 pub async fn measure(small: Site, large: Site) -> Site {
@@ -21,35 +18,6 @@ pub async fn measure(small: Site, large: Site) -> Site {
     for ((name, small), (_, large)) in at_small.into_iter().zip(at_large) {
         println!("| {name} | {small:.1} ms | {large:.1} ms |");
     }
-
-    data::import_clicks(&large, LINKS);
-    let node = settled(&large);
-    let admin = node.token(&large.token);
-    assert!(admin.link("hot").await["clicks"].as_i64().unwrap() > 10_000_000);
-    let since =
-        |days: i64| format!("tz=America/New_York&from={}", Timestamp::now() - (days * 24).hours());
-    for (name, path) in [
-        ("A year of a link with 10 million clicks", format!("links/hot/stats?{}", since(365))),
-        ("Overview, 24 hours", format!("stats?interval=hour&{}", since(1))),
-        ("Overview, 30 days", format!("stats?{}", since(30))),
-        ("Overview, a year", format!("stats?{}", since(365))),
-        ("Overview of a tag on 11,000 links, a year", format!("stats?tag=campaign&{}", since(365))),
-    ] {
-        println!("| {name} | | {:.1} ms |", millis(&admin, &path, "\"referrers\":[{").await);
-    }
-
-    // A busy server's reports have to read the clicks that it has not merged yet.
-    let keys = data::keys_file(large.deployment.folder.path(), LINKS);
-    let load = wrk::run(&node.url, LOAD_SECONDS, &["keys", keys.to_str().unwrap()]);
-    assert_eq!(load.refused, 0.0);
-    println!("| Redirects a second, for {LOAD_SECONDS} s | | {:.0} |", load.per_second);
-    let day = format!("stats?interval=hour&{}", since(1));
-    for (name, pause) in [("straight after", 0), ("a minute later", 60_000)] {
-        sleep(pause).await;
-        let millis = millis(&admin, &day, "\"referrers\":[{").await;
-        println!("| Overview, 24 hours, {name} | | {millis:.1} ms |");
-    }
-    drop(node);
     large
 }
 

@@ -7,10 +7,12 @@ mod actor;
 mod imports;
 mod links;
 mod permission;
+mod shares;
 
 pub use self::actor::{Actor, Scope};
 pub use self::links::{EditableId, EditableLink, Editor, ReadableLink};
 pub use self::permission::Permission;
+pub use self::shares::OpenShare;
 
 #[cfg(test)]
 mod tests {

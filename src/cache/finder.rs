@@ -41,18 +41,18 @@ impl Finder {
         Self { cache: Arc::clone(cache), metrics: Arc::clone(metrics) }
     }
 
-    /// The link and the rest of `path`, if memory alone can tell. Like every path here, it is
-    /// percent-encoded and lacks its first slash.
+    /// The link, its key and the rest of `path`, if memory alone can tell. Like every path here, it
+    /// is percent-encoded and lacks its first slash.
     pub fn remembered<'p>(
         &self,
         domain: DomainId,
         path: &'p str,
-    ) -> Option<(Arc<CachedLink>, &'p str)> {
+    ) -> Option<(Arc<CachedLink>, Address, &'p str)> {
         let whole = Address::from_path(domain, path);
         if let Some(link) = whole.as_ref().and_then(|whole| self.cache.remembered(whole)) {
-            return Some((link, ""));
+            return Some((link, whole?, ""));
         }
-        self.remembered_forwarder(domain, path, whole.as_ref()).map(|(link, _, rest)| (link, rest))
+        self.remembered_forwarder(domain, path, whole.as_ref())
     }
 
     /// The longest start of `path` that is known to forward, if by its list of the keys beneath it

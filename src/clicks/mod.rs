@@ -4,27 +4,35 @@
 //! further than this module: no address, no raw user agent, no referrer beyond its host.
 
 mod agents;
+pub mod breakdowns;
+pub mod more_links;
 mod origin;
+mod packing;
+pub mod series;
+mod shared;
 pub mod stats;
 mod tally;
 mod writer;
 
 use std::sync::Arc;
 
+use compact_str::CompactString;
 use jiff::Timestamp;
 
 use self::agents::Agents;
-pub use self::origin::GeoIp;
-use self::tally::Tally;
+pub use self::origin::{GeoIp, referrer_host};
+use self::tally::{TalliedClick, Tally};
 use self::writer::Writer;
 use crate::access::{EditableLink, Editor};
 use crate::error::Result;
 use crate::machinery::Machinery;
 use crate::model::agent::Agent;
+use crate::model::clicks::combination::TargetId;
 use crate::model::clicks::{ByDimension, Dimension, QUARTER_SECONDS, UNKNOWN};
 use crate::model::country::Country;
 use crate::model::event::{Event, EventKind};
 use crate::model::link::cached::CachedLink;
+use crate::model::link::target::Target;
 use crate::store::Store;
 
 pub struct Clicks {
@@ -34,8 +42,11 @@ pub struct Clicks {
     writer: Arc<Writer>,
 }
 
-/// What a request says of its sender.
+/// What a request says of its sender, and the way that it took.
 pub struct Click<'a> {
+    /// As it is stored, however the visitor spelt it.
+    pub key: CompactString,
+    pub target: &'a Target,
     pub agent: Agent,
     pub referrer: &'a [u8],
     pub country: Option<Country>,
@@ -64,12 +75,12 @@ impl Clicks {
         self.agents.classify(user_agent)
     }
 
-    pub fn count(&self, link: &CachedLink, click: &Click<'_>) {
+    pub fn count(&self, link: &CachedLink, click: Click<'_>) {
         let visitor = match click.agent {
             Agent::Bot => None,
             Agent::Person { browser, system, device } => {
                 Some(ByDimension::from_fn(|dimension| match dimension {
-                    Dimension::Referrer => origin::referrer_host(click.referrer),
+                    Dimension::Referrer => referrer_host(click.referrer),
                     Dimension::Country => {
                         click.country.as_ref().map_or(UNKNOWN, Country::code).into()
                     }
@@ -79,7 +90,14 @@ impl Clicks {
                 }))
             }
         };
-        self.tally.add(link.id, link.owner, click.at.as_second() / QUARTER_SECONDS, visitor);
+        self.tally.add(TalliedClick {
+            link: link.id,
+            owner: link.owner,
+            quarter: click.at.as_second() / QUARTER_SECONDS,
+            visitor,
+            key: click.key,
+            target: TargetId::of(click.target),
+        });
     }
 
     /// Takes all that `link` has counted out of its totals and of every report.

@@ -2,36 +2,29 @@
 //!
 //! The series and every breakdown add up to the total.
 
-use std::cmp::Reverse;
-use std::collections::BTreeMap;
 use std::ops::Range;
 
-use compact_str::CompactString;
 use jiff::tz::TimeZone;
-use jiff::{Timestamp, ToSpan, ZonedDateTime};
-use serde::{Deserialize, Serialize};
-use strum::{Display, VariantNames};
+use jiff::{Span, Timestamp, ToSpan, ZonedDateTime};
 
 use super::Clicks;
+use super::breakdowns::Breakdowns;
+use super::series::{self, Interval, Point, bucket_starts, quarter_of, time_of};
 use crate::access::{Actor, ReadableLink};
 use crate::error::{Error, Result};
-use crate::model::clicks::{ByDimension, OTHER, QUARTER_SECONDS};
+use crate::model::clicks::QUARTERS_A_DAY;
+use crate::model::clicks::combination::TargetId;
+use crate::model::clicks::filter::ClickFilter;
+use crate::model::clicks::report::{ClickReport, ClickedLink};
 use crate::model::link::{Link, label};
-use crate::model::time::from_millis;
-use crate::store::records::Selection;
+use crate::store::records::{ClickQuery, Selection};
 
-const MAX_POINTS: usize = 20_000;
-/// Names listed in a breakdown. The rest are summed as "other".
-const MAX_SHARES: usize = 250;
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, Display, VariantNames)]
-#[serde(rename_all = "lowercase")]
-#[strum(serialize_all = "lowercase")]
-pub enum Interval {
-    Hour,
-    Day,
-    Month,
-}
+pub const TOP_LINKS: usize = 10;
+/// The most that are put in order. `MoreLinks` gives the rest.
+pub const MANY_LINKS: usize = 500;
+/// The first quarter hour of 2002. Clocks that have lost their time start at 1970, 2000 or 2001, so
+/// an earlier click does not stretch "all time". It counts in the first point.
+const EARLIEST: i64 = 11_688 * QUARTERS_A_DAY;
 
 pub struct StatsQuery {
     /// `None` for all time.
@@ -39,9 +32,16 @@ pub struct StatsQuery {
     /// Exclusive. `None` for now.
     pub to: Option<Timestamp>,
     pub zone: TimeZone,
-    /// If not given, days, or months where days would be more than `most_days`.
+    /// If not given, days, or months where days would be more than `most_days`, or years where months
+    /// would be more than `most_months`.
     pub interval: Option<Interval>,
     pub most_days: i64,
+    pub most_months: i64,
+    /// How far back the same range is to be compared with, as far as it is over. `None` compares
+    /// with an equally long range just before.
+    pub period: Option<Span>,
+    pub filter: ClickFilter,
+    pub most_links: usize,
 }
 
 pub struct Stats {
@@ -49,35 +49,49 @@ pub struct Stats {
     pub from: ZonedDateTime,
     pub to: ZonedDateTime,
     pub interval: Interval,
+    pub filter: ClickFilter,
     pub clicks: i64,
     pub bots: i64,
-    /// People's clicks in an equally long range just before; `None` for all time.
-    pub previous_clicks: Option<i64>,
+    pub unfilterable_clicks: i64,
     pub series: Vec<Point>,
-    pub breakdowns: ByDimension<Vec<Share>>,
+    /// `None` for all time, and for a range that has not begun.
+    pub previous_clicks: Option<i64>,
+    /// For a query with a `period`: a point for each of `series`.
+    pub previous_series: Vec<Point>,
+    pub breakdowns: Breakdowns,
     /// Empty for a single link.
-    pub top_links: Vec<(Link, i64)>,
+    pub top_links: Vec<ClickedLink>,
+    /// What was counted, for `MoreLinks`.
+    pub(super) counted: ClickQuery,
+    pub(super) is_shared: bool,
 }
 
-pub struct Point {
-    pub start: ZonedDateTime,
-    pub clicks: i64,
-}
-
-pub struct Share {
-    pub name: String,
-    pub clicks: i64,
+/// What a range is compared with.
+enum Previous {
+    Nothing,
+    Total(i64),
+    Report(Span, Box<ClickReport>),
 }
 
 impl Clicks {
     pub async fn of_link(&self, link: &ReadableLink, query: StatsQuery) -> Result<Stats> {
-        self.stats(Selection::Link(link.id), link.created_at, query).await
+        let mut stats = self.of_one(link, query).await?;
+        if stats.breakdowns.lacks_urls() {
+            for past in self.store.history(link.id, None).await?.entries {
+                stats.breakdowns.set_url(&TargetId::of(&past.target).name(), past.target.as_str());
+            }
+        }
+        Ok(stats)
+    }
+
+    pub(super) async fn of_one(&self, link: &Link, query: StatsQuery) -> Result<Stats> {
+        self.stats(Selection::Link(link.id), Some(link), query).await
     }
 
     /// All the links that `actor` sees, or those of them that carry `tag`.
     pub async fn overview(&self, actor: &Actor, tag: &str, query: StatsQuery) -> Result<Stats> {
         let selection = Selection::Links { scope: actor.scope()?, tag: label::tag(tag, "tag")? };
-        self.stats(selection, Timestamp::now(), query).await
+        self.stats(selection, None, query).await
     }
 
     /// How many live links `actor` sees, and all their clicks.
@@ -85,163 +99,109 @@ impl Clicks {
         self.store.link_totals(actor.scope()?).await
     }
 
-    async fn stats(
+    /// `link` is the selection, if that is one link.
+    pub(super) async fn stats(
         &self,
         selection: Selection,
-        created_at: Timestamp,
+        link: Option<&Link>,
         query: StatsQuery,
     ) -> Result<Stats> {
-        let StatsQuery { from, to, ref zone, interval, most_days } = query;
+        let shown = self.shown_range(&selection, link, &query).await?;
+        let start = if query.from.is_some() { shown.start } else { shown.start.min(0) };
+        let counted =
+            ClickQuery { selection, quarters: start..shown.end, filter: query.filter.clone() };
+        let top_links = async {
+            match link {
+                Some(_) => Ok(Vec::new()),
+                None => self.store.top_links(counted.clone(), query.most_links).await,
+            }
+        };
+        let (report, previous, top_links) = tokio::try_join!(
+            self.store.report(counted.clone()),
+            self.previous(&counted, &query),
+            top_links
+        )?;
+
+        // Thousands of these take a while, so only a caller who has had their turn gets this far.
+        let interval = query.interval_for(&shown);
+        let starts = bucket_starts(&shown, interval, &query.zone)?;
+        let (previous_clicks, previous_series) = match previous {
+            Previous::Nothing => (None, Vec::new()),
+            Previous::Total(clicks) => (Some(clicks), Vec::new()),
+            Previous::Report(period, report) => {
+                let earlier = starts.iter().map(|start| start.saturating_sub(period)).collect();
+                (Some(report.clicks), series::points(earlier, report.timeline()))
+            }
+        };
+        Ok(Stats {
+            from: time_of(shown.start, &query.zone),
+            to: time_of(shown.end, &query.zone),
+            interval,
+            filter: query.filter,
+            clicks: report.clicks,
+            bots: report.bots,
+            unfilterable_clicks: report.unfilterable(),
+            series: series::points(starts, report.timeline()),
+            previous_clicks,
+            previous_series,
+            breakdowns: Breakdowns::of(&report, link),
+            top_links,
+            counted,
+            is_shared: false,
+        })
+    }
+
+    async fn shown_range(
+        &self,
+        selection: &Selection,
+        link: Option<&Link>,
+        query: &StatsQuery,
+    ) -> Result<Range<i64>> {
+        let StatsQuery { from, to, .. } = *query;
         if from.zip(to).is_some_and(|(from, to)| to <= from) {
             return Err(Error::invalid("to", "The end of the range has to be after its start."));
         }
-        let start = match from {
-            Some(from) => quarter_of(from),
-            None => {
-                let first = self.store.first_quarter(selection.clone()).await?;
-                first.unwrap_or(i64::MAX).min(quarter_of(created_at.max(Timestamp::UNIX_EPOCH)))
-            }
-        };
         let end = quarter_of(to.map_or_else(Timestamp::now, |to| to - 1.nanosecond())) + 1;
-        let quarters = match from {
-            Some(_) => start..end.max(start + 1),
-            None => start.min(end - 1)..end,
-        };
-        let days = (quarters.end - quarters.start) * QUARTER_SECONDS / 86_400;
-        let fitting = if days <= most_days { Interval::Day } else { Interval::Month };
-        let interval = interval.unwrap_or(fitting);
+        if let Some(start) = from.map(quarter_of) {
+            return Ok(start..end.max(start + 1));
+        }
+        let made = quarter_of(link.map_or_else(Timestamp::now, |link| link.created_at));
+        let first_click = self.store.first_quarter(selection.clone(), EARLIEST).await?;
+        let starts = first_click.into_iter().chain((made >= EARLIEST).then_some(made));
+        Ok(starts.fold(end - 1, i64::min)..end)
+    }
 
-        let before = 2 * quarters.start - quarters.end..quarters.start;
-        let previous = async {
-            match from {
-                Some(_) => self.store.click_total(selection.clone(), before).await.map(Some),
-                None => Ok(None),
-            }
+    async fn previous(&self, counted: &ClickQuery, query: &StatsQuery) -> Result<Previous> {
+        let Range { start, end } = counted.quarters;
+        let within = |quarters| ClickQuery { quarters, ..counted.clone() };
+        if query.from.is_none() {
+            return Ok(Previous::Nothing);
+        }
+        let Some(period) = query.period else {
+            return self
+                .store
+                .click_total(within(2 * start - end..start))
+                .await
+                .map(Previous::Total);
         };
-        let (report, previous_clicks, top_links) = tokio::try_join!(
-            self.store.report(selection.clone(), quarters.clone()),
-            previous,
-            self.store.top_links(selection.clone(), quarters.clone()),
-        )?;
-        // Thousands of these take a while, so only a caller who has had their turn gets this far.
-        let starts = bucket_starts(&quarters, interval, zone)?;
-        Ok(Stats {
-            from: time_of(quarters.start, zone),
-            to: time_of(quarters.end, zone),
-            interval,
-            clicks: report.counts.clicks,
-            bots: report.counts.bots,
-            previous_clicks,
-            series: series(starts, &report.timeline),
-            breakdowns: report.counts.breakdowns.map(shares),
-            top_links,
+        let end = end.min(quarter_of(Timestamp::now()) + 1);
+        if end <= start {
+            return Ok(Previous::Nothing);
+        }
+        let earlier =
+            |quarter| quarter_of(time_of(quarter, &query.zone).saturating_sub(period).timestamp());
+        let report = self.store.report(within(earlier(start)..earlier(end))).await?;
+        Ok(Previous::Report(period, Box::new(report)))
+    }
+}
+
+impl StatsQuery {
+    fn interval_for(&self, quarters: &Range<i64>) -> Interval {
+        let days = (quarters.end - quarters.start) / QUARTERS_A_DAY;
+        self.interval.unwrap_or(match days {
+            _ if days <= self.most_days => Interval::Day,
+            _ if days / 30 <= self.most_months => Interval::Month,
+            _ => Interval::Year,
         })
-    }
-}
-
-fn quarter_of(time: Timestamp) -> i64 {
-    time.as_second().div_euclid(QUARTER_SECONDS)
-}
-
-fn time_of(quarter: i64, zone: &TimeZone) -> ZonedDateTime {
-    from_millis(quarter * QUARTER_SECONDS * 1000).to_zoned_datetime(zone.clone())
-}
-
-/// The local hours, days or months that `quarters` touches. A day may have 23 or 25 hours, and
-/// need not begin at midnight.
-fn bucket_starts(
-    quarters: &Range<i64>,
-    interval: Interval,
-    zone: &TimeZone,
-) -> Result<Vec<ZonedDateTime>> {
-    let floor = |time: ZonedDateTime| match interval {
-        Interval::Hour => time.checked_sub(i64::from(time.minute()).minutes()),
-        Interval::Day => time.start_of_day(),
-        Interval::Month => time.first_of_month()?.start_of_day(),
-    };
-    let next = |start: &ZonedDateTime| match interval {
-        // Where clocks move by half an hour, an hour on is not on the hour.
-        Interval::Hour => {
-            let later = start.checked_add(1.hour())?;
-            floor(later.clone()).map(|hour| if hour > *start { hour } else { later })
-        }
-        Interval::Day => start.date().tomorrow()?.to_zoned_datetime(zone.clone()),
-        Interval::Month => start.date().last_of_month().tomorrow()?.to_zoned_datetime(zone.clone()),
-    };
-    let end = time_of(quarters.end, zone);
-    let mut starts = Vec::new();
-    let mut start = floor(time_of(quarters.start, zone)).map_err(Error::internal)?;
-    while start < end {
-        if starts.len() == MAX_POINTS {
-            let detail = format!(
-                "That is over {MAX_POINTS} points. Pick a longer interval or a shorter range."
-            );
-            return Err(Error::invalid("interval", detail));
-        }
-        let following = next(&start).map_err(Error::internal)?;
-        starts.push(std::mem::replace(&mut start, following));
-    }
-    Ok(starts)
-}
-
-fn series(starts: Vec<ZonedDateTime>, timeline: &BTreeMap<i64, i64>) -> Vec<Point> {
-    let mut series: Vec<_> = starts.into_iter().map(|start| Point { start, clicks: 0 }).collect();
-    for (quarter, clicks) in timeline {
-        let after = series.partition_point(|point| quarter_of(point.start.timestamp()) <= *quarter);
-        if let Some(point) = series.get_mut(after.saturating_sub(1)) {
-            point.clicks += clicks;
-        }
-    }
-    series
-}
-
-/// Largest first, with "other" last.
-fn shares(mut breakdown: BTreeMap<CompactString, i64>) -> Vec<Share> {
-    let mut other = breakdown.remove(OTHER).unwrap_or(0);
-    let share = |(name, clicks): (CompactString, i64)| Share { name: name.into(), clicks };
-    let mut shares: Vec<_> = breakdown.into_iter().map(share).collect();
-    shares.sort_by_key(|share| Reverse(share.clicks));
-    other += shares.drain(MAX_SHARES.min(shares.len())..).map(|share| share.clicks).sum::<i64>();
-    shares.extend((other > 0).then(|| Share { name: OTHER.into(), clicks: other }));
-    shares
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    /// The length in quarter hours of each bucket from `from` to `to`.
-    fn lengths(zone: &str, from: &str, to: &str, interval: Interval) -> Vec<i64> {
-        let zone = TimeZone::get(zone).unwrap();
-        let bound = |date: &str| quarter_of(zone.to_timestamp(date.parse().unwrap()).unwrap());
-        let quarters = bound(from)..bound(to);
-        let timeline = quarters.clone().map(|quarter| (quarter, 1)).collect();
-        let starts = bucket_starts(&quarters, interval, &zone).unwrap();
-        series(starts, &timeline).iter().map(|point| point.clicks).collect()
-    }
-
-    #[test]
-    fn days_follow_the_clock_changes_of_their_zone() {
-        let days = |zone, from, to| lengths(zone, from, to, Interval::Day);
-        assert_eq!(days("America/New_York", "2026-03-07", "2026-03-10"), [96, 92, 96]);
-        assert_eq!(days("America/New_York", "2026-10-31", "2026-11-03"), [96, 100, 96]);
-        assert_eq!(days("America/Santiago", "2026-09-05", "2026-09-08"), [96, 92, 96]);
-        assert_eq!(days("Australia/Lord_Howe", "2026-04-04", "2026-04-07"), [96, 98, 96]);
-    }
-
-    #[test]
-    fn hours_and_months_cover_their_range_once() {
-        assert_eq!(
-            lengths("America/New_York", "2026-11-01", "2026-11-02", Interval::Hour),
-            [4; 25]
-        );
-        for (from, to, quarters) in
-            [("2026-04-05", "2026-04-06", 98), ("2026-10-04", "2026-10-05", 94)]
-        {
-            let hours = lengths("Australia/Lord_Howe", from, to, Interval::Hour);
-            assert_eq!(hours.iter().sum::<i64>(), quarters);
-            assert!(hours.iter().all(|quarters| (2..=4).contains(quarters)), "{hours:?}");
-        }
-        assert_eq!(lengths("UTC", "2026-01-31", "2026-03-02", Interval::Month), [96, 28 * 96, 96]);
     }
 }

@@ -1,27 +1,46 @@
 //! Clicks in memory, between the redirect and the next write.
 //!
-//! It is bounded in three steps: first referrers fold into "other", then all detail does, and
-//! only when there is no room for a link's bare count is a click dropped.
-
-use std::collections::BTreeMap;
+//! It is bounded in three steps: first referrers fold, then all detail does, and only when there is
+//! no room for a link's bare count is a click dropped.
 
 use compact_str::CompactString;
 use foldhash::HashMap;
+use indexmap::IndexSet;
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 
-use crate::model::clicks::{ByDimension, Cell, Dimension, OTHER, Parcel, VisitorProfile, shard_of};
+use crate::model::clicks::combination::{Route, TargetId};
+use crate::model::clicks::parcel::LinkCell;
+use crate::model::clicks::{ByDimension, Dimension, FOLDED, VisitorProfile};
 use crate::model::link::LinkId;
 use crate::model::owner::OwnerId;
 use crate::per_thread::PerThread;
 
-/// Kinds of visitor, and cells of about 50 bytes, over all threads.
+/// Kinds of visitor, and cells, over all threads.
 const VISITORS: usize = 20_000;
 const CELLS: usize = 800_000;
+/// A long key takes the room of several cells.
+const CELL_BYTES: usize = 80;
 
 pub struct Tally {
     threads: PerThread<(Limits, Mutex<ThreadTally>)>,
     dropped: Counter,
+}
+
+pub struct TalliedClick {
+    pub link: LinkId,
+    pub owner: OwnerId,
+    pub quarter: i64,
+    pub visitor: VisitorProfile,
+    pub key: CompactString,
+    pub target: TargetId,
+}
+
+/// All that was counted. Each cell's `visitor` is an index into `visitors`.
+#[derive(Default)]
+pub struct Tallied {
+    pub visitors: Vec<VisitorProfile>,
+    pub cells: Vec<LinkCell>,
 }
 
 #[derive(Clone, Copy)]
@@ -32,9 +51,20 @@ struct Limits {
 
 #[derive(Default)]
 struct ThreadTally {
-    visitors: HashMap<VisitorProfile, usize>,
-    cells: HashMap<(LinkId, i64, usize), (OwnerId, i64)>,
+    visitors: IndexSet<VisitorProfile, foldhash::fast::RandomState>,
+    cells: HashMap<Cell, (OwnerId, i64)>,
+    /// In cells.
+    size: usize,
     clicks: i64,
+}
+
+#[derive(PartialEq, Eq, Hash)]
+struct Cell {
+    link: LinkId,
+    quarter: i64,
+    visitor: usize,
+    /// `None` for a bot, and once all detail folds.
+    route: Option<(CompactString, TargetId)>,
 }
 
 impl Tally {
@@ -43,9 +73,9 @@ impl Tally {
         Self { threads: PerThread::new(|threads| (limits(threads), Mutex::default())), dropped }
     }
 
-    pub fn add(&self, link: LinkId, owner: OwnerId, quarter: i64, visitor: VisitorProfile) {
+    pub fn add(&self, click: TalliedClick) {
         let (limits, tally) = self.threads.mine();
-        if !tally.lock().add(*limits, link, owner, quarter, visitor) {
+        if !tally.lock().add(*limits, click) {
             self.dropped.inc();
         }
     }
@@ -58,42 +88,36 @@ impl Tally {
         self.dropped.get()
     }
 
-    /// Empties the tally into one parcel for each shard.
-    pub fn take(&self) -> BTreeMap<i64, Parcel> {
-        let mut parcels = BTreeMap::<i64, Parcel>::new();
+    /// Empties the tally.
+    pub fn take(&self) -> Tallied {
+        let mut all = Tallied::default();
         for (_, tally) in self.threads.iter() {
             let tally = std::mem::take(&mut *tally.lock());
-            let visitors: HashMap<usize, VisitorProfile> =
-                tally.visitors.into_iter().map(|(visitor, number)| (number, visitor)).collect();
-            let mut places = HashMap::default();
-            for ((link, quarter, number), (owner, count)) in tally.cells {
-                let parcel = parcels.entry(shard_of(link)).or_default();
-                let visitor = *places.entry((shard_of(link), number)).or_insert_with(|| {
-                    parcel.visitors.push(visitors[&number].clone());
-                    parcel.visitors.len() - 1
-                });
-                parcel.cells.push(Cell { link, owner, quarter, visitor, count });
+            let first_visitor = all.visitors.len();
+            all.visitors.extend(tally.visitors);
+            for (Cell { link, quarter, visitor, route }, (owner, count)) in tally.cells {
+                let visitor = first_visitor + visitor;
+                let route = route.map_or(Route::FOLDED, |(key, target)| Route(key, target.name()));
+                let route = all.visitors[visitor].is_some().then_some(route);
+                all.cells.push(LinkCell { link, owner, quarter, visitor, count, route });
             }
         }
-        parcels
+        all
     }
 }
 
 impl ThreadTally {
-    fn add(
-        &mut self,
-        limits: Limits,
-        link: LinkId,
-        owner: OwnerId,
-        quarter: i64,
-        visitor: VisitorProfile,
-    ) -> bool {
-        let visitor = self.number(limits, visitor);
-        let has_room = self.cells.len() < limits.cells;
-        match self.cells.get_mut(&(link, quarter, visitor)) {
+    fn add(&mut self, limits: Limits, click: TalliedClick) -> bool {
+        let TalliedClick { link, owner, quarter, visitor, key, target } = click;
+        let is_crowded = self.size >= limits.cells / 2;
+        let route = (visitor.is_some() && !is_crowded).then_some((key, target));
+        let size = 1 + route.as_ref().map_or(0, |(key, _)| key.len() / CELL_BYTES);
+        let cell = Cell { link, quarter, visitor: self.number(limits, visitor, is_crowded), route };
+        match self.cells.get_mut(&cell) {
             Some((_, count)) => *count += 1,
-            None if has_room => {
-                self.cells.insert((link, quarter, visitor), (owner, 1));
+            None if self.size < limits.cells => {
+                self.cells.insert(cell, (owner, 1));
+                self.size += size;
             }
             None => return false,
         }
@@ -101,39 +125,45 @@ impl ThreadTally {
         true
     }
 
-    fn number(&mut self, limits: Limits, mut visitor: VisitorProfile) -> usize {
-        let other = || CompactString::const_new(OTHER);
+    fn number(&mut self, limits: Limits, mut visitor: VisitorProfile, is_crowded: bool) -> usize {
+        let folded = || CompactString::const_new(FOLDED);
         let known = self.visitors.len();
-        let crowded = self.cells.len() >= limits.cells / 2;
-        if let Some(&number) = self.visitors.get(&visitor).filter(|_| !crowded) {
+        if let Some(number) = self.visitors.get_index_of(&visitor).filter(|_| !is_crowded) {
             return number;
         }
         match &mut visitor {
-            Some(names) if crowded || known >= limits.visitors => {
-                *names = ByDimension::from_fn(|_| other())
+            Some(names) if is_crowded || known >= limits.visitors => {
+                *names = ByDimension::from_fn(|_| folded())
             }
-            Some(names) if known >= limits.visitors / 2 => names[Dimension::Referrer] = other(),
+            Some(names) if known >= limits.visitors / 2 => names[Dimension::Referrer] = folded(),
             _ => {}
         }
-        *self.visitors.entry(visitor).or_insert(known)
+        self.visitors.insert_full(visitor).0
     }
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::model::link::target::Target;
 
     #[test]
     fn detail_folds_before_any_click_is_dropped() {
         let limits = Limits { visitors: 10, cells: 100 };
         let mut tally = ThreadTally::default();
+        let target = TargetId::of(&Target::from_stored("https://example.com/".into()));
         let mut add = |link, n: i32| {
             let visitor = Some(ByDimension::from_fn(|_| n.to_string().into()));
-            tally.add(limits, LinkId(link), OwnerId(0), 0, visitor)
+            let link = LinkId(link);
+            let key = "key".into();
+            tally.add(
+                limits,
+                TalliedClick { link, owner: OwnerId(0), quarter: 0, visitor, key, target },
+            )
         };
         assert!((0..10_000).all(|n| add(1, n)));
         assert_eq!((2..1000).filter(|&link| add(link, 0)).count(), 89);
-        assert!(add(1, 0), "a link that has a cell is still counted");
+        assert!(add(90, 0), "a link that has a folded cell is still counted");
         assert_eq!((tally.visitors.len(), tally.cells.len()), (11, 100));
         assert_eq!(tally.cells.values().map(|(_, count)| count).sum::<i64>(), 10_090);
     }

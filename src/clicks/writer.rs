@@ -1,4 +1,4 @@
-//! Carries the tally to SQL about once a second, and merges the backlog there.
+//! Carries the tally to SQL about once a second, and merges the backlogs there.
 //!
 //! A batch is numbered and never changes once it has been sent, so sending it again after an
 //! unknown outcome cannot count a click twice.
@@ -7,11 +7,13 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicI64, Ordering};
 use std::time::Duration;
 
-use tokio::sync::{Mutex, Notify};
+use tokio::sync::{Mutex, watch};
 use tokio::time::{Instant, sleep, sleep_until};
 
+use super::packing;
 use super::tally::Tally;
 use crate::error::{Error, Result};
+use crate::model::clicks::parcel::Backlog;
 use crate::secret;
 use crate::store::Store;
 use crate::store::records::ClickBatch;
@@ -22,9 +24,12 @@ const LAST_WRITE: Duration = Duration::from_secs(20);
 /// The merge rests this many times as long as it worked, which leaves the database to requests.
 /// The longer the backlog gets, the more clicks share each row that is written.
 const REST: u32 = 30;
-/// Reports have to read the whole backlog, so a pass over it that has taken this long hurries:
-/// it rests only as long as it worked.
-const SLOW_PASS: Duration = Duration::from_secs(15);
+/// A pass over a backlog that has taken this long hurries: it rests only as long as it worked.
+const PATIENCE: [(Backlog, Duration); 3] = [
+    (Backlog::BusiestLinks, Duration::from_secs(3)),
+    (Backlog::OtherLinks, Duration::from_secs(15)),
+    (Backlog::FirstRelease, Duration::ZERO),
+];
 const SHORTEST_REST: Duration = Duration::from_millis(10);
 const LOOK_EVERY: Duration = Duration::from_secs(5);
 
@@ -33,7 +38,7 @@ pub struct Writer {
     tally: Arc<Tally>,
     state: Mutex<State>,
     unsent: AtomicI64,
-    written: Notify,
+    written: watch::Sender<()>,
 }
 
 struct State {
@@ -46,7 +51,7 @@ struct State {
 impl Writer {
     pub fn new(store: Store, tally: Arc<Tally>) -> Self {
         let state = State { name: secret::random(), batches: 0, in_doubt: None, dropped_so_far: 0 };
-        Self { store, tally, state: state.into(), unsent: 0.into(), written: Notify::new() }
+        Self { store, tally, state: state.into(), unsent: 0.into(), written: Default::default() }
     }
 
     pub fn unsent(&self) -> i64 {
@@ -62,14 +67,17 @@ impl Writer {
                 let _ = writer.write().await;
             }
         });
-        let writer = Arc::clone(self);
-        tokio::spawn(async move {
-            loop {
-                let _ = writer.merge().await;
-                // Waking now and then picks up what a stopped node left behind.
-                let _ = tokio::time::timeout(LOOK_EVERY, writer.written.notified()).await;
-            }
-        });
+        for (backlog, patience) in PATIENCE {
+            let writer = Arc::clone(self);
+            let mut written = self.written.subscribe();
+            tokio::spawn(async move {
+                loop {
+                    let _ = writer.merge(backlog, patience).await;
+                    // Waking now and then picks up what a stopped node left behind.
+                    let _ = tokio::time::timeout(LOOK_EVERY, written.changed()).await;
+                }
+            });
+        }
     }
 
     pub async fn finish(&self) {
@@ -86,17 +94,14 @@ impl Writer {
     async fn write(&self) -> Result<()> {
         let mut state = self.state.lock().await;
         self.send(&mut state).await?;
-        let parcels = self.tally.take();
-        if !parcels.is_empty() {
-            let clicks = parcels.values().flat_map(|parcel| &parcel.cells).map(|cell| cell.count);
-            self.unsent.store(clicks.sum(), Ordering::Relaxed);
-            let text = |(shard, parcel)| Ok((shard, serde_json::to_string(&parcel)?));
-            let parcels = parcels.into_iter().map(text).collect::<serde_json::Result<_>>();
+        let tallied = self.tally.take();
+        if !tallied.cells.is_empty() {
+            self.unsent.store(tallied.cells.iter().map(|cell| cell.count).sum(), Ordering::Relaxed);
             state.batches += 1;
             state.in_doubt = Some(Arc::new(ClickBatch {
                 writer: state.name.clone(),
                 number: state.batches,
-                parcels: parcels.map_err(Error::internal)?,
+                parcels: packing::pack(tallied).map_err(Error::internal)?,
             }));
             self.send(&mut state).await?;
         }
@@ -113,18 +118,18 @@ impl Writer {
             self.store.append_clicks(Arc::clone(batch)).await?;
             state.in_doubt = None;
             self.unsent.store(0, Ordering::Relaxed);
-            self.written.notify_one();
+            self.written.send_replace(());
         }
         Ok(())
     }
 
-    /// One pass over the backlog. It hurries too while no clicks come in.
-    async fn merge(&self) -> Result<()> {
-        let hurry_from = Instant::now() + SLOW_PASS;
-        let mut next = self.store.has_backlog().await?.then_some(0);
+    /// One pass over a backlog. It hurries too while no clicks come in.
+    async fn merge(&self, backlog: Backlog, patience: Duration) -> Result<()> {
+        let hurry_from = Instant::now() + patience;
+        let mut next = self.store.has_backlog(backlog).await?.then_some(0);
         while let Some(shard) = next {
             let start = Instant::now();
-            next = self.store.merge_backlog(shard).await?;
+            next = self.store.merge_backlog(backlog, shard).await?;
             let worked = start.elapsed();
             sleep(worked.max(SHORTEST_REST)).await;
             if self.tally.len() > 0 {

@@ -13,6 +13,7 @@ pub mod key_policy;
 pub mod list;
 mod moves;
 pub mod read;
+pub mod scan_alias;
 pub mod stream;
 mod tags;
 mod yourls;

@@ -3,7 +3,7 @@
 use super::Links;
 use crate::access::{Actor, ReadableLink};
 use crate::error::Result;
-use crate::model::clicks::Counts;
+use crate::model::clicks::combination::QuarterClicks;
 use crate::model::link::{Link, LinkId, PastTarget};
 use crate::store::Store;
 use crate::store::records::{PastPart, Stretch};
@@ -56,7 +56,7 @@ impl PastStream {
         Ok(self.advance(part))
     }
 
-    pub async fn next_clicks(&mut self) -> Result<Part<(i64, Counts)>> {
+    pub async fn next_clicks(&mut self) -> Result<Part<(i64, QuarterClicks)>> {
         let part = self.store.click_history(self.link, self.position).await?;
         Ok(self.advance(part))
     }

@@ -72,6 +72,10 @@ pub enum EventKind {
     LinkPurged,
     #[strum(message = "erased the clicks of")]
     ClicksErased,
+    #[strum(message = "shared the stats of")]
+    ShareCreated,
+    #[strum(message = "stopped a share of the stats of")]
+    ShareEnded,
     #[strum(message = "closed the reports on")]
     ReportsDismissed,
     #[strum(message = "made the team")]

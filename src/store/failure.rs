@@ -16,6 +16,8 @@ pub enum Failure {
     Query(#[from] diesel::result::Error),
     #[error("stored JSON: {0}")]
     Json(#[from] serde_json::Error),
+    #[error("stored combinations of clicks: {0}")]
+    Combinations(#[from] postcard::Error),
     #[error("{0}")]
     Connection(String),
     #[error("no answer in time")]
@@ -63,7 +65,7 @@ impl Failure {
                 None if SQLITE_UNABLE.contains(&info.message()) => Cause::Unable,
                 None => Cause::Bug,
             },
-            Self::Query(_) | Self::Refused(_) | Self::Json(_) => Cause::Bug,
+            Self::Query(_) | Self::Refused(_) | Self::Json(_) | Self::Combinations(_) => Cause::Bug,
         }
     }
 }

@@ -16,7 +16,8 @@ use crate::error::{Error, Result};
 use crate::model::abuse::{AnonymousMaker, ReportedLink};
 use crate::model::account::{Identity, User, UserDraft, UserId};
 use crate::model::brand::Brand;
-use crate::model::clicks::ClickReport;
+use crate::model::clicks::parcel::Backlog;
+use crate::model::clicks::report::{ClickReport, ClickedLink};
 use crate::model::credential::{Credential, CredentialDraft, CredentialKind};
 use crate::model::event::{Author, Event, EventId, StoredEvent};
 use crate::model::id::{Counters, SegmentTag};
@@ -32,9 +33,11 @@ use crate::model::link::path_claims::PathClaims;
 use crate::model::link::target::Target;
 use crate::model::link::{Link, LinkId, Ownership};
 use crate::model::listing::{Filter, Listing, Ranking};
+use crate::model::miss::Miss;
 use crate::model::owner::{Owner, OwnerId, Pseudonym};
 use crate::model::principal::Principal;
 use crate::model::repeat::ReceiptId;
+use crate::model::share::{Share, ShareDraft, ShareId, Shared};
 use crate::model::site::{DomainId, DomainSettings, Site};
 use crate::model::team::{Member, Team, TeamRole};
 
@@ -174,16 +177,27 @@ queries! {
     Write receipts::close_receipt(id: ReceiptId, answer: Option<Vec<u8>>) -> ();
     Write receipts::drop_receipt(id: ReceiptId) -> ();
 
-    Bulk backlog::append_clicks(batch: Arc<ClickBatch>) -> ();
-    Read backlog::has_backlog() -> bool;
-    Bulk backlog::merge_backlog(shard: i64) -> Option<i64>;
-    Read moves::has_click_moves() -> bool;
+    Bulk parcels::append_clicks(batch: Arc<ClickBatch>) -> ();
+    Read parcels::has_backlog(backlog: Backlog) -> bool;
+    Bulk merge::merge_backlog(backlog: Backlog, shard: i64) -> Option<i64>;
+    Read credits::has_click_moves() -> bool;
     Bulk moves::move_clicks(only: Option<Vec<LinkId>>) -> bool;
     Bulk erase::erase_clicks(link: EditableId, editor: Editor, event: Option<Event>) -> bool;
     Bulk erase::take_out_of_link(id: LinkId, until: i64) -> bool;
-    Report reports::report(selection: Selection, quarters: Range<i64>) -> ClickReport;
-    Report reports::click_total(selection: Selection, quarters: Range<i64>) -> i64;
-    Report reports::first_quarter(selection: Selection) -> Option<i64>;
-    Report reports::top_links(selection: Selection, quarters: Range<i64>) -> Vec<(Link, i64)>;
+    Report reports::report(query: ClickQuery) -> ClickReport;
+    Report reports::click_total(query: ClickQuery) -> i64;
+    Report reports::first_quarter(selection: Selection, from: i64) -> Option<i64>;
     Report reports::link_totals(scope: Scope) -> (i64, i64);
+    Report top_links::top_links(query: ClickQuery, most: usize) -> Vec<ClickedLink>;
+    Report top_links::clicked_links(query: ClickQuery, after: LinkId) -> (Vec<ClickedLink>, Option<LinkId>);
+
+    Write shares::add_share(draft: ShareDraft, event: Event) -> Share;
+    Snapshot shares::list_shares(scope: Scope, subject: Option<Shared>) -> Vec<Share>;
+    Read shares::share_by_id(id: ShareId) -> Option<Share>;
+    Read shares::share_by_secret(secret: String) -> Option<Share>;
+    Write shares::end_share(id: ShareId, event: Event) -> ();
+
+    Bulk misses::add_misses(visits: Arc<[(Address, i64)]>) -> ();
+    Report misses::list_misses(limit: u16) -> Vec<Miss>;
+    Write misses::dismiss_miss(address: Address) -> ();
 }

@@ -8,7 +8,9 @@ use jiff::Timestamp;
 use crate::access::Scope;
 use crate::error::Error;
 use crate::model::account::{User, UserId};
-use crate::model::clicks::Counts;
+use crate::model::clicks::combination::QuarterClicks;
+use crate::model::clicks::filter::ClickFilter;
+use crate::model::clicks::parcel::Backlog;
 use crate::model::credential::Credential;
 use crate::model::link::address::Address;
 use crate::model::link::draft::Past;
@@ -124,7 +126,7 @@ pub struct PastPart<T> {
 /// Earlier targets, newest first.
 pub type HistoryPart = PastPart<PastTarget>;
 /// Clicks by quarter hour, oldest first.
-pub type ClicksPart = PastPart<(i64, Counts)>;
+pub type ClicksPart = PastPart<(i64, QuarterClicks)>;
 
 pub struct ExportedLink {
     pub link: Link,
@@ -230,12 +232,27 @@ pub enum Expired {
     MovedLinks,
 }
 
-/// One process's numbered batch of clicks: serialised parcels by shard.
+/// One process's numbered batch of clicks.
 #[derive(Debug)]
 pub struct ClickBatch {
     pub writer: String,
     pub number: i64,
-    pub parcels: Vec<(i64, String)>,
+    pub parcels: Vec<PackedParcel>,
+}
+
+#[derive(Debug)]
+pub struct PackedParcel {
+    pub backlog: Backlog,
+    pub shard: i64,
+    pub json: String,
+}
+
+/// Which clicks to add up.
+#[derive(Debug, Clone)]
+pub struct ClickQuery {
+    pub selection: Selection,
+    pub quarters: std::ops::Range<i64>,
+    pub filter: ClickFilter,
 }
 
 /// Whose clicks to add up.

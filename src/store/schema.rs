@@ -254,8 +254,9 @@ diesel::table! {
 }
 
 diesel::table! {
-    click_backlog (id) {
+    click_parcels (id) {
         id -> BigInt,
+        backlog -> BigInt,
         shard -> BigInt,
         parcel -> Text,
     }
@@ -284,6 +285,37 @@ diesel::table! {
         link_id -> BigInt,
         owner_id -> BigInt,
         moved_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    click_combinations (subject, start) {
+        subject -> BigInt,
+        start -> BigInt,
+        routes -> Nullable<Binary>,
+        combinations -> Binary,
+    }
+}
+
+diesel::table! {
+    shares (id) {
+        id -> BigInt,
+        secret -> Text,
+        user_id -> BigInt,
+        owner_id -> BigInt,
+        link_id -> Nullable<BigInt>,
+        tag -> Nullable<Text>,
+        zone -> Text,
+        created_at -> BigInt,
+    }
+}
+
+diesel::table! {
+    misses (domain_id, key) {
+        domain_id -> BigInt,
+        key -> Text,
+        visits -> BigInt,
+        visited_at -> BigInt,
     }
 }
 

@@ -57,6 +57,7 @@ pub enum AdvisoryLock {
     /// Claiming keys that have to keep clear of look-alikes.
     Lookalikes,
     ReceiptSweep,
+    Misses,
 }
 
 impl AdvisoryLock {

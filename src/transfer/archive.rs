@@ -3,12 +3,15 @@
 //! These shapes are a file format, described in docs/migrating.md. A change that an older release
 //! would misread needs a new `VERSION`.
 
+use compact_str::CompactString;
 use jiff::Timestamp;
+use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 
 use crate::error::Result;
 use crate::model::account::Identity;
-use crate::model::clicks::Breakdown;
+use crate::model::clicks::combination::NAMES;
+use crate::model::clicks::counts::Breakdown;
 use crate::model::id::Counters;
 use crate::model::link::ban::Ban;
 use crate::model::link::choice::{self, Rule, Variant};
@@ -22,7 +25,7 @@ use crate::model::token::TokenScope;
 /// Of an export that holds nothing but what the first release reads.
 pub const FIRST_VERSION: u32 = 1;
 /// Adds the brand, teams, identities, tokens' limits, bans, makers other than the owner, rules,
-/// splits, forwarded paths and fallbacks.
+/// splits, forwarded paths, fallbacks and the combinations of clicks.
 pub const VERSION: u32 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -129,6 +132,9 @@ pub struct BrandRecord {
 #[derive(Debug, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default, deny_unknown_fields)]
 pub struct LinkRecord {
+    /// The tag of its `Line`, for when it is read by itself.
+    #[serde(rename = "type", skip_serializing)]
+    pub line_type: IgnoredAny,
     /// Empty if one is to be generated.
     pub key: String,
     pub url: String,
@@ -248,6 +254,19 @@ pub struct ClickRecord {
     pub systems: Breakdown,
     #[serde(default)]
     pub devices: Breakdown,
+    /// Of those clicks that have one.
+    #[serde(default, skip_serializing_if = "is_default")]
+    pub combinations: Option<CombinationsRecord>,
+}
+
+#[derive(Debug, PartialEq, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct CombinationsRecord {
+    /// An empty one stands for a name that was folded.
+    pub names: Vec<CompactString>,
+    /// The positions in `names` of a referrer, country, browser, system, device, key and target,
+    /// and then their clicks.
+    pub clicks: Vec<[i64; NAMES + 1]>,
 }
 
 impl LinkRecord {

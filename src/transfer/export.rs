@@ -39,6 +39,7 @@ pub struct Export {
     actor: Actor,
     base: Base,
     format: ExportFormat,
+    version: u32,
     site: Site,
     names: Names,
     /// What comes before the links, until it has been given out.
@@ -59,6 +60,7 @@ impl Transfer {
             actor: caller.actor.clone(),
             base: caller.base.clone(),
             format,
+            version: FIRST_VERSION,
             site: Site::default(),
             names: Names::default(),
             head: None,
@@ -127,7 +129,7 @@ impl Export {
     fn begin_long_line(&mut self, link: Link) {
         let Some(link) = self.actor.readable(link) else { return };
         let record = self.record(Link::clone(&link), Past::default());
-        self.long_line = Some(LongLine::new(&self.transfer.links, &link, record));
+        self.long_line = Some(LongLine::new(&self.transfer.links, &link, record, self.version));
     }
 
     fn moves_server(&self) -> bool {
@@ -140,7 +142,8 @@ impl Export {
         sheet::rows(live, &self.names, &self.base, &self.site)
     }
 
-    fn record(&mut self, link: Link, past: Past) -> LinkRecord {
+    fn record(&mut self, link: Link, mut past: Past) -> LinkRecord {
+        record::fit_to_version(&mut past.clicks, self.version);
         self.links_written += 1;
         let mut record = record::of_link(link, past, &self.names, &self.site);
         if !self.moves_server() {
@@ -206,7 +209,7 @@ impl Export {
         Ok(lines)
     }
 
-    async fn opening(&self, names: Vec<Line>) -> Result<Vec<Line>> {
+    async fn opening(&mut self, names: Vec<Line>) -> Result<Vec<Line>> {
         let mut lines = Vec::new();
         if self.moves_server() {
             if let Some(key_secret) = self.transfer.ids.key_secret(&self.actor).await? {
@@ -220,8 +223,11 @@ impl Export {
         }
         let is_newer = lines.iter().any(Line::is_newer)
             || self.transfer.links.has_newer_links(&self.actor).await?;
-        let version = if is_newer { VERSION } else { FIRST_VERSION };
-        lines.insert(0, Line::Snowlink { version, exported_at: Some(Timestamp::now()) });
+        self.version = if is_newer { VERSION } else { FIRST_VERSION };
+        lines.insert(
+            0,
+            Line::Snowlink { version: self.version, exported_at: Some(Timestamp::now()) },
+        );
         Ok(lines)
     }
 

@@ -13,6 +13,8 @@ use crate::links::stream::PastStream;
 
 pub struct LongLine {
     step: Step,
+    /// Of the export.
+    version: u32,
     record: LinkRecord,
     targets: PastStream,
     clicks: PastStream,
@@ -32,8 +34,9 @@ enum Step {
 
 impl LongLine {
     /// `record` is that of `link` without its past.
-    pub fn new(links: &Links, link: &ReadableLink, record: LinkRecord) -> Self {
+    pub fn new(links: &Links, link: &ReadableLink, record: LinkRecord, version: u32) -> Self {
         Self {
+            version,
             step: Step::Opening,
             record,
             targets: links.past(link),
@@ -72,11 +75,12 @@ impl LongLine {
     }
 
     async fn write_clicks(&mut self, text: &mut Vec<u8>) -> Result<()> {
-        let part = self.clicks.next_clicks().await?;
-        for (_, counts) in &part.items {
-            self.people += counts.clicks;
-            self.bots += counts.bots;
+        let mut part = self.clicks.next_clicks().await?;
+        for (_, clicks) in &part.items {
+            self.people += clicks.counts.clicks;
+            self.bots += clicks.counts.bots;
         }
+        record::fit_to_version(&mut part.items, self.version);
         self.items.append(text, part.items.into_iter().map(record::of_quarter))?;
         if part.is_last {
             text.extend(b"],");

@@ -1,11 +1,14 @@
 //! From a stored link or user to its record in an export. Nothing of it is lost but row numbers.
 
+use std::collections::BTreeMap;
+
 use super::archive::{
-    AliasRecord, ClickRecord, IdRecord, LinkRecord, MembershipRecord, PastTargetRecord,
-    TokenRecord, UserRecord,
+    AliasRecord, ClickRecord, CombinationsRecord, FIRST_VERSION, IdRecord, LinkRecord,
+    MembershipRecord, PastTargetRecord, TokenRecord, UserRecord,
 };
 use crate::model::account::{Identity, User};
-use crate::model::clicks::{Counts, Dimension, QUARTER_SECONDS};
+use crate::model::clicks::combination::{Combinations, NameList, QuarterClicks};
+use crate::model::clicks::{Dimension, QUARTER_SECONDS};
 use crate::model::credential::Credential;
 use crate::model::link::draft::Past;
 use crate::model::link::url_hash::UrlHash;
@@ -97,7 +100,15 @@ pub fn of_past_target(past: PastTarget) -> PastTargetRecord {
     PastTargetRecord { url: past.target.to_string(), replaced_at: past.replaced_at }
 }
 
-pub fn of_quarter((quarter, mut counts): (i64, Counts)) -> ClickRecord {
+/// The first combinations may come in after an export has named the first version, which has none.
+pub fn fit_to_version(quarters: &mut [(i64, QuarterClicks)], version: u32) {
+    if version == FIRST_VERSION {
+        quarters.iter_mut().for_each(|(_, clicks)| clicks.combinations = Combinations::default());
+    }
+}
+
+pub fn of_quarter((quarter, clicks): (i64, QuarterClicks)) -> ClickRecord {
+    let QuarterClicks { mut counts, combinations } = clicks;
     ClickRecord {
         at: time::from_millis(quarter * QUARTER_SECONDS * 1000),
         clicks: counts.clicks,
@@ -107,5 +118,20 @@ pub fn of_quarter((quarter, mut counts): (i64, Counts)) -> ClickRecord {
         browsers: counts.breakdowns.take(Dimension::Browser),
         systems: counts.breakdowns.take(Dimension::System),
         devices: counts.breakdowns.take(Dimension::Device),
+        combinations: of_combinations(&combinations),
     }
+}
+
+/// Each once and in order, so that the same clicks are written alike, merged or not.
+fn of_combinations(combinations: &Combinations) -> Option<CombinationsRecord> {
+    let mut sums = BTreeMap::<_, i64>::new();
+    combinations.iter().for_each(|(combination, n)| *sums.entry(combination).or_default() += n);
+    let mut names = NameList::default();
+    let row = |(combination, count)| {
+        let positions = names.insert(combination);
+        std::array::from_fn(|place| positions.get(place).map_or(count, |&name| name.into()))
+    };
+    let clicks: Vec<_> = sums.into_iter().map(row).collect();
+    let names = names.iter().map(Into::into).collect();
+    (!clicks.is_empty()).then_some(CombinationsRecord { names, clicks })
 }

@@ -71,12 +71,12 @@ impl Visits {
         }
     }
 
-    /// The link and the rest of `path`, if memory alone can tell.
+    /// The link, its key and the rest of `path`, if memory alone can tell.
     pub fn remembered<'p>(
         &self,
         domain: DomainId,
         path: &'p str,
-    ) -> Option<(Arc<CachedLink>, &'p str)> {
+    ) -> Option<(Arc<CachedLink>, Address, &'p str)> {
         self.finder.remembered(domain, path)
     }
 

@@ -58,7 +58,7 @@ impl Auditor {
 /// Links of every kind, and a month of clicks that ends on 20 March 2027.
 async fn furnish(deployment: &mut Deployment, admin: &Client) {
     for fields in [
-        json!({"url": "https://example.com/2027/spring-sale?utm_source=poster", "key": "spring", "title": "Spring sale", "tags": ["print", "campaign"]}),
+        json!({"url": "https://example.com/2027/spring-sale?utm_source=poster", "key": "spring", "aliases": ["poster", "newsletter"], "title": "Spring sale", "tags": ["print", "campaign"]}),
         json!({"url": "https://docs.example.com/handbook/onboarding", "key": "handbook", "password": "secret"}),
         json!({"url": "https://example.com/tickets", "key": "tickets", "max_clicks": 50, "title": "Launch party"}),
         json!({"url": "https://example.com/webinar", "key": "webinar", "expires_at": "2020-01-01T00:00:00Z"}),
@@ -107,9 +107,9 @@ async fn furnish(deployment: &mut Deployment, admin: &Client) {
             let (agent, country) =
                 ([BROWSER, phone, phone][n % 3], ["DE", "US", "US", "JP", "BR"][n % 5]);
             let referrer =
-                ["news.example", "mail.example", "news.example", "social.example"][n % 4];
+                ["l.instagram.com", "mail.google.com", "instagram.com", "news.example"][n % 4];
             (
-                "/spring".into(),
+                ["/spring", "/poster", "/spring", "/newsletter"][n % 7 % 4].into(),
                 format!(
                     "user-agent: {agent}\r\nreferer: https://{referrer}/\r\ncountry: {country}"
                 ),
@@ -142,6 +142,20 @@ async fn rules(pages: &mut Auditor, admin: &Client) {
     pages.audit("rule-form").await;
     pages.open("preview-of-rules", &url("/spring+")).await;
     pages.open("missing-for-user", &url("/sprnig")).await;
+}
+
+async fn stats(pages: &mut Auditor, admin: &Client) {
+    let url = |path: &str| format!("{}{path}", admin.url);
+    pages
+        .open("filtered-stats", &url("/-/links/1/stats?range=7d&source=Instagram&device=phone"))
+        .await;
+    pages.open("two-days", &url("/-/links/1/stats?from=2027-03-19&to=2027-03-20")).await;
+    pages.browser.press("Share").await;
+    pages.browser.press("Make an address").await;
+    pages.audit("shares").await;
+    let share = admin.post("/api/v1/shares", json!({"tag": "campaign"})).await.is(201);
+    pages.open("shared", &url(share.between("s.example.com", "\""))).await;
+    pages.open("misses", &url("/-/misses")).await;
 }
 
 async fn teams_and_takedowns(pages: &mut Auditor, deployment: &Deployment, admin: &Client) {
@@ -279,6 +293,7 @@ async fn every_page_is_accessible_and_fits_its_screen() {
         pages.open(name, &url(path)).await;
     }
     rules(&mut pages, &admin).await;
+    stats(&mut pages, &admin).await;
     teams_and_takedowns(&mut pages, &deployment, &admin.with_session(session.cookie()).await).await;
     pages.open("import", &url("/-/import")).await;
     let file = deployment.path("links.csv");

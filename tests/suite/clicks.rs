@@ -82,8 +82,7 @@ async fn ten_seconds_without_postgres_lose_no_click() {
 
     within(10, "all clicks", async || user.get("/api/v1/stats").await.json()["clicks"] == 100_000)
         .await;
-    within(60, "the merge", async || deployment.sql("SELECT count(*) FROM click_backlog") == "0")
-        .await;
+    within(60, "the merge", async || deployment.waiting_parcels() == 0).await;
     assert_eq!(report(&user, "stats").await["clicks"], 100_000);
     assert_eq!(deployment.sql("SELECT sum(clicks) FROM links"), "100000");
 }
@@ -123,7 +122,7 @@ async fn people_and_bots_are_counted_apart_and_reports_add_up(deployment: Deploy
     assert_eq!(BREAKDOWNS.map(|part| counted(&stats[part], "name").join(" ")), expected);
 
     let csv = user.get("/api/v1/links/k1/stats?format=csv").await.is(200);
-    csv.says("total,people,3\n").says("referrer,'-2.example,2\n").says("country,NP,2\n");
+    csv.says("total,people,3,").says("referrer,'-2.example,2,").says("country,NP,2,");
     for query in [
         "tz=Mars/Olympus",
         "from=yesterday",
@@ -252,21 +251,27 @@ async fn a_million_distinct_visitors_leave_memory_level_and_rows_bounded() {
     let stored =
         deployment.sql("SELECT count(*) <= 12 AND sum(length(counts)) < 100000 FROM click_counts");
     assert_eq!(stored, "t");
+    let combined =
+        "SELECT count(*) <= 6 AND sum(length(combinations)) < 50000 FROM click_combinations";
+    assert_eq!(deployment.sql(combined), "t");
 }
 
-/// Puts 5,000 clicks for each of `parcels` into the backlog, every one from a host of its own. They
-/// stay there until the result is dropped.
+/// Puts 5,000 clicks for each of `parcels` into the backlogs of owners and of links, every one from
+/// a host of its own. They stay there until the result is dropped.
 fn spam_the_backlog(deployment: &Deployment, parcels: u32) -> Process {
     let merge_lock = deployment.hold_lock(Lock::ClickMerge);
     let host = "rpad(format('%s-%s.', parcel, n), 100, 'x')";
     let quarter = "extract(epoch FROM now())::bigint / 900";
     deployment.sql(&format!(
-        "INSERT INTO click_backlog (shard, parcel)
-         SELECT 0, json_build_object(
+        "INSERT INTO click_parcels (backlog, shard, parcel)
+         SELECT backlog, 0, json_build_object(
              'visitors', json_agg(json_build_array({host}, 'NP', 'Firefox', 'Linux', 'desktop')),
-             'cells', json_agg(json_build_array(id, owner_id, {quarter}, n, 1)))
-         FROM links, generate_series(1, {parcels}) parcel, generate_series(0, 4999) n
-         GROUP BY parcel"
+             'cells', json_agg(CASE backlog
+                 WHEN 1 THEN json_build_object('owner', owner_id, 'quarter', {quarter}, 'visitor', n, 'count', 1)
+                 ELSE json_build_array(id, owner_id, {quarter}, n, 1, json_build_array(key, 'target')) END))
+         FROM links, generate_series(1, 2) backlog, generate_series(1, {parcels}) parcel,
+              generate_series(0, 4999) n
+         GROUP BY parcel, backlog"
     ));
     merge_lock
 }
@@ -292,10 +297,10 @@ async fn a_backlog_of_referrer_spam_is_read_and_merged_in_little_memory() {
         let exported: u64 =
             quarters.iter().map(|quarter| quarter["clicks"].as_u64().unwrap()).sum();
         assert_eq!(exported, u64::from(total));
-        assert_eq!(deployment.count("click_backlog"), u64::from(parcels));
+        assert_eq!(deployment.waiting_parcels(), 2 * u64::from(parcels));
 
         drop(merge_lock);
-        within(120, "the merge", async || deployment.count("click_backlog") == 0).await;
+        within(120, "the merge", async || deployment.waiting_parcels() == 0).await;
         assert_eq!(report(&user, "stats").await["clicks"], total);
         peaks.push(node.peak_kib());
     }

@@ -15,7 +15,7 @@ const LAYERS: &[&[&str]] = &[
     &["transfer"],
     &[
         "links", "visits", "accounts", "site", "ids", "clicks", "repeats", "teams", "activity",
-        "abuse", "upkeep",
+        "abuse", "shares", "misses", "upkeep",
     ],
     &["machinery"],
     &[

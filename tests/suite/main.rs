@@ -44,6 +44,7 @@ mod requests;
 mod sign_on;
 mod slips;
 mod stale;
+mod stats;
 mod teams;
 mod tokens;
 mod transfer;

@@ -11,7 +11,7 @@ use super::target::Target;
 use super::url_hash::UrlHash;
 use super::{ImportTrace, Link, LinkId, PastTarget, Totals};
 use crate::error::{Error, Result};
-use crate::model::clicks::Counts;
+use crate::model::clicks::combination::QuarterClicks;
 use crate::model::event::Author;
 use crate::model::id::GeneratedId;
 use crate::model::owner::{Maker, OwnerId};
@@ -45,7 +45,7 @@ pub struct Past {
     /// Newest first.
     pub targets: Vec<PastTarget>,
     /// By quarter hour since 1970.
-    pub clicks: Vec<(i64, Counts)>,
+    pub clicks: Vec<(i64, QuarterClicks)>,
 }
 
 /// A link to store. Only an imported one has a past.

@@ -173,6 +173,11 @@ impl Link {
         claim::live_keys(&self.claims, self.domain).filter(|key| **key != self.key)
     }
 
+    /// The shown key, and then its aliases.
+    pub fn live_keys(&self) -> impl Iterator<Item = &Key> {
+        std::iter::once(&self.key).chain(self.aliases())
+    }
+
     /// The shown key, unless another of its keys on this domain is `wanted`.
     pub fn key_or_alias(&self, wanted: Option<&str>) -> Result<&Key> {
         let Some(wanted) = wanted else { return Ok(&self.key) };

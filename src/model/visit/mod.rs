@@ -34,6 +34,8 @@ pub struct Redirect<'a> {
     pub status: RedirectStatus,
     pub cache: CachePolicy,
     pub choice: Choice,
+    /// What `to` was made from.
+    pub target: &'a Target,
 }
 
 /// Whether a browser may repeat a redirect without asking again.
@@ -114,7 +116,7 @@ pub fn decide<'a>(
         Some(end) => CachePolicy::ReusableFor(end.duration_since(now).as_secs()),
         None => CachePolicy::Reusable,
     };
-    Decision::Redirect(Redirect { to, status: redirect_status, cache, choice })
+    Decision::Redirect(Redirect { to, status: redirect_status, cache, choice, target: chosen })
 }
 
 /// `target` with what the link passes on of the visit. `None` if the path cannot be passed on.

@@ -1,5 +1,7 @@
 //! The decision, by examples and against a plain restatement of its rules.
 
+use std::sync::LazyLock;
+
 use proptest::prelude::*;
 use proptest::sample::{select, subsequence};
 use serde_json::{Value, json};
@@ -25,11 +27,13 @@ fn link(options: Options) -> CachedLink {
 }
 
 fn redirect(to: &str, cache: CachePolicy) -> Decision<'_> {
+    static OWN: LazyLock<Target> = LazyLock::new(|| Target::from_stored(URL.into()));
     Decision::Redirect(Redirect {
         to: to.into(),
         status: RedirectStatus::default(),
         cache,
         choice: Choice::Own,
+        target: &OWN,
     })
 }
 
@@ -180,7 +184,8 @@ proptest! {
             None => (Choice::Own, URL.into()),
         };
         let status = RedirectStatus::default();
-        let expected = Redirect { to: to.into(), status, cache: CachePolicy::Never, choice };
+        let target = &Target::from_stored(to.clone());
+        let expected = Redirect { to: to.into(), status, cache: CachePolicy::Never, choice, target };
         let decision = decide(&link, &Site::default(), &visitor, at(second));
         prop_assert_eq!(decision, Decision::Redirect(expected));
     }

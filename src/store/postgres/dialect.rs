@@ -2,6 +2,7 @@
 
 use std::pin::pin;
 
+use diesel::query_builder::{BoxedSqlQuery, SqlQuery};
 use diesel::sql_types::BigInt;
 use diesel::{QueryResult, QueryableByName};
 pub use diesel_async::RunQueryDsl;
@@ -35,13 +36,18 @@ pub const OTHER_TARGETS: &str = "
     UNION ALL SELECT value ->> 'url' FROM json_array_elements(links.options::json -> 'split')
     UNION ALL SELECT links.options::json ->> 'fallback_url'";
 
+/// The condition that the expression `bytes` holds the expression `text`.
+pub fn holds_text(bytes: &str, text: &str) -> String {
+    format!("position(convert_to({text}, 'UTF8') IN {bytes}) > 0")
+}
+
 /// Shows `see` each row as it comes.
 pub async fn each_row<Row: QueryableByName<Db> + Send + 'static>(
     conn: &mut Conn,
-    sql: String,
+    query: BoxedSqlQuery<'static, Db, SqlQuery>,
     mut see: impl FnMut(Row) -> StoreResult<()>,
 ) -> StoreResult<()> {
-    let mut rows = pin!(diesel::sql_query(sql).load_stream::<Row>(conn).await?);
+    let mut rows = pin!(query.load_stream::<Row>(conn).await?);
     while let Some(row) = rows.try_next().await? {
         see(row)?;
     }

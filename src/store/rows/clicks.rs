@@ -1,16 +1,42 @@
-//! The rows of `click_counts`.
+//! The rows of `click_counts`, `click_combinations` and `click_parcels`.
 
 use diesel::QueryableByName;
 
+use crate::model::clicks::parcel::Backlog;
 use crate::model::clicks::{Period, QUARTERS_A_DAY, Subject};
-use crate::store::schema::click_counts;
+use crate::store::schema::{click_combinations, click_counts};
 
 #[derive(QueryableByName)]
 #[diesel(table_name = click_counts)]
 pub struct CountsRow {
+    pub subject: i64,
     pub span: i64,
     pub start: i64,
     pub counts: String,
+}
+
+impl CountsRow {
+    pub fn period(&self) -> Period {
+        if self.span == 1 { Period::Quarter(self.start) } else { Period::Day(self.start) }
+    }
+}
+
+#[derive(QueryableByName)]
+#[diesel(table_name = click_combinations)]
+pub struct DayRow {
+    pub subject: i64,
+    pub start: i64,
+    pub combinations: Vec<u8>,
+}
+
+/// The first release's has a table of its own.
+pub fn backlog_number(backlog: Backlog) -> i64 {
+    match backlog {
+        Backlog::FirstRelease => 0,
+        Backlog::Owners => 1,
+        Backlog::BusiestLinks => 2,
+        Backlog::OtherLinks => 3,
+    }
 }
 
 pub fn subject_number(subject: Subject) -> i64 {

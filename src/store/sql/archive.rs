@@ -2,14 +2,17 @@
 
 use super::filter::owned_by;
 use super::prelude::*;
-use super::raw::Binds;
+use super::raw::{self, Binds};
 use super::stretch::{self, STRETCH_BYTES};
+use super::subjects::Subjects;
 use crate::access::Scope;
+use crate::model::clicks::combination::Combination;
+use crate::model::clicks::report::Waiting;
 use crate::model::link::LinkId;
 use crate::store::rows::Number;
 use crate::store::schema::links;
 
-const MOST_LINKS: i64 = 1000;
+const MOST_LINKS: usize = 1000;
 
 /// The next links by row number; with `with_past`, also their earlier targets and clicks.
 pub async fn links_after(
@@ -18,14 +21,7 @@ pub async fn links_after(
     scope: Scope,
     with_past: bool,
 ) -> StoreResult<Vec<ExportedLink>> {
-    let mut next = links::table.select(links::id).into_boxed();
-    if let Some(after) = after {
-        next = next.filter(links::id.gt(after.0));
-    }
-    if let Scope::Owner(owner) = scope {
-        next = next.filter(links::owner_id.eq(owner.0));
-    }
-    let ids: Vec<i64> = next.order(links::id).limit(MOST_LINKS).load(conn).await?;
+    let ids = ids_after(conn, after, scope, MOST_LINKS).await?;
     let mut ids: Vec<_> = ids.into_iter().map(LinkId).collect();
     let fit = stretch::fit(conn, &ids, with_past).await?;
     ids.truncate(fit.links);
@@ -46,14 +42,36 @@ pub async fn links_after(
     Ok(links.collect())
 }
 
-/// Whether a link in `scope` has what the first release lacks: a ban, a later option, or a maker
-/// other than its owner, as a team's link has.
+pub async fn ids_after(
+    conn: &mut Conn,
+    after: Option<LinkId>,
+    scope: Scope,
+    most: usize,
+) -> StoreResult<Vec<i64>> {
+    let mut next = links::table.select(links::id).into_boxed();
+    if let Some(after) = after {
+        next = next.filter(links::id.gt(after.0));
+    }
+    if let Scope::Owner(owner) = scope {
+        next = next.filter(links::owner_id.eq(owner.0));
+    }
+    Ok(next.order(links::id).limit(most.try_into().unwrap_or(i64::MAX)).load(conn).await?)
+}
+
+/// Whether a link in `scope` has what the first release lacks: a ban, a later option, a maker other
+/// than its owner, as a team's link has, or the combinations of its clicks.
 pub async fn has_newer_links(conn: &mut Conn, scope: Scope) -> StoreResult<bool> {
     let owned = owned_by(scope);
+    let rollup = raw::list(Subjects::Rollup(scope).numbers());
     let sql = format!(
         "SELECT id AS n FROM links WHERE options IS NOT NULL AND {owned}
+         UNION ALL SELECT subject FROM click_combinations WHERE subject = {rollup}
          UNION ALL SELECT id FROM links
          WHERE created_by IS NOT NULL AND (created_by > 0 OR owner_id + 0 > 0) AND {owned} LIMIT 1"
     );
-    Ok(!Binds::default().load::<Number>(conn, sql).await?.is_empty())
+    let mut has_any = !Binds::default().load::<Number>(conn, sql).await?.is_empty();
+    let note =
+        |clicks: Waiting<'_>| has_any |= Combination::of(clicks.visitor, clicks.route).is_some();
+    super::backlog::each_of_owners(conn, scope, note).await?;
+    Ok(has_any)
 }

@@ -1,72 +1,169 @@
-//! Changing rows of `click_counts`: read together, changed in memory, and written together.
-//!
-//! The caller holds `AdvisoryLock::ClickMerge` from the read to the commit.
+//! Changing `click_counts` and `click_combinations` together, a few days at a time.
 
 use std::collections::BTreeMap;
 
 use diesel::upsert::excluded;
 
+use super::combinations::{self, DayKey, DayRows};
 use super::prelude::*;
 use super::raw::{self, Binds};
-use crate::model::clicks::{Counts, Period, Subject};
+use crate::model::clicks::combination::QuarterClicks;
+use crate::model::clicks::counts::Counts;
+use crate::model::clicks::day::DayCombinations;
+use crate::model::clicks::{Period, Subject, day_start};
 use crate::model::owner::OwnerId;
-use crate::store::rows::clicks::{period_columns, subject_number};
+use crate::store::rows::clicks::{CountsRow, period_columns, subject_number};
 use crate::store::schema::click_counts;
 
-/// Quarter hours of links that one step takes out or moves. With the rows that sum them, that is a
-/// few megabytes.
-pub const QUARTERS_A_STEP: u16 = 300;
+/// Days of subjects that are held at once. Compiling a statement takes SQLite kilobytes for each row
+/// in it, and a busy day takes tens of kilobytes.
+const DAYS_AT_ONCE: usize = 100;
 
 /// Subject, span and start.
 type RowKey = (i64, (i64, i64));
 
-pub struct CountRows(BTreeMap<RowKey, Counts>);
+#[derive(Default)]
+pub struct CountChanges<'a>(BTreeMap<(Subject, i64), Vec<CountChange<'a>>>);
+
+struct CountChange<'a> {
+    quarter: i64,
+    clicks: &'a QuarterClicks,
+    is_removal: bool,
+}
+
+impl<'a> CountChanges<'a> {
+    pub fn add(&mut self, subject: Subject, quarter: i64, clicks: &'a QuarterClicks) {
+        self.push(subject, CountChange { quarter, clicks, is_removal: false });
+    }
+
+    pub fn subtract(&mut self, subject: Subject, quarter: i64, clicks: &'a QuarterClicks) {
+        self.push(subject, CountChange { quarter, clicks, is_removal: true });
+    }
+
+    /// Moves clicks between owners. With `None` at either end they enter or leave the server's counts.
+    pub fn credit(
+        &mut self,
+        from: Option<OwnerId>,
+        to: Option<OwnerId>,
+        quarter: i64,
+        clicks: &'a QuarterClicks,
+    ) {
+        for subject in rollups_of(from).filter(|old| !rollups_of(to).any(|new| new == *old)) {
+            self.subtract(subject, quarter, clicks);
+        }
+        for subject in rollups_of(to).filter(|new| !rollups_of(from).any(|old| old == *new)) {
+            self.add(subject, quarter, clicks);
+        }
+    }
+
+    fn push(&mut self, subject: Subject, change: CountChange<'a>) {
+        self.0.entry((subject, day_start(change.quarter))).or_default().push(change);
+    }
+
+    /// The caller holds `AdvisoryLock::ClickMerge`.
+    pub async fn write(self, conn: &mut Conn) -> StoreResult<()> {
+        let days: Vec<_> = self.0.into_iter().collect();
+        for days in days.chunks(DAYS_AT_ONCE) {
+            let mut counts = CountRows::default();
+            let mut combined = Vec::new();
+            for ((subject, start), changes) in days {
+                counts.want(*subject, changes);
+                combined.extend(has_combinations(changes).then(|| day_key(*subject, *start)));
+            }
+            counts.read(conn).await?;
+            let mut stored = combinations::read(conn, &combined).await?;
+
+            let mut changed = DayRows::default();
+            for &((subject, start), ref changes) in days {
+                changes.iter().for_each(|change| counts.apply(subject, change));
+                if has_combinations(changes) {
+                    let mut day = stored.take(day_key(subject, start))?;
+                    apply(&mut day, subject, changes, counts.at(subject, Period::Day(start)));
+                    changed.put(day_key(subject, start), &day)?;
+                }
+            }
+            counts.write(conn).await?;
+            changed.write(conn).await?;
+        }
+        Ok(())
+    }
+}
 
 /// The subjects that sum up the clicks of a link of `owner`.
-pub fn rollups_of(owner: OwnerId) -> impl Iterator<Item = Subject> {
-    owner_rollup(owner).into_iter().chain([Subject::Everyone])
+fn rollups_of(owner: Option<OwnerId>) -> impl Iterator<Item = Subject> {
+    let own = owner.filter(|owner| *owner != OwnerId::NOBODY).map(Subject::Owner);
+    own.into_iter().chain(owner.map(|_| Subject::Everyone))
 }
 
-pub fn owner_rollup(owner: OwnerId) -> Option<Subject> {
-    (owner != OwnerId::NOBODY).then_some(Subject::Owner(owner))
+fn day_key(subject: Subject, start: i64) -> DayKey {
+    (subject_number(subject), start)
 }
 
-impl CountRows {
-    /// The row of each subject's quarter hour, and that of its day.
-    pub async fn read(conn: &mut Conn, wanted: Vec<(Subject, i64)>) -> StoreResult<Self> {
-        #[derive(diesel::QueryableByName)]
-        #[diesel(table_name = click_counts)]
-        struct Stored {
-            subject: i64,
-            span: i64,
-            start: i64,
-            counts: String,
-        }
-        let mut rows = Self(BTreeMap::new());
-        for (subject, quarter) in wanted {
-            rows.at(subject, Period::Quarter(quarter));
-            rows.at(subject, Period::day_of(quarter));
-        }
-        let keys: Vec<_> = rows.0.keys().map(sql_row).collect();
-        for keys in keys.chunks(CHUNK) {
-            let sql = format!("SELECT subject, span, start, counts {}", from_rows(keys));
-            for row in Binds::default().load::<Stored>(conn, sql).await? {
-                let counts = serde_json::from_str(&row.counts)?;
-                rows.0.insert((row.subject, (row.span, row.start)), counts);
+fn has_combinations(changes: &[CountChange<'_>]) -> bool {
+    changes.iter().any(|change| !change.clicks.combinations.clicks.is_empty())
+}
+
+/// `counts` are the day's, with the changes made.
+fn apply(
+    day: &mut DayCombinations,
+    subject: Subject,
+    changes: &[CountChange<'_>],
+    counts: &Counts,
+) {
+    for change in changes {
+        // Keys and targets are kept for a link alone.
+        let all = change.clicks.combinations.iter().map(|(combination, count)| match subject {
+            Subject::Link(_) => (combination, count),
+            Subject::Owner(_) | Subject::Everyone => (combination.without_route(), count),
+        });
+        if change.is_removal {
+            day.subtract(change.quarter, all);
+        } else {
+            for (combination, count) in all {
+                day.add(subject, change.quarter, combination.within(&counts.breakdowns), count);
             }
         }
-        Ok(rows)
+    }
+    if changes.iter().any(|change| change.is_removal) {
+        day.compact();
+    }
+}
+
+/// Rows of `click_counts`: read together, changed in memory, and written together.
+#[derive(Default)]
+struct CountRows(BTreeMap<RowKey, Counts>);
+
+impl CountRows {
+    fn want(&mut self, subject: Subject, changes: &[CountChange<'_>]) {
+        for change in changes {
+            self.at(subject, Period::Quarter(change.quarter));
+            self.at(subject, Period::day_of(change.quarter));
+        }
     }
 
-    /// Adds to the subject's quarter hour and to its day.
-    pub fn add(&mut self, subject: Subject, quarter: i64, mut counts: Counts) {
-        self.at(subject, Period::day_of(quarter)).add_to_day(subject, quarter, &mut counts);
-        self.at(subject, Period::Quarter(quarter)).add(&counts);
+    async fn read(&mut self, conn: &mut Conn) -> StoreResult<()> {
+        let keys: Vec<_> = self.0.keys().map(sql_row).collect();
+        for keys in keys.chunks(CHUNK) {
+            let sql = format!("SELECT subject, span, start, counts {}", from_rows(keys));
+            for row in Binds::default().load::<CountsRow>(conn, sql).await? {
+                let counts = serde_json::from_str(&row.counts)?;
+                self.0.insert((row.subject, (row.span, row.start)), counts);
+            }
+        }
+        Ok(())
     }
 
-    pub fn subtract(&mut self, subject: Subject, quarter: i64, counts: &Counts) {
-        self.at(subject, Period::Quarter(quarter)).subtract(counts);
-        self.at(subject, Period::day_of(quarter)).subtract_from_day(quarter, counts);
+    /// To the subject's quarter hour and to its day.
+    fn apply(&mut self, subject: Subject, change: &CountChange<'_>) {
+        let CountChange { quarter, clicks: QuarterClicks { counts, .. }, is_removal } = *change;
+        if is_removal {
+            self.at(subject, Period::Quarter(quarter)).subtract(counts);
+            self.at(subject, Period::day_of(quarter)).subtract_from_day(quarter, counts);
+        } else {
+            let mut counts = counts.clone();
+            self.at(subject, Period::day_of(quarter)).add_to_day(subject, quarter, &mut counts);
+            self.at(subject, Period::Quarter(quarter)).add(&counts);
+        }
     }
 
     fn at(&mut self, subject: Subject, period: Period) -> &mut Counts {
@@ -74,7 +171,7 @@ impl CountRows {
     }
 
     /// A row that counts nothing is deleted, or "all time" would still start with it.
-    pub async fn write(self, conn: &mut Conn) -> StoreResult<()> {
+    async fn write(self, conn: &mut Conn) -> StoreResult<()> {
         let mut values = Vec::new();
         let mut emptied = Vec::new();
         for (key @ (subject, (span, start)), counts) in self.0 {
@@ -90,8 +187,7 @@ impl CountRows {
                 click_counts::counts.eq(serde_json::to_string(&counts)?),
             ));
         }
-        // Compiling a statement takes SQLite kilobytes for each row in it.
-        for values in values.chunks(CHUNK / 5) {
+        for values in values.chunks(2 * DAYS_AT_ONCE) {
             diesel::insert_into(click_counts::table)
                 .values(values)
                 .on_conflict((click_counts::subject, click_counts::span, click_counts::start))

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use super::claims::{self, WantedKeys};
 use super::prelude::*;
 use super::stretch::read_stretch;
-use super::{abuse, changes, events, insert, moves, owners, path_claims};
+use super::{abuse, changes, events, insert, moves, owners, path_claims, shares};
 use crate::access::{EditableId, Editor};
 use crate::error::{Code, Error};
 use crate::model::event::Event;
@@ -20,7 +20,9 @@ use crate::model::link::{Link, claim, trail};
 use crate::model::owner::Names;
 use crate::store::failure::Failure;
 use crate::store::rows::link::{LinkChanges, LinkRow};
-use crate::store::schema::{click_counts, link_history, link_keys, link_tags, links};
+use crate::store::schema::{
+    click_combinations, click_counts, link_history, link_keys, link_tags, links,
+};
 
 /// Earlier targets kept for one link.
 const HISTORY: i64 = 1000;
@@ -139,6 +141,7 @@ async fn apply(
     write(conn, old, &new).await?;
     if new.owner != old.owner {
         moves::begin_move(conn, old, new.owner).await?;
+        shares::end_for_links(conn, &[old.id.0]).await?;
         let unnamed = [old.owner, new.owner].into_iter().filter(|id| log.names.get(*id).is_none());
         log.names.extend(owners::owners_by_ids(conn, unnamed.collect()).await?);
     }
@@ -223,6 +226,9 @@ async fn remember_target(conn: &mut Conn, id: i64, url: &str) -> StoreResult<()>
 async fn erase_past(conn: &mut Conn, id: i64) -> StoreResult<()> {
     diesel::delete(link_history::table.filter(link_history::link_id.eq(id))).execute(conn).await?;
     diesel::delete(click_counts::table.filter(click_counts::subject.eq(id))).execute(conn).await?;
+    let combinations = click_combinations::table.filter(click_combinations::subject.eq(id));
+    diesel::delete(combinations).execute(conn).await?;
+    shares::end_for_links(conn, &[id]).await?;
     diesel::update(links::table.find(id))
         .set((links::clicks.eq(0), links::bots.eq(0), links::imported_clicks.eq(0)))
         .execute(conn)

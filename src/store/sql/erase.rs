@@ -2,18 +2,17 @@
 //!
 //! A link may have years of clicks, so this goes in steps. After each, every count adds up.
 
-use foldhash::HashSet;
-
-use super::counts::{CountRows, QUARTERS_A_STEP, rollups_of};
+use super::counts::CountChanges;
+use super::credits::Credits;
 use super::events;
-use super::moves::Credits;
-use super::parcels;
+use super::merge::merge_links;
 use super::prelude::*;
+use super::quarters::{self, LinkQuarter, Room};
 use crate::access::{EditableId, Editor};
-use crate::model::clicks::{Counts, Parcel, Subject};
+use crate::model::clicks::Subject;
 use crate::model::event::Event;
 use crate::model::link::LinkId;
-use crate::store::schema::{click_backlog, click_counts, links};
+use crate::store::schema::links;
 
 #[derive(Default)]
 pub struct RemovedClicks {
@@ -37,10 +36,10 @@ pub async fn erase_clicks(
     let Some(link) = super::links::link_by_id(conn, id).await? else { return Ok(false) };
     editor.require_still_editable(&link, proof)?;
     events::record_all(conn, event.into_iter().collect()).await?;
+    merge_links(conn, &[id.0]).await?;
     if take_out_of_link(conn, id, i64::MAX).await? {
         return Ok(true);
     }
-    drop_waiting(conn, &[id.0]).await?;
     diesel::update(links::table.find(id.0))
         .set((
             links::clicks.eq(0),
@@ -67,58 +66,20 @@ pub async fn take_out_of_link(conn: &mut Conn, id: LinkId, until: i64) -> StoreR
 /// The same for many links, whose totals are left to the caller.
 pub async fn take_out(conn: &mut Conn, ids: &[i64], until: i64) -> StoreResult<RemovedClicks> {
     dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
-    let quarters: Vec<(i64, i64, String)> = click_counts::table
-        .filter(click_counts::subject.eq_any(ids))
-        .filter(click_counts::span.eq(1))
-        .filter(click_counts::start.le(until))
-        .select((click_counts::subject, click_counts::start, click_counts::counts))
-        .order((click_counts::subject, click_counts::span, click_counts::start))
-        .limit(QUARTERS_A_STEP.into())
-        .load(conn)
-        .await?;
-    let mut clicked: Vec<_> = quarters.iter().map(|(id, ..)| *id).collect();
+    let mut room = Room::STEP;
+    let (taken, next) = quarters::first(conn, ids, i64::MIN..=until, &mut room).await?;
+    let mut clicked: Vec<_> = taken.iter().map(|taken| taken.link.0).collect();
     clicked.dedup();
     let credits = Credits::read(conn, &clicked).await?;
-    let subjects = |id: i64, quarter: i64| {
-        let rollups = credits.of(LinkId(id), quarter).into_iter().flat_map(rollups_of);
-        rollups.chain([Subject::Link(LinkId(id))])
-    };
-    let mut wanted = Vec::new();
-    for (id, quarter, _) in &quarters {
-        wanted.extend(subjects(*id, *quarter).map(|subject| (subject, *quarter)));
-    }
-    let mut rows = CountRows::read(conn, wanted).await?;
-    let mut removed = RemovedClicks {
-        has_more: quarters.len() == usize::from(QUARTERS_A_STEP),
-        ..RemovedClicks::default()
-    };
-    for (id, quarter, text) in &quarters {
-        let counts: Counts = serde_json::from_str(text)?;
-        for subject in subjects(*id, *quarter) {
-            rows.subtract(subject, *quarter, &counts);
-        }
-        removed.clicks += counts.clicks;
-        removed.bots += counts.bots;
-    }
-    rows.write(conn).await?;
-    Ok(removed)
-}
 
-/// Removes the clicks on `ids` from the backlog. The caller holds `AdvisoryLock::ClickMerge`.
-pub async fn drop_waiting(conn: &mut Conn, ids: &[i64]) -> StoreResult<()> {
-    let links: HashSet<_> = ids.iter().copied().map(LinkId).collect();
-    for group in parcels::groups(conn, Some(ids)).await? {
-        for stored in parcels::load(conn, group).await? {
-            let mut parcel: Parcel = serde_json::from_str(&stored.json)?;
-            let cells = parcel.cells.len();
-            parcel.cells.retain(|cell| !links.contains(&cell.link));
-            if parcel.cells.len() < cells {
-                diesel::update(click_backlog::table.find(stored.id))
-                    .set(click_backlog::parcel.eq(serde_json::to_string(&parcel)?))
-                    .execute(conn)
-                    .await?;
-            }
-        }
+    let mut removed = RemovedClicks { has_more: next.is_some(), ..RemovedClicks::default() };
+    let mut changes = CountChanges::default();
+    for &LinkQuarter { link, quarter, ref clicks } in &taken {
+        changes.subtract(Subject::Link(link), quarter, clicks);
+        changes.credit(credits.of(link, quarter), None, quarter, clicks);
+        removed.clicks += clicks.counts.clicks;
+        removed.bots += clicks.counts.bots;
     }
-    Ok(())
+    changes.write(conn).await?;
+    Ok(removed)
 }

@@ -8,8 +8,10 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::claims::{self, WantedKeys};
+use super::counts::CountChanges;
 use super::prelude::*;
 use super::{changes, events, path_claims};
+use crate::model::clicks::Subject;
 use crate::model::event::{Event, EventKind};
 use crate::model::link::address::Address;
 use crate::model::link::draft::NewLink;
@@ -144,7 +146,7 @@ pub async fn add_tags(
 /// The earlier targets and clicks that come with an import.
 async fn add_pasts(conn: &mut Conn, created: &[(i64, &NewLink)]) -> StoreResult<()> {
     let mut rows = Vec::new();
-    let mut clicks = super::backlog::Additions::default();
+    let mut clicks = CountChanges::default();
     for (id, new) in created {
         // Histories are handed around newest first, and stored oldest first.
         for past in new.past.targets.iter().rev() {
@@ -154,12 +156,16 @@ async fn add_pasts(conn: &mut Conn, created: &[(i64, &NewLink)]) -> StoreResult<
                 link_history::replaced_at.eq(past.replaced_at.as_millisecond()),
             ));
         }
-        for (quarter, counts) in &new.past.clicks {
-            clicks.at(LinkId(*id), new.draft.owner, *quarter).add(counts);
+        for (quarter, imported) in &new.past.clicks {
+            clicks.add(Subject::Link(LinkId(*id)), *quarter, imported);
+            clicks.credit(None, Some(new.draft.owner), *quarter, imported);
         }
     }
     for rows in rows.chunks(CHUNK) {
         diesel::insert_into(link_history::table).values(rows).execute(conn).await?;
     }
-    clicks.store(conn).await
+    if created.iter().any(|(_, new)| !new.past.clicks.is_empty()) {
+        dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
+    }
+    clicks.write(conn).await
 }

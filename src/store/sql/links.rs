@@ -127,10 +127,10 @@ pub async fn complete(conn: &mut Conn, rows: Vec<LinkRow>) -> StoreResult<Vec<Li
         link.claims.sort();
         link.tags.sort();
     }
-    super::backlog::each_waiting(conn, Some(&ids), |cell, visitor| {
+    super::backlog::each_of_links(conn, Some(&ids), |cell, clicks| {
         let link = place.get(&cell.link.0).map(|&place| &mut links[place]);
         match link.filter(|link| !link.is_purged()) {
-            Some(link) if visitor.is_some() => link.totals.clicks += cell.count,
+            Some(link) if clicks.visitor.is_some() => link.totals.clicks += cell.count,
             Some(link) => link.totals.bots += cell.count,
             None => {}
         }

@@ -1,53 +1,132 @@
-//! Reading the parcels of the click backlog in bounded memory.
+//! The rows of the backlogs: appending, reading and removing parcels, in bounded memory.
 //!
-//! A parcel may take a hundred bytes or, under referrer spam, a megabyte. So parcels are weighed
-//! first, and loaded in groups of a bounded size.
+//! A parcel may take a hundred bytes or, under referrer spam, a megabyte. So a reader sees one at a
+//! time, and a writer weighs them first and loads them in groups of a bounded size.
 
 use std::collections::BTreeSet;
+use std::sync::Arc;
 
-use diesel::sql_types::Text;
+use diesel::sql_types::{BigInt, Text};
+use jiff::Timestamp;
 
 use super::prelude::*;
-use crate::model::clicks::shard_of;
+use super::raw::{self, Binds};
+use crate::model::clicks::parcel::{Backlog, shard_of};
 use crate::model::link::LinkId;
-use crate::store::schema::click_backlog;
+use crate::store::rows::clicks::backlog_number;
+use crate::store::rows::{Line, Number, Pair};
+use crate::store::schema::{click_parcels, click_writers};
 
 /// The most that is loaded at once, unless one parcel alone is larger.
-const GROUP_BYTES: i32 = 1 << 20;
-const GROUP_PARCELS: u8 = 32;
+const GROUP_BYTES: i64 = 1 << 20;
+const GROUP_PARCELS: usize = 32;
+/// How long a silent process's last batch number is kept.
+const WRITER_MILLIS: i64 = 90 * 86_400_000;
 
-/// The ids of parcels that may be loaded at once.
-pub type Group = Vec<i64>;
-
-#[derive(diesel::Queryable)]
+#[derive(diesel::QueryableByName)]
 pub struct StoredParcel {
+    #[diesel(sql_type = BigInt)]
     pub id: i64,
+    #[diesel(sql_type = BigInt)]
     pub shard: i64,
-    pub json: String,
+    #[diesel(sql_type = Text)]
+    pub parcel: String,
 }
 
-#[derive(diesel::Queryable)]
-struct Weight {
-    id: i64,
-    bytes: i32,
-}
-
-diesel::define_sql_function! {
-    /// Both stores know a text's length without reading the text.
-    fn octet_length(text: Text) -> Integer;
-}
-
-/// All parcels, or those that may hold clicks on `links`, in the order of their shards.
-pub async fn groups(conn: &mut Conn, links: Option<&[i64]>) -> StoreResult<Vec<Group>> {
-    let mut weights = click_backlog::table
-        .select((click_backlog::id, octet_length(click_backlog::parcel)))
-        .order((click_backlog::shard, click_backlog::id))
-        .into_boxed();
-    if let Some(links) = links {
-        let shards: BTreeSet<_> = links.iter().map(|&id| shard_of(LinkId(id))).collect();
-        weights = weights.filter(click_backlog::shard.eq_any(shards));
+/// Stores a batch, unless an earlier try with an unknown outcome did.
+pub async fn append_clicks(conn: &mut Conn, batch: Arc<ClickBatch>) -> StoreResult<()> {
+    let now = Timestamp::now().as_millisecond();
+    let writer = click_writers::table.find(&batch.writer);
+    let registered = diesel::insert_into(click_writers::table)
+        .values((
+            click_writers::writer.eq(&batch.writer),
+            click_writers::last_batch.eq(0),
+            click_writers::written_at.eq(now),
+        ))
+        .on_conflict_do_nothing();
+    if registered.execute(conn).await? == 1 {
+        let gone = click_writers::table.filter(click_writers::written_at.lt(now - WRITER_MILLIS));
+        diesel::delete(gone).execute(conn).await?;
     }
-    let weights: Vec<Weight> = weights.load(conn).await?;
+    let is_new = diesel::update(writer.filter(click_writers::last_batch.lt(batch.number)))
+        .set((click_writers::last_batch.eq(batch.number), click_writers::written_at.eq(now)));
+    if is_new.execute(conn).await? == 0 {
+        return Ok(());
+    }
+    for parcels in batch.parcels.chunks(CHUNK) {
+        let mut rows = Vec::new();
+        for PackedParcel { backlog, shard, json } in parcels {
+            rows.push((
+                click_parcels::backlog.eq(backlog_number(*backlog)),
+                click_parcels::shard.eq(shard),
+                click_parcels::parcel.eq(json),
+            ));
+        }
+        diesel::insert_into(click_parcels::table).values(rows).execute(conn).await?;
+    }
+    Ok(())
+}
+
+fn table(backlog: Backlog) -> &'static str {
+    if backlog == Backlog::FirstRelease { "click_backlog" } else { "click_parcels" }
+}
+
+/// The end of a query for the parcels of `backlog`. More conditions may follow.
+fn from(backlog: Backlog) -> String {
+    match backlog {
+        Backlog::FirstRelease => "FROM click_backlog WHERE TRUE".into(),
+        _ => format!("FROM click_parcels WHERE backlog = {}", backlog_number(backlog)),
+    }
+}
+
+/// The condition for the parcels that may hold clicks on `links`.
+fn holding(links: &[i64]) -> String {
+    let shards: BTreeSet<_> = links.iter().map(|&id| shard_of(LinkId(id))).collect();
+    if shards.is_empty() { "FALSE".into() } else { format!("shard IN ({})", raw::list(shards)) }
+}
+
+pub async fn has_backlog(conn: &mut Conn, backlog: Backlog) -> StoreResult<bool> {
+    let sql = format!("SELECT id AS n {} LIMIT 1", from(backlog));
+    Ok(!Binds::default().load::<Number>(conn, sql).await?.is_empty())
+}
+
+/// Shows `see` all parcels of `backlogs`, or those that may hold clicks on `links`.
+pub async fn each(
+    conn: &mut Conn,
+    backlogs: &[Backlog],
+    links: Option<&[i64]>,
+    mut see: impl FnMut(&str) -> StoreResult<()> + Send,
+) -> StoreResult<()> {
+    let condition = links.map_or("TRUE".into(), holding);
+    let select = |&backlog| format!("SELECT parcel AS text {} AND {condition}", from(backlog));
+    let sql = backlogs.iter().map(select).collect::<Vec<_>>().join(" UNION ALL ");
+    Binds::default().each_row(conn, sql, |row: Line| see(&row.text)).await
+}
+
+/// Shows `see` up to `most` parcels of a backlog, and says whether those were all.
+pub async fn first_few(
+    conn: &mut Conn,
+    backlog: Backlog,
+    most: usize,
+    mut see: impl FnMut(&str) -> StoreResult<()> + Send,
+) -> StoreResult<bool> {
+    let sql = format!("SELECT parcel AS text {} LIMIT {most}", from(backlog));
+    let mut seen = 0;
+    let count_and_see = |row: Line| {
+        seen += 1;
+        see(&row.text)
+    };
+    Binds::default().each_row(conn, sql, count_and_see).await?;
+    Ok(seen < most)
+}
+
+/// The ids of the parcels that may hold clicks on `links`, in groups that may be loaded at once.
+pub async fn groups(
+    conn: &mut Conn,
+    backlog: Backlog,
+    links: &[i64],
+) -> StoreResult<Vec<Vec<i64>>> {
+    let weights = weigh(conn, backlog, &holding(links)).await?;
     let mut rest = weights.as_slice();
     let mut groups = Vec::new();
     while let Some(group) = first_group(rest) {
@@ -58,22 +137,28 @@ pub async fn groups(conn: &mut Conn, links: Option<&[i64]>) -> StoreResult<Vec<G
 }
 
 /// The oldest parcels of `shard`, and then of the shards after it.
-pub async fn group_from(conn: &mut Conn, shard: i64) -> StoreResult<Option<Group>> {
-    let weights = click_backlog::table
-        .select((click_backlog::id, octet_length(click_backlog::parcel)))
-        .filter(click_backlog::shard.ge(shard))
-        .order((click_backlog::shard, click_backlog::id))
-        .limit(GROUP_PARCELS.into());
-    Ok(first_group(&weights.load(conn).await?))
+pub async fn group_from(
+    conn: &mut Conn,
+    backlog: Backlog,
+    shard: i64,
+) -> StoreResult<Option<Vec<i64>>> {
+    let next = format!("shard >= {shard} ORDER BY shard, id LIMIT {GROUP_PARCELS}");
+    Ok(first_group(&weigh(conn, backlog, &next).await?))
 }
 
-fn first_group(weights: &[Weight]) -> Option<Group> {
+/// Both stores know a text's length without reading the text.
+async fn weigh(conn: &mut Conn, backlog: Backlog, condition: &str) -> StoreResult<Vec<Pair>> {
+    let columns = "id, CAST(octet_length(parcel) AS BIGINT) AS n";
+    Binds::default().load(conn, format!("SELECT {columns} {} AND {condition}", from(backlog))).await
+}
+
+fn first_group(weights: &[Pair]) -> Option<Vec<i64>> {
     let (first, others) = weights.split_first()?;
     let mut group = vec![first.id];
-    let mut bytes = first.bytes;
+    let mut bytes = first.n;
     for weight in others {
-        bytes += weight.bytes;
-        if bytes > GROUP_BYTES || group.len() == usize::from(GROUP_PARCELS) {
+        bytes += weight.n;
+        if bytes > GROUP_BYTES || group.len() == GROUP_PARCELS {
             break;
         }
         group.push(weight.id);
@@ -81,7 +166,29 @@ fn first_group(weights: &[Weight]) -> Option<Group> {
     Some(group)
 }
 
-pub async fn load(conn: &mut Conn, group: Group) -> StoreResult<Vec<StoredParcel>> {
-    let parcels = click_backlog::table.filter(click_backlog::id.eq_any(group));
-    Ok(parcels.order((click_backlog::shard, click_backlog::id)).load(conn).await?)
+pub async fn load(
+    conn: &mut Conn,
+    backlog: Backlog,
+    ids: &[i64],
+) -> StoreResult<Vec<StoredParcel>> {
+    let sql = format!(
+        "SELECT id, shard, parcel FROM {} WHERE id IN ({}) ORDER BY shard, id",
+        table(backlog),
+        raw::list(ids)
+    );
+    Binds::default().load(conn, sql).await
+}
+
+pub async fn replace(conn: &mut Conn, backlog: Backlog, id: i64, json: String) -> StoreResult<()> {
+    let sql = format!("UPDATE {} SET parcel = {}1 WHERE id = {id}", table(backlog), dialect::BIND);
+    diesel::sql_query(sql).bind::<Text, _>(json).execute(conn).await?;
+    Ok(())
+}
+
+pub async fn remove(conn: &mut Conn, backlog: Backlog, ids: &[i64]) -> StoreResult<()> {
+    if !ids.is_empty() {
+        let sql = format!("DELETE FROM {} WHERE id IN ({})", table(backlog), raw::list(ids));
+        diesel::sql_query(sql).execute(conn).await?;
+    }
+    Ok(())
 }

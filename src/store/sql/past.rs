@@ -4,16 +4,19 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::prelude::*;
-use crate::model::clicks::Counts;
+use super::quarters::{self, LinkQuarter, Room};
+use crate::model::clicks::Subject;
+use crate::model::clicks::combination::{Combination, QuarterClicks};
+use crate::model::clicks::counts::Counts;
+use crate::model::clicks::day::DayCombinations;
 use crate::model::link::draft::Past;
 use crate::model::link::target::Target;
 use crate::model::link::{LinkId, PastTarget};
 use crate::model::time::from_millis;
-use crate::store::schema::{click_counts, link_history};
+use crate::store::schema::link_history;
 
-/// Each is about a megabyte at most, with the longest targets or the busiest quarter hours.
+/// About a megabyte at most, with the longest targets.
 const TARGETS_A_PART: u8 = 32;
-const QUARTERS_A_PART: u8 = 200;
 /// Past so many names in one breakdown of a quarter hour's unmerged clicks, the rarer half folds.
 /// What is left is still as much as a merge would keep.
 const UNMERGED_NAMES: usize = 600;
@@ -31,8 +34,9 @@ pub async fn pasts(conn: &mut Conn, ids: &[i64]) -> StoreResult<BTreeMap<i64, Pa
     for row in history.order(link_history::id.desc()).load::<HistoryRow>(conn).await? {
         pasts.entry(row.1).or_default().targets.push(past_target(row));
     }
-    for ((id, quarter), counts) in clicks_within(conn, ids, 0..i64::MAX).await? {
-        pasts.entry(id).or_default().clicks.push((quarter, counts));
+    let merged = quarters::all(conn, ids).await?;
+    for ((link, quarter), clicks) in with_waiting(conn, merged, ids, 0..i64::MAX).await? {
+        pasts.entry(link.0).or_default().clicks.push((quarter, clicks));
     }
     Ok(pasts)
 }
@@ -64,52 +68,40 @@ pub async fn click_history(
     from: Option<i64>,
 ) -> StoreResult<ClicksPart> {
     let from = from.unwrap_or(0);
-    let next: Option<i64> = click_counts::table
-        .filter(click_counts::subject.eq(id.0))
-        .filter(click_counts::span.eq(1))
-        .filter(click_counts::start.ge(from))
-        .select(click_counts::start)
-        .order(click_counts::start)
-        .offset(QUARTERS_A_PART.into())
-        .limit(1)
-        .get_result(conn)
-        .await
-        .optional()?;
-    let clicks = clicks_within(conn, &[id.0], from..next.unwrap_or(i64::MAX)).await?;
-    let entries = clicks.into_iter().map(|((_, quarter), counts)| (quarter, counts)).collect();
+    let mut room = Room::STEP;
+    let (merged, next) = quarters::first(conn, &[id.0], from..=i64::MAX, &mut room).await?;
+    let clicks = with_waiting(conn, merged, &[id.0], from..next.unwrap_or(i64::MAX)).await?;
+    let entries = clicks.into_iter().map(|((_, quarter), clicks)| (quarter, clicks)).collect();
     Ok(PastPart { entries, next })
 }
 
-/// By link and quarter hour, the backlog included.
-async fn clicks_within(
+/// `merged` and the backlog of `ids` within `quarters`, by link and quarter hour.
+async fn with_waiting(
     conn: &mut Conn,
+    merged: Vec<LinkQuarter>,
     ids: &[i64],
     quarters: Range<i64>,
-) -> StoreResult<BTreeMap<(i64, i64), Counts>> {
-    let rows: Vec<(i64, i64, String)> = click_counts::table
-        .filter(click_counts::subject.eq_any(ids))
-        .filter(click_counts::span.eq(1))
-        .filter(click_counts::start.ge(quarters.start))
-        .filter(click_counts::start.lt(quarters.end))
-        .select((click_counts::subject, click_counts::start, click_counts::counts))
-        .load(conn)
-        .await?;
-    let mut clicks = BTreeMap::<(i64, i64), Counts>::new();
-    for (id, quarter, counts) in rows {
-        clicks.insert((id, quarter), serde_json::from_str(&counts)?);
-    }
-    let wanted: foldhash::HashSet<_> = ids.iter().collect();
-    let mut unmerged = BTreeMap::<(i64, i64), Counts>::new();
-    super::backlog::each_waiting(conn, Some(ids), |cell, visitor| {
-        if wanted.contains(&cell.link.0) && quarters.contains(&cell.quarter) {
-            let counts = unmerged.entry((cell.link.0, cell.quarter)).or_default();
-            counts.record(visitor, cell.count);
+) -> StoreResult<BTreeMap<(LinkId, i64), QuarterClicks>> {
+    let mut unmerged = BTreeMap::<(LinkId, i64), (Counts, DayCombinations)>::new();
+    super::backlog::each_of_links(conn, Some(ids), |cell, waiting| {
+        if quarters.contains(&cell.quarter) {
+            let (counts, day) = unmerged.entry((cell.link, cell.quarter)).or_default();
+            counts.record(waiting.visitor, cell.count);
             counts.fold_rarest(UNMERGED_NAMES);
+            if let Some(combination) = Combination::of(waiting.visitor, waiting.route) {
+                day.add(Subject::Link(cell.link), cell.quarter, combination, cell.count);
+            }
         }
     })
     .await?;
-    for (link_and_quarter, counts) in unmerged {
-        clicks.entry(link_and_quarter).or_default().add(&counts);
+    let mut all: BTreeMap<_, _> =
+        merged.into_iter().map(|row| ((row.link, row.quarter), row.clicks)).collect();
+    for ((link, quarter), (counts, day)) in unmerged {
+        let clicks = all.entry((link, quarter)).or_default();
+        clicks.counts.add(&counts);
+        for (combination, count) in day.of_quarter(quarter).iter() {
+            clicks.combinations.push(combination.within(&counts.breakdowns), count);
+        }
     }
-    Ok(clicks)
+    Ok(all)
 }

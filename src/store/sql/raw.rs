@@ -4,6 +4,7 @@
 use std::fmt::Display;
 
 use diesel::QueryableByName;
+use diesel::query_builder::{BoxedSqlQuery, SqlQuery};
 use diesel::sql_types::Text;
 
 use super::prelude::*;
@@ -28,9 +29,25 @@ impl Binds {
     where
         Row: QueryableByName<dialect::Db> + Send + 'static,
     {
-        let query = diesel::sql_query(sql).into_boxed::<dialect::Db>();
-        let query = self.0.into_iter().fold(query, |query, text| query.bind::<Text, _>(text));
-        Ok(query.load(conn).await?)
+        Ok(self.query(sql).load(conn).await?)
+    }
+
+    /// Shows `see` each row as it comes.
+    pub async fn each_row<Row>(
+        self,
+        conn: &mut Conn,
+        sql: String,
+        see: impl FnMut(Row) -> StoreResult<()>,
+    ) -> StoreResult<()>
+    where
+        Row: QueryableByName<dialect::Db> + Send + 'static,
+    {
+        dialect::each_row(conn, self.query(sql), see).await
+    }
+
+    fn query(self, sql: String) -> BoxedSqlQuery<'static, dialect::Db, SqlQuery> {
+        let query = diesel::sql_query(sql).into_boxed();
+        self.0.into_iter().fold(query, |query, text| query.bind::<Text, _>(text))
     }
 }
 

@@ -29,7 +29,10 @@ const PAST_BYTES: &str = "
     (SELECT coalesce(sum(100 + octet_length(h.url)), 0) FROM link_history h WHERE link_id = links.id)
     + (SELECT coalesce(sum(2000 + 4 * bytes), 0) FROM (
            SELECT octet_length(counts) AS bytes FROM click_counts
-           WHERE subject = links.id AND span = 1 LIMIT 1100) quarters)";
+           WHERE subject = links.id AND span = 1 LIMIT 1100) quarters)
+    + (SELECT coalesce(sum(30 * bytes), 0) FROM (
+           SELECT octet_length(combinations) AS bytes FROM click_combinations
+           WHERE subject = links.id LIMIT 1100) days)";
 
 /// How many links make a stretch, and the bytes that they take.
 #[derive(Default)]

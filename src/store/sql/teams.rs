@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::filter::owned_by;
 use super::prelude::*;
 use super::raw::Binds;
-use super::{changes, credentials, events, owners};
+use super::{changes, credentials, events, owners, shares};
 use crate::access::Scope;
 use crate::error::{Code, Error, quoted};
 use crate::model::account::UserId;
@@ -118,6 +118,7 @@ pub async fn remove_team(conn: &mut Conn, team: Owner, author: Author) -> StoreR
         .execute(conn)
         .await?;
     credentials::revoke_for_team(conn, id, None, &author).await?;
+    shares::end_for_team(conn, id, None).await?;
     if diesel::delete(teams::table.find(id.0)).execute(conn).await? > 0 {
         events::record(conn, Event::new(EventKind::TeamRemoved, &author, name).for_owner(id))
             .await?;
@@ -125,7 +126,8 @@ pub async fn remove_team(conn: &mut Conn, team: Owner, author: Author) -> StoreR
     changes::record(conn, &[Change::Access]).await
 }
 
-/// Returns the role that the user had. Removing them revokes their tokens for the team.
+/// Returns the role that the user had. Removing them revokes their tokens for the team, and
+/// their shares end once they are no editor.
 pub async fn change_member(
     conn: &mut Conn,
     change: MemberChange,
@@ -148,6 +150,9 @@ pub async fn change_member(
         credentials::revoke_for_team(conn, team.id, Some(user), &author).await?;
         EventKind::MemberRemoved
     };
+    if role < Some(TeamRole::Editor) {
+        shares::end_for_team(conn, team.id, Some(user)).await?;
+    }
     let name = owners::user_name(conn, user).await?;
     let event = Event::new(kind, &author, name).for_owner(team.id).setting("Team", &team.name);
     events::record(conn, event.changing("Role", or_empty(old), or_empty(role))).await?;

@@ -4,7 +4,7 @@
 //! are taken out, which may need more steps. Only then are they marked as undone.
 
 use super::prelude::*;
-use super::{changes, erase, events, raw};
+use super::{changes, erase, events, merge, raw, shares};
 use crate::model::event::{Author, Event, EventKind};
 use crate::model::import::{ImportId, ImportRecord};
 use crate::model::link::address::Address;
@@ -54,7 +54,7 @@ pub async fn undo_step(conn: &mut Conn, id: ImportId) -> StoreResult<ImportRecor
         let keys = keys_of_first(conn, &mut ids).await?;
         purge(conn, &ids).await?;
         changes::record(conn, &keys).await?;
-        erase::drop_waiting(conn, &ids).await?;
+        merge::merge_links(conn, &ids).await?;
         done_through = after;
         if !erase::take_out(conn, &ids, i64::MAX).await?.has_more {
             let undone = diesel::update(links::table.filter(links::id.eq_any(&ids)));
@@ -107,5 +107,5 @@ async fn purge(conn: &mut Conn, ids: &[i64]) -> StoreResult<()> {
     // An undone link may lose its row, and on SQLite a later link may then get its number.
     let trails = schema::events::table.filter(schema::events::link_id.eq_any(ids));
     diesel::delete(trails).execute(conn).await?;
-    Ok(())
+    shares::end_for_links(conn, ids).await
 }

@@ -3,7 +3,7 @@
 use std::future::{Ready, ready};
 
 use diesel::connection::DefaultLoadingMode;
-use diesel::query_builder::{AstPass, QueryFragment, QueryId};
+use diesel::query_builder::{AstPass, BoxedSqlQuery, QueryFragment, QueryId, SqlQuery};
 use diesel::query_dsl::methods::{ExecuteDsl, LoadQuery};
 use diesel::{QueryResult, QueryableByName};
 
@@ -61,14 +61,18 @@ pub const OTHER_TARGETS: &str = "
     UNION ALL SELECT value ->> 'url' FROM json_each(links.options, '$.split')
     UNION ALL SELECT links.options ->> 'fallback_url'";
 
+/// The condition that the expression `bytes` holds the expression `text`.
+pub fn holds_text(bytes: &str, text: &str) -> String {
+    format!("instr({bytes}, CAST({text} AS BLOB)) > 0")
+}
+
 /// Shows `see` each row as it comes.
 pub async fn each_row<Row: QueryableByName<Db> + 'static>(
     conn: &mut Conn,
-    sql: String,
+    query: BoxedSqlQuery<'static, Db, SqlQuery>,
     mut see: impl FnMut(Row) -> StoreResult<()>,
 ) -> StoreResult<()> {
-    let rows =
-        diesel::RunQueryDsl::load_iter::<Row, DefaultLoadingMode>(diesel::sql_query(sql), conn);
+    let rows = diesel::RunQueryDsl::load_iter::<Row, DefaultLoadingMode>(query, conn);
     rows?.try_for_each(|row| see(row?))
 }
 

@@ -2,12 +2,15 @@
 //!
 //! What is stored keeps the rules of `model::clicks`, and no sum of it can overflow.
 
+use compact_str::CompactString;
 use jiff::{SignedDuration, Timestamp};
 
 use crate::error::{Error, Result, quoted};
-use crate::model::clicks::{ByDimension, Counts, Dimension, QUARTER_SECONDS, UNKNOWN};
-use crate::model::link::Totals;
-use crate::transfer::archive::{ClickRecord, LinkRecord};
+use crate::model::clicks::combination::{Combination, Combinations, NAMES, QuarterClicks};
+use crate::model::clicks::counts::Counts;
+use crate::model::clicks::{ByDimension, Dimension, QUARTER_SECONDS, UNKNOWN};
+use crate::model::link::{Totals, key};
+use crate::transfer::archive::{ClickRecord, CombinationsRecord, LinkRecord};
 
 /// For one link. Ninety million links with this many still add up within 63 bits.
 const MAX_CLICKS: i64 = 100_000_000_000;
@@ -17,10 +20,10 @@ const EARLIEST: i64 = 946_684_800;
 const MAX_NAME_BYTES: usize = 255;
 
 /// A link's totals, and its clicks by quarter hour.
-pub fn of(record: LinkRecord) -> Result<(Totals, Vec<(i64, Counts)>)> {
+pub fn of(record: LinkRecord) -> Result<(Totals, Vec<(i64, QuarterClicks)>)> {
     let quarters = record.click_history.into_iter().map(quarter).collect::<Result<Vec<_>>>()?;
     let sum = |part: fn(&Counts) -> i64| {
-        quarters.iter().fold(0i64, |sum, (_, counts)| sum.saturating_add(part(counts)))
+        quarters.iter().fold(0i64, |sum, (_, clicks)| sum.saturating_add(part(&clicks.counts)))
     };
     let dated_clicks = sum(|counts| counts.clicks);
     let dated_bots = sum(|counts| counts.bots);
@@ -48,8 +51,18 @@ pub fn checked_total(total: i64, field: &'static str) -> Result<i64> {
     Ok(total)
 }
 
-fn quarter(record: ClickRecord) -> Result<(i64, Counts)> {
-    let ClickRecord { at, clicks, bots, referrers, countries, browsers, systems, devices } = record;
+fn quarter(record: ClickRecord) -> Result<(i64, QuarterClicks)> {
+    let ClickRecord {
+        at,
+        clicks,
+        bots,
+        referrers,
+        countries,
+        browsers,
+        systems,
+        devices,
+        combinations,
+    } = record;
     let refuse =
         |fault: &str| Err(Error::invalid("click_history", format!("The clicks at {at} {fault}.")));
     if at.as_second() < EARLIEST
@@ -80,7 +93,37 @@ fn quarter(record: ClickRecord) -> Result<(i64, Counts)> {
     if !counts.adds_up() {
         return refuse("are negative, or have a breakdown that does not add up to them");
     }
-    Ok((at.as_second() / QUARTER_SECONDS, counts))
+    let combinations = match combinations.map(|record| checked(record, clicks)).transpose() {
+        Ok(combinations) => combinations.unwrap_or_default(),
+        Err(fault) => return refuse(&fault),
+    };
+    Ok((at.as_second() / QUARTER_SECONDS, QuarterClicks { counts, combinations }))
+}
+
+/// The combinations of a quarter hour that has `clicks`, or what is wrong with them.
+fn checked(record: CombinationsRecord, clicks: i64) -> Result<Combinations, String> {
+    let is_unfit =
+        |name: &&CompactString| name.len() > key::MAX_BYTES || name.contains(char::is_control);
+    if let Some(name) = record.names.iter().find(is_unfit) {
+        return Err(format!("have {}, which cannot be a name", quoted(name)));
+    }
+    let mut combinations = Combinations::default();
+    let mut left = clicks;
+    for [positions @ .., count] in record.clicks {
+        if !(1..=left).contains(&count) {
+            return Err("have combinations without clicks, or with more than they have".into());
+        }
+        left -= count;
+        let mut names = [""; NAMES];
+        for (name, position) in names.iter_mut().zip(positions) {
+            let listed = usize::try_from(position).ok().and_then(|place| record.names.get(place));
+            *name = listed.ok_or_else(|| {
+                format!("have a combination with name {position}, which is not listed")
+            })?;
+        }
+        combinations.push(Combination(names), count);
+    }
+    Ok(combinations)
 }
 
 #[cfg(test)]
@@ -107,6 +150,15 @@ mod tests {
             (r#""clicks":-1"#, "negative"),
             (r#""clicks":1,"referrers":{"a\u0000":1}"#, "cannot be a name"),
             (r#""clicks":9007199254740991"#, "from 0 to"),
+            (
+                r#""clicks":1,"combinations":{"names":[""],"clicks":[[0,0,0,0,0,0,0,2]]}"#,
+                "with more",
+            ),
+            (
+                r#""clicks":1,"combinations":{"names":[""],"clicks":[[0,1,0,0,0,0,0,1]]}"#,
+                "not listed",
+            ),
+            (r#""clicks":1,"combinations":{"names":["\n"],"clicks":[]}"#, "cannot be a name"),
         ] {
             let history = format!(r#""click_history":[{{"at":"2025-01-01T00:00:00Z",{quarter}}}]"#);
             let error = totals(&history).unwrap_err();

@@ -1,5 +1,7 @@
 //! Our own JSON Lines export. Its lines are records already, so it has no columns.
 
+use serde::Deserialize;
+
 use super::collector::Collector;
 use super::input::unreadable;
 use super::json::problem;
@@ -49,7 +51,7 @@ fn record(line: &TextLine, limits: &Limits) -> Result<Line> {
         let mib = export_line_bytes >> 20;
         return Err(unreadable(format!("This line is over {mib} MiB long.{advice}")));
     }
-    match serde_json::from_str(&line.text) {
+    match parse(&line.text) {
         Ok(Line::Link(link)) if link.click_history.len() > quarters_of_a_link => {
             Err(unreadable(format!(
                 "In an upload a link has {quarters_of_a_link} entries of click history at most.\
@@ -58,5 +60,23 @@ fn record(line: &TextLine, limits: &Limits) -> Result<Line> {
         }
         Ok(record) => Ok(record),
         Err(cause) => Err(unreadable(format!("This line cannot be read: {}.", problem(&cause)))),
+    }
+}
+
+/// To find the tag, serde would hold each number of a line in 32 bytes, and a busy link has millions.
+fn parse(text: &str) -> serde_json::Result<Line> {
+    #[derive(Deserialize)]
+    #[serde(rename_all = "lowercase")]
+    enum LinkTag {
+        Link,
+    }
+    #[derive(Deserialize)]
+    struct LinkLine {
+        #[serde(rename = "type")]
+        _tag: LinkTag,
+    }
+    match serde_json::from_str::<LinkLine>(text) {
+        Ok(_) => serde_json::from_str(text).map(Line::Link),
+        Err(_) => serde_json::from_str(text),
     }
 }

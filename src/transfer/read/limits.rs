@@ -19,7 +19,7 @@ pub struct Limits {
 }
 
 pub const COMMAND: Limits = Limits {
-    export_line_bytes: 256 << 20,
+    export_line_bytes: 1024 << 20,
     quarters_of_a_link: usize::MAX,
     workbook_bytes: 64 << 20,
     advice: "",

@@ -8,8 +8,11 @@ mod choices;
 pub mod export;
 mod ids;
 mod links;
+mod misses;
 pub mod openapi;
+mod shares;
 mod stats;
+mod stats_json;
 mod wire;
 
 use actix_web::middleware::from_fn;
@@ -34,6 +37,10 @@ pub fn routes(config: &mut ServiceConfig) {
             .service(stats::link_stats)
             .service(stats::erase_clicks)
             .service(stats::overview)
+            .service(shares::add_share)
+            .service(shares::list_shares)
+            .service(shares::end_share)
+            .service(misses::list_misses)
             .service(export::export)
             .service(ids::draw_ids)
             .map(|scope| scope.service(openapi::openapi_json))

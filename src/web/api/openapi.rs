@@ -12,7 +12,7 @@ use utoipa::openapi::{Content, OpenApi, Ref, RefOr, ResponseBuilder, Server};
 use utoipa::{OpenApi as _, PartialSchema, ToSchema};
 
 use crate::app::App;
-use crate::clicks::stats::Interval;
+use crate::clicks::series::Interval;
 use crate::error::{Error, Result};
 use crate::links::bulk::BulkAction;
 use crate::model::id::Scheme;

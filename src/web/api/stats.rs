@@ -4,21 +4,23 @@ use actix_web::web::{Data, Path};
 use actix_web::{HttpResponse, delete, get};
 use jiff::tz::TimeZone;
 use jiff::{Timestamp, civil};
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
 use super::links::{KeyPath, OnDomain};
+use super::stats_json::StatsJson;
 use crate::access::Permission;
 use crate::app::App;
 use crate::caller::Caller;
-use crate::clicks::stats::{Interval, Share, Stats, StatsQuery};
+use crate::clicks::series::Interval;
+use crate::clicks::stats::{MANY_LINKS, Stats, StatsQuery, TOP_LINKS};
 use crate::error::{Error, Result, quoted};
-use crate::model::clicks::Dimension;
+use crate::model::clicks::filter::{ClickFilter, Facet};
+use crate::model::link::Link;
 use crate::model::time::parse_zone;
 use crate::web::extract::query::QueryString;
 use crate::web::extract::token::ApiUser;
-use crate::web::reply;
-use crate::web::stats_csv::{self, local_time};
+use crate::web::{reply, stats_csv};
 
 /// Ten years of days. Beyond that, the default interval is months.
 const MOST_DAYS: i64 = 3660;
@@ -47,6 +49,28 @@ struct Range {
     team: String,
     /// For an admin's overview: one user's own links, in place of everyone's.
     owner: String,
+    /// For the overview as CSV: `all` lists every link that has clicks, and not only the ten best.
+    #[param(inline)]
+    links: Option<ListedLinks>,
+    /// Only clicks from this host. This and the filters below take a name as the report gives it.
+    referrer: String,
+    #[param(example = "Instagram")]
+    source: String,
+    country: String,
+    browser: String,
+    system: String,
+    device: String,
+    /// Only clicks that came by this key.
+    key: String,
+    /// Only clicks that went to the target with this `name`.
+    target: String,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+enum ListedLinks {
+    Top,
+    All,
 }
 
 #[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
@@ -61,7 +85,34 @@ impl Range {
         let zone = parse_zone(&self.tz)?;
         let from = parse_bound(&self.from, "from", &zone)?;
         let to = parse_bound(&self.to, "to", &zone)?;
-        Ok(StatsQuery { from, to, zone, interval: self.interval, most_days: MOST_DAYS })
+        let lists_all = self.links == Some(ListedLinks::All);
+        if lists_all && self.format != Some(StatsFormat::Csv) {
+            return Err(Error::invalid("links", "All links come only as CSV. Add format=csv."));
+        }
+        Ok(StatsQuery {
+            from,
+            to,
+            zone,
+            interval: self.interval,
+            most_days: MOST_DAYS,
+            most_months: i64::MAX,
+            period: None,
+            filter: ClickFilter::parse(|facet| self.filter_on(facet))?,
+            most_links: if lists_all { MANY_LINKS } else { TOP_LINKS },
+        })
+    }
+
+    fn filter_on(&self, facet: Facet) -> &str {
+        match facet {
+            Facet::Referrer => &self.referrer,
+            Facet::Source => &self.source,
+            Facet::Country => &self.country,
+            Facet::Browser => &self.browser,
+            Facet::System => &self.system,
+            Facet::Device => &self.device,
+            Facet::Key => &self.key,
+            Facet::Target => &self.target,
+        }
     }
 }
 
@@ -82,94 +133,17 @@ fn parse_bound(text: &str, field: &'static str, zone: &TimeZone) -> Result<Optio
     })
 }
 
-/// `series` and each breakdown add up to `clicks`.
-#[derive(Serialize, ToSchema)]
-#[schema(as = Stats)]
-struct StatsJson {
-    /// The range, widened to whole quarter hours.
-    #[schema(format = DateTime)]
-    from: String,
-    #[schema(format = DateTime)]
-    to: String,
-    interval: Interval,
-    /// By people.
-    clicks: i64,
-    bots: i64,
-    /// People's clicks in an equally long range just before. Null without `from`.
-    previous_clicks: Option<i64>,
-    /// What another shortener counted before an import. They have no time, so no range holds them.
-    /// Null in an overview.
-    imported_clicks: Option<i64>,
-    series: Vec<PointJson>,
-    referrers: Vec<ShareJson>,
-    countries: Vec<ShareJson>,
-    browsers: Vec<ShareJson>,
-    systems: Vec<ShareJson>,
-    devices: Vec<ShareJson>,
-    /// The overview's ten best. Empty for one link.
-    top_links: Vec<TopLink>,
-}
-
-#[derive(Serialize, ToSchema)]
-#[schema(as = Point)]
-struct PointJson {
-    #[schema(format = DateTime)]
-    start: String,
-    clicks: i64,
-}
-
-#[derive(Serialize, ToSchema)]
-#[schema(as = Share)]
-struct ShareJson {
-    name: String,
-    clicks: i64,
-}
-
-#[derive(Serialize, ToSchema)]
-struct TopLink {
-    key: String,
-    short_url: String,
-    clicks: i64,
-}
-
 fn answer(
     app: &App,
     caller: &Caller,
     range: &Range,
-    stats: Stats,
-    imported: Option<i64>,
+    stats: &Stats,
+    link: Option<&Link>,
 ) -> Result<HttpResponse> {
     if range.format == Some(StatsFormat::Csv) {
-        return stats_csv::download(&stats, imported.unwrap_or(0));
+        return stats_csv::download(app, &caller.base, stats, link);
     }
-    let site = app.site.current();
-    let share = |Share { name, clicks }| ShareJson { name, clicks };
-    let mut shares = stats.breakdowns.map(|shares| shares.into_iter().map(share).collect());
-    let series = stats
-        .series
-        .iter()
-        .map(|point| PointJson { start: local_time(&point.start), clicks: point.clicks });
-    let top_links = stats.top_links.into_iter().map(|(link, clicks)| TopLink {
-        short_url: caller.base.short_url(&site, &link),
-        key: link.key.to_string(),
-        clicks,
-    });
-    reply::json(StatsJson {
-        from: local_time(&stats.from),
-        to: local_time(&stats.to),
-        interval: stats.interval,
-        clicks: stats.clicks,
-        bots: stats.bots,
-        previous_clicks: stats.previous_clicks,
-        imported_clicks: imported,
-        series: series.collect(),
-        referrers: shares.take(Dimension::Referrer),
-        countries: shares.take(Dimension::Country),
-        browsers: shares.take(Dimension::Browser),
-        systems: shares.take(Dimension::System),
-        devices: shares.take(Dimension::Device),
-        top_links: top_links.collect(),
-    })
+    reply::json(StatsJson::new(stats, link, &caller.base, &app.site.current()))
 }
 
 /// Report on a link's clicks
@@ -196,7 +170,7 @@ pub async fn link_stats(
     }
     let link = app.links.get(&caller, path.on(&range.domain)).await?;
     let stats = app.clicks.of_link(&link, range.query()?).await?;
-    answer(&app, &caller, &range, stats, Some(link.totals.imported))
+    answer(&app, &caller, &range, &stats, Some(&link))
 }
 
 /// Erase a link's clicks
@@ -234,5 +208,5 @@ pub async fn overview(
         app.teams.focus_caller(caller, Permission::ReadLinks, &range.team, &range.owner).await?;
     let tag = range.tag.as_deref().unwrap_or_default();
     let stats = app.clicks.overview(&caller.actor, tag, range.query()?).await?;
-    answer(&app, &caller, &range, stats, None)
+    answer(&app, &caller, &range, &stats, None)
 }

@@ -26,7 +26,7 @@ use crate::web::extract::notice::Notice;
 use crate::web::extract::session::Viewer;
 
 /// The sections that show the links of one owner, and so stay open when the switch picks another.
-const SWITCHED: [&str; 6] = ["stats", "new", "tags", "import", "export", "activity"];
+const SWITCHED: [&str; 7] = ["stats", "new", "tags", "shares", "import", "export", "activity"];
 
 /// An entry of the switch between one's own links and a team's.
 pub struct SwitchEntry {

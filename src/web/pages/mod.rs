@@ -4,7 +4,6 @@
 mod account;
 mod activity;
 mod admin;
-mod chart;
 pub mod error;
 mod forms;
 pub mod frame;
@@ -18,6 +17,7 @@ mod report;
 mod rules;
 mod settings;
 mod settings_pages;
+mod shares;
 mod stats;
 mod teams;
 mod transfer;
@@ -39,10 +39,12 @@ pub fn routes(config: &mut ServiceConfig) {
             .service((account::ways::show_account, account::ways::change_account))
             .service((account::tokens::list_tokens, account::tokens::change_tokens))
             .service((links::list::list_links, links::bulk::edit_links))
-            .service((links::detail::show_link, links::detail::change_link, links::qr::show_qr))
+            .service((links::detail::show_link, links::detail::change_link))
+            .service((links::qr::show_qr, links::qr::count_scans_apart))
             .service((rules::show_rules, rules::change_rules))
             .service((links::tags::list_tags, links::tags::rename_tag))
-            .service((stats::link_stats, stats::overview))
+            .service((stats::link_stats, stats::overview, stats::shared::show_shared))
+            .service((shares::list_shares, shares::change_shares))
             .service(settings::show_settings)
             .service((teams::list::list_teams, teams::list::add_team))
             .service((teams::members::show_team, teams::members::change_team))
@@ -55,6 +57,7 @@ pub fn routes(config: &mut ServiceConfig) {
             .service((admin::users::list_users, admin::users::change_users))
             .service((admin::user_links::show_user_links, admin::user_links::change_user_links))
             .service((admin::reports::list_reports, admin::reports::deal_with_report))
+            .service((admin::misses::list_misses, admin::misses::deal_with_miss))
             .service((admin::domains::list_domains, admin::domains::change_domains))
             .service((admin::blocks::list_blocks, admin::blocks::change_blocks)),
     );

@@ -23,6 +23,7 @@ pub fn own(ways: LoginWays) -> Vec<SettingsPage> {
         },
         page("tokens", "API tokens", "Let scripts and other programs work with your links."),
         page("tags", "Tags", "Rename tags, or merge two into one."),
+        page("shares", "Shared stats", "See and stop the reports that need no login."),
         page("import", "Import", "Bring links from a spreadsheet or another shortener."),
         page("export", "Export", "Download your links as one file."),
         page("activity", "Activity", "See who did what, and when."),
@@ -30,10 +31,11 @@ pub fn own(ways: LoginWays) -> Vec<SettingsPage> {
     ]
 }
 
-pub const SERVER: [SettingsPage; 5] = [
+pub const SERVER: [SettingsPage; 6] = [
     page("site", "Site", "The name, logo, colour and contact address that visitors see."),
     page("users", "Users", "Add people, and reset, disable or ban their accounts."),
     page("domains", "Domains", "Serve short links on more hosts."),
+    page("misses", "Missed keys", "Rescue the unknown keys that people ask for."),
     page("reports", "Reports", "Deal with the links that visitors have reported."),
     page("blocks", "Abuse", "Block hosts, and choose who may make links."),
 ];

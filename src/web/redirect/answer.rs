@@ -3,6 +3,7 @@
 use actix_web::HttpResponse;
 use actix_web::http::header::{self, HeaderValue};
 use actix_web::http::{Method, StatusCode};
+use compact_str::CompactString;
 use jiff::Timestamp;
 
 use super::prefetch::{is_older_prefetch, is_prefetch};
@@ -35,12 +36,12 @@ impl Redirects {
         if request.method() != Method::GET || !client::is_key_path(path) || is_prefetch(request) {
             return None;
         }
-        let (link, rest) = app.visits.remembered(client.domain(), path.get(1..)?)?;
+        let (link, address, rest) = app.visits.remembered(client.domain(), path.get(1..)?)?;
         let visitor = visitor_of(client, &link, rest);
         let now = Timestamp::now();
         match app.visits.decide(&link, &visitor, now) {
             Decision::Redirect(redirect) => {
-                self.send_on(client, &link, &redirect, &visitor, now).ok()
+                self.send_on(client, &link, address.key, &redirect, &visitor, now).ok()
             }
             Decision::Fallback { to, .. } => reply::temporary_redirect(&to).ok(),
             Decision::Gate(_) | Decision::Closed(_) => None,
@@ -52,6 +53,7 @@ impl Redirects {
         &self,
         client: Client<'_>,
         link: &CachedLink,
+        key: CompactString,
         redirect: &Redirect<'_>,
         visitor: &Visitor<'_>,
         now: Timestamp,
@@ -59,8 +61,9 @@ impl Redirects {
         let response = self.response(redirect)?;
         if !is_older_prefetch(client.request) {
             let referrer = header_bytes(client.request, header::REFERER);
-            let click = Click { agent: visitor.agent, referrer, country: visitor.country, at: now };
-            client.app.clicks.count(link, &click);
+            let Visitor { agent, country, .. } = *visitor;
+            let click = Click { key, target: redirect.target, agent, referrer, country, at: now };
+            client.app.clicks.count(link, click);
         }
         Ok(response)
     }

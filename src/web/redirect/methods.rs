@@ -8,7 +8,7 @@ use jiff::Timestamp;
 
 use super::answer::Redirects;
 use super::lookup::{find, no_such_key};
-use super::pages::show_gate;
+use super::pages::{REFERRER, first_visit, show_gate};
 use super::visitor::visitor_of;
 use crate::app::App;
 use crate::clicks::Click;
@@ -60,24 +60,27 @@ async fn confirm(client: Client<'_>, found: &Found, form: &FormState) -> Result<
     let password = form.get("password");
     let intent = Intent::Confirm { password, client: address, receipt: receipt.as_ref() };
     let now = Timestamp::now();
+    let again = || FormState::default().with(REFERRER, form.get(REFERRER));
     let visit = match app.visits.visit(link, visitor, intent, now).await {
         Ok(visit) => visit,
         Err(error) if matches!(error.code, Code::WrongPassword | Code::RateLimited) => {
-            let form = FormState::default().failed(error.at("password"));
-            return show_gate(client, Gate::Password, form);
+            return show_gate(client, Gate::Password, again().failed(error.at("password")));
         }
         Err(error) => return Err(error),
     };
     let redirect = match visit.decision {
         Decision::Redirect(redirect) => redirect,
-        Decision::Gate(gate) => return show_gate(client, gate, FormState::default()),
+        Decision::Gate(gate) => return show_gate(client, gate, again()),
         Decision::Fallback { to, .. } => return reply::temporary_redirect(&to),
         Decision::Closed(why) => return Err(why.into()),
     };
     if !visit.is_repeat {
         let agent = if link.options().guards_target() { agent.as_person() } else { agent };
-        // The referrer would be our own page.
-        app.clicks.count(link, &Click { agent, referrer: &[], country, at: now });
+        // The header would name our own page.
+        let referrer = form.get(REFERRER).as_bytes();
+        let key = found.address.key.clone();
+        let click = Click { key, target: redirect.target, agent, referrer, country, at: now };
+        app.clicks.count(link, click);
     }
     // Whatever the link's own status: a 307 would hand the password to the target.
     reply::redirect(StatusCode::SEE_OTHER, &redirect.to, NO_STORE)
@@ -94,7 +97,8 @@ async fn read_own_form(request: &HttpRequest, payload: Payload) -> Result<Option
         Err(error) if error.code == Code::RequestTimeout => return Err(error),
         Err(_) => return Ok(None),
     };
-    let names: Vec<_> = form.pairs().map(|(name, _)| name).collect();
+    let names: Vec<_> =
+        form.pairs().map(|(name, _)| name).filter(|name| *name != REFERRER).collect();
     let is_ours = match names[..] {
         ["password"] | ["once", "password"] => true,
         [] | ["once"] => form::is_from_our_page(request)? == Some(true),
@@ -126,9 +130,11 @@ fn pass_on(redirects: &Redirects, client: Client<'_>, found: &Found) -> Result<H
     let visitor = visitor_of(client, link, &found.rest);
     let now = Timestamp::now();
     match client.app.visits.decide(link, &visitor, now) {
-        Decision::Redirect(redirect) => redirects.send_on(client, link, &redirect, &visitor, now),
+        Decision::Redirect(redirect) => {
+            redirects.send_on(client, link, found.address.key.clone(), &redirect, &visitor, now)
+        }
         Decision::Fallback { to, .. } => reply::temporary_redirect(&to),
-        Decision::Gate(gate) => show_gate(client, gate, FormState::default()),
+        Decision::Gate(gate) => show_gate(client, gate, first_visit(client.request)),
         Decision::Closed(why) => Err(why.into()),
     }
 }

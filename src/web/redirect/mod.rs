@@ -15,11 +15,10 @@ use jiff::Timestamp;
 
 pub use self::answer::Redirects;
 use self::lookup::find;
-use self::pages::{preview, show_gate};
+use self::pages::{first_visit, preview, show_gate};
 pub use self::prefetch::DeclinedPrefetch;
 use self::visitor::visitor_of;
 use super::client::{self, Client};
-use super::extract::form_state::FormState;
 use super::reply;
 use crate::app::App;
 use crate::error::Result;
@@ -50,7 +49,7 @@ async fn visit(
     }
     let client = Client::new(&request, &app);
     let Some(found) = find(client).await? else { return unknown::answer(client).await };
-    let Found { link, rest, is_preview, .. } = &found;
+    let Found { link, address, rest, is_preview } = &found;
     let visitor = visitor_of(client, link, rest);
     let is_head = client::is_head(&request);
     let only_looks = *is_preview
@@ -62,9 +61,11 @@ async fn visit(
     match app.visits.visit(link, visitor.clone(), intent, now).await?.decision {
         Decision::Closed(why) => Err(why.into()),
         decision if *is_preview => preview(client, &found, &visitor, &decision),
-        Decision::Gate(gate) => show_gate(client, gate, FormState::default()),
+        Decision::Gate(gate) => show_gate(client, gate, first_visit(&request)),
         Decision::Fallback { to, .. } => reply::temporary_redirect(&to),
         Decision::Redirect(redirect) if is_head => redirects.response(&redirect),
-        Decision::Redirect(redirect) => redirects.send_on(client, link, &redirect, &visitor, now),
+        Decision::Redirect(redirect) => {
+            redirects.send_on(client, link, address.key.clone(), &redirect, &visitor, now)
+        }
     }
 }

@@ -2,19 +2,24 @@
 
 use std::borrow::Cow;
 
-use actix_web::HttpResponse;
+use actix_web::http::header;
+use actix_web::{HttpRequest, HttpResponse};
 use askama::Template;
 
+use crate::clicks::referrer_host;
 use crate::error::Result;
 use crate::model::link::cached::CachedLink;
 use crate::model::link::target::Target;
 use crate::model::visit::{self, Closed, Decision, Gate};
 use crate::model::visitor::Visitor;
 use crate::visits::Found;
-use crate::web::client::Client;
+use crate::web::client::{Client, header_bytes};
 use crate::web::extract::form_state::FormState;
 use crate::web::pages::frame::Frame;
 use crate::web::reply;
+
+/// The field in which a gate's form carries on where its visitor came from.
+pub const REFERRER: &str = "came_from";
 
 #[derive(Template)]
 #[template(path = "gate.html")]
@@ -42,6 +47,17 @@ struct PreviewPage<'a> {
     onward: String,
     /// Whether going on uses a click at once. That takes a form, so that two taps use one.
     uses_click: bool,
+    form: FormState,
+}
+
+/// The form of a gate that `request` has come upon. It holds no more of the referrer than is counted.
+pub fn first_visit(request: &HttpRequest) -> FormState {
+    match header_bytes(request, header::REFERER) {
+        [] => FormState::default(),
+        referrer => {
+            FormState::default().with(REFERRER, format!("https://{}", referrer_host(referrer)))
+        }
+    }
 }
 
 pub fn show_gate(client: Client<'_>, gate: Gate, form: FormState) -> Result<HttpResponse> {
@@ -71,6 +87,7 @@ pub fn preview(
         fallback: None,
         forwards_paths: options.forward_path,
         uses_click: false,
+        form: first_visit(client.request),
     };
     match decision {
         Decision::Redirect(redirect) => {

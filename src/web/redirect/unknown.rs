@@ -1,15 +1,18 @@
 //! The answer to a key that does not exist. A user is offered similar keys, and to make it.
 
 use actix_web::HttpResponse;
+use actix_web::http::header;
 use askama::Template;
 
 use super::lookup::{key_path, no_such_key};
+use super::prefetch::is_older_prefetch;
 use crate::error::{Error, Result};
 use crate::links::key_policy;
 use crate::links::read::SimilarKey;
+use crate::model::agent::Agent;
 use crate::model::link::address::Address;
 use crate::model::link::target::Target;
-use crate::web::client::{self, Client, accepts_html};
+use crate::web::client::{self, Client, accepts_html, header_bytes};
 use crate::web::extract::session::{self, Viewer};
 use crate::web::pages::frame::Frame;
 use crate::web::reply;
@@ -28,6 +31,7 @@ struct UnknownKeyPage {
 }
 
 pub async fn answer(client: Client<'_>) -> Result<HttpResponse> {
+    count_miss(client);
     let redirect = client.app.site.not_found_redirect(client.host());
     if accepts_html(client.request)
         && let Some(address) = Address::from_path(client.domain(), key_path(client))
@@ -39,6 +43,18 @@ pub async fn answer(client: Client<'_>) -> Result<HttpResponse> {
     match redirect {
         Some(url) => reply::temporary_redirect(url.as_str()),
         None => Err(no_such_key()),
+    }
+}
+
+/// Only what would have been a click.
+fn count_miss(client: Client<'_>) {
+    let Client { request, app } = client;
+    if app.clicks.agent(header_bytes(request, header::USER_AGENT)) != Agent::Bot
+        && !client::is_head(request)
+        && !is_older_prefetch(request)
+        && let Some(address) = Address::from_path(client.domain(), key_path(client))
+    {
+        app.misses.count(address, client.network());
     }
 }
 

@@ -21,6 +21,15 @@ const TABLE: &[Row<4>] = &[
     ("GET", "/api/v1/links/{key}/qr", "", READ),
     ("GET", "/api/v1/links/{key}/stats", "", READ),
     ("GET", "/api/v1/stats", "team=crew", READ),
+    ("POST", "/api/v1/shares", r#"{"key": "mine"}"#, [404, 403, 201, 201]),
+    ("POST", "/api/v1/shares", r#"{"tag": "print", "team": "crew"}"#, [404, 403, 201, 201]),
+    ("GET", "/api/v1/shares", "team=crew", READ),
+    // The owner comes too late.
+    ("DELETE", "/api/v1/shares/{id}", "", [404, 403, 204, 404]),
+    ("GET", "/-/shares", "team=crew", READ),
+    ("POST", "/-/shares?link=1", "action=add", FORM),
+    ("POST", "/-/shares?team=crew&tag=print", "action=add", FORM),
+    ("POST", "/-/links/{id}/qr", "", FORM),
     ("GET", "/api/v1/export", "team=crew", READ),
     ("GET", "/api/v1/export", "team=crew&format=jsonl", READ),
     ("GET", "/yourls-api.php", "action=url-stats&shorturl=mine", READ),
@@ -76,10 +85,13 @@ const TABLE: &[Row<4>] = &[
 const APART: [&str; 2] = ["POST /-/import", "POST /api/v1/links/batch"];
 
 /// The paths that answer the same whatever teams a user is in.
-const UNRELATED: [&str; 26] = [
+const UNRELATED: [&str; 29] = [
     "/{key}",
     "/api/v1/ids",
     "/api/v1/openapi.json",
+    "/api/v1/misses",
+    "/-/misses",
+    "/-/shared/{secret}",
     "/-/qr",
     "/-/setup",
     "/-/login",

@@ -30,6 +30,11 @@ const TABLE: &[Row<7>] = &[
     ("GET", "/api/v1/links", "team=crew", READ_ANY),
     ("GET", "/api/v1/links", "owner=admin", [403, 200, 403, 403, 403, 403, 200]),
     ("GET", "/api/v1/stats", "", READ_ANY),
+    // A share is written, and then reads for whoever has it.
+    ("POST", "/api/v1/shares", r#"{"key": "mine"}"#, [403, 403, 403, 403, 403, 404, 201]),
+    ("GET", "/api/v1/shares", "", READ_ANY),
+    ("DELETE", "/api/v1/shares/{id}", "", [403, 403, 204, 403, 403, 404, 404]),
+    ("GET", "/api/v1/misses", "", [403, 200, 403, 403, 403, 403, 200]),
     ("GET", "/api/v1/export", "", READ_ANY),
     ("GET", "/api/v1/export", "format=jsonl", READ_ANY),
     ("GET", "/api/v1/links/{key}", "", READ_MINE),

@@ -34,6 +34,12 @@ const TABLE: &[Row<4>] = &[
     ("GET", "/api/v1/links/{key}/stats", "", API_OWNER),
     ("DELETE", "/api/v1/links/{key}/stats", "", [401, 404, 204, 204]),
     ("GET", "/api/v1/stats", "", API_USER),
+    ("POST", "/api/v1/shares", r#"{"key": "mine"}"#, [401, 404, 201, 201]),
+    ("POST", "/api/v1/shares", r#"{"tag": "print"}"#, [401, 201, 201, 201]),
+    ("GET", "/api/v1/shares", "", API_USER),
+    // The admin comes too late.
+    ("DELETE", "/api/v1/shares/{id}", "", [401, 404, 204, 404]),
+    ("GET", "/api/v1/misses", "", API_ADMIN),
     ("GET", "/api/v1/export", "", API_USER),
     ("GET", "/api/v1/openapi.json", "", OPEN),
     ("GET", "/yourls-api.php", "action=url-stats&shorturl=mine", [403, 404, 200, 200]),
@@ -74,7 +80,15 @@ const TABLE: &[Row<4>] = &[
     ("POST", "/-/links/{id}/rules", "action=app-stores&ios_url=example.org", FORM_OWNER),
     ("GET", "/-/links/{id}/stats", "", PAGE_OWNER),
     ("GET", "/-/links/{id}/qr", "format=png", PAGE_OWNER),
+    ("POST", "/-/links/{id}/qr", "", FORM_OWNER),
     ("GET", "/-/stats", "", PAGE_USER),
+    ("GET", "/-/shares", "", PAGE_USER),
+    ("GET", "/-/shares", "link=1", PAGE_OWNER),
+    ("POST", "/-/shares?link=1", "action=add", FORM_OWNER),
+    // Only its address opens a share.
+    ("GET", "/-/shared/{secret}", "", [404; 4]),
+    ("GET", "/-/misses", "", PAGE_ADMIN),
+    ("POST", "/-/misses", "action=dismiss&key=k", FORM_ADMIN),
     ("GET", "/-/settings", "", PAGE_USER),
     ("GET", "/-/tags", "", PAGE_USER),
     // It asks about the links that have the tag, and the other user has none.

@@ -1,5 +1,6 @@
 //! Starts what the tests need, each on its own ports and data, and stops it when they end.
 
+mod backlog;
 pub mod browser;
 mod client;
 mod clock;

@@ -87,7 +87,7 @@ async fn overviews_add_up_after_links_move_while_they_are_visited(deployment: De
     within(10, "the moves", async || deployment.count("click_moves") == 0).await;
     within(10, "all clicks", async || overview(&admin, "").await["clicks"] == visits).await;
     assert_eq!(checked_total(&admin).await, visits);
-    within(60, "the merge", async || deployment.count("click_backlog") == 0).await;
+    within(60, "the merge", async || deployment.waiting_parcels() == 0).await;
     assert_eq!(checked_total(&admin).await, visits);
     for whose in OWNERS {
         assert_ne!(overview(&admin, whose).await["clicks"], 0, "{whose}");

@@ -184,7 +184,7 @@ async fn a_large_import_is_undone_in_steps(deployment: Deployment) {
     // The visit above was on its way to SQL meanwhile, and counts for nobody.
     api.create(json!({"url": MAP, "key": "later"})).await;
     click(&api, "later").await;
-    within(20, "the merge", async || deployment.count("click_backlog") == 0).await;
+    within(20, "the merge", async || deployment.waiting_parcels() == 0).await;
     let stats = overview(&api).await;
     assert_eq!((&stats["clicks"], &stats["bots"]), (&json!(1), &json!(0)));
     assert_eq!(deployment.count("click_counts"), 6, "a day and a quarter hour of three subjects");

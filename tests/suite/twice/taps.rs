@@ -64,6 +64,7 @@ async fn every_form_sent_twice_has_one_effect_and_a_true_message() {
     one_link(&person, &api).await;
     many_links(&person).await;
     imports(&person).await;
+    misses(&person, &api).await;
     site_and_users(&person).await;
     domains_and_blocks(&person).await;
     teams(&person, &api).await;
@@ -119,6 +120,7 @@ async fn one_link(person: &Person, api: &Client) {
     person.is_told("Use again", "The link has its earlier target again.").await;
     person.has(2, "link_history");
     rules(person, api).await;
+    stats(person, api).await;
     person.open("/-/links/2").await;
     person.is_told("Erase 1 click", "The link's clicks are erased").await;
     person.is_told("Delete link", "Deleted.").await;
@@ -147,6 +149,29 @@ async fn rules(person: &Person, api: &Client) {
     person.fill(&[("#variant-1", "example.com/b"), ("#percent-1", "50")]).await;
     person.is_told("Save the split", "The split is saved.").await;
     person.is_told("Make this the target", "The test is over").await;
+}
+
+async fn stats(person: &Person, api: &Client) {
+    person.open("/-/links/2/qr").await;
+    person.is_told("Count scans apart", "This code holds the alias flyer-qr.").await;
+    assert_eq!(api.link("flyer").await["aliases"], json!(["flyer-qr", "poster"]));
+    person.open("/-/links/2/stats").await;
+    person.browser.press("Share").await;
+    person.is_told("Make an address", "The address is made.").await;
+    person.has(1, "shares");
+    person.is_told("Stop", "Stopped.").await;
+}
+
+async fn misses(person: &Person, api: &Client) {
+    for key in ["sumer", "sumer", "junk"] {
+        api.visit(key).await.is(404);
+    }
+    within(5, "the misses", async || person.deployment.count("misses") == 2).await;
+    person.open("/-/misses").await;
+    person.fill(&[("[name=url]", "example.com/summer")]).await;
+    person.is_told("Make the link", "sumer is a link now.").await;
+    person.is_told("Dismiss", "It is off the list").await;
+    api.send("DELETE", "/api/v1/links/sumer?purge=true").await.is(204);
 }
 
 async fn many_links(person: &Person) {

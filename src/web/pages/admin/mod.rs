@@ -2,6 +2,7 @@
 
 pub mod blocks;
 pub mod domains;
+pub mod misses;
 pub mod reports;
 pub mod site;
 pub mod user_links;

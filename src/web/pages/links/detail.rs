@@ -11,6 +11,7 @@ use crate::app::App;
 use crate::error::{Code, Error, Result};
 use crate::links::input::LinkInput;
 use crate::links::read::LinkRef;
+use crate::links::scan_alias;
 use crate::model::link::ban;
 use crate::model::link::edit::Edit;
 use crate::model::link::{Link, LinkId, PastTarget};
@@ -37,6 +38,8 @@ struct DetailPage {
     form: FormState,
     view: LinkView,
     qr: Option<InlineQr>,
+    /// The key that the code holds.
+    qr_key: String,
     domains: Vec<(String, String)>,
     tags_in_use: Vec<String>,
     /// Whether the form shows what was typed, and not the link as it is.
@@ -201,13 +204,15 @@ async fn render(
     let mut history = app.links.past(link).next_targets().await?.items;
     history.truncate(SHOWN_HISTORY);
     let view = LinkView::for_heading(app, link, caller).await?;
+    let qr_key = scan_alias::of(link).unwrap_or(&link.key);
     let page = DetailPage {
         frame: Frame::new(user, "links"),
         tags_in_use: link_form::tag_choices(app, user, &form).await,
         is_retyped: typed.is_some(),
         values: typed.map_or_else(|| LinkForm::of(link, &site, &user.zone()), Ok)?,
         form,
-        qr: qr::inline(view.short_url.clone()).await,
+        qr: qr::inline(caller.base.key_url(&site, link.domain, qr_key)).await,
+        qr_key: qr_key.to_string(),
         view,
         domains: link_form::open_domain_choices(&site, caller, link.owner, Some(link.domain)),
         activity: app.activity.of_link(link, None, SHOWN_EVENTS).await?,

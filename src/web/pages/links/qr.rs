@@ -1,15 +1,19 @@
 //! The page on which a link's QR code is styled and downloaded.
 
 use actix_web::web::{Data, Path};
-use actix_web::{HttpResponse, get};
+use actix_web::{HttpResponse, get, post};
 use askama::Template;
 use serde::Deserialize;
 
+use crate::access::ReadableLink;
 use crate::app::App;
-use crate::error::Result;
+use crate::error::{Error, Result};
 use crate::links::read::LinkRef;
+use crate::links::scan_alias;
 use crate::model::link::LinkId;
+use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
+use crate::web::extract::notice::Notice;
 use crate::web::extract::query::QueryString;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
@@ -25,10 +29,13 @@ struct QrPage {
     view: LinkView,
     /// The query of the picture. `None` if the style is refused.
     picture: Option<String>,
+    offers_scan_alias: bool,
 }
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 struct QrQuery {
+    /// The key to draw, if not the shown one.
+    alias: Option<String>,
     color: Option<String>,
     background: Option<String>,
     size: Option<u32>,
@@ -45,8 +52,52 @@ pub async fn show_qr(
     QueryString(query): QueryString<QrQuery>,
 ) -> Result<HttpResponse> {
     let link = app.links.get(&user.caller, LinkRef::Id(*id)).await?;
-    let view = LinkView::for_heading(&app, &link, &user.caller).await?;
-    let QrQuery { color, background, size, logo, format } = query;
+    render(&app, &user, &link, query, None).await
+}
+
+#[derive(Deserialize)]
+struct NoFields {}
+
+#[post("/links/{id}/qr")]
+pub async fn count_scans_apart(
+    user: PageUser,
+    app: Data<App>,
+    id: Path<LinkId>,
+    _: Form<NoFields>,
+) -> Result<HttpResponse> {
+    let link = app.links.get_editable(&user.caller, LinkRef::Id(*id)).await?;
+    let alias = match scan_alias::of(&link) {
+        Some(alias) => Ok(alias.to_string()),
+        None => app.links.add_scan_alias(&user.caller, &link).await,
+    };
+    match alias {
+        Ok(alias) => {
+            let query = FormState::default().with("alias", &alias).encoded()?;
+            let notice = format!(
+                "This code holds the alias {alias}. The Clicks page lists its scans under Keys."
+            );
+            user.go_with(&format!("/-/links/{}/qr?{query}", link.id), &Notice::done(notice))
+        }
+        Err(error) => render(&app, &user, &link, QrQuery::default(), Some(error)).await,
+    }
+}
+
+/// `refusal` is that of the alias for scans.
+async fn render(
+    app: &App,
+    user: &PageUser,
+    link: &ReadableLink,
+    query: QrQuery,
+    mut refusal: Option<Error>,
+) -> Result<HttpResponse> {
+    let view = LinkView::for_heading(app, link, &user.caller).await?;
+    let QrQuery { alias, color, background, size, logo, format } = query;
+    let alias = alias.as_deref().or(scan_alias::of(link).map(|alias| alias.as_str()));
+    let key = link.key_or_alias(alias).unwrap_or_else(|error| {
+        refusal = Some(error);
+        &link.key
+    });
+    let format = format.filter(|_| refusal.is_none());
     let mut form = FormState::default()
         .with("color", color.as_deref().unwrap_or("#000000"))
         .with("background", background.as_deref().unwrap_or("#ffffff"))
@@ -55,15 +106,27 @@ pub async fn show_qr(
     let style = StyleInput { color, background, size, logo }.check(&user.site.brand);
     // Drawing the code is the only way to learn whether its style fits the key.
     let file = async {
-        qr::download(view.short_url.clone(), &link.key, format.unwrap_or_default(), style?).await
+        let short_url = user.caller.base.key_url(&user.site, link.domain, key);
+        qr::download(short_url, key, format.unwrap_or_default(), style?).await
     };
     match file.await {
         Ok(file) if format.is_some() => return Ok(file),
         Ok(_) => {}
         Err(error) => form = form.retry(error)?,
     }
-    let picture = form.clone().with("key", &link.key).with("domain", &view.domain).encoded()?;
+    let picture = form.clone().with("key", key).with("domain", &view.domain).encoded()?;
     let picture = form.error.is_none().then_some(picture);
-    let page = QrPage { frame: Frame::new(&user.about(&link), "links"), form, view, picture };
+    if let Some(refusal) = refusal {
+        form = form.retry(refusal)?;
+    }
+    let page = QrPage {
+        frame: Frame::new(&user.about(link), "links"),
+        form: form.with("alias", key),
+        offers_scan_alias: view.is_editable
+            && link.deleted_at.is_none()
+            && scan_alias::of(link).is_none(),
+        view,
+        picture,
+    };
     reply::form_page(&page, page.form.error.as_ref())
 }

@@ -49,12 +49,12 @@ pub async fn fill(deployment: &mut Deployment) -> Issued {
     draw_ids(deployment, &node, &mut issued).await;
     add_link_of_each_scheme(deployment, &issued).await;
 
-    stop_merging(deployment);
+    deployment.stop_merging();
     visit(&node).await;
     node.visit("capped").await.is(301);
     assert!(node.end(Signal::SIGTERM).success());
-    allow_merging(deployment);
-    assert_ne!(deployment.count("click_backlog"), 0);
+    deployment.allow_merging();
+    assert_ne!(deployment.waiting_parcels(), 0);
     assert_ne!(deployment.count("click_counts"), 0);
     issued
 }
@@ -216,30 +216,5 @@ async fn add_link_of_each_scheme(deployment: &Deployment, issued: &Issued) {
         let url = format!("https://example.com/{scheme}");
         issued.client(&node, "maker").create(json!({"url": url})).await;
         assert!(node.end(Signal::SIGTERM).success());
-    }
-}
-
-/// A server merges its clicks moments after it writes them. While no row can leave the backlog,
-/// each merge is rolled back.
-fn stop_merging(deployment: &Deployment) {
-    if deployment.sqlite_file().is_some() {
-        deployment.sql(
-            "CREATE TRIGGER no_merge BEFORE DELETE ON click_backlog
-             BEGIN SELECT RAISE(ABORT, 'no merge'); END",
-        );
-    } else {
-        deployment.sql(
-            "CREATE FUNCTION no_merge() RETURNS trigger LANGUAGE plpgsql
-             AS $$ BEGIN RAISE 'no merge'; END $$;
-             CREATE TRIGGER no_merge BEFORE DELETE ON click_backlog EXECUTE FUNCTION no_merge()",
-        );
-    }
-}
-
-fn allow_merging(deployment: &Deployment) {
-    if deployment.sqlite_file().is_some() {
-        deployment.sql("DROP TRIGGER no_merge");
-    } else {
-        deployment.sql("DROP FUNCTION no_merge CASCADE");
     }
 }

@@ -1,134 +1,21 @@
-//! Click counts as they are batched and stored. The serialised shapes here are storage formats.
+//! The sums that a report without a filter reads.
 //!
 //! In any `Counts`, each breakdown adds up to `clicks`: a name may fold into "other", but its
 //! count is never lost.
 
 use std::collections::BTreeMap;
-use std::ops::{Index, IndexMut};
 
 use compact_str::CompactString;
 use serde::{Deserialize, Serialize};
-use strum::{EnumCount, IntoStaticStr, VariantArray};
+use strum::VariantArray;
 
-pub use super::agent::{OTHER, UNKNOWN};
-use super::link::LinkId;
-use super::link::options::MAX_CLICKS;
-use super::owner::OwnerId;
-
-/// Every time zone in use is a whole number of quarter hours from UTC.
-pub const QUARTER_SECONDS: i64 = 900;
-pub const QUARTERS_A_DAY: i64 = 96;
-pub const LINKS_A_SHARD: i64 = 1024;
-
-pub const DIRECT: &str = "direct";
-
-/// What clicks are broken down by. The order is stored.
-#[derive(Debug, Clone, Copy, PartialEq, EnumCount, IntoStaticStr, VariantArray)]
-#[strum(serialize_all = "lowercase")]
-pub enum Dimension {
-    Referrer,
-    Country,
-    Browser,
-    System,
-    Device,
-}
-
-/// One value for each dimension.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
-pub struct ByDimension<T>([T; Dimension::COUNT]);
-
-impl<T> ByDimension<T> {
-    pub fn from_fn(mut value: impl FnMut(Dimension) -> T) -> Self {
-        Self(std::array::from_fn(|index| value(Dimension::VARIANTS[index])))
-    }
-
-    pub fn map<U>(self, convert: impl FnMut(T) -> U) -> ByDimension<U> {
-        ByDimension(self.0.map(convert))
-    }
-
-    pub fn iter(&self) -> impl Iterator<Item = (Dimension, &T)> {
-        Dimension::VARIANTS.iter().copied().zip(&self.0)
-    }
-
-    pub fn take(&mut self, dimension: Dimension) -> T
-    where
-        T: Default,
-    {
-        std::mem::take(&mut self[dimension])
-    }
-}
-
-impl<T> Index<Dimension> for ByDimension<T> {
-    type Output = T;
-
-    fn index(&self, dimension: Dimension) -> &T {
-        &self.0[dimension as usize]
-    }
-}
-
-impl<T> IndexMut<Dimension> for ByDimension<T> {
-    fn index_mut(&mut self, dimension: Dimension) -> &mut T {
-        &mut self.0[dimension as usize]
-    }
-}
+use super::{
+    ByDimension, DIRECT, Dimension, FOLDED, OTHER, QUARTERS_A_DAY, Subject, VisitorProfile,
+};
+use crate::model::link::options::MAX_CLICKS;
 
 /// Clicks by name.
 pub type Breakdown = BTreeMap<CompactString, i64>;
-
-/// All that is kept of whoever clicked. `None` is a bot, of which nothing is kept.
-pub type VisitorProfile = Option<ByDimension<CompactString>>;
-
-/// `count` clicks on one link in one quarter hour by visitors who look alike.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
-#[serde(from = "(LinkId, OwnerId, i64, usize, i64)", into = "(LinkId, OwnerId, i64, usize, i64)")]
-pub struct Cell {
-    pub link: LinkId,
-    /// As the node that counted it knew it. The link may have moved since.
-    pub owner: OwnerId,
-    /// Quarter hours since 1970.
-    pub quarter: i64,
-    /// An index into the parcel's `visitors`.
-    pub visitor: usize,
-    pub count: i64,
-}
-
-impl From<(LinkId, OwnerId, i64, usize, i64)> for Cell {
-    fn from((link, owner, quarter, visitor, count): (LinkId, OwnerId, i64, usize, i64)) -> Self {
-        Self { link, owner, quarter, visitor, count }
-    }
-}
-
-impl From<Cell> for (LinkId, OwnerId, i64, usize, i64) {
-    fn from(cell: Cell) -> Self {
-        (cell.link, cell.owner, cell.quarter, cell.visitor, cell.count)
-    }
-}
-
-/// Clicks on the links of one shard, safe in SQL but not yet merged into the counts.
-#[derive(Debug, Clone, Default, Serialize, Deserialize)]
-pub struct Parcel {
-    pub visitors: Vec<VisitorProfile>,
-    pub cells: Vec<Cell>,
-}
-
-impl Parcel {
-    pub fn iter(&self) -> impl Iterator<Item = (&Cell, &VisitorProfile)> {
-        self.cells.iter().filter_map(|cell| Some((cell, self.visitors.get(cell.visitor)?)))
-    }
-}
-
-/// Neighbouring links share a shard, so that merging one touches few pages and is over quickly.
-pub fn shard_of(link: LinkId) -> i64 {
-    link.0 / LINKS_A_SHARD
-}
-
-/// What a stored row counts the clicks of.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Subject {
-    Link(LinkId),
-    Owner(OwnerId),
-    Everyone,
-}
 
 impl Subject {
     /// Distinct names kept for one day. Real clicks fill only the referrers' room, but a file may
@@ -138,20 +25,6 @@ impl Subject {
             (Self::Link(_), Dimension::Referrer) => 100,
             _ => 300,
         }
-    }
-}
-
-/// The time that a stored row covers, by its first quarter hour.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub enum Period {
-    Quarter(i64),
-    /// A day in UTC.
-    Day(i64),
-}
-
-impl Period {
-    pub fn day_of(quarter: i64) -> Self {
-        Self::Day(quarter - quarter.rem_euclid(QUARTERS_A_DAY))
     }
 }
 
@@ -173,6 +46,7 @@ impl Counts {
         };
         self.clicks += count;
         for (dimension, name) in names.iter() {
+            let name = if name == FOLDED { OTHER } else { name };
             bump(&mut self.breakdowns[dimension], name, count);
         }
     }
@@ -297,19 +171,12 @@ fn bump(breakdown: &mut Breakdown, name: &str, count: i64) {
     }
 }
 
-/// The clicks of a selection over a range of quarter hours.
-#[derive(Debug, Default)]
-pub struct ClickReport {
-    pub counts: Counts,
-    /// People's clicks by quarter hour since 1970.
-    pub timeline: BTreeMap<i64, i64>,
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
 
     use super::*;
+    use crate::model::link::LinkId;
 
     fn person(referrer: &str) -> VisitorProfile {
         Some(ByDimension([referrer, "NP", "Firefox", "Linux", "desktop"].map(CompactString::from)))
@@ -381,6 +248,6 @@ mod tests {
             .for_each(|n| new.record(&Some(ByDimension::from_fn(|_| n.to_string().into())), 1));
         day.add_to_day(Subject::Everyone, 0, &mut new);
         assert!(day.adds_up() && day.clicks == 5000);
-        assert_eq!(day.breakdowns.map(|names| names.len()), ByDimension::from_fn(|_| 301));
+        assert!(day.breakdowns.iter().all(|(_, names)| names.len() == 301));
     }
 }

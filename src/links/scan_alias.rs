@@ -1,0 +1,45 @@
+//! An alias for a QR code, so that its scans are counted apart from the link's other clicks.
+
+use super::Links;
+use super::input::LinkInput;
+use crate::access::EditableLink;
+use crate::caller::Caller;
+use crate::error::{Code, Result};
+use crate::model::link::Link;
+use crate::model::link::edit::SeenLists;
+use crate::model::link::key::Key;
+
+/// Another link may hold the first name, or this one may have retired it.
+const ENDINGS: [&str; 5] = ["-qr", "-qr2", "-qr3", "-qr4", "-qr5"];
+
+/// The alias of `link` that is for scans, if it has one.
+pub fn of(link: &Link) -> Option<&Key> {
+    link.aliases().find(|alias| ENDINGS.iter().any(|ending| alias.ends_with(ending)))
+}
+
+impl Links {
+    pub async fn add_scan_alias(&self, caller: &Caller, link: &EditableLink) -> Result<String> {
+        let mut outcome = Ok(String::new());
+        for alias in ENDINGS.map(|ending| stem(&link.key) + ending) {
+            // Having seen none, the edit keeps whatever aliases the link has by then.
+            let seen = SeenLists { aliases: Some(Vec::new()), ..SeenLists::default() };
+            let input =
+                LinkInput { aliases: Some(vec![alias.clone()]), seen, ..LinkInput::default() };
+            outcome = self.update(caller, link, input).await.map(|_| alias);
+            if !outcome.as_ref().is_err_and(|error| error.code == Code::KeyTaken) {
+                break;
+            }
+        }
+        outcome
+    }
+}
+
+/// An imported key may be one that nobody could choose, and the alias has to be.
+fn stem(key: &Key) -> String {
+    let can_be_chosen =
+        Key::parse(&format!("{key}-qr5")).is_ok_and(|key| key.check_custom().is_ok());
+    if can_be_chosen {
+        return key.to_string();
+    }
+    key.chars().filter(char::is_ascii_alphanumeric).take(20).collect()
+}

@@ -1,0 +1,137 @@
+//! Counting the unknown keys that people ask for, in bounded memory and with few writes.
+//!
+//! A visit only adds to a map. Under a flood some visits go uncounted, first those to keys that are
+//! asked for once, by an address that asks for many.
+
+use std::cmp::Reverse;
+use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::Duration;
+
+use foldhash::HashMap;
+use parking_lot::Mutex;
+
+use crate::access::{Actor, Permission};
+use crate::error::Result;
+use crate::machinery::Machinery;
+use crate::model::link::address::Address;
+use crate::model::link::cached::Lookup;
+use crate::model::miss::{self, Miss};
+use crate::store::Store;
+
+const WRITE_EVERY: Duration = Duration::from_secs(1);
+/// Keys held between two writes, and how many of them are written.
+const HELD: usize = 8000;
+const WRITTEN: usize = 50;
+/// An address that asks for more unknown keys between two writes is a scanner.
+const KEYS_OF_A_PERSON: usize = 20;
+/// Longer than any key that a user can choose.
+const MAX_KEY_BYTES: usize = 512;
+pub const LISTED: u16 = 100;
+
+pub struct Misses {
+    store: Store,
+    asked: Mutex<Asked>,
+}
+
+/// Each key's visits, and who asked for it first. That is never stored.
+#[derive(Default)]
+struct Asked(HashMap<Address, (i64, IpAddr)>);
+
+impl Misses {
+    pub fn new(machinery: &Machinery) -> Self {
+        Self { store: machinery.store.clone(), asked: Mutex::default() }
+    }
+
+    pub fn start(self: &Arc<Self>) {
+        let misses = Arc::clone(self);
+        tokio::spawn(async move {
+            loop {
+                tokio::time::sleep(WRITE_EVERY).await;
+                misses.write().await;
+            }
+        });
+    }
+
+    pub fn count(&self, address: Address, client: IpAddr) {
+        if address.key.len() <= MAX_KEY_BYTES {
+            self.asked.lock().add(address, client);
+        }
+    }
+
+    /// The store logs an outage, and the visits meanwhile are not counted.
+    pub async fn write(&self) {
+        let asked = std::mem::take(&mut *self.asked.lock());
+        let visits = asked.best();
+        if !visits.is_empty() && self.store.can_write() {
+            let _ = self.store.add_misses(visits.into()).await;
+        }
+    }
+
+    /// Most visited first. A key that has come to lead to a link is left out.
+    pub async fn list(&self, actor: &Actor) -> Result<Vec<Miss>> {
+        actor.require(Permission::ReadLinks)?;
+        actor.require(Permission::ReachAllLinks)?;
+        let misses = self.store.list_misses(LISTED).await?;
+        let found =
+            self.store.look_up(misses.iter().map(|miss| miss.address.clone()).collect()).await?;
+        let still =
+            misses.into_iter().zip(found).filter(|(_, found)| matches!(found, Lookup::Missing));
+        Ok(still.map(|(miss, _)| miss).collect())
+    }
+
+    /// Its count starts again with its next visit.
+    pub async fn dismiss(&self, actor: &Actor, address: Address) -> Result<()> {
+        actor.require(Permission::ManageSite)?;
+        self.store.dismiss_miss(address).await
+    }
+}
+
+impl Asked {
+    fn add(&mut self, address: Address, client: IpAddr) {
+        if self.0.len() >= HELD {
+            self.0 = std::mem::take(self).without_scans().take(HELD / 4).collect();
+        }
+        self.0.entry(address).or_insert((0, client)).0 += 1;
+    }
+
+    /// Most visited first.
+    fn without_scans(self) -> impl Iterator<Item = (Address, (i64, IpAddr))> {
+        let mut keys_of = HashMap::<IpAddr, usize>::default();
+        self.0.values().for_each(|(_, client)| *keys_of.entry(*client).or_default() += 1);
+        let is_kept = |(_, (visits, client)): &(_, (i64, IpAddr))| {
+            *visits > 1 || keys_of[client] <= KEYS_OF_A_PERSON
+        };
+        let mut kept: Vec<_> = self.0.into_iter().filter(is_kept).collect();
+        kept.sort_unstable_by_key(|(_, (visits, _))| Reverse(*visits));
+        kept.into_iter()
+    }
+
+    fn best(self) -> Vec<(Address, i64)> {
+        let listed =
+            self.without_scans().filter(|(address, _)| miss::is_worth_listing(&address.key));
+        listed.take(WRITTEN).map(|(address, (visits, _))| (address, visits)).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::model::site::DomainId;
+
+    #[test]
+    fn a_flood_leaves_no_key_of_its_own_and_takes_none_of_others() {
+        let address = |key: &str| Address::new(DomainId::DEFAULT, key);
+        let [flooder, person] = [1, 2].map(|host| IpAddr::from([192, 0, 2, host]));
+        let mut asked = Asked::default();
+        asked.add(address("once"), person);
+        for n in 0..100_000 {
+            asked.add(address(&format!("random{n}")), flooder);
+            if n % 10_000 < 2 {
+                asked.add(address("poster"), flooder);
+            }
+            assert!(asked.0.len() <= HELD);
+        }
+        assert_eq!(asked.best(), [(address("poster"), 20), (address("once"), 1)]);
+    }
+}

@@ -1,0 +1,169 @@
+//! Combinations: which names came together in one click. Filters are judged by these.
+
+use std::array;
+
+use compact_str::{CompactString, format_compact};
+use indexmap::IndexSet;
+use serde::{Deserialize, Serialize};
+use siphasher::sip::SipHasher13;
+use strum::VariantArray;
+
+use super::counts::{Breakdown, Counts};
+use super::{ByDimension, Dimension, FOLDED, VisitorProfile};
+use crate::model::link::target::Target;
+
+/// A combination has a name for each `Dimension`, and then these two. The order is stored.
+pub const KEY: usize = 5;
+pub const TARGET: usize = 6;
+pub const NAMES: usize = 7;
+
+/// Stands for a target's URL, so that its clicks stay its own when rules change places.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct TargetId(u64);
+
+impl TargetId {
+    pub fn of(target: &Target) -> Self {
+        Self(SipHasher13::new().hash(target.as_str().as_bytes()))
+    }
+
+    /// 48 bits, which is plenty for the targets of one link and is stored with every day.
+    pub fn name(self) -> CompactString {
+        format_compact!("{:012x}", self.0 >> 16)
+    }
+}
+
+/// The way that a click took: the key that was visited, and the name of the target that was chosen.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Route(pub CompactString, pub CompactString);
+
+impl Route {
+    pub const FOLDED: Self =
+        Self(CompactString::const_new(FOLDED), CompactString::const_new(FOLDED));
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Combination<'a>(pub [&'a str; NAMES]);
+
+impl<'a> Combination<'a> {
+    /// `None` for a bot, and for a click of the first release, which has no route.
+    pub fn of(visitor: &'a VisitorProfile, route: Option<&'a Route>) -> Option<Self> {
+        let visitor = visitor.as_ref()?;
+        let Route(key, target) = route?;
+        Some(Self(array::from_fn(|place| match place {
+            KEY => key.as_str(),
+            TARGET => target.as_str(),
+            _ => visitor[Dimension::VARIANTS[place]].as_str(),
+        })))
+    }
+
+    /// With only the names at the places that `is_kept` accepts.
+    pub fn keeping(self, is_kept: impl Fn(usize) -> bool) -> Self {
+        Self(array::from_fn(|place| if is_kept(place) { self.0[place] } else { FOLDED }))
+    }
+
+    /// Without the names that `sums` had no room for, so that both show the same.
+    pub fn within(self, sums: &ByDimension<Breakdown>) -> Self {
+        self.keeping(|place| {
+            let dimension = Dimension::VARIANTS.get(place);
+            dimension.is_none_or(|&dimension| sums[dimension].contains_key(self.0[place]))
+        })
+    }
+
+    pub fn without_route(self) -> Self {
+        self.keeping(|place| place < KEY)
+    }
+
+    pub fn only_route(self) -> Self {
+        self.keeping(|place| place >= KEY)
+    }
+
+    /// Itself, and what is left of it each time that it has to give way.
+    pub fn foldings(self) -> [Self; 4] {
+        let without_referrer = self.keeping(|place| place != Dimension::Referrer as usize);
+        [self, without_referrer, self.only_route(), self.keeping(|_| false)]
+    }
+}
+
+/// A combination as positions in a list of names.
+pub type Positions = [u32; NAMES];
+
+/// Each name once, however many combinations have it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct NameList(IndexSet<CompactString, foldhash::fast::RandomState>);
+
+impl NameList {
+    pub fn insert(&mut self, combination: Combination<'_>) -> Positions {
+        combination.0.map(|name| {
+            let known = self.0.get_index_of(name);
+            let position = known.unwrap_or_else(|| self.0.insert_full(name.into()).0);
+            u32::try_from(position).unwrap_or(u32::MAX)
+        })
+    }
+
+    pub fn find(&self, combination: Combination<'_>) -> Option<Positions> {
+        let mut positions = Positions::default();
+        for (position, name) in positions.iter_mut().zip(combination.0) {
+            *position = self.0.get_index_of(name)?.try_into().ok()?;
+        }
+        Some(positions)
+    }
+
+    pub fn get(&self, positions: &Positions) -> Combination<'_> {
+        let name = |position: u32| self.0.get_index(position as usize).map_or(FOLDED, |name| name);
+        Combination(positions.map(name))
+    }
+
+    pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {
+        self.0.iter().map(CompactString::as_str)
+    }
+}
+
+impl<'a> FromIterator<&'a str> for NameList {
+    fn from_iter<Names: IntoIterator<Item = &'a str>>(names: Names) -> Self {
+        Self(names.into_iter().map(CompactString::from).collect())
+    }
+}
+
+/// Clicks by combination. The same one may be listed more than once.
+#[derive(Debug, Clone, Default)]
+pub struct Combinations {
+    pub names: NameList,
+    pub clicks: Vec<(Positions, i64)>,
+}
+
+impl Combinations {
+    pub fn push(&mut self, combination: Combination<'_>, count: i64) {
+        self.clicks.push((self.names.insert(combination), count));
+    }
+
+    pub fn iter(&self) -> impl Iterator<Item = (Combination<'_>, i64)> {
+        self.clicks.iter().map(|(positions, count)| (self.names.get(positions), *count))
+    }
+}
+
+/// The clicks of a quarter hour. Those of the first release are in the counts alone.
+#[derive(Debug, Clone, Default)]
+pub struct QuarterClicks {
+    pub counts: Counts,
+    pub combinations: Combinations,
+}
+
+impl QuarterClicks {
+    pub fn record(&mut self, visitor: &VisitorProfile, route: Option<&Route>, count: i64) {
+        self.counts.record(visitor, count);
+        if let Some(combination) = Combination::of(visitor, route) {
+            self.combinations.push(combination, count);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_target_keeps_the_name_that_is_stored_for_it() {
+        let target = Target::parse("https://example.com/", &[]).unwrap();
+        assert_eq!(TargetId::of(&target).name(), "TARGETNAME");
+    }
+}

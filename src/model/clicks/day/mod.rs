@@ -1,0 +1,209 @@
+//! The combinations of one link, owner or server in one UTC day, each with its quarter hours.
+//!
+//! Their number is bounded. Past the bound a newcomer gives up names, but no click is lost and none
+//! gets a name that it did not have.
+
+use std::collections::BTreeMap;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use smallvec::SmallVec;
+
+use super::combination::{Combination, Combinations, NAMES, NameList, Positions};
+use super::{FOLDED, QUARTERS_A_DAY, Subject};
+
+/// How many combinations a link's day may have before a newcomer loses its referrer, then the rest
+/// of its visitor, and then its route. An owner's and the server's have twice the room.
+const ROOM: [usize; 3] = [3000, 5000, 5500];
+pub const MOST_OF_A_LINK: usize = ROOM[2];
+
+/// Clicks by quarter hour of the day.
+type Quarters = SmallVec<[(u8, i64); 1]>;
+
+#[derive(Default)]
+pub struct DayCombinations {
+    names: NameList,
+    rows: IndexMap<Positions, Quarters, foldhash::fast::RandomState>,
+}
+
+/// A day as it is stored, in the format of the `postcard` crate. A report reads it in place.
+#[derive(Serialize, Deserialize)]
+pub struct StoredDay<'a> {
+    #[serde(borrow)]
+    pub names: Vec<&'a str>,
+    pub rows: Vec<StoredRow<'a>>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct StoredRow<'a> {
+    pub positions: Positions,
+    /// Pairs of a quarter hour of the day and its clicks, to be read only if the row is wanted.
+    quarters: &'a [u8],
+}
+
+impl<'a> StoredDay<'a> {
+    pub fn parse(bytes: &'a [u8]) -> postcard::Result<Self> {
+        let day: Self = postcard::from_bytes(bytes)?;
+        let mut positions = day.rows.iter().flat_map(|row| row.positions);
+        if positions.any(|position| position as usize >= day.names.len()) {
+            return Err(postcard::Error::DeserializeBadEncoding);
+        }
+        Ok(day)
+    }
+}
+
+impl StoredRow<'_> {
+    pub fn quarters(&self) -> impl Iterator<Item = (u8, i64)> {
+        let mut reader = postcard::Deserializer::from_bytes(self.quarters);
+        std::iter::from_fn(move || Deserialize::deserialize(&mut reader).ok())
+    }
+}
+
+impl DayCombinations {
+    pub fn parse(bytes: &[u8]) -> postcard::Result<Self> {
+        let StoredDay { names, rows } = StoredDay::parse(bytes)?;
+        let rows = rows.iter().map(|row| (row.positions, row.quarters().collect()));
+        Ok(Self { names: names.into_iter().collect(), rows: rows.collect() })
+    }
+
+    pub fn to_bytes(&self) -> postcard::Result<Vec<u8>> {
+        let mut quarters = Vec::new();
+        let mut ends = vec![0];
+        for row in self.rows.values() {
+            quarters = row.iter().try_fold(quarters, |bytes, n| postcard::to_extend(n, bytes))?;
+            ends.push(quarters.len());
+        }
+        let rows = self.rows.keys().zip(ends.windows(2)).map(|(&positions, ends)| StoredRow {
+            positions,
+            quarters: &quarters[ends[0]..ends[1]],
+        });
+        let names = self.names.iter().collect();
+        postcard::to_allocvec(&StoredDay { names, rows: rows.collect() })
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+
+    pub fn add(&mut self, subject: Subject, quarter: i64, combination: Combination<'_>, n: i64) {
+        let size = if matches!(subject, Subject::Link(_)) { 1 } else { 2 };
+        let foldings = combination.foldings();
+        let fits = |(folding, room): &(_, usize)| {
+            self.rows.len() < room * size || self.row_number(*folding).is_some()
+        };
+        let fitting = foldings.into_iter().zip(ROOM).find(fits);
+        self.put(fitting.map_or(foldings[3], |(folding, _)| folding), offset_of(quarter), n);
+    }
+
+    /// Takes out `part`, which was added before, though it and this day may have folded other names.
+    pub fn subtract<'a>(
+        &mut self,
+        quarter: i64,
+        part: impl Iterator<Item = (Combination<'a>, i64)>,
+    ) {
+        let offset = offset_of(quarter);
+        let mut by_folds = BTreeMap::<[bool; NAMES], Vec<_>>::new();
+        for (combination, count) in part {
+            let folds = combination.0.map(|name| name == FOLDED);
+            by_folds.entry(folds).or_default().push((combination, count));
+        }
+        let mut lacking = 0;
+        for (folds, alike) in by_folds {
+            // The clicks may be here under names that they no longer know. All that could be theirs
+            // lose those names too, which leaves fewer to filter but none that is wrong.
+            self.fold(offset, folds, |folded| alike.iter().any(|(other, _)| *other == folded));
+            for (combination, count) in alike {
+                let foldings = combination.foldings().into_iter();
+                lacking += foldings.fold(count, |left, folding| self.take(folding, offset, left));
+            }
+        }
+        if lacking > 0 {
+            self.fold(offset, [true; NAMES], |_| true);
+            self.take(Combination([FOLDED; NAMES]), offset, lacking);
+        }
+    }
+
+    /// Drops what subtracting has left without clicks, names included.
+    pub fn compact(&mut self) {
+        let Self { names, rows } = std::mem::take(self);
+        for (positions, quarters) in rows.into_iter().filter(|(_, quarters)| !quarters.is_empty()) {
+            self.rows.insert(self.names.insert(names.get(&positions)), quarters);
+        }
+    }
+
+    /// The same clicks by key and target alone.
+    pub fn routes(&self) -> Self {
+        let mut sums = BTreeMap::<_, [i64; 256]>::new();
+        for (positions, quarters) in &self.rows {
+            let sums = sums.entry(self.names.get(positions).only_route()).or_insert([0; 256]);
+            quarters.iter().for_each(|&(offset, count)| sums[usize::from(offset)] += count);
+        }
+        let mut routes = Self::default();
+        for (route, sums) in sums {
+            let quarters = (0..=u8::MAX).zip(sums).filter(|(_, count)| *count > 0);
+            routes.rows.insert(routes.names.insert(route), quarters.collect());
+        }
+        routes
+    }
+
+    pub fn of_quarter(&self, quarter: i64) -> Combinations {
+        let mut combinations = Combinations::default();
+        for (positions, quarters) in &self.rows {
+            if let Ok(place) = place_of(quarters, offset_of(quarter)) {
+                combinations.push(self.names.get(positions), quarters[place].1);
+            }
+        }
+        combinations
+    }
+
+    fn row_number(&self, combination: Combination<'_>) -> Option<usize> {
+        self.rows.get_index_of(&self.names.find(combination)?)
+    }
+
+    fn put(&mut self, combination: Combination<'_>, offset: u8, count: i64) {
+        let quarters = self.rows.entry(self.names.insert(combination)).or_default();
+        match place_of(quarters, offset) {
+            Ok(place) => quarters[place].1 += count,
+            Err(place) => quarters.insert(place, (offset, count)),
+        }
+    }
+
+    /// Returns the part of `count` that the combination did not have.
+    fn take(&mut self, combination: Combination<'_>, offset: u8, count: i64) -> i64 {
+        let Some(row) = self.row_number(combination) else { return count };
+        let quarters = &mut self.rows[row];
+        let Ok(place) = place_of(quarters, offset) else { return count };
+        let left = quarters[place].1 - count;
+        if left > 0 {
+            quarters[place].1 = left;
+        } else {
+            quarters.remove(place);
+        }
+        (-left).max(0)
+    }
+
+    /// Folds the names at `folds` in those clicks of a quarter hour that are then `is_wanted`.
+    fn fold(&mut self, offset: u8, folds: [bool; NAMES], is_wanted: impl Fn(Combination) -> bool) {
+        let mut moved = Combinations::default();
+        for (positions, quarters) in &mut self.rows {
+            let Ok(place) = place_of(quarters, offset) else { continue };
+            let combination = self.names.get(positions);
+            let folded = combination.keeping(|place| !folds[place]);
+            if folded != combination && is_wanted(folded) {
+                moved.push(folded, quarters.remove(place).1);
+            }
+        }
+        moved.iter().for_each(|(combination, count)| self.put(combination, offset, count));
+    }
+}
+
+fn offset_of(quarter: i64) -> u8 {
+    u8::try_from(quarter.rem_euclid(QUARTERS_A_DAY)).unwrap_or_default()
+}
+
+fn place_of(quarters: &Quarters, offset: u8) -> Result<usize, usize> {
+    quarters.binary_search_by_key(&offset, |(offset, _)| *offset)
+}
+
+#[cfg(test)]
+mod tests;

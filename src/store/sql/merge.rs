@@ -1,0 +1,182 @@
+//! Merging the backlogs into the counts, under `AdvisoryLock::ClickMerge`.
+//!
+//! The owners' backlog is merged whenever any other is. So all that a link's counts hold is in its
+//! owner's too, and can be moved or taken out there.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use foldhash::{HashMap, HashSet};
+
+use super::counts::CountChanges;
+use super::credits::Credits;
+use super::parcels;
+use super::prelude::*;
+use super::raw::{self, Binds};
+use crate::model::clicks::combination::{QuarterClicks, Route};
+use crate::model::clicks::parcel::{Backlog, LinkCell, OwnerCell, Parcel};
+use crate::model::clicks::{Subject, VisitorProfile};
+use crate::model::link::LinkId;
+use crate::model::owner::OwnerId;
+use crate::store::rows::Pair;
+use crate::store::schema::links;
+
+/// With so many rows of links to write, a merge commits at the end of a shard, to let other writers in.
+const MERGE_ROWS: usize = 500;
+/// Having read so much, it commits anywhere, since it holds every referrer that it has read.
+const MERGE_BYTES: usize = 2 << 20;
+
+/// Moves the parcels of a few shards, from `shard` on, into the counts and the links' totals.
+/// Returns the shard to go on with, or `None` at the end of the backlog.
+pub async fn merge_backlog(
+    conn: &mut Conn,
+    backlog: Backlog,
+    mut shard: i64,
+) -> StoreResult<Option<i64>> {
+    // Edits need this lock too, and must not queue behind every node's merge.
+    if !dialect::try_lock(conn, AdvisoryLock::ClickMerge).await? {
+        return Ok(Some(shard));
+    }
+    let mut additions = Additions::default();
+    let mut bytes = 0;
+    let mut next = None;
+    while next.is_none()
+        && let Some(group) = parcels::group_from(conn, backlog, shard).await?
+    {
+        let mut merged = Vec::new();
+        for stored in parcels::load(conn, backlog, &group).await? {
+            if stored.shard > shard && additions.0.len() >= MERGE_ROWS {
+                next = Some(stored.shard);
+                break;
+            }
+            let parcel: Parcel<LinkCell> = serde_json::from_str(&stored.parcel)?;
+            parcel.iter().for_each(|(cell, visitor)| additions.record(backlog, cell, visitor));
+            shard = stored.shard;
+            bytes += stored.parcel.len();
+            merged.push(stored.id);
+        }
+        parcels::remove(conn, backlog, &merged).await?;
+        if bytes >= MERGE_BYTES {
+            next = next.or(Some(shard));
+        }
+    }
+    additions.store(conn).await?;
+    Ok(next)
+}
+
+/// Merges the waiting clicks of the links `ids`, and leaves those of their neighbours. The caller
+/// holds the lock.
+pub async fn merge_links(conn: &mut Conn, ids: &[i64]) -> StoreResult<()> {
+    let links: HashSet<_> = ids.iter().copied().map(LinkId).collect();
+    let mut additions = Additions::default();
+    let mut bytes = 0;
+    for backlog in Backlog::OF_LINKS {
+        for group in parcels::groups(conn, backlog, ids).await? {
+            for stored in parcels::load(conn, backlog, &group).await? {
+                let mut parcel: Parcel<LinkCell> = serde_json::from_str(&stored.parcel)?;
+                let cells = parcel.cells.len();
+                let own = parcel.iter().filter(|(cell, _)| links.contains(&cell.link));
+                own.for_each(|(cell, visitor)| additions.record(backlog, cell, visitor));
+                parcel.cells.retain(|cell| !links.contains(&cell.link));
+                if parcel.cells.len() < cells {
+                    bytes += stored.parcel.len();
+                    let rest = serde_json::to_string(&parcel)?;
+                    parcels::replace(conn, backlog, stored.id, rest).await?;
+                }
+            }
+            if bytes >= MERGE_BYTES {
+                std::mem::take(&mut additions).store(conn).await?;
+                bytes = 0;
+            }
+        }
+    }
+    additions.store(conn).await
+}
+
+async fn merge_owners(conn: &mut Conn) -> StoreResult<()> {
+    while let Some(group) = parcels::group_from(conn, Backlog::Owners, 0).await? {
+        let mut sums = HashMap::<(OwnerId, i64), QuarterClicks>::default();
+        for stored in parcels::load(conn, Backlog::Owners, &group).await? {
+            let parcel: Parcel<OwnerCell> = serde_json::from_str(&stored.parcel)?;
+            for (cell, visitor) in parcel.iter() {
+                let clicks = sums.entry((cell.owner, cell.quarter)).or_default();
+                clicks.record(visitor, Some(&Route::FOLDED), cell.count);
+            }
+        }
+        let mut changes = CountChanges::default();
+        for (&(owner, quarter), clicks) in &sums {
+            changes.credit(None, Some(owner), quarter, clicks);
+        }
+        changes.write(conn).await?;
+        parcels::remove(conn, Backlog::Owners, &group).await?;
+    }
+    Ok(())
+}
+
+/// New clicks by link, by the owner whose counts have them already, and by quarter hour.
+#[derive(Default)]
+struct Additions(HashMap<(LinkId, Option<OwnerId>, i64), QuarterClicks>);
+
+impl Additions {
+    fn record(&mut self, backlog: Backlog, cell: &LinkCell, visitor: &VisitorProfile) {
+        let credited = (backlog != Backlog::FirstRelease).then_some(cell.owner);
+        let clicks = self.0.entry((cell.link, credited, cell.quarter)).or_default();
+        clicks.record(visitor, cell.route.as_ref(), cell.count);
+    }
+
+    /// A click counts for whoever has its link's other clicks, which may not be the owner that its
+    /// node knew. One that was on its way while an import was undone counts for nobody. A purged
+    /// link's still count for its owner, but nothing is kept for the link itself.
+    async fn store(self, conn: &mut Conn) -> StoreResult<()> {
+        merge_owners(conn).await?;
+        if self.0.is_empty() {
+            return Ok(());
+        }
+        let mut owners = self.add_to_totals(conn).await?;
+        let mut purged: BTreeSet<_> = self.0.keys().map(|(link, ..)| link.0).collect();
+        for (link, _) in &owners {
+            purged.remove(link);
+        }
+        owners.extend(purged_by_hand(conn, purged.iter().copied().collect()).await?);
+        let credits = Credits::with_owners(conn, owners).await?;
+
+        let mut changes = CountChanges::default();
+        for (&(link, credited, quarter), clicks) in &self.0 {
+            changes.credit(credited, credits.of(link, quarter), quarter, clicks);
+            if !purged.contains(&link.0) {
+                changes.add(Subject::Link(link), quarter, clicks);
+            }
+        }
+        changes.write(conn).await
+    }
+
+    /// Returns the id and owner of each link that is not purged.
+    async fn add_to_totals(&self, conn: &mut Conn) -> StoreResult<Vec<(i64, i64)>> {
+        let mut totals = BTreeMap::<LinkId, (i64, i64)>::new();
+        for ((link, ..), QuarterClicks { counts, .. }) in &self.0 {
+            let (clicks, bots) = totals.entry(*link).or_default();
+            *clicks += counts.clicks;
+            *bots += counts.bots;
+        }
+        let values =
+            totals.iter().map(|(link, (clicks, bots))| format!("({link}, {clicks}, {bots})"));
+        let sql = format!(
+            "WITH new (link, people, others) AS (VALUES {})
+             UPDATE links SET clicks = clicks + people, bots = bots + others
+             FROM new WHERE id = link AND NOT purged RETURNING id, owner_id AS n",
+            raw::list(values)
+        );
+        let updated: Vec<Pair> = Binds::default().load(conn, sql).await?;
+        Ok(updated.into_iter().map(|link| (link.id, link.n)).collect())
+    }
+}
+
+/// The id and owner of each of the `purged` links that was not undone. An undone one still names its
+/// import, or has lost its row to one that was imported in its place.
+async fn purged_by_hand(conn: &mut Conn, purged: Vec<i64>) -> StoreResult<Vec<(i64, i64)>> {
+    let mut owners = Vec::new();
+    for ids in purged.chunks(CHUNK) {
+        let by_hand = links::table.filter(links::id.eq_any(ids)).filter(links::import_id.is_null());
+        owners.extend(by_hand.select((links::id, links::owner_id)).load::<(i64, i64)>(conn).await?);
+    }
+    Ok(owners)
+}

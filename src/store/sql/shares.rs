@@ -1,0 +1,167 @@
+//! The addresses at which stats are shared.
+
+use diesel::sql_types::{BigInt, Nullable, Text};
+
+use super::prelude::*;
+use super::raw::Binds;
+use super::{changes, events};
+use crate::access::Scope;
+use crate::error::{Code, Error};
+use crate::model::account::UserId;
+use crate::model::event::Event;
+use crate::model::link::LinkId;
+use crate::model::link::address::Address;
+use crate::model::owner::OwnerId;
+use crate::model::share::{MAX_SHARES, Share, ShareDraft, ShareId, Shared};
+use crate::model::site::DomainId;
+use crate::model::time;
+use crate::store::schema::{links, shares};
+
+#[derive(diesel::QueryableByName)]
+#[diesel(table_name = shares)]
+struct ShareRow {
+    id: i64,
+    secret: String,
+    user_id: i64,
+    owner_id: i64,
+    link_id: Option<i64>,
+    tag: Option<String>,
+    zone: String,
+    created_at: i64,
+    #[diesel(sql_type = Nullable<BigInt>)]
+    domain_id: Option<i64>,
+    #[diesel(sql_type = Nullable<Text>)]
+    key: Option<String>,
+}
+
+impl From<ShareRow> for Share {
+    fn from(row: ShareRow) -> Self {
+        let ShareRow {
+            id,
+            secret,
+            user_id,
+            owner_id,
+            link_id,
+            tag,
+            zone,
+            created_at,
+            domain_id,
+            key,
+        } = row;
+        let subject = match link_id {
+            Some(link) => Shared::Link(LinkId(link)),
+            None => Shared::Tag(tag.unwrap_or_default()),
+        };
+        Self {
+            id: ShareId(id),
+            created_at: time::from_millis(created_at),
+            terms: ShareDraft {
+                secret,
+                maker: UserId(user_id),
+                owner: OwnerId(owner_id),
+                subject,
+                zone,
+            },
+            address: domain_id.zip(key).map(|(domain, key)| Address::new(DomainId(domain), &key)),
+        }
+    }
+}
+
+/// Newest first.
+async fn load(conn: &mut Conn, binds: Binds, condition: &str) -> StoreResult<Vec<Share>> {
+    let sql = format!(
+        "SELECT s.*, links.domain_id, links.key FROM shares s LEFT JOIN links ON links.id = s.link_id
+         WHERE {condition} ORDER BY s.id DESC LIMIT {MAX_SHARES}"
+    );
+    Ok(binds.load::<ShareRow>(conn, sql).await?.into_iter().map(Share::from).collect())
+}
+
+pub async fn list_shares(
+    conn: &mut Conn,
+    scope: Scope,
+    subject: Option<Shared>,
+) -> StoreResult<Vec<Share>> {
+    let mut binds = Binds::default();
+    let owned = match scope {
+        Scope::Everyone => "TRUE".into(),
+        Scope::Owner(owner) => format!("s.owner_id = {}", owner.0),
+    };
+    let about = match subject {
+        Some(Shared::Link(link)) => format!("s.link_id = {link}"),
+        Some(Shared::Tag(tag)) => format!("s.tag = {}", binds.text(tag)),
+        None => "TRUE".into(),
+    };
+    load(conn, binds, &format!("{owned} AND {about}")).await
+}
+
+pub async fn share_by_id(conn: &mut Conn, id: ShareId) -> StoreResult<Option<Share>> {
+    Ok(load(conn, Binds::default(), &format!("s.id = {}", id.0)).await?.pop())
+}
+
+pub async fn share_by_secret(conn: &mut Conn, secret: String) -> StoreResult<Option<Share>> {
+    let mut binds = Binds::default();
+    let condition = format!("s.secret = {}", binds.text(secret));
+    Ok(load(conn, binds, &condition).await?.pop())
+}
+
+pub async fn add_share(conn: &mut Conn, draft: ShareDraft, event: Event) -> StoreResult<Share> {
+    // A move or a purge that is under way would not end this share.
+    changes::begin(conn).await?;
+    let ShareDraft { secret, maker, owner, subject, zone } = draft;
+    let conflict = |detail: String| Err(Error::new(Code::Conflict, detail).into());
+    let own = shares::table.filter(shares::owner_id.eq(owner.0));
+    if own.count().get_result::<i64>(conn).await? >= MAX_SHARES {
+        return conflict(format!(
+            "A user or team has {MAX_SHARES} shares at most. Stop one first."
+        ));
+    }
+    let (link, tag) = match subject {
+        Shared::Link(link) => (Some(link.0), None),
+        Shared::Tag(tag) => (None, Some(tag)),
+    };
+    if let Some(link) = link {
+        let live = links::table.find(link).filter(links::deleted_at.is_null());
+        if live.filter(links::owner_id.eq(owner.0)).count().get_result::<i64>(conn).await? == 0 {
+            return conflict("This link has just been moved or deleted.".into());
+        }
+    }
+    let row = (
+        shares::secret.eq(secret),
+        shares::user_id.eq(maker.0),
+        shares::owner_id.eq(owner.0),
+        shares::link_id.eq(link),
+        shares::tag.eq(tag),
+        shares::zone.eq(zone),
+        shares::created_at.eq(time::now().as_millisecond()),
+    );
+    let id = diesel::insert_into(shares::table).values(row).returning(shares::id);
+    let id = ShareId(id.get_result(conn).await?);
+    events::record(conn, event).await?;
+    Ok(share_by_id(conn, id).await?.ok_or(diesel::NotFound)?)
+}
+
+pub async fn end_share(conn: &mut Conn, id: ShareId, event: Event) -> StoreResult<()> {
+    if diesel::delete(shares::table.find(id.0)).execute(conn).await? > 0 {
+        events::record(conn, event).await?;
+    }
+    Ok(())
+}
+
+pub async fn end_for_links(conn: &mut Conn, ids: &[i64]) -> StoreResult<()> {
+    diesel::delete(shares::table.filter(shares::link_id.eq_any(ids))).execute(conn).await?;
+    Ok(())
+}
+
+/// All of a team's, or those that one `maker` made.
+pub async fn end_for_team(
+    conn: &mut Conn,
+    team: OwnerId,
+    maker: Option<UserId>,
+) -> StoreResult<()> {
+    let mut ended = diesel::delete(shares::table).filter(shares::owner_id.eq(team.0)).into_boxed();
+    if let Some(maker) = maker {
+        ended = ended.filter(shares::user_id.eq(maker.0));
+    }
+    ended.execute(conn).await?;
+    Ok(())
+}

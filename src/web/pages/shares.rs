@@ -1,0 +1,169 @@
+//! The addresses at which stats are shared: all of them, or those of one link or tag.
+
+use actix_web::web::Data;
+use actix_web::{HttpResponse, get, post};
+use askama::Template;
+use serde::Deserialize;
+
+use super::frame::Frame;
+use crate::access::ReadableLink;
+use crate::app::App;
+use crate::error::{Code, Error, Result};
+use crate::links::read::LinkRef;
+use crate::model::link::{LinkId, label};
+use crate::model::share::{Share, ShareId, Shared};
+use crate::web::extract::form::Form;
+use crate::web::extract::form_state::FormState;
+use crate::web::extract::notice::Notice;
+use crate::web::extract::query::QueryString;
+use crate::web::extract::session::PageUser;
+use crate::web::reply;
+
+#[derive(Template)]
+#[template(path = "stats/shares.html")]
+struct SharesPage {
+    frame: Frame,
+    form: FormState,
+    /// This page's own address.
+    action: String,
+    /// What a new share would be of.
+    link: Option<SharedLink>,
+    tag: Option<String>,
+    may_share: bool,
+    shares: Vec<ShareView>,
+}
+
+struct SharedLink {
+    short_url: String,
+    is_guarded: bool,
+}
+
+struct ShareView {
+    share: Share,
+    url: String,
+    /// The short URL of a shared link.
+    short_url: Option<String>,
+    maker: String,
+}
+
+#[derive(Deserialize)]
+struct About {
+    link: Option<LinkId>,
+    tag: Option<String>,
+}
+
+impl About {
+    fn page(&self) -> String {
+        match (self.link, &self.tag) {
+            (Some(link), _) => format!("/-/shares?link={link}"),
+            (None, Some(tag)) => {
+                format!(
+                    "/-/shares?{}",
+                    serde_html_form::to_string([("tag", tag)]).unwrap_or_default()
+                )
+            }
+            (None, None) => "/-/shares".into(),
+        }
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(tag = "action", rename_all = "lowercase")]
+enum ShareAction {
+    Add,
+    End {
+        #[serde(default)]
+        id: String,
+    },
+}
+
+#[get("/shares")]
+pub async fn list_shares(
+    user: PageUser,
+    app: Data<App>,
+    QueryString(about): QueryString<About>,
+) -> Result<HttpResponse> {
+    render(&app, &user, &about, FormState::default()).await
+}
+
+#[post("/shares")]
+pub async fn change_shares(
+    user: PageUser,
+    app: Data<App>,
+    QueryString(about): QueryString<About>,
+    form: Form<ShareAction>,
+) -> Result<HttpResponse> {
+    let notice = match &form.input {
+        ShareAction::Add => add(&app, &user, &about).await,
+        ShareAction::End { id } => end(&app, &user, id).await,
+    };
+    match notice {
+        Ok(notice) => user.go_with(&about.page(), &notice),
+        Err(error) => render(&app, &user, &about, FormState::retry_row(error)?).await,
+    }
+}
+
+async fn add(app: &App, user: &PageUser, about: &About) -> Result<Notice> {
+    if let Some(id) = about.link {
+        let link = app.links.get_editable(&user.caller, LinkRef::Id(id)).await?;
+        app.shares.share_link(user.actor(), &link, &user.zone()).await?;
+    } else {
+        let tag = about.tag.as_deref().unwrap_or_default();
+        app.shares.share_tag(user.actor(), tag, &user.zone()).await?;
+    }
+    Ok(Notice::done("The address is made. Whoever has it sees these stats."))
+}
+
+async fn end(app: &App, user: &PageUser, id: &str) -> Result<Notice> {
+    let id = id.parse().map_err(|_| Error::malformed("The form names no share."))?;
+    match app.shares.end(user.actor(), ShareId(id)).await {
+        Ok(()) => Ok(Notice::done("Stopped. That address shows nothing any more.")),
+        Err(error) if error.code == Code::NotFound => Ok(Notice::warning(error.detail)),
+        Err(error) => Err(error),
+    }
+}
+
+async fn render(
+    app: &App,
+    user: &PageUser,
+    about: &About,
+    form: FormState,
+) -> Result<HttpResponse> {
+    let actor = user.actor();
+    let base = &user.caller.base;
+    let link = match about.link {
+        Some(id) => Some(app.links.get(&user.caller, LinkRef::Id(id)).await?),
+        None => None,
+    };
+    let tag = label::tag(about.tag.as_deref().unwrap_or_default(), "tag")?;
+    let owner = link.as_ref().map_or(actor.owner(), |link| link.owner);
+    let subject = link.as_ref().map(|link| Shared::Link(link.id)).or(tag.clone().map(Shared::Tag));
+    let shares = match subject {
+        Some(subject) => app.shares.list_about(actor, owner, subject).await?,
+        None => app.shares.list(actor).await?,
+    };
+
+    let makers: Vec<_> = shares.iter().map(|share| share.terms.maker.into()).collect();
+    let names = app.teams.names(actor, makers).await?;
+    let view = |share: Share| ShareView {
+        url: base.url() + &share.path(),
+        short_url: share.address.as_ref().map(|at| base.key_url(&user.site, at.domain, &at.key)),
+        maker: names.user(share.terms.maker.into()).unwrap_or_default().into(),
+        share,
+    };
+    let shared_link = |link: &ReadableLink| SharedLink {
+        short_url: base.short_url(&user.site, link),
+        is_guarded: link.options.guards_target(),
+    };
+    let frame = Frame::new(user, "shares");
+    let page = SharesPage {
+        action: frame.href(about.page()),
+        frame,
+        form,
+        link: link.as_ref().map(shared_link),
+        tag: tag.filter(|_| link.is_none()),
+        may_share: actor.require_may_share(owner).is_ok(),
+        shares: shares.into_iter().map(view).collect(),
+    };
+    reply::form_page(&page, page.form.error.as_ref())
+}
