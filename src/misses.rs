@@ -1,7 +1,7 @@
 //! Counting the unknown keys that people ask for, in bounded memory and with few writes.
 //!
-//! A visit only adds to a map. Under a flood some visits go uncounted, first those to keys that are
-//! asked for once, by an address that asks for many.
+//! A visit only adds to a map. Under a flood some visits go uncounted, first those of an address
+//! that asks for many keys alike.
 
 use std::cmp::Reverse;
 use std::net::IpAddr;
@@ -9,13 +9,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use foldhash::HashMap;
+use futures_util::future::try_join_all;
 use parking_lot::Mutex;
 
 use crate::access::{Actor, Permission};
+use crate::cache::finder::Finder;
 use crate::error::Result;
 use crate::machinery::Machinery;
 use crate::model::link::address::Address;
-use crate::model::link::cached::Lookup;
+use crate::model::link::key;
 use crate::model::miss::{self, Miss};
 use crate::store::Store;
 
@@ -24,23 +26,33 @@ const WRITE_EVERY: Duration = Duration::from_secs(1);
 const HELD: usize = 8000;
 const WRITTEN: usize = 50;
 /// An address that asks for more unknown keys between two writes is a scanner.
-const KEYS_OF_A_PERSON: usize = 20;
+const KEYS_OF_A_PERSON: i64 = 20;
 /// Longer than any key that a user can choose.
 const MAX_KEY_BYTES: usize = 512;
 pub const LISTED: u16 = 100;
 
 pub struct Misses {
     store: Store,
+    finder: Finder,
     asked: Mutex<Asked>,
 }
 
-/// Each key's visits, and who asked for it first. That is never stored.
 #[derive(Default)]
-struct Asked(HashMap<Address, (i64, IpAddr)>);
+struct Asked(HashMap<Address, Visits>);
+
+struct Visits {
+    count: i64,
+    /// Who asked, until someone else does too. That is never stored.
+    only_from: Option<IpAddr>,
+}
 
 impl Misses {
     pub fn new(machinery: &Machinery) -> Self {
-        Self { store: machinery.store.clone(), asked: Mutex::default() }
+        Self {
+            store: machinery.store.clone(),
+            finder: machinery.finder.clone(),
+            asked: Mutex::default(),
+        }
     }
 
     pub fn start(self: &Arc<Self>) {
@@ -73,10 +85,11 @@ impl Misses {
         actor.require(Permission::ReadLinks)?;
         actor.require(Permission::ReachAllLinks)?;
         let misses = self.store.list_misses(LISTED).await?;
-        let found =
-            self.store.look_up(misses.iter().map(|miss| miss.address.clone()).collect()).await?;
-        let still =
-            misses.into_iter().zip(found).filter(|(_, found)| matches!(found, Lookup::Missing));
+        let find = async |Miss { address, .. }: &Miss| {
+            self.finder.find_path(address.domain, &key::to_path(&address.key).to_string()).await
+        };
+        let found = try_join_all(misses.iter().map(find)).await?;
+        let still = misses.into_iter().zip(found).filter(|(_, found)| found.is_none());
         Ok(still.map(|(miss, _)| miss).collect())
     }
 
@@ -92,25 +105,35 @@ impl Asked {
         if self.0.len() >= HELD {
             self.0 = std::mem::take(self).without_scans().take(HELD / 4).collect();
         }
-        self.0.entry(address).or_insert((0, client)).0 += 1;
+        let visits = self.0.entry(address).or_insert(Visits { count: 0, only_from: Some(client) });
+        visits.count += 1;
+        visits.only_from.take_if(|first| *first != client);
     }
 
-    /// Most visited first.
-    fn without_scans(self) -> impl Iterator<Item = (Address, (i64, IpAddr))> {
-        let mut keys_of = HashMap::<IpAddr, usize>::default();
-        self.0.values().for_each(|(_, client)| *keys_of.entry(*client).or_default() += 1);
-        let is_kept = |(_, (visits, client)): &(_, (i64, IpAddr))| {
-            *visits > 1 || keys_of[client] <= KEYS_OF_A_PERSON
+    /// Most visited first. Of a scanner's keys, those stay that have over 1.5 times its usual visits,
+    /// since a proxy or a whole office may share its address.
+    fn without_scans(self) -> impl Iterator<Item = (Address, Visits)> {
+        let mut by_client = HashMap::<IpAddr, (i64, i64)>::default();
+        for Visits { count, only_from } in self.0.values() {
+            if let Some(client) = only_from {
+                let (keys, visits) = by_client.entry(*client).or_default();
+                *keys += 1;
+                *visits += count;
+            }
+        }
+        let is_kept = |(_, Visits { count, only_from }): &(_, Visits)| {
+            let (keys, visits) = only_from.map_or((0, 0), |client| by_client[&client]);
+            keys <= KEYS_OF_A_PERSON || 2 * count * keys > 3 * visits
         };
         let mut kept: Vec<_> = self.0.into_iter().filter(is_kept).collect();
-        kept.sort_unstable_by_key(|(_, (visits, _))| Reverse(*visits));
+        kept.sort_unstable_by_key(|(_, visits)| Reverse(visits.count));
         kept.into_iter()
     }
 
     fn best(self) -> Vec<(Address, i64)> {
         let listed =
             self.without_scans().filter(|(address, _)| miss::is_worth_listing(&address.key));
-        listed.take(WRITTEN).map(|(address, (visits, _))| (address, visits)).collect()
+        listed.take(WRITTEN).map(|(address, visits)| (address, visits.count)).collect()
     }
 }
 
@@ -126,8 +149,8 @@ mod tests {
         let mut asked = Asked::default();
         asked.add(address("once"), person);
         for n in 0..100_000 {
-            asked.add(address(&format!("random{n}")), flooder);
-            if n % 10_000 < 2 {
+            asked.add(address(&format!("random{}", n / 2)), flooder);
+            if n % 20_000 < 4 {
                 asked.add(address("poster"), flooder);
             }
             assert!(asked.0.len() <= HELD);

@@ -3,8 +3,8 @@
 use foldhash::HashSet;
 
 use super::Clicks;
-use super::shared::hide_if_guarded;
-use super::stats::{MANY_LINKS, Stats};
+use super::shared::hide_if_private;
+use super::stats::Stats;
 use crate::error::Result;
 use crate::model::clicks::report::ClickedLink;
 use crate::model::link::LinkId;
@@ -21,9 +21,9 @@ pub struct MoreLinks {
 }
 
 impl Clicks {
-    /// `None` unless `stats` was asked for many links, and may have more than it lists.
+    /// `None` if `stats` lists them all.
     pub fn more_links(&self, stats: &Stats) -> Option<MoreLinks> {
-        (stats.top_links.len() >= MANY_LINKS).then(|| MoreLinks {
+        stats.may_have_more_links.then(|| MoreLinks {
             store: self.store.clone(),
             counted: stats.counted.clone(),
             is_shared: stats.is_shared,
@@ -40,7 +40,7 @@ impl MoreLinks {
             (links, self.after) = self.store.clicked_links(self.counted.clone(), after).await?;
             links.retain(|link| !self.listed.contains(&link.id));
             if self.is_shared {
-                links.iter_mut().for_each(hide_if_guarded);
+                links.iter_mut().for_each(hide_if_private);
             }
             if !links.is_empty() {
                 return Ok(Some(links));

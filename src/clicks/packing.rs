@@ -7,7 +7,9 @@ use foldhash::{HashMap, HashSet};
 
 use super::tally::Tallied;
 use crate::model::clicks::VisitorProfile;
-use crate::model::clicks::parcel::{Backlog, LinkCell, OwnerCell, Parcel, shard_of};
+use crate::model::clicks::parcel::{
+    Backlog, LinkCell, OwnerCell, Parcel, shard_of, shard_of_owner,
+};
 use crate::model::link::LinkId;
 use crate::model::owner::OwnerId;
 use crate::store::records::PackedParcel;
@@ -43,19 +45,19 @@ fn for_owners(
         *sums.entry((cell.owner, cell.quarter, cell.visitor)).or_default() += cell.count;
     }
     let sums: Vec<_> = sums.into_iter().collect();
-    let pack = |sums: &[_]| {
+    let shard = |((owner, ..), _): &((OwnerId, i64, usize), i64)| shard_of_owner(*owner);
+    let shards = sums.chunk_by(|a, b| shard(a) == shard(b));
+    let mut packed = Vec::new();
+    for sums in shards.flat_map(|sums| sums.chunks(OWNER_CELLS_A_PARCEL)) {
         let mut parcel = Parcel::default();
         for &((owner, quarter, visitor), count) in sums {
             let visitor = parcel.add_visitor(visitors, visitor);
             parcel.cells.push(OwnerCell { owner, quarter, visitor, count });
         }
-        Ok(PackedParcel {
-            backlog: Backlog::Owners,
-            shard: 0,
-            json: serde_json::to_string(&parcel)?,
-        })
-    };
-    sums.chunks(OWNER_CELLS_A_PARCEL).map(pack).collect()
+        let json = serde_json::to_string(&parcel)?;
+        packed.push(PackedParcel { backlog: Backlog::Owners, shard: shard(&sums[0]), json });
+    }
+    Ok(packed)
 }
 
 /// Every owner's best link comes before anyone's second, so that one crowd delays nobody else's.

@@ -28,7 +28,7 @@ impl Clicks {
             let scope = Scope::Owner(share.terms.owner);
             let tag = Some(share.tag().unwrap_or_default().to_owned());
             let mut stats = self.stats(Selection::Links { scope, tag }, None, query).await?;
-            stats.top_links.iter_mut().for_each(hide_if_guarded);
+            stats.top_links.iter_mut().for_each(hide_if_private);
             stats.is_shared = true;
             return Ok(stats);
         };
@@ -53,8 +53,8 @@ fn shows_targets(link: &Link, site: &Site) -> bool {
     !link.options.guards_target() && visit::why_closed(link, site, Timestamp::now()).is_none()
 }
 
-pub(super) fn hide_if_guarded(link: &mut ClickedLink) {
-    if link.is_guarded {
+pub(super) fn hide_if_private(link: &mut ClickedLink) {
+    if link.is_private {
         link.key = None;
         link.title = None;
     }

@@ -15,7 +15,7 @@ use crate::error::{Error, Result};
 use crate::model::clicks::QUARTERS_A_DAY;
 use crate::model::clicks::combination::TargetId;
 use crate::model::clicks::filter::ClickFilter;
-use crate::model::clicks::report::{ClickReport, ClickedLink};
+use crate::model::clicks::report::{ClickReport, ClickedLink, TopLinks};
 use crate::model::link::{Link, label};
 use crate::store::records::{ClickQuery, Selection};
 
@@ -61,6 +61,7 @@ pub struct Stats {
     pub breakdowns: Breakdowns,
     /// Empty for a single link.
     pub top_links: Vec<ClickedLink>,
+    pub may_have_more_links: bool,
     /// What was counted, for `MoreLinks`.
     pub(super) counted: ClickQuery,
     pub(super) is_shared: bool,
@@ -112,7 +113,7 @@ impl Clicks {
             ClickQuery { selection, quarters: start..shown.end, filter: query.filter.clone() };
         let top_links = async {
             match link {
-                Some(_) => Ok(Vec::new()),
+                Some(_) => Ok(TopLinks::default()),
                 None => self.store.top_links(counted.clone(), query.most_links).await,
             }
         };
@@ -145,7 +146,8 @@ impl Clicks {
             previous_clicks,
             previous_series,
             breakdowns: Breakdowns::of(&report, link),
-            top_links,
+            top_links: top_links.links,
+            may_have_more_links: top_links.may_be_more,
             counted,
             is_shared: false,
         })

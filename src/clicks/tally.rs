@@ -97,7 +97,8 @@ impl Tally {
             all.visitors.extend(tally.visitors);
             for (Cell { link, quarter, visitor, route }, (owner, count)) in tally.cells {
                 let visitor = first_visitor + visitor;
-                let route = route.map_or(Route::FOLDED, |(key, target)| Route(key, target.name()));
+                let route = route
+                    .map_or(Route::FOLDED, |(key, target)| Route { key, target: target.name() });
                 let route = all.visitors[visitor].is_some().then_some(route);
                 all.cells.push(LinkCell { link, owner, quarter, visitor, count, route });
             }

@@ -25,7 +25,8 @@ const LAST_WRITE: Duration = Duration::from_secs(20);
 /// The longer the backlog gets, the more clicks share each row that is written.
 const REST: u32 = 30;
 /// A pass over a backlog that has taken this long hurries: it rests only as long as it worked.
-const PATIENCE: [(Backlog, Duration); 3] = [
+const PATIENCE: [(Backlog, Duration); 4] = [
+    (Backlog::Owners, Duration::from_secs(3)),
     (Backlog::BusiestLinks, Duration::from_secs(3)),
     (Backlog::OtherLinks, Duration::from_secs(15)),
     (Backlog::FirstRelease, Duration::ZERO),

@@ -17,7 +17,7 @@ use crate::model::abuse::{AnonymousMaker, ReportedLink};
 use crate::model::account::{Identity, User, UserDraft, UserId};
 use crate::model::brand::Brand;
 use crate::model::clicks::parcel::Backlog;
-use crate::model::clicks::report::{ClickReport, ClickedLink};
+use crate::model::clicks::report::{ClickReport, ClickedLink, TopLinks};
 use crate::model::credential::{Credential, CredentialDraft, CredentialKind};
 use crate::model::event::{Author, Event, EventId, StoredEvent};
 use crate::model::id::{Counters, SegmentTag};
@@ -188,7 +188,7 @@ queries! {
     Report reports::click_total(query: ClickQuery) -> i64;
     Report reports::first_quarter(selection: Selection, from: i64) -> Option<i64>;
     Report reports::link_totals(scope: Scope) -> (i64, i64);
-    Report top_links::top_links(query: ClickQuery, most: usize) -> Vec<ClickedLink>;
+    Report top_links::top_links(query: ClickQuery, most: usize) -> TopLinks;
     Report top_links::clicked_links(query: ClickQuery, after: LinkId) -> (Vec<ClickedLink>, Option<LinkId>);
 
     Write shares::add_share(draft: ShareDraft, event: Event) -> Share;

@@ -6,6 +6,9 @@ use actix_web::HttpResponse;
 use actix_web::web::Bytes;
 use futures_util::{StreamExt, stream};
 use jiff::ZonedDateTime;
+use serde::Deserialize;
+use strum::VariantArray;
+use utoipa::ToSchema;
 
 use super::{reply, streamed};
 use crate::app::App;
@@ -20,16 +23,17 @@ use crate::model::site::Site;
 use crate::model::text::spreadsheet_cell;
 
 const COLUMNS: [&str; 7] = ["section", "name", "clicks", "title", "domain", "url", "state"];
-const SECTIONS: [Facet; 8] = [
-    Facet::Referrer,
-    Facet::Country,
-    Facet::Browser,
-    Facet::System,
-    Facet::Device,
-    Facet::Source,
-    Facet::Key,
-    Facet::Target,
-];
+const USUAL_SECTIONS: [Facet; 5] =
+    [Facet::Referrer, Facet::Country, Facet::Browser, Facet::System, Facet::Device];
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize, ToSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum CsvRows {
+    /// No sources, keys or targets, and only the top links.
+    #[default]
+    Usual,
+    All,
+}
 
 /// `link` is the one that `stats` is about, if it is about one.
 pub fn download(
@@ -37,17 +41,22 @@ pub fn download(
     base: &Base,
     stats: &Stats,
     link: Option<&Link>,
+    rows: CsvRows,
 ) -> Result<HttpResponse> {
     let mut table = Table { base: base.clone(), site: app.site.current(), rows: Vec::new() };
     table.rows.push(COLUMNS.map(String::from));
     table.add_totals(stats, link);
-    table.add_breakdowns(stats);
+    table.add_breakdowns(
+        stats,
+        if rows == CsvRows::All { Facet::VARIANTS } else { &USUAL_SECTIONS },
+    );
     table.add_links(&stats.top_links);
     // Without the byte order mark, Excel reads UTF-8 as the local code page.
     let first = ["\u{feff}".as_bytes(), &table.take_text()?].concat();
 
     let mut response = reply::download("clicks.csv", "text/csv; charset=utf-8");
-    let Some(mut more) = app.clicks.more_links(stats) else { return Ok(response.body(first)) };
+    let more = app.clicks.more_links(stats).filter(|_| rows == CsvRows::All);
+    let Some(mut more) = more else { return Ok(response.body(first)) };
     let rest = streamed::body(async move || {
         let Some(links) = more.next().await? else { return Ok(None) };
         table.add_links(&links);
@@ -96,8 +105,8 @@ impl Table {
         }
     }
 
-    fn add_breakdowns(&mut self, stats: &Stats) {
-        for facet in SECTIONS {
+    fn add_breakdowns(&mut self, stats: &Stats, sections: &[Facet]) {
+        for &facet in sections {
             for NamedClicks { name, clicks, url, .. } in stats.breakdowns.get(facet) {
                 let details =
                     Details { url: url.as_deref().unwrap_or_default(), ..Details::default() };
@@ -112,7 +121,7 @@ impl Table {
             let url = key.map(|key| self.base.key_url(&self.site, link.domain, key));
             let details = Details {
                 title: link.title.as_deref().unwrap_or_default(),
-                domain: self.site.host(link.domain).unwrap_or_default(),
+                domain: key.and(self.site.host(link.domain)).unwrap_or_default(),
                 url: url.as_deref().unwrap_or_default(),
                 state: if link.is_deleted { "deleted" } else { "" },
             };

@@ -85,6 +85,9 @@ async fn visitors_pages_keep_their_styles_when_nginx_guards_the_dashboard() {
     let _nginx = nginx(&deployment, &node, port, &format!("{guard} location / {{"));
     let visitor = Client::new(&format!("http://127.0.0.1:{port}")).with("accept", "text/html");
     visitor.get("/-/login").await.is(403).says("nginx");
+    let share = admin.post("/api/v1/shares", json!({"key": "locked"})).await.is(201);
+    let shared = share.between(&node.url, "\"");
+    visitor.get(shared).await.is(200);
     for path in ["/?made=locked", "/locked", "/locked+", "/nothing"] {
         let page = visitor.get(path).await;
         let needed: Vec<_> = page.text.split('"').filter(|text| text.starts_with("/-/")).collect();

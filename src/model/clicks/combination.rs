@@ -4,24 +4,25 @@ use std::array;
 
 use compact_str::{CompactString, format_compact};
 use indexmap::IndexSet;
-use serde::{Deserialize, Serialize};
 use siphasher::sip::SipHasher13;
-use strum::VariantArray;
+use strum::{EnumCount, VariantArray};
 
 use super::counts::{Breakdown, Counts};
 use super::{ByDimension, Dimension, FOLDED, VisitorProfile};
 use crate::model::link::target::Target;
 
 /// A combination has a name for each `Dimension`, and then these two. The order is stored.
-pub const KEY: usize = 5;
-pub const TARGET: usize = 6;
-pub const NAMES: usize = 7;
+pub const KEY: usize = Dimension::COUNT;
+pub const TARGET: usize = KEY + 1;
+pub const NAMES: usize = TARGET + 1;
 
 /// Stands for a target's URL, so that its clicks stay its own when rules change places.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
 pub struct TargetId(u64);
 
 impl TargetId {
+    pub const NAME_BYTES: usize = 12;
+
     pub fn of(target: &Target) -> Self {
         Self(SipHasher13::new().hash(target.as_str().as_bytes()))
     }
@@ -33,12 +34,15 @@ impl TargetId {
 }
 
 /// The way that a click took: the key that was visited, and the name of the target that was chosen.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct Route(pub CompactString, pub CompactString);
+#[derive(Debug, Clone)]
+pub struct Route {
+    pub key: CompactString,
+    pub target: CompactString,
+}
 
 impl Route {
     pub const FOLDED: Self =
-        Self(CompactString::const_new(FOLDED), CompactString::const_new(FOLDED));
+        Self { key: CompactString::const_new(FOLDED), target: CompactString::const_new(FOLDED) };
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -48,7 +52,7 @@ impl<'a> Combination<'a> {
     /// `None` for a bot, and for a click of the first release, which has no route.
     pub fn of(visitor: &'a VisitorProfile, route: Option<&'a Route>) -> Option<Self> {
         let visitor = visitor.as_ref()?;
-        let Route(key, target) = route?;
+        let Route { key, target } = route?;
         Some(Self(array::from_fn(|place| match place {
             KEY => key.as_str(),
             TARGET => target.as_str(),
@@ -88,7 +92,7 @@ impl<'a> Combination<'a> {
 pub type Positions = [u32; NAMES];
 
 /// Each name once, however many combinations have it.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default)]
 pub struct NameList(IndexSet<CompactString, foldhash::fast::RandomState>);
 
 impl NameList {
@@ -164,6 +168,6 @@ mod tests {
     #[test]
     fn a_target_keeps_the_name_that_is_stored_for_it() {
         let target = Target::parse("https://example.com/", &[]).unwrap();
-        assert_eq!(TargetId::of(&target).name(), "TARGETNAME");
+        assert_eq!(TargetId::of(&target).name(), "31725ab95fe1");
     }
 }

@@ -2,6 +2,7 @@
 
 use std::collections::hash_map::Entry;
 
+use compact_str::CompactString;
 use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
@@ -11,16 +12,21 @@ use crate::model::link::LinkId;
 use crate::model::owner::OwnerId;
 
 pub const LINKS_A_SHARD: i64 = 1024;
+const OWNERS_A_SHARD: i64 = 128;
 
 /// Neighbouring links share a shard, so that merging one touches few pages and is over quickly.
 pub fn shard_of(link: LinkId) -> i64 {
     link.0 / LINKS_A_SHARD
 }
 
+pub fn shard_of_owner(owner: OwnerId) -> i64 {
+    owner.0 / OWNERS_A_SHARD
+}
+
 /// Where a parcel waits. A click is in two: one for its owner, and one for its link.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 pub enum Backlog {
-    /// For the owners' and the server's counts. It names no links, so it is small and never long.
+    /// For the owners' and the server's counts. It names no links, so it is quick to read and to merge.
     Owners,
     /// For each owner's busiest links, which are merged at once.
     BusiestLinks,
@@ -57,18 +63,20 @@ struct StoredCell(
     i64,
     usize,
     i64,
-    #[serde(default, skip_serializing_if = "Option::is_none")] Option<Route>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    Option<(CompactString, CompactString)>,
 );
 
 impl From<StoredCell> for LinkCell {
     fn from(StoredCell(link, owner, quarter, visitor, count, route): StoredCell) -> Self {
+        let route = route.map(|(key, target)| Route { key, target });
         Self { link, owner, quarter, visitor, count, route }
     }
 }
 
 impl From<LinkCell> for StoredCell {
     fn from(LinkCell { link, owner, quarter, visitor, count, route }: LinkCell) -> Self {
-        Self(link, owner, quarter, visitor, count, route)
+        Self(link, owner, quarter, visitor, count, route.map(|route| (route.key, route.target)))
     }
 }
 

@@ -20,7 +20,7 @@ use crate::model::site::DomainId;
 const MOST_NAMES: usize = 20_000;
 
 /// Clicks by name. Those without one are left out.
-pub type Sums = HashMap<CompactString, i64>;
+pub type ClicksByName = HashMap<CompactString, i64>;
 
 /// The clicks of a range of quarter hours that match a filter.
 pub struct ClickReport {
@@ -32,7 +32,7 @@ pub struct ClickReport {
     /// Under a filter: all clicks in the range, and those that are known not to match.
     pub unfiltered: i64,
     differing: i64,
-    sums: [Sums; NAMES],
+    sums: [ClicksByName; NAMES],
     /// By the first quarter hour of each day.
     days: BTreeMap<i64, Vec<i64>>,
 }
@@ -46,9 +46,17 @@ pub struct ClickedLink {
     pub key: Option<Key>,
     pub title: Option<String>,
     pub is_deleted: bool,
-    /// Whether it has a password or a cap.
-    pub is_guarded: bool,
+    /// Whether it has a password, a cap or a ban, so that a share must not name it.
+    pub is_private: bool,
     pub clicks: i64,
+}
+
+/// The links with most clicks, in that order.
+#[derive(Default)]
+pub struct TopLinks {
+    pub links: Vec<ClickedLink>,
+    /// Whether as many were found as were asked for. A purged one is found, but not listed.
+    pub may_be_more: bool,
 }
 
 impl ClickReport {
@@ -125,12 +133,15 @@ impl ClickReport {
         self.unfiltered += count;
         match waiting.verdict(&self.filter) {
             Verdict::Matches => self.clicks += count,
-            Verdict::Differs => return self.differing += count,
+            Verdict::Differs => {
+                self.differing += count;
+                return;
+            }
             Verdict::Unfilterable => return,
         }
         self.add_time(quarter, count);
         names.iter().for_each(|(dimension, name)| self.add_name(dimension as usize, name, count));
-        if let Some(Route(key, target)) = route {
+        if let Some(Route { key, target }) = route {
             self.add_name(KEY, key, count);
             self.add_name(TARGET, target, count);
         }
@@ -144,8 +155,8 @@ impl ClickReport {
         (self.unfiltered - self.clicks - self.differing).max(0)
     }
 
-    pub fn sums(&self, facet: Facet) -> Sums {
-        let mut sums = Sums::default();
+    pub fn sums(&self, facet: Facet) -> ClicksByName {
+        let mut sums = ClicksByName::default();
         for (name, &count) in self.sums[facet.place()].iter().filter(|(_, count)| **count > 0) {
             let name = if facet == Facet::Source { source::of(name) } else { name };
             *sums.entry(name.into()).or_default() += count;
@@ -174,7 +185,8 @@ impl ClickReport {
         }
         let sums = &mut self.sums[place];
         if let Some(sum) = sums.get_mut(name) {
-            return *sum += count;
+            *sum += count;
+            return;
         }
         if sums.len() >= MOST_NAMES {
             let mut commonest: Vec<_> = sums.drain().collect();

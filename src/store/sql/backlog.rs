@@ -5,7 +5,7 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::parcels;
+use super::parcels::{self, Shards};
 use super::prelude::*;
 use super::raw::Binds;
 use crate::access::Scope;
@@ -68,7 +68,8 @@ pub async fn each_of_links(
             see(cell, clicks);
         }
     };
-    parcels::each(conn, &Backlog::OF_LINKS, ids, |json| read_parcel(json, &mut see_wanted)).await
+    let shards = ids.map_or(Shards::All, Shards::of_links);
+    parcels::each(conn, &Backlog::OF_LINKS, shards, |json| read_parcel(json, &mut see_wanted)).await
 }
 
 /// The clicks that the counts of the owners in `scope` lack. Those that the counts have and should
@@ -87,7 +88,11 @@ pub async fn each_of_owners(
         }
         Ok(())
     };
-    parcels::each(conn, &[Backlog::Owners], None, read).await?;
+    let shards = match scope {
+        Scope::Everyone => Shards::All,
+        Scope::Owner(owner) => Shards::of_owners([owner]),
+    };
+    parcels::each(conn, &[Backlog::Owners], shards, read).await?;
 
     let owners = Owners::read(conn, scope).await?;
     let mut see_own = |cell: &LinkCell, clicks: Waiting<'_>| {
@@ -95,21 +100,25 @@ pub async fn each_of_owners(
             see(clicks);
         }
     };
-    parcels::each(conn, &[Backlog::FirstRelease], None, |json| read_parcel(json, &mut see_own))
-        .await?;
+    parcels::each(conn, &[Backlog::FirstRelease], Shards::All, |json| {
+        read_parcel(json, &mut see_own)
+    })
+    .await?;
 
     if owners.moved.is_empty() {
         return Ok(());
     }
-    let mut correct = |cell: &LinkCell, clicks: Waiting<'_>| match (
-        scope.covers(cell.owner),
-        owners.is_in_scope(cell),
-    ) {
-        (false, true) => see(clicks),
-        (true, false) => see(Waiting { count: -clicks.count, ..clicks }),
-        _ => {}
+    let mut correct = |cell: &LinkCell, clicks: Waiting<'_>| {
+        let was_credited = scope.covers(cell.owner);
+        if owners.is_in_scope(cell) != was_credited {
+            see(Waiting {
+                count: if was_credited { -clicks.count } else { clicks.count },
+                ..clicks
+            });
+        }
     };
     let moved: Vec<_> = owners.moved.keys().copied().collect();
     let backlogs = [Backlog::BusiestLinks, Backlog::OtherLinks];
-    parcels::each(conn, &backlogs, Some(&moved), |json| read_parcel(json, &mut correct)).await
+    parcels::each(conn, &backlogs, Shards::of_links(&moved), |json| read_parcel(json, &mut correct))
+        .await
 }

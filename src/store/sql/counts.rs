@@ -1,6 +1,6 @@
 //! Changing `click_counts` and `click_combinations` together, a few days at a time.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use diesel::upsert::excluded;
 
@@ -23,7 +23,11 @@ const DAYS_AT_ONCE: usize = 100;
 type RowKey = (i64, (i64, i64));
 
 #[derive(Default)]
-pub struct CountChanges<'a>(BTreeMap<(Subject, i64), Vec<CountChange<'a>>>);
+pub struct CountChanges<'a> {
+    days: BTreeMap<(Subject, i64), Vec<CountChange<'a>>>,
+    /// The owners from whom clicks are taken.
+    pub debited: BTreeSet<OwnerId>,
+}
 
 struct CountChange<'a> {
     quarter: i64,
@@ -48,6 +52,7 @@ impl<'a> CountChanges<'a> {
         quarter: i64,
         clicks: &'a QuarterClicks,
     ) {
+        self.debited.extend(from.filter(|_| from != to));
         for subject in rollups_of(from).filter(|old| !rollups_of(to).any(|new| new == *old)) {
             self.subtract(subject, quarter, clicks);
         }
@@ -57,12 +62,12 @@ impl<'a> CountChanges<'a> {
     }
 
     fn push(&mut self, subject: Subject, change: CountChange<'a>) {
-        self.0.entry((subject, day_start(change.quarter))).or_default().push(change);
+        self.days.entry((subject, day_start(change.quarter))).or_default().push(change);
     }
 
-    /// The caller holds `AdvisoryLock::ClickMerge`.
+    /// The caller holds `AdvisoryLock::ClickMerge`. Changes that debit anyone go through `merge::write`.
     pub async fn write(self, conn: &mut Conn) -> StoreResult<()> {
-        let days: Vec<_> = self.0.into_iter().collect();
+        let days: Vec<_> = self.days.into_iter().collect();
         for days in days.chunks(DAYS_AT_ONCE) {
             let mut counts = CountRows::default();
             let mut combined = Vec::new();

@@ -1,7 +1,4 @@
 //! Merging the backlogs into the counts, under `AdvisoryLock::ClickMerge`.
-//!
-//! The owners' backlog is merged whenever any other is. So all that a link's counts hold is in its
-//! owner's too, and can be moved or taken out there.
 
 use std::collections::{BTreeMap, BTreeSet};
 
@@ -9,7 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::counts::CountChanges;
 use super::credits::Credits;
-use super::parcels;
+use super::parcels::{self, Shards};
 use super::prelude::*;
 use super::raw::{self, Binds};
 use crate::model::clicks::combination::{QuarterClicks, Route};
@@ -20,7 +17,7 @@ use crate::model::owner::OwnerId;
 use crate::store::rows::Pair;
 use crate::store::schema::links;
 
-/// With so many rows of links to write, a merge commits at the end of a shard, to let other writers in.
+/// With so many rows to write, a merge commits at the end of a shard, to let other writers in.
 const MERGE_ROWS: usize = 500;
 /// Having read so much, it commits anywhere, since it holds every referrer that it has read.
 const MERGE_BYTES: usize = 2 << 20;
@@ -36,7 +33,8 @@ pub async fn merge_backlog(
     if !dialect::try_lock(conn, AdvisoryLock::ClickMerge).await? {
         return Ok(Some(shard));
     }
-    let mut additions = Additions::default();
+    let mut of_links = LinkAdditions::default();
+    let mut of_owners = OwnerAdditions::default();
     let mut bytes = 0;
     let mut next = None;
     while next.is_none()
@@ -44,12 +42,16 @@ pub async fn merge_backlog(
     {
         let mut merged = Vec::new();
         for stored in parcels::load(conn, backlog, &group).await? {
-            if stored.shard > shard && additions.0.len() >= MERGE_ROWS {
+            if stored.shard > shard && of_links.0.len() + of_owners.0.len() >= MERGE_ROWS {
                 next = Some(stored.shard);
                 break;
             }
-            let parcel: Parcel<LinkCell> = serde_json::from_str(&stored.parcel)?;
-            parcel.iter().for_each(|(cell, visitor)| additions.record(backlog, cell, visitor));
+            if backlog == Backlog::Owners {
+                of_owners.record(&serde_json::from_str(&stored.parcel)?);
+            } else {
+                let parcel: Parcel<LinkCell> = serde_json::from_str(&stored.parcel)?;
+                parcel.iter().for_each(|(cell, visitor)| of_links.record(backlog, cell, visitor));
+            }
             shard = stored.shard;
             bytes += stored.parcel.len();
             merged.push(stored.id);
@@ -59,7 +61,8 @@ pub async fn merge_backlog(
             next = next.or(Some(shard));
         }
     }
-    additions.store(conn).await?;
+    of_owners.store(conn).await?;
+    of_links.store(conn).await?;
     Ok(next)
 }
 
@@ -67,10 +70,10 @@ pub async fn merge_backlog(
 /// holds the lock.
 pub async fn merge_links(conn: &mut Conn, ids: &[i64]) -> StoreResult<()> {
     let links: HashSet<_> = ids.iter().copied().map(LinkId).collect();
-    let mut additions = Additions::default();
+    let mut additions = LinkAdditions::default();
     let mut bytes = 0;
     for backlog in Backlog::OF_LINKS {
-        for group in parcels::groups(conn, backlog, ids).await? {
+        for group in parcels::groups(conn, backlog, Shards::of_links(ids)).await? {
             for stored in parcels::load(conn, backlog, &group).await? {
                 let mut parcel: Parcel<LinkCell> = serde_json::from_str(&stored.parcel)?;
                 let cells = parcel.cells.len();
@@ -92,31 +95,49 @@ pub async fn merge_links(conn: &mut Conn, ids: &[i64]) -> StoreResult<()> {
     additions.store(conn).await
 }
 
-async fn merge_owners(conn: &mut Conn) -> StoreResult<()> {
-    while let Some(group) = parcels::group_from(conn, Backlog::Owners, 0).await? {
-        let mut sums = HashMap::<(OwnerId, i64), QuarterClicks>::default();
-        for stored in parcels::load(conn, Backlog::Owners, &group).await? {
-            let parcel: Parcel<OwnerCell> = serde_json::from_str(&stored.parcel)?;
-            for (cell, visitor) in parcel.iter() {
-                let clicks = sums.entry((cell.owner, cell.quarter)).or_default();
-                clicks.record(visitor, Some(&Route::FOLDED), cell.count);
+/// Writes changes that may take clicks from owners. Those may still wait in the owners' backlog, so
+/// that comes first.
+pub async fn write(conn: &mut Conn, changes: CountChanges<'_>) -> StoreResult<()> {
+    if !changes.debited.is_empty() {
+        let shards = Shards::of_owners(changes.debited.iter().copied());
+        for group in parcels::groups(conn, Backlog::Owners, shards).await? {
+            let mut additions = OwnerAdditions::default();
+            for stored in parcels::load(conn, Backlog::Owners, &group).await? {
+                additions.record(&serde_json::from_str(&stored.parcel)?);
             }
+            additions.store(conn).await?;
+            parcels::remove(conn, Backlog::Owners, &group).await?;
         }
-        let mut changes = CountChanges::default();
-        for (&(owner, quarter), clicks) in &sums {
-            changes.credit(None, Some(owner), quarter, clicks);
-        }
-        changes.write(conn).await?;
-        parcels::remove(conn, Backlog::Owners, &group).await?;
     }
-    Ok(())
+    changes.write(conn).await
 }
 
-/// New clicks by link, by the owner whose counts have them already, and by quarter hour.
+/// New clicks by owner and quarter hour.
 #[derive(Default)]
-struct Additions(HashMap<(LinkId, Option<OwnerId>, i64), QuarterClicks>);
+struct OwnerAdditions(HashMap<(OwnerId, i64), QuarterClicks>);
 
-impl Additions {
+impl OwnerAdditions {
+    fn record(&mut self, parcel: &Parcel<OwnerCell>) {
+        for (cell, visitor) in parcel.iter() {
+            let clicks = self.0.entry((cell.owner, cell.quarter)).or_default();
+            clicks.record(visitor, Some(&Route::FOLDED), cell.count);
+        }
+    }
+
+    async fn store(self, conn: &mut Conn) -> StoreResult<()> {
+        let mut changes = CountChanges::default();
+        for (&(owner, quarter), clicks) in &self.0 {
+            changes.credit(None, Some(owner), quarter, clicks);
+        }
+        changes.write(conn).await
+    }
+}
+
+/// New clicks by link, by the owner whom their batch has credited, and by quarter hour.
+#[derive(Default)]
+struct LinkAdditions(HashMap<(LinkId, Option<OwnerId>, i64), QuarterClicks>);
+
+impl LinkAdditions {
     fn record(&mut self, backlog: Backlog, cell: &LinkCell, visitor: &VisitorProfile) {
         let credited = (backlog != Backlog::FirstRelease).then_some(cell.owner);
         let clicks = self.0.entry((cell.link, credited, cell.quarter)).or_default();
@@ -127,7 +148,6 @@ impl Additions {
     /// node knew. One that was on its way while an import was undone counts for nobody. A purged
     /// link's still count for its owner, but nothing is kept for the link itself.
     async fn store(self, conn: &mut Conn) -> StoreResult<()> {
-        merge_owners(conn).await?;
         if self.0.is_empty() {
             return Ok(());
         }
@@ -146,7 +166,7 @@ impl Additions {
                 changes.add(Subject::Link(link), quarter, clicks);
             }
         }
-        changes.write(conn).await
+        write(conn, changes).await
     }
 
     /// Returns the id and owner of each link that is not purged.

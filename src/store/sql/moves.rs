@@ -8,7 +8,7 @@ use diesel::upsert::excluded;
 
 use super::counts::CountChanges;
 use super::credits::Credits;
-use super::merge::merge_links;
+use super::merge::{self, merge_links};
 use super::prelude::*;
 use super::quarters::{self, LinkQuarter, QUARTERS_A_STEP, Room};
 use crate::model::link::{Link, LinkId};
@@ -81,7 +81,7 @@ pub async fn move_clicks(conn: &mut Conn, only: Option<Vec<LinkId>>) -> StoreRes
     for &LinkQuarter { link, quarter, ref clicks } in &moved {
         changes.credit(credits.of(link, quarter), credits.present_owner(link), quarter, clicks);
     }
-    changes.write(conn).await?;
+    merge::write(conn, changes).await?;
     Ok(true)
 }
 

@@ -11,8 +11,9 @@ use jiff::Timestamp;
 
 use super::prelude::*;
 use super::raw::{self, Binds};
-use crate::model::clicks::parcel::{Backlog, shard_of};
+use crate::model::clicks::parcel::{Backlog, shard_of, shard_of_owner};
 use crate::model::link::LinkId;
+use crate::model::owner::OwnerId;
 use crate::store::rows::clicks::backlog_number;
 use crate::store::rows::{Line, Number, Pair};
 use crate::store::schema::{click_parcels, click_writers};
@@ -79,10 +80,28 @@ fn from(backlog: Backlog) -> String {
     }
 }
 
-/// The condition for the parcels that may hold clicks on `links`.
-fn holding(links: &[i64]) -> String {
-    let shards: BTreeSet<_> = links.iter().map(|&id| shard_of(LinkId(id))).collect();
-    if shards.is_empty() { "FALSE".into() } else { format!("shard IN ({})", raw::list(shards)) }
+/// Which parcels of a backlog are wanted.
+pub enum Shards {
+    All,
+    Only(BTreeSet<i64>),
+}
+
+impl Shards {
+    pub fn of_links(ids: &[i64]) -> Self {
+        Self::Only(ids.iter().map(|&id| shard_of(LinkId(id))).collect())
+    }
+
+    pub fn of_owners(owners: impl IntoIterator<Item = OwnerId>) -> Self {
+        Self::Only(owners.into_iter().map(shard_of_owner).collect())
+    }
+
+    fn condition(&self) -> String {
+        match self {
+            Self::All => "TRUE".into(),
+            Self::Only(shards) if shards.is_empty() => "FALSE".into(),
+            Self::Only(shards) => format!("shard IN ({})", raw::list(shards)),
+        }
+    }
 }
 
 pub async fn has_backlog(conn: &mut Conn, backlog: Backlog) -> StoreResult<bool> {
@@ -90,14 +109,13 @@ pub async fn has_backlog(conn: &mut Conn, backlog: Backlog) -> StoreResult<bool>
     Ok(!Binds::default().load::<Number>(conn, sql).await?.is_empty())
 }
 
-/// Shows `see` all parcels of `backlogs`, or those that may hold clicks on `links`.
 pub async fn each(
     conn: &mut Conn,
     backlogs: &[Backlog],
-    links: Option<&[i64]>,
+    shards: Shards,
     mut see: impl FnMut(&str) -> StoreResult<()> + Send,
 ) -> StoreResult<()> {
-    let condition = links.map_or("TRUE".into(), holding);
+    let condition = shards.condition();
     let select = |&backlog| format!("SELECT parcel AS text {} AND {condition}", from(backlog));
     let sql = backlogs.iter().map(select).collect::<Vec<_>>().join(" UNION ALL ");
     Binds::default().each_row(conn, sql, |row: Line| see(&row.text)).await
@@ -120,13 +138,13 @@ pub async fn first_few(
     Ok(seen < most)
 }
 
-/// The ids of the parcels that may hold clicks on `links`, in groups that may be loaded at once.
+/// The ids of the parcels in `shards`, in groups that may be loaded at once.
 pub async fn groups(
     conn: &mut Conn,
     backlog: Backlog,
-    links: &[i64],
+    shards: Shards,
 ) -> StoreResult<Vec<Vec<i64>>> {
-    let weights = weigh(conn, backlog, &holding(links)).await?;
+    let weights = weigh(conn, backlog, &shards.condition()).await?;
     let mut rest = weights.as_slice();
     let mut groups = Vec::new();
     while let Some(group) = first_group(rest) {

@@ -11,12 +11,11 @@ use super::filter::owned_by;
 use super::prelude::*;
 use super::raw::{self, Binds};
 use crate::access::Scope;
-use crate::model::clicks::combination::Route;
+use crate::model::clicks::combination::TargetId;
 use crate::model::clicks::filter::{ClickFilter, Facet};
 use crate::model::clicks::{QUARTERS_A_DAY, Subject, day_start};
 use crate::store::rows::clicks::subject_number;
 use crate::store::rows::{Number, Pair};
-use crate::store::schema::links;
 
 /// Subjects in one query.
 const SUBJECTS: usize = 200;
@@ -38,7 +37,7 @@ impl Subjects {
         Ok(match *selection {
             Selection::Link(link) => Self::Links(vec![link.0]),
             Selection::Links { scope, tag: Some(ref tag) } => {
-                Self::Links(with_tag(conn, scope, tag).await?)
+                Self::Links(with_tag(conn, scope, tag, "").await?)
             }
             Selection::Links { scope, tag: None } => {
                 match (filter.get(Facet::Key), filter.get(Facet::Target)) {
@@ -70,12 +69,18 @@ async fn ids(
     Ok(binds.load::<Number>(conn, sql).await?.into_iter().map(|id| id.n).collect())
 }
 
-async fn with_tag(conn: &mut Conn, scope: Scope, tag: &str) -> StoreResult<Vec<i64>> {
+/// `rest` may narrow the query, and order it.
+pub async fn with_tag(
+    conn: &mut Conn,
+    scope: Scope,
+    tag: &str,
+    rest: &str,
+) -> StoreResult<Vec<i64>> {
     let owned = owned_by(scope);
-    ids(conn, tag, |tag| {
-        format!("SELECT link_id AS n FROM link_tags WHERE tag = {tag} AND {owned}")
-    })
-    .await
+    let sql = |tag: &str| {
+        format!("SELECT link_id AS n FROM link_tags WHERE tag = {tag} AND {owned} {rest}")
+    };
+    ids(conn, tag, sql).await
 }
 
 async fn with_key(conn: &mut Conn, scope: Scope, key: &str) -> StoreResult<Vec<i64>> {
@@ -90,33 +95,32 @@ async fn with_key(conn: &mut Conn, scope: Scope, key: &str) -> StoreResult<Vec<i
     ids(conn, key, sql).await
 }
 
-/// At least those that have clicks on it. No index knows targets, so this reads every link's days.
+/// At least those that have clicks on it. No index knows targets, so this reads all their days.
 async fn with_target(conn: &mut Conn, scope: Scope, target: &str) -> StoreResult<Vec<i64>> {
+    if target.len() != TargetId::NAME_BYTES {
+        return Ok(Vec::new());
+    }
+    let own = match scope {
+        Scope::Everyone => "subject + 0 > 0".into(),
+        Scope::Owner(_) => {
+            format!("subject IN (SELECT id FROM links WHERE {} AND clicks > 0)", owned_by(scope))
+        }
+    };
     let sql = |target: &str| {
+        let has_target = dialect::holds_text("coalesce(routes, combinations)", target);
         format!(
-            "SELECT DISTINCT subject + 0 AS n FROM click_combinations WHERE subject + 0 > 0 AND {}",
-            dialect::holds_text("coalesce(routes, combinations)", target)
+            "SELECT DISTINCT subject + 0 AS n FROM click_combinations WHERE {own} AND {has_target}"
         )
     };
     let mut found: BTreeSet<_> = ids(conn, target, sql).await?.into_iter().collect();
+    let owners = backlog::Owners::read(conn, scope).await?;
     backlog::each_of_links(conn, None, |cell, clicks| {
-        if clicks.route.is_some_and(|Route(_, chosen)| chosen == target) {
+        if owners.is_in_scope(cell) && clicks.route.is_some_and(|route| route.target == target) {
             found.insert(cell.link.0);
         }
     })
     .await?;
-    owned(conn, scope, found.into_iter().collect()).await
-}
-
-/// Those of `ids` that are in `scope`.
-async fn owned(conn: &mut Conn, scope: Scope, ids: Vec<i64>) -> StoreResult<Vec<i64>> {
-    let Scope::Owner(owner) = scope else { return Ok(ids) };
-    let mut own = Vec::new();
-    for ids in ids.chunks(CHUNK) {
-        let links = links::table.filter(links::id.eq_any(ids)).filter(links::owner_id.eq(owner.0));
-        own.extend(links.select(links::id).load::<i64>(conn).await?);
-    }
-    Ok(own)
+    Ok(found.into_iter().collect())
 }
 
 /// Conditions for the rows of `subjects`, a few at a time.

@@ -3,19 +3,19 @@
 use std::cmp::Reverse;
 use std::ops::Range;
 
-use diesel::BoolExpressionMethods;
+use diesel::{BoolExpressionMethods, NullableExpressionMethods, TextExpressionMethods};
 use foldhash::HashMap;
 
 use super::filter::owned_by;
 use super::prelude::*;
-use super::raw::Binds;
-use super::subjects::{Subjects, among, summing, sums_of, touching};
-use super::{backlog, parcels};
+use super::raw::{self, Binds};
+use super::subjects::{Subjects, among, summing, sums_of, touching, with_tag};
+use super::{archive, backlog, parcels};
 use crate::access::Scope;
 use crate::model::clicks::day::StoredDay;
 use crate::model::clicks::filter::ClickFilter;
 use crate::model::clicks::parcel::{Backlog, LinkCell};
-use crate::model::clicks::report::{self, ClickedLink, Waiting};
+use crate::model::clicks::report::{self, ClickedLink, TopLinks, Waiting};
 use crate::model::clicks::{QUARTERS_A_DAY, day_start};
 use crate::model::link::LinkId;
 use crate::model::link::key::Key;
@@ -23,6 +23,7 @@ use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
 use crate::store::rows::Pair;
 use crate::store::rows::clicks::DayRow;
+use crate::store::rows::options::BANNED;
 use crate::store::schema::links;
 
 /// How many of the links with most clicks ever are tried for the top of a range, first a few and
@@ -35,22 +36,18 @@ const SEARCHED_PARCELS: usize = 400;
 const SHORT_RANGE: i64 = 31 * QUARTERS_A_DAY;
 const LINKS_A_STRETCH: usize = 2000;
 
-/// Clicks by link.
-type Sums = HashMap<i64, i64>;
+type ClicksByLink = HashMap<i64, i64>;
 
 /// The `most` links with most clicks, in that order.
-pub async fn top_links(
-    conn: &mut Conn,
-    query: ClickQuery,
-    most: usize,
-) -> StoreResult<Vec<ClickedLink>> {
+pub async fn top_links(conn: &mut Conn, query: ClickQuery, most: usize) -> StoreResult<TopLinks> {
     let ClickQuery { selection, quarters, filter } = query;
-    let counter = Counter { quarters, filter };
+    let counter = LinkCounter { quarters, filter };
     let sums = match Subjects::of(conn, &selection, &counter.filter).await? {
         Subjects::Links(ids) => counter.all_of(conn, &ids).await?,
         Subjects::Rollup(scope) => counter.contenders(conn, scope, most).await?,
     };
-    described(conn, best(&sums, most)).await
+    let top = best(&sums, most);
+    Ok(TopLinks { may_be_more: top.len() == most, links: described(conn, top).await? })
 }
 
 /// Those with clicks among the next links by row number, and the last that was looked at.
@@ -60,34 +57,48 @@ pub async fn clicked_links(
     after: LinkId,
 ) -> StoreResult<(Vec<ClickedLink>, Option<LinkId>)> {
     let ClickQuery { selection, quarters, filter } = query;
-    let mut ids = match Subjects::of(conn, &selection, &filter).await? {
-        Subjects::Links(ids) => ids.into_iter().filter(|id| *id > after.0).collect(),
-        Subjects::Rollup(scope) => {
-            super::archive::ids_after(conn, Some(after), scope, LINKS_A_STRETCH).await?
-        }
-    };
-    ids.sort_unstable();
-    ids.truncate(LINKS_A_STRETCH);
-    let sums = Counter { quarters, filter }.all_of(conn, &ids).await?;
+    let ids = ids_after(conn, &selection, &filter, after).await?;
+    let sums = LinkCounter { quarters, filter }.all_of(conn, &ids).await?;
     let links = described(conn, best(&sums, LINKS_A_STRETCH)).await?;
     Ok((links, ids.last().copied().map(LinkId)))
 }
 
+async fn ids_after(
+    conn: &mut Conn,
+    selection: &Selection,
+    filter: &ClickFilter,
+    after: LinkId,
+) -> StoreResult<Vec<i64>> {
+    if let Selection::Links { scope, tag: Some(tag) } = selection {
+        let next = format!("AND link_id > {after} ORDER BY link_id LIMIT {LINKS_A_STRETCH}");
+        return with_tag(conn, *scope, tag, &next).await;
+    }
+    match Subjects::of(conn, selection, filter).await? {
+        Subjects::Rollup(scope) => {
+            archive::ids_after(conn, Some(after), scope, LINKS_A_STRETCH).await
+        }
+        Subjects::Links(mut ids) => {
+            ids.sort_unstable();
+            Ok(ids.into_iter().filter(|id| *id > after.0).take(LINKS_A_STRETCH).collect())
+        }
+    }
+}
+
 /// Counts people's clicks within `quarters` that match `filter`.
-struct Counter {
+struct LinkCounter {
     quarters: Range<i64>,
     filter: ClickFilter,
 }
 
-impl Counter {
-    async fn all_of(&self, conn: &mut Conn, ids: &[i64]) -> StoreResult<Sums> {
+impl LinkCounter {
+    async fn all_of(&self, conn: &mut Conn, ids: &[i64]) -> StoreResult<ClicksByLink> {
         let mut sums = self.merged(conn, ids).await?;
         backlog::each_of_links(conn, Some(ids), |cell, clicks| self.add(&mut sums, cell, clicks))
             .await?;
         Ok(sums)
     }
 
-    fn add(&self, sums: &mut Sums, cell: &LinkCell, clicks: Waiting<'_>) {
+    fn add(&self, sums: &mut ClicksByLink, cell: &LinkCell, clicks: Waiting<'_>) {
         let count = clicks.matching(&self.quarters, &self.filter);
         if count > 0 {
             *sums.entry(cell.link.0).or_default() += count;
@@ -96,9 +107,14 @@ impl Counter {
 
     /// The best `most` links in `scope`, and perhaps more. While the backlog of other links is too
     /// long to search, one that would be among them only by its clicks there may be missing.
-    async fn contenders(&self, conn: &mut Conn, scope: Scope, most: usize) -> StoreResult<Sums> {
+    async fn contenders(
+        &self,
+        conn: &mut Conn,
+        scope: Scope,
+        most: usize,
+    ) -> StoreResult<ClicksByLink> {
         let owners = backlog::Owners::read(conn, scope).await?;
-        let mut waiting = Sums::default();
+        let mut waiting = ClicksByLink::default();
         let mut add = |cell: &LinkCell, clicks: Waiting<'_>| {
             if owners.is_in_scope(cell) {
                 self.add(&mut waiting, cell, clicks);
@@ -128,7 +144,7 @@ impl Counter {
         conn: &mut Conn,
         scope: Scope,
         most: usize,
-    ) -> StoreResult<Sums> {
+    ) -> StoreResult<ClicksByLink> {
         let wanted = most.max(FAVOURITES);
         let sql = format!(
             "SELECT id, clicks AS n FROM links WHERE {} AND clicks > 0
@@ -137,7 +153,7 @@ impl Counter {
             wanted + 1
         );
         let favourites: Vec<Pair> = Binds::default().load(conn, sql).await?;
-        let mut sums = Sums::default();
+        let mut sums = ClicksByLink::default();
         for places in [0..FIRST_FAVOURITES, FIRST_FAVOURITES..wanted] {
             let some = favourites.iter().take(places.end).skip(places.start);
             sums.extend(self.merged(conn, &some.map(|link| link.id).collect::<Vec<_>>()).await?);
@@ -159,7 +175,7 @@ impl Counter {
             let leaders: Vec<Pair> = Binds::default().load(conn, sql).await?;
             return Ok(leaders.into_iter().map(|leader| (leader.id, leader.n)).collect());
         }
-        let tried = super::raw::list(favourites.iter().take(wanted).map(|link| link.id));
+        let tried = raw::list(favourites.iter().take(wanted).map(|link| link.id));
         let others = format!("{} AND subject NOT IN ({tried})", self.any_link());
         self.add_matching(conn, [&others, &own], most, &mut sums).await?;
         Ok(sums)
@@ -181,11 +197,11 @@ impl Counter {
         )
     }
 
-    async fn merged(&self, conn: &mut Conn, ids: &[i64]) -> StoreResult<Sums> {
+    async fn merged(&self, conn: &mut Conn, ids: &[i64]) -> StoreResult<ClicksByLink> {
         if self.filter.is_empty() {
             return sums_of(conn, ids, &self.quarters).await;
         }
-        let mut sums = Sums::default();
+        let mut sums = ClicksByLink::default();
         for subjects in among(ids) {
             let days = format!("{subjects} AND {}", touching(&self.quarters));
             self.add_matching(conn, [&days, "TRUE"], ids.len(), &mut sums).await?;
@@ -200,7 +216,7 @@ impl Counter {
         conn: &mut Conn,
         [first, second]: [&str; 2],
         most: usize,
-        sums: &mut Sums,
+        sums: &mut ClicksByLink,
     ) -> StoreResult<()> {
         let mut binds = Binds::default();
         let mut conditions = vec![first.to_owned()];
@@ -233,7 +249,7 @@ impl Counter {
     }
 }
 
-fn best(sums: &Sums, most: usize) -> Vec<(i64, i64)> {
+fn best(sums: &ClicksByLink, most: usize) -> Vec<(i64, i64)> {
     let mut sums: Vec<_> = sums.iter().map(|(id, n)| (*id, *n)).filter(|(_, n)| *n > 0).collect();
     sums.sort_unstable_by_key(|&(id, clicks)| Reverse((clicks, id)));
     sums.truncate(most);
@@ -250,6 +266,7 @@ async fn described(conn: &mut Conn, sums: Vec<(i64, i64)>) -> StoreResult<Vec<Cl
         return Ok(Vec::new());
     }
     let is_guarded = links::password_hash.is_not_null().or(links::max_clicks.is_not_null());
+    let is_banned = links::options.is_not_null().and(links::options.assume_not_null().like(BANNED));
     let rows: Vec<(i64, i64, String, Option<String>, bool, bool)> = links::table
         .filter(links::id.eq_any(ids_of(sums.clone())))
         .filter(links::purged.eq(false))
@@ -259,18 +276,18 @@ async fn described(conn: &mut Conn, sums: Vec<(i64, i64)>) -> StoreResult<Vec<Cl
             links::key,
             links::title,
             links::deleted_at.is_not_null(),
-            is_guarded,
+            is_guarded.or(is_banned),
         ))
         .load(conn)
         .await?;
-    let sums: Sums = sums.into_iter().collect();
-    let describe = |(id, domain, key, title, is_deleted, is_guarded)| ClickedLink {
+    let sums: ClicksByLink = sums.into_iter().collect();
+    let describe = |(id, domain, key, title, is_deleted, is_private)| ClickedLink {
         id: LinkId(id),
         domain: DomainId(domain),
         key: Some(Key::from_stored(key)),
         title,
         is_deleted,
-        is_guarded,
+        is_private,
         clicks: sums[&id],
     };
     let mut links: Vec<_> = rows.into_iter().map(describe).collect();

@@ -20,7 +20,8 @@ use crate::model::link::Link;
 use crate::model::time::parse_zone;
 use crate::web::extract::query::QueryString;
 use crate::web::extract::token::ApiUser;
-use crate::web::{reply, stats_csv};
+use crate::web::reply;
+use crate::web::stats_csv::{self, CsvRows};
 
 /// Ten years of days. Beyond that, the default interval is months.
 const MOST_DAYS: i64 = 3660;
@@ -49,9 +50,9 @@ struct Range {
     team: String,
     /// For an admin's overview: one user's own links, in place of everyone's.
     owner: String,
-    /// For the overview as CSV: `all` lists every link that has clicks, and not only the ten best.
+    /// For CSV: `all` adds sources, keys and targets, and every link that has clicks.
     #[param(inline)]
-    links: Option<ListedLinks>,
+    rows: Option<CsvRows>,
     /// Only clicks from this host. This and the filters below take a name as the report gives it.
     referrer: String,
     #[param(example = "Instagram")]
@@ -68,13 +69,6 @@ struct Range {
 
 #[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
 #[serde(rename_all = "lowercase")]
-enum ListedLinks {
-    Top,
-    All,
-}
-
-#[derive(Clone, Copy, PartialEq, Deserialize, ToSchema)]
-#[serde(rename_all = "lowercase")]
 enum StatsFormat {
     Json,
     Csv,
@@ -85,9 +79,9 @@ impl Range {
         let zone = parse_zone(&self.tz)?;
         let from = parse_bound(&self.from, "from", &zone)?;
         let to = parse_bound(&self.to, "to", &zone)?;
-        let lists_all = self.links == Some(ListedLinks::All);
+        let lists_all = self.rows == Some(CsvRows::All);
         if lists_all && self.format != Some(StatsFormat::Csv) {
-            return Err(Error::invalid("links", "All links come only as CSV. Add format=csv."));
+            return Err(Error::invalid("rows", "rows is for CSV. Add format=csv."));
         }
         Ok(StatsQuery {
             from,
@@ -141,7 +135,7 @@ fn answer(
     link: Option<&Link>,
 ) -> Result<HttpResponse> {
     if range.format == Some(StatsFormat::Csv) {
-        return stats_csv::download(app, &caller.base, stats, link);
+        return stats_csv::download(app, &caller.base, stats, link, range.rows.unwrap_or_default());
     }
     reply::json(StatsJson::new(stats, link, &caller.base, &app.site.current()))
 }

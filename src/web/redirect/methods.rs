@@ -134,7 +134,7 @@ fn pass_on(redirects: &Redirects, client: Client<'_>, found: &Found) -> Result<H
             redirects.send_on(client, link, found.address.key.clone(), &redirect, &visitor, now)
         }
         Decision::Fallback { to, .. } => reply::temporary_redirect(&to),
-        Decision::Gate(gate) => show_gate(client, gate, first_visit(client.request)),
+        Decision::Gate(gate) => show_gate(client, gate, first_visit(client)),
         Decision::Closed(why) => Err(why.into()),
     }
 }

@@ -61,7 +61,7 @@ async fn visit(
     match app.visits.visit(link, visitor.clone(), intent, now).await?.decision {
         Decision::Closed(why) => Err(why.into()),
         decision if *is_preview => preview(client, &found, &visitor, &decision),
-        Decision::Gate(gate) => show_gate(client, gate, first_visit(&request)),
+        Decision::Gate(gate) => show_gate(client, gate, first_visit(client)),
         Decision::Fallback { to, .. } => reply::temporary_redirect(&to),
         Decision::Redirect(redirect) if is_head => redirects.response(&redirect),
         Decision::Redirect(redirect) => {

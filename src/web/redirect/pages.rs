@@ -2,12 +2,13 @@
 
 use std::borrow::Cow;
 
+use actix_web::HttpResponse;
 use actix_web::http::header;
-use actix_web::{HttpRequest, HttpResponse};
 use askama::Template;
 
 use crate::clicks::referrer_host;
 use crate::error::Result;
+use crate::model::clicks::DIRECT;
 use crate::model::link::cached::CachedLink;
 use crate::model::link::target::Target;
 use crate::model::visit::{self, Closed, Decision, Gate};
@@ -50,14 +51,15 @@ struct PreviewPage<'a> {
     form: FormState,
 }
 
-/// The form of a gate that `request` has come upon. It holds no more of the referrer than is counted.
-pub fn first_visit(request: &HttpRequest) -> FormState {
-    match header_bytes(request, header::REFERER) {
-        [] => FormState::default(),
-        referrer => {
-            FormState::default().with(REFERRER, format!("https://{}", referrer_host(referrer)))
-        }
+/// The form of a gate that `client` has come upon. It holds no more of the referrer than is counted,
+/// and not our own host, which they name when they come from the preview.
+pub fn first_visit(client: Client<'_>) -> FormState {
+    let came_from = referrer_host(header_bytes(client.request, header::REFERER));
+    let own = referrer_host(format!("https://{}", client.host()).as_bytes());
+    if came_from == DIRECT || came_from == own {
+        return FormState::default();
     }
+    FormState::default().with(REFERRER, format!("https://{came_from}"))
 }
 
 pub fn show_gate(client: Client<'_>, gate: Gate, form: FormState) -> Result<HttpResponse> {
@@ -87,7 +89,7 @@ pub fn preview(
         fallback: None,
         forwards_paths: options.forward_path,
         uses_click: false,
-        form: first_visit(client.request),
+        form: first_visit(client),
     };
     match decision {
         Decision::Redirect(redirect) => {

@@ -25,6 +25,7 @@ macro_rules! with_all_scenes {
             queues::one_users_logins_leave_room_for_others: "160 connections log in",
             queues::one_users_searches_leave_room_for_others: "30 connections search 1,000 long links",
             queues::a_crowds_qr_codes_leave_room_for_others: "1,500 connections draw QR codes",
+            queues::a_shared_reports_crowd_leaves_room_for_others: "500 connections read a shared report and ask for unknown keys",
             queues::one_users_writes_leave_room_for_others: "500 connections create and edit",
             queues::heavy_creates_leave_room_for_others: "10 connections create long links with 50 aliases",
             queues::the_largest_bulk_edits_leave_room_for_others: "Bulk edits of 1,000 long links, and of 60,000 keys",

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use super::crowd::{CUT_OFF, crowd};
 use super::stage::{Stage, long_url};
-use crate::harness::{PASSWORD, Value, at_once, json, sleep, within};
+use crate::harness::{BROWSER, PASSWORD, Value, at_once, json, sleep, within};
 
 pub async fn a_capped_links_crowd_is_counted_exactly(stage: &mut Stage) {
     let user = stage.user();
@@ -66,6 +66,24 @@ pub async fn a_crowds_qr_codes_leave_room_for_others(stage: &mut Stage) {
     let draw = |number: usize| user.request("GET", &paths[number % 2]);
     // So many large answers can pass the memory that all connections share, and then some are closed.
     stage.beside(crowd(1500, stage.crowd_time(), draw)).await.are(&[200, 503, CUT_OFF]);
+}
+
+pub async fn a_shared_reports_crowd_leaves_room_for_others(stage: &mut Stage) {
+    let user = stage.user();
+    let link = |n| json!({"url": "example.com", "key": format!("k{n}"), "tags": ["shared"]});
+    user.create_all((0..600).map(link)).await;
+    let visit =
+        |n| (format!("/k{n}"), format!("user-agent: {BROWSER}\r\nreferer: http://r{n}.example/"));
+    stage.node.flood(600, visit).await;
+    let share = user.post("/api/v1/shares", json!({"tag": "shared"})).await.is(201);
+    let page = share.between(&stage.node.url, "\"");
+    let visitor = stage.node.with("accept", "text/html");
+    let ask = |number| match number % 3 {
+        0 => visitor.request("GET", &format!("{page}?links=all")),
+        1 => visitor.request("GET", &format!("{page}?format=csv")),
+        _ => visitor.request("GET", &format!("/u{}", rand::random::<u64>())),
+    };
+    stage.beside(crowd(500, stage.crowd_time(), ask)).await.are(&[200, 404, 503, CUT_OFF]);
 }
 
 pub async fn one_users_writes_leave_room_for_others(stage: &mut Stage) {

@@ -121,7 +121,7 @@ async fn a_filter_finds_its_top_links_among_those_with_fewest_clicks(deployment:
         rows
     };
     assert_eq!(links_in("/api/v1/stats?format=csv").await, 10);
-    assert_eq!(links_in("/api/v1/stats?format=csv&links=all").await, 2103);
+    assert_eq!(links_in("/api/v1/stats?format=csv&rows=all").await, 2103);
     assert_eq!(links_in("/-/stats?range=all&format=csv&country=US").await, 2100);
     let row = format!("link,k2101,2,'=1+1,,{}/k2101,deleted\n", node.url);
     user.get("/-/stats?range=all&format=csv").await.says(&row);

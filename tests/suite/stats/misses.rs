@@ -44,7 +44,7 @@ async fn a_misprinted_key_is_listed_and_made_a_link(deployment: Deployment) {
     printed.visit("sumer").await.leads_to("https://example.com/summer");
     admin.outcome("/-/misses", &[("action", "dismiss"), ("key", "menü"), ("domain", "")]).await;
     admin.create(json!({"url": "example.com", "key": "lunch"})).await;
-    assert_eq!(missed(&admin).await, "");
+    within(5, "the empty list", async || missed(&admin).await.is_empty()).await;
 }
 
 async fn scanners_and_floods_do_not_grow_the_list(deployment: Deployment) {
@@ -64,7 +64,8 @@ async fn scanners_and_floods_do_not_grow_the_list(deployment: Deployment) {
     );
     at_once(3000, 8, async |n| {
         let key = if n % 100 == 0 { "poster".into() } else { format!("random{}", n / 2) };
-        node.visit(&key).await.is(404);
+        let address = if key == "poster" { "192.0.2.1" } else { "192.0.2.2" };
+        node.with("x-forwarded-for", address).visit(&key).await.is(404);
     })
     .await;
     within(5, "the poster", async || missed(&admin).await.starts_with("poster=30 ")).await;

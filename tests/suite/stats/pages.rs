@@ -122,7 +122,7 @@ async fn rows_become_filters_and_the_page_keeps_itself_fresh() {
             .await,
         "100.0%"
     );
-    follow(".map .shade-5[href*=DE]", "1").await;
+    follow(".map .shade-4[href*=DE]", "1").await;
     follow(".chip[href*=source]", "3").await;
     follow("#by-country a.share", "2").await;
     browser.press("7 days").await;

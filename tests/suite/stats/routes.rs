@@ -1,7 +1,7 @@
 //! Clicks by the key that was visited, by the target that was chosen, and by where they came from.
 
 use super::{IPHONE, await_clicks, listed, report, start};
-use crate::harness::{Deployment, json};
+use crate::harness::{Deployment, Reply, json};
 
 on_both_stores!(
     each_key_has_its_own_clicks_however_it_is_spelt,
@@ -34,7 +34,7 @@ async fn each_key_has_its_own_clicks_however_it_is_spelt(deployment: Deployment)
         0
     );
     user.get("/-/links/1/stats").await.says("<bdi>unused</bdi></span> <b>0</b>");
-    user.get("/api/v1/links/sale/stats?format=csv").await.says("key,menü,4,");
+    user.get("/api/v1/links/sale/stats?format=csv&rows=all").await.says("key,menü,4,");
 }
 
 async fn a_target_keeps_its_clicks_when_the_rules_change(deployment: Deployment) {
@@ -74,6 +74,7 @@ async fn a_gate_keeps_the_referrer_of_the_first_visit(deployment: Deployment) {
     let gate = node.with("referer", "https://l.instagram.com/?u=private").visit("k").await.is(200);
     assert!(!gate.text.contains("u=private"));
     let sender = node.with("referer", &format!("{}/k", node.url));
+    assert!(!sender.visit("k").await.text.contains("came_from"), "as from the preview");
     let again =
         sender.form("/k", &[("came_from", gate.field("came_from")), ("password", "wrong")]).await;
     for came_from in [again.field("came_from"), "", "https://<b>/"] {
@@ -87,7 +88,8 @@ async fn a_gate_keeps_the_referrer_of_the_first_visit(deployment: Deployment) {
 
     // A form that is still open is not passed on with its password.
     user.patch("k", json!({"password": null, "redirect_status": 307})).await.is(200);
-    sender.form("/k", &[("came_from", "https://t.co"), ("password", "secret")]).await.is(303);
+    let open_form = [("came_from", "https://t.co"), ("password", "secret")];
+    Reply::to(sender.request("POST", "/k").form(&open_form)).await.is(303);
 }
 
 async fn counting_scans_apart_adds_one_alias_and_draws_it(deployment: Deployment) {

@@ -119,6 +119,9 @@ async fn a_tags_share_covers_one_owner_and_names_no_guarded_link(deployment: Dep
         node.visit(key).await.is(301);
     }
     await_clicks(&admin, "stats", 4).await;
+    let domain = [("action", "add"), ("host", "hidden-domain.example"), ("keys", "own")];
+    node.login("admin").await.form("/-/domains", &domain).await.is(303);
+    admin.patch("hidden-key", json!({"domain": "hidden-domain.example"})).await.is(200);
 
     let path = share(&admin, json!({"tag": "t"})).await;
     let logged_in = node.login("admin").await;

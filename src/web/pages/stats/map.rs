@@ -21,8 +21,8 @@ pub fn regions(countries: &[Row]) -> Vec<Region<'_>> {
     let Some(most) = regions.iter().filter_map(|(_, row)| Some(row.as_ref()?.clicks)).max() else {
         return Vec::new();
     };
-    // One country often has most clicks, so each shade stands for a third of the next.
-    let shade = |row: &Row| SHADES - (most / row.clicks.max(1)).max(1).ilog(3).min(SHADES - 1);
+    // One country often has most clicks, so each shade stands for half of the next.
+    let shade = |row: &Row| SHADES - (most / row.clicks.max(1)).max(1).ilog2().min(SHADES - 1);
     let region = |(outline, row): (_, Option<_>)| Region {
         outline,
         clicked: row.map(|row| (shade(row), row)),
@@ -40,7 +40,7 @@ mod tests {
         let rows = [("FR", 900), ("NO", 200), ("SG", 1), ("unknown", 5000)].map(row);
         let regions = regions(&rows);
         let shades: Vec<_> = regions.iter().filter_map(|region| Some(region.clicked?.0)).collect();
-        assert_eq!(shades, [5, 4, 1]);
+        assert_eq!(shades, [5, 3, 1]);
         assert!(regions.len() > 200 && WORLD.len() < 50_000);
         assert!(super::regions(&rows[3..]).is_empty());
     }

@@ -21,7 +21,8 @@ use crate::error::Result;
 use crate::links::read::LinkRef;
 use crate::model::link::LinkId;
 use crate::web::extract::session::PageUser;
-use crate::web::{reply, stats_csv};
+use crate::web::reply;
+use crate::web::stats_csv::{self, CsvRows};
 
 #[derive(Template)]
 #[template(path = "stats/page.html")]
@@ -43,7 +44,7 @@ pub async fn link_stats(user: PageUser, app: Data<App>, id: Path<LinkId>) -> Res
     let frame = Frame::new(&user.about(&link), "links");
     let stats = app.clicks.of_link(&link, form.query(&frame.zone)?).await?;
     if form.is_download() {
-        return stats_csv::download(&app, &user.caller.base, &stats, Some(&link));
+        return stats_csv::download(&app, &user.caller.base, &stats, Some(&link), CsvRows::All);
     }
     let view = LinkView::for_heading(&app, &link, &user.caller).await?;
     let can_be_shared = view.is_editable && link.deleted_at.is_none() && !link.is_banned();
@@ -68,7 +69,7 @@ pub async fn overview(user: PageUser, app: Data<App>) -> Result<HttpResponse> {
         app.links.tags(user.actor())
     )?;
     if form.is_download() {
-        return stats_csv::download(&app, &user.caller.base, &stats, None);
+        return stats_csv::download(&app, &user.caller.base, &stats, None, CsvRows::All);
     }
     let tag = serde_html_form::to_string([("tag", &form.tag)]).unwrap_or_default();
     let can_be_shared = frame.edits_links() && !form.tag.is_empty();

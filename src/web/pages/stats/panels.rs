@@ -12,6 +12,7 @@ use crate::model::link::choice::Choice;
 use crate::model::text;
 
 const URL_CHARS: usize = 120;
+const UNRECORDED: &str = "Not recorded for these clicks";
 
 pub struct Panel {
     /// The name of its facet.
@@ -124,7 +125,16 @@ impl Panels<'_> {
         let find = |name: &str| current.iter().find(|target| target.name == name);
         let is_in_split =
             |named: &&NamedClicks| find(&named.name).is_some_and(|target| target.percent.is_some());
-        let split_clicks = counted.iter().filter(is_in_split).map(|named| named.clicks).sum();
+        // A rule's clicks cannot be told from the split's where both lead to one URL.
+        let is_mixed = |target: &CurrentTarget| {
+            target.percent.is_some()
+                && target.choices.iter().any(|choice| matches!(choice, Choice::Rule(_)))
+        };
+        let split_clicks = if current.iter().any(is_mixed) {
+            0
+        } else {
+            counted.iter().filter(is_in_split).map(|named| named.clicks).sum()
+        };
 
         let mut rows = Vec::new();
         for named in counted {
@@ -132,7 +142,7 @@ impl Panels<'_> {
             if !named.is_rest {
                 row.label = target_label(named.url.as_deref());
                 row.note = match find(&named.name) {
-                    Some(target) => self.ways_to(target, named.clicks, split_clicks),
+                    Some(target) => ways_to(target, named.clicks, split_clicks),
                     None => "No longer a target".into(),
                 };
             }
@@ -144,34 +154,33 @@ impl Panels<'_> {
                 .iter()
                 .filter(|target| !counted.iter().any(|named| target.name == named.name))
             {
-                let note = self.ways_to(target, 0, split_clicks);
+                let note = ways_to(target, 0, split_clicks);
                 rows.push(Row { label: target_label(Some(&target.url)), note, ..Row::default() });
             }
         }
         Panel::new("target", "Targets", rows, true)
     }
-
-    fn ways_to(&self, target: &CurrentTarget, clicks: i64, split_clicks: i64) -> String {
-        let way = |choice: &Choice| match *choice {
-            Choice::Own => "The link's target".into(),
-            Choice::Rule(place) => format!("Rule {}", place + 1),
-            Choice::Variant(place) => format!("Variant {}", place + 1),
-        };
-        let ways = target.choices.iter().map(way).collect::<Vec<String>>().join(", ");
-        match target.percent {
-            Some(set) if split_clicks > 0 => {
-                format!(
-                    "{ways}: set to {set}% of the split, got {:.0}%",
-                    percent(clicks, split_clicks)
-                )
-            }
-            Some(set) => format!("{ways}: set to {set}% of the split"),
-            None => ways,
-        }
-    }
 }
 
-const UNRECORDED: &str = "Not recorded for these clicks";
+/// Without `split_clicks`, it does not say what the target got of them.
+fn ways_to(target: &CurrentTarget, clicks: i64, split_clicks: i64) -> String {
+    let way = |choice: &Choice| match *choice {
+        Choice::Own => "The link's target".into(),
+        Choice::Rule(place) => format!("Rule {}", place + 1),
+        Choice::Variant(place) => format!("Variant {}", place + 1),
+    };
+    let ways = target.choices.iter().map(way).collect::<Vec<String>>().join(", ");
+    match target.percent {
+        Some(set) if split_clicks > 0 => {
+            format!(
+                "{ways}: set to {set}% of the split, got {:.0}% in this range",
+                percent(clicks, split_clicks)
+            )
+        }
+        Some(set) => format!("{ways}: set to {set}% of the split"),
+        None => ways,
+    }
+}
 
 pub fn target_label(url: Option<&str>) -> String {
     url.map_or("An earlier target".into(), |url| text::brief(url, URL_CHARS))

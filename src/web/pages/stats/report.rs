@@ -7,7 +7,7 @@ use super::chart::{Chart, percent};
 use super::form::StatsForm;
 use super::map::{self, Region};
 use super::panels::{self, Panel, Panels, Row};
-use crate::clicks::stats::{MANY_LINKS, Stats, TOP_LINKS};
+use crate::clicks::stats::{MANY_LINKS, Stats};
 use crate::model::base::Base;
 use crate::model::clicks::filter::Facet;
 use crate::model::clicks::report::ClickedLink;
@@ -117,10 +117,6 @@ impl Report {
     pub fn regions(&self) -> Vec<Region<'_>> {
         let countries = self.panels.iter().find(|panel| panel.id == Facet::Country.name());
         countries.map(|panel| map::regions(&panel.rows)).unwrap_or_default()
-    }
-
-    pub fn may_have_more_links(&self) -> bool {
-        self.stats.top_links.len() >= if self.form.lists_all_links { MANY_LINKS } else { TOP_LINKS }
     }
 
     /// The rows that a panel shows at first, and those that it keeps folded away.

@@ -14,7 +14,8 @@ use crate::limits::party::Party;
 use crate::model::time::parse_zone;
 use crate::web::client::{self, Client};
 use crate::web::pages::frame::Frame;
-use crate::web::{reply, stats_csv};
+use crate::web::reply;
+use crate::web::stats_csv::{self, CsvRows};
 
 #[derive(Template)]
 #[template(path = "stats/shared.html")]
@@ -54,7 +55,7 @@ async fn render(client: Client<'_>, open: &OpenShare) -> Result<HttpResponse> {
 
     let stats = app.clicks.of_share(open, &site, form.query(&frame.zone)?).await?;
     if form.is_download() {
-        return stats_csv::download(app, &base, &stats, open.link());
+        return stats_csv::download(app, &base, &stats, open.link(), CsvRows::All);
     }
     let (subject, report) = match open.link() {
         Some(link) => {
