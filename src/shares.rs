@@ -11,8 +11,17 @@ use crate::model::event::{Event, EventKind};
 use crate::model::link::label;
 use crate::model::owner::OwnerId;
 use crate::model::share::{Share, ShareDraft, ShareId, Shared};
+use crate::model::text;
 use crate::secret;
 use crate::store::Store;
+
+const MAX_NAME_CHARS: usize = 100;
+
+pub struct ShareInput<'a> {
+    /// Empty for none.
+    pub name: &'a str,
+    pub zone: TimeZone,
+}
 
 pub struct Shares {
     store: Store,
@@ -27,19 +36,24 @@ impl Shares {
         &self,
         actor: &Actor,
         link: &EditableLink,
-        zone: &TimeZone,
+        input: ShareInput<'_>,
     ) -> Result<Share> {
         if link.deleted_at.is_some() || link.is_banned() {
             let detail = "The stats of a deleted or banned link cannot be shared.";
             return Err(Error::new(Code::Conflict, detail));
         }
-        self.add(actor, link.owner, Shared::Link(link.id), &link.key, zone).await
+        self.add(actor, link.owner, Shared::Link(link.id), &link.key, input).await
     }
 
     /// It covers the links of one owner, even for an admin who lists everyone's.
-    pub async fn share_tag(&self, actor: &Actor, tag: &str, zone: &TimeZone) -> Result<Share> {
+    pub async fn share_tag(
+        &self,
+        actor: &Actor,
+        tag: &str,
+        input: ShareInput<'_>,
+    ) -> Result<Share> {
         let tag = label::tag(tag, "tag")?.ok_or(Error::invalid("tag", "Name the tag to share."))?;
-        self.add(actor, actor.owner(), Shared::Tag(tag), "", zone).await
+        self.add(actor, actor.owner(), Shared::Tag(tag), "", input).await
     }
 
     async fn add(
@@ -48,12 +62,13 @@ impl Shares {
         owner: OwnerId,
         subject: Shared,
         key: &str,
-        zone: &TimeZone,
+        input: ShareInput<'_>,
     ) -> Result<Share> {
         actor.require_may_share(owner)?;
-        let zone = zone.iana_name().unwrap_or_default().into();
+        let name = text::line(input.name, "name", "A name", MAX_NAME_CHARS)?;
+        let zone = input.zone.iana_name().unwrap_or_default().into();
         let draft =
-            ShareDraft { secret: secret::random(), maker: actor.id(), owner, subject, zone };
+            ShareDraft { secret: secret::random(), maker: actor.id(), owner, subject, name, zone };
         let event = event(EventKind::ShareCreated, actor, &draft, key);
         self.store.add_share(draft, event).await
     }

@@ -3,6 +3,7 @@
 /** The least time between two refreshes, and how many times as long as one took. */
 const REFRESH_MILLIS = 5000;
 const REFRESH_REST = 20;
+const LONGEST_REST_MILLIS = 60_000;
 
 /** The chart becomes one tab stop, with arrow keys between its bars. */
 function enableChartKeys() {
@@ -49,10 +50,10 @@ function keepReportFresh() {
   const markup = (/** @type {Element[]} */ parts) => parts.map((part) => part.innerHTML).join();
   let shown = markup(all("[data-live]", Element));
 
-  /** Says whether to ask again. An ended login or share ends it, and a busy server does not. */
+  /** Says whether the report is still there. A login or a share may have ended. */
   const refresh = async () => {
     const response = await fetch(location.href, { headers: { accept: "text/html" } });
-    if (!response.ok) return response.status === 429 || response.status >= 500;
+    if (!response.ok) return false;
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const parts = [...page.querySelectorAll("[data-live]")];
     if (parts.length > 0 && markup(parts) !== shown && getSelection()?.isCollapsed !== false) {
@@ -63,11 +64,16 @@ function keepReportFresh() {
     }
     return parts.length > 0;
   };
+  let failures = 0;
   const refreshAndWait = async () => {
     const start = performance.now();
-    const goesOn = document.hidden || (await refresh().catch(() => true));
-    const rest = Math.min((performance.now() - start) * REFRESH_REST, 60_000);
-    if (goesOn) setTimeout(refreshAndWait, Math.max(REFRESH_MILLIS, rest));
+    if (!document.hidden) {
+      failures = (await refresh().catch(() => false)) ? 0 : failures + 1;
+      // One failure may be a busy moment.
+      for (const notice of all("#outdated", HTMLElement)) notice.hidden = failures < 2;
+    }
+    const rest = Math.max((performance.now() - start) * REFRESH_REST, failures * REFRESH_MILLIS);
+    setTimeout(refreshAndWait, Math.min(Math.max(REFRESH_MILLIS, rest), LONGEST_REST_MILLIS));
   };
   setTimeout(refreshAndWait, REFRESH_MILLIS);
 }

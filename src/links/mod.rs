@@ -2,6 +2,7 @@
 //!
 //! Every link that is written, by whatever way, is written through this service.
 
+pub mod aliases;
 pub mod bulk;
 pub mod create;
 mod edit;
@@ -13,7 +14,6 @@ pub mod key_policy;
 pub mod list;
 mod moves;
 pub mod read;
-pub mod scan_alias;
 pub mod stream;
 mod tags;
 mod yourls;

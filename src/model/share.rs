@@ -28,6 +28,8 @@ pub struct ShareDraft {
     pub maker: UserId,
     pub owner: OwnerId,
     pub subject: Shared,
+    /// Whom it is for. Its readers do not see that.
+    pub name: Option<String>,
     /// The name of the time zone that it is shown in, so that all who have it see the same days.
     pub zone: String,
 }

@@ -305,6 +305,7 @@ diesel::table! {
         owner_id -> BigInt,
         link_id -> Nullable<BigInt>,
         tag -> Nullable<Text>,
+        name -> Nullable<Text>,
         zone -> Text,
         created_at -> BigInt,
     }

@@ -28,6 +28,7 @@ CREATE TABLE shares (
     owner_id   BIGINT NOT NULL,
     link_id    BIGINT,
     tag        TEXT COLLATE "C",
+    name       TEXT,
     zone       TEXT NOT NULL,
     created_at BIGINT NOT NULL
 );

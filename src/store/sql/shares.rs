@@ -26,6 +26,7 @@ struct ShareRow {
     owner_id: i64,
     link_id: Option<i64>,
     tag: Option<String>,
+    name: Option<String>,
     zone: String,
     created_at: i64,
     #[diesel(sql_type = Nullable<BigInt>)]
@@ -43,6 +44,7 @@ impl From<ShareRow> for Share {
             owner_id,
             link_id,
             tag,
+            name,
             zone,
             created_at,
             domain_id,
@@ -60,6 +62,7 @@ impl From<ShareRow> for Share {
                 maker: UserId(user_id),
                 owner: OwnerId(owner_id),
                 subject,
+                name,
                 zone,
             },
             address: domain_id.zip(key).map(|(domain, key)| Address::new(DomainId(domain), &key)),
@@ -107,7 +110,7 @@ pub async fn share_by_secret(conn: &mut Conn, secret: String) -> StoreResult<Opt
 pub async fn add_share(conn: &mut Conn, draft: ShareDraft, event: Event) -> StoreResult<Share> {
     // A move or a purge that is under way would not end this share.
     changes::begin(conn).await?;
-    let ShareDraft { secret, maker, owner, subject, zone } = draft;
+    let ShareDraft { secret, maker, owner, subject, name, zone } = draft;
     let conflict = |detail: String| Err(Error::new(Code::Conflict, detail).into());
     let own = shares::table.filter(shares::owner_id.eq(owner.0));
     if own.count().get_result::<i64>(conn).await? >= MAX_SHARES {
@@ -131,6 +134,7 @@ pub async fn add_share(conn: &mut Conn, draft: ShareDraft, event: Event) -> Stor
         shares::owner_id.eq(owner.0),
         shares::link_id.eq(link),
         shares::tag.eq(tag),
+        shares::name.eq(name),
         shares::zone.eq(zone),
         shares::created_at.eq(time::now().as_millisecond()),
     );

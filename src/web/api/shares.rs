@@ -14,6 +14,7 @@ use crate::error::{Error, Result};
 use crate::links::read::LinkRef;
 use crate::model::share::{Share, ShareId};
 use crate::model::time::parse_zone;
+use crate::shares::ShareInput;
 use crate::web::extract::json::JsonBody;
 use crate::web::extract::query::{NoQuery, QueryString};
 use crate::web::extract::token::ApiUser;
@@ -30,6 +31,8 @@ struct NewStatsShare {
     tag: Option<String>,
     /// With `tag`: a team's links, in place of your own.
     team: Option<String>,
+    /// Whom it is for, to tell it from others.
+    name: Option<String>,
     /// The IANA time zone that its days are in; UTC if absent.
     tz: Option<String>,
 }
@@ -54,6 +57,7 @@ struct StatsShare {
     id: i64,
     /// Whoever has it sees the stats.
     url: String,
+    name: Option<String>,
     key: Option<String>,
     /// Null for the default domain, and for a tag.
     domain: Option<String>,
@@ -76,6 +80,7 @@ async fn described(app: &App, caller: &Caller, shares: &[Share]) -> Result<Vec<S
     let describe = |share: &Share| StatsShare {
         id: share.id.0,
         url: caller.base.url() + &share.path(),
+        name: share.terms.name.clone(),
         key: share.address.as_ref().map(|address| address.key.to_string()),
         domain: share
             .address
@@ -103,14 +108,15 @@ pub async fn add_share(
     JsonBody(new): JsonBody<NewStatsShare>,
 ) -> Result<HttpResponse> {
     caller.actor.require(Permission::EditLinks)?;
-    let NewStatsShare { key, domain, tag, team, tz } = new;
+    let NewStatsShare { key, domain, tag, team, name, tz } = new;
     let zone = parse_zone(&tz.unwrap_or_default())?;
+    let input = ShareInput { name: name.as_deref().unwrap_or_default(), zone };
     let actor = app.teams.focus(&caller.actor, &team.unwrap_or_default(), "").await?;
     let share = match (key, tag) {
         (Some(key), None) => {
             let wanted = LinkRef::Key { key: &key, domain: domain.as_deref() };
             let link = app.links.get_editable(&caller, wanted).await?;
-            app.shares.share_link(&actor, &link, &zone).await?
+            app.shares.share_link(&actor, &link, input).await?
         }
         (None, Some(_)) if domain.is_some() => {
             return Err(Error::invalid(
@@ -118,7 +124,7 @@ pub async fn add_share(
                 "A tag's share covers all domains. Leave domain out.",
             ));
         }
-        (None, Some(tag)) => app.shares.share_tag(&actor, &tag, &zone).await?,
+        (None, Some(tag)) => app.shares.share_tag(&actor, &tag, input).await?,
         _ => {
             return Err(Error::invalid(
                 "key",

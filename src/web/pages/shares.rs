@@ -12,6 +12,7 @@ use crate::error::{Code, Error, Result};
 use crate::links::read::LinkRef;
 use crate::model::link::{LinkId, label};
 use crate::model::share::{Share, ShareId, Shared};
+use crate::shares::ShareInput;
 use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::notice::Notice;
@@ -70,7 +71,10 @@ impl About {
 #[derive(Deserialize)]
 #[serde(tag = "action", rename_all = "lowercase")]
 enum ShareAction {
-    Add,
+    Add {
+        #[serde(default)]
+        name: String,
+    },
     End {
         #[serde(default)]
         id: String,
@@ -94,22 +98,26 @@ pub async fn change_shares(
     form: Form<ShareAction>,
 ) -> Result<HttpResponse> {
     let notice = match &form.input {
-        ShareAction::Add => add(&app, &user, &about).await,
+        ShareAction::Add { name } => add(&app, &user, &about, name).await,
         ShareAction::End { id } => end(&app, &user, id).await,
     };
     match notice {
         Ok(notice) => user.go_with(&about.page(), &notice),
+        Err(error) if error.is_at("name") => {
+            render(&app, &user, &about, form.state.failed(error)).await
+        }
         Err(error) => render(&app, &user, &about, FormState::retry_row(error)?).await,
     }
 }
 
-async fn add(app: &App, user: &PageUser, about: &About) -> Result<Notice> {
+async fn add(app: &App, user: &PageUser, about: &About, name: &str) -> Result<Notice> {
+    let input = ShareInput { name, zone: user.zone() };
     if let Some(id) = about.link {
         let link = app.links.get_editable(&user.caller, LinkRef::Id(id)).await?;
-        app.shares.share_link(user.actor(), &link, &user.zone()).await?;
+        app.shares.share_link(user.actor(), &link, input).await?;
     } else {
         let tag = about.tag.as_deref().unwrap_or_default();
-        app.shares.share_tag(user.actor(), tag, &user.zone()).await?;
+        app.shares.share_tag(user.actor(), tag, input).await?;
     }
     Ok(Notice::done("The address is made. Whoever has it sees these stats."))
 }

@@ -44,6 +44,11 @@ async fn a_misprinted_key_is_listed_and_made_a_link(deployment: Deployment) {
     printed.visit("sumer").await.leads_to("https://example.com/summer");
     admin.outcome("/-/misses", &[("action", "dismiss"), ("key", "menü"), ("domain", "")]).await;
     admin.create(json!({"url": "example.com", "key": "lunch"})).await;
+    let meant = format!("{}/lunch", admin.url);
+    let misprint =
+        |domain| [("action", "make"), ("key", "lnuch"), ("domain", domain), ("url", &meant)];
+    admin.form("/-/misses", &misprint("go.example")).await.is(400).says("on another domain");
+    assert_eq!(admin.outcome("/-/misses", &misprint("")).await, "lnuch is an alias of lunch now.");
     within(5, "the empty list", async || missed(&admin).await.is_empty()).await;
 }
 

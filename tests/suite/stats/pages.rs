@@ -141,5 +141,7 @@ async fn rows_become_filters_and_the_page_keeps_itself_fresh() {
     assert_eq!(browser.texts(".beneath[open] .share bdi").await, ["l.instagram.com"]);
     assert_eq!(browser.texts("#by-country .share bdi").await, ["Nepal"]);
     assert_eq!(browser.script("return document.activeElement.tagName").await, "SUMMARY");
+    browser.page.delete_all_cookies().await.unwrap();
+    within(40, "the notice", async || browser.text("#outdated").await.contains("no longer")).await;
     assert_eq!(browser.complaints().await, [""; 0]);
 }

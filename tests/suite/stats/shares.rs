@@ -39,7 +39,7 @@ async fn a_links_share_needs_no_login_until_it_is_ended(deployment: Deployment) 
     }
     await_clicks(&user, "stats", 3).await;
     let path = share(&user, json!({"key": "k", "tz": "Asia/Kathmandu"})).await;
-    let second = share(&user, json!({"key": "k"})).await;
+    let second = share(&user, json!({"key": "k", "name": "The agency"})).await;
 
     let page = node.get(&path).await.is(200).says("Asia/Kathmandu time").says("noindex");
     assert_eq!([page.header("x-robots-tag"), page.header("set-cookie")], ["noindex, nofollow", ""]);
@@ -63,7 +63,8 @@ async fn a_links_share_needs_no_login_until_it_is_ended(deployment: Deployment) 
     for gone in [&path, "/-/shared/0123456789abcdefghijkl", "/-/shared/%00"] {
         node.get(gone).await.is(404).says("No stats are shared at this address");
     }
-    node.get(&second).await.is(200);
+    assert_eq!(listed[0]["name"], "The agency");
+    assert!(!node.get(&second).await.is(200).text.contains("The agency"));
     let trail =
         user.login("user").await.get("/-/activity").await.says("stopped a share of the stats of");
     assert!(!trail.text.contains(second.rsplit('/').next().unwrap()));

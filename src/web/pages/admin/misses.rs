@@ -9,6 +9,7 @@ use crate::access::Permission;
 use crate::app::App;
 use crate::error::{Error, Result};
 use crate::links::input::LinkInput;
+use crate::links::read::LinkRef;
 use crate::model::link::address::Address;
 use crate::model::miss::{KEPT_DAYS, Miss};
 use crate::web::extract::form::Form;
@@ -70,14 +71,42 @@ pub async fn deal_with_miss(
     };
     match notice {
         Ok(notice) => user.go_with(PAGE, &notice),
-        Err(error) => render(&app, &user, form.state.retry(Error { field: None, ..error })?).await,
+        Err(error) => {
+            // The list has no place for an error beside its row.
+            render(&app, &user, form.state.failed(Error { field: None, ..error })).await
+        }
     }
 }
 
 async fn make(app: &App, user: &PageUser, Missed { key, domain, url }: Missed) -> Result<Notice> {
+    if let Some(meant) = user.caller.address_in(&user.site, &url) {
+        return add_alias(app, user, &key, &domain, &meant).await;
+    }
     let input = LinkInput { key: Some(Some(key)), domain: Some(domain), ..LinkInput::url(url) };
     let made = app.links.create(&user.caller, input).await?;
     Ok(Notice::done(format!("{} is a link now.", made.link.key)))
+}
+
+/// A misprint of a link that exists gets that link's rules, and counts in its stats.
+async fn add_alias(
+    app: &App,
+    user: &PageUser,
+    key: &str,
+    domain: &str,
+    meant: &Address,
+) -> Result<Notice> {
+    let wanted = LinkRef::Key {
+        key: &meant.key,
+        domain: Some(user.site.host(meant.domain).unwrap_or_default()),
+    };
+    let link = app.links.get_editable(&user.caller, wanted).await?;
+    if link.domain != user.caller.domain(&user.site, Some(domain))? {
+        let detail =
+            "That link is on another domain, so this key cannot be its alias. Enter its target.";
+        return Err(Error::invalid("url", detail));
+    }
+    app.links.add_alias(&user.caller, &link, key).await?;
+    Ok(Notice::done(format!("{key} is an alias of {} now.", link.key)))
 }
 
 async fn dismiss(app: &App, user: &PageUser, missed: &Missed) -> Result<Notice> {

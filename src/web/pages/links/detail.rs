@@ -9,9 +9,9 @@ use crate::access::{EditableLink, Permission, ReadableLink};
 use crate::activity::ActivityPage;
 use crate::app::App;
 use crate::error::{Code, Error, Result};
+use crate::links::aliases;
 use crate::links::input::LinkInput;
 use crate::links::read::LinkRef;
-use crate::links::scan_alias;
 use crate::model::link::ban;
 use crate::model::link::edit::Edit;
 use crate::model::link::{Link, LinkId, PastTarget};
@@ -204,7 +204,7 @@ async fn render(
     let mut history = app.links.past(link).next_targets().await?.items;
     history.truncate(SHOWN_HISTORY);
     let view = LinkView::for_heading(app, link, caller).await?;
-    let qr_key = scan_alias::of(link).unwrap_or(&link.key);
+    let qr_key = aliases::for_scans(link).unwrap_or(&link.key);
     let page = DetailPage {
         frame: Frame::new(user, "links"),
         tags_in_use: link_form::tag_choices(app, user, &form).await,

@@ -8,8 +8,8 @@ use serde::Deserialize;
 use crate::access::ReadableLink;
 use crate::app::App;
 use crate::error::{Error, Result};
+use crate::links::aliases;
 use crate::links::read::LinkRef;
-use crate::links::scan_alias;
 use crate::model::link::LinkId;
 use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
@@ -66,7 +66,7 @@ pub async fn count_scans_apart(
     _: Form<NoFields>,
 ) -> Result<HttpResponse> {
     let link = app.links.get_editable(&user.caller, LinkRef::Id(*id)).await?;
-    let alias = match scan_alias::of(&link) {
+    let alias = match aliases::for_scans(&link) {
         Some(alias) => Ok(alias.to_string()),
         None => app.links.add_scan_alias(&user.caller, &link).await,
     };
@@ -92,7 +92,7 @@ async fn render(
 ) -> Result<HttpResponse> {
     let view = LinkView::for_heading(app, link, &user.caller).await?;
     let QrQuery { alias, color, background, size, logo, format } = query;
-    let alias = alias.as_deref().or(scan_alias::of(link).map(|alias| alias.as_str()));
+    let alias = alias.as_deref().or(aliases::for_scans(link).map(|alias| alias.as_str()));
     let key = link.key_or_alias(alias).unwrap_or_else(|error| {
         refusal = Some(error);
         &link.key
@@ -124,7 +124,7 @@ async fn render(
         form: form.with("alias", key),
         offers_scan_alias: view.is_editable
             && link.deleted_at.is_none()
-            && scan_alias::of(link).is_none(),
+            && aliases::for_scans(link).is_none(),
         view,
         picture,
     };

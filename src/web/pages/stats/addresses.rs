@@ -1,7 +1,7 @@
 //! The addresses that a stats page leads to: itself with one thing changed.
 
 use super::form::StatsForm;
-use crate::model::clicks::filter::{ClickFilter, Facet};
+use crate::model::clicks::filter::ClickFilter;
 use crate::web::pages::frame::Frame;
 
 /// The fields of a query string.
@@ -46,10 +46,6 @@ impl PageQuery {
 
     pub fn without_filters(&self, filter: &ClickFilter) -> Self {
         self.without(&filter.iter().map(|(facet, _)| facet.name()).collect::<Vec<_>>())
-    }
-
-    pub fn filtered_by(&self, facet: Facet, name: &str) -> Self {
-        self.with(facet.name(), name)
     }
 
     /// The same range and filters on the page of one link.

@@ -12,7 +12,6 @@ use crate::model::link::choice::Choice;
 use crate::model::text;
 
 const URL_CHARS: usize = 120;
-const UNRECORDED: &str = "Not recorded for these clicks";
 
 pub struct Panel {
     /// The name of its facet.
@@ -33,6 +32,8 @@ pub struct Row {
     pub badge: &'static str,
     pub href: Option<String>,
     pub clicks: i64,
+    /// Whether it holds what no other row does.
+    pub is_rest: bool,
     /// The length of its bar, in percent of the panel's longest.
     pub bar: f64,
     /// The referrers of a source.
@@ -73,8 +74,7 @@ impl Panels<'_> {
 
     /// Its keys and its targets, each unless there is only one.
     pub fn of_link(&self, link: &Link) -> Vec<Panel> {
-        let has_choice =
-            |panel: &Panel| panel.rows.iter().filter(|row| row.note != UNRECORDED).count() > 1;
+        let has_choice = |panel: &Panel| panel.rows.iter().filter(|row| !row.is_rest).count() > 1;
         [self.keys(link), self.targets(link)].into_iter().filter(has_choice).collect()
     }
 
@@ -86,12 +86,16 @@ impl Panels<'_> {
         let NamedClicks { ref name, clicks, is_rest, .. } = *named;
         let is_filter = !is_rest && self.stats.filter.get(facet).is_none();
         let note = match facet {
-            Facet::Key | Facet::Target if is_rest => UNRECORDED,
+            Facet::Key if is_rest => "Not recorded for these clicks",
+            Facet::Target if is_rest => "An earlier target, or not recorded",
             Facet::Source if name == DIRECT => "No referrer was sent",
             _ => "",
         };
-        let href = is_filter.then(|| self.query.filtered_by(facet, name).href());
-        Row { label: name.clone(), note: note.into(), href, clicks, ..Row::default() }
+        // The fragment keeps the reader at this list.
+        let panel = if facet == Facet::Referrer { Facet::Source } else { facet }.name();
+        let href =
+            is_filter.then(|| format!("{}#by-{panel}", self.query.with(facet.name(), name).href()));
+        Row { label: name.clone(), note: note.into(), href, clicks, is_rest, ..Row::default() }
     }
 
     fn sources(&self) -> Panel {
@@ -173,7 +177,7 @@ fn ways_to(target: &CurrentTarget, clicks: i64, split_clicks: i64) -> String {
     match target.percent {
         Some(set) if split_clicks > 0 => {
             format!(
-                "{ways}: set to {set}% of the split, got {:.0}% in this range",
+                "{ways}: set to {set}% of the split, and got {:.0}% of it in this range",
                 percent(clicks, split_clicks)
             )
         }

@@ -1,4 +1,4 @@
-//! An alias for a QR code, so that its scans are counted apart from the link's other clicks.
+//! Adding one alias in a step: for a missed key, or for a QR code whose scans are to count apart.
 
 use super::Links;
 use super::input::LinkInput;
@@ -13,19 +13,27 @@ use crate::model::link::key::Key;
 const ENDINGS: [&str; 5] = ["-qr", "-qr2", "-qr3", "-qr4", "-qr5"];
 
 /// The alias of `link` that is for scans, if it has one.
-pub fn of(link: &Link) -> Option<&Key> {
+pub fn for_scans(link: &Link) -> Option<&Key> {
     link.aliases().find(|alias| ENDINGS.iter().any(|ending| alias.ends_with(ending)))
 }
 
 impl Links {
+    pub async fn add_alias(
+        &self,
+        caller: &Caller,
+        link: &EditableLink,
+        alias: &str,
+    ) -> Result<Link> {
+        // Having seen none, the edit keeps whatever aliases the link has by then.
+        let seen = SeenLists { aliases: Some(Vec::new()), ..SeenLists::default() };
+        let input = LinkInput { aliases: Some(vec![alias.into()]), seen, ..LinkInput::default() };
+        self.update(caller, link, input).await
+    }
+
     pub async fn add_scan_alias(&self, caller: &Caller, link: &EditableLink) -> Result<String> {
         let mut outcome = Ok(String::new());
         for alias in ENDINGS.map(|ending| stem(&link.key) + ending) {
-            // Having seen none, the edit keeps whatever aliases the link has by then.
-            let seen = SeenLists { aliases: Some(Vec::new()), ..SeenLists::default() };
-            let input =
-                LinkInput { aliases: Some(vec![alias.clone()]), seen, ..LinkInput::default() };
-            outcome = self.update(caller, link, input).await.map(|_| alias);
+            outcome = self.add_alias(caller, link, &alias).await.map(|_| alias);
             if !outcome.as_ref().is_err_and(|error| error.code == Code::KeyTaken) {
                 break;
             }
