@@ -32,7 +32,7 @@ impl Lanes {
         match mode {
             Mode::Read | Mode::Snapshot => Some(&self.reads),
             Mode::Report => Some(&self.reports),
-            Mode::Write | Mode::Bulk => Some(&self.writes),
+            Mode::Write | Mode::Bulk | Mode::Lengthy => Some(&self.writes),
             Mode::Poll | Mode::Counter => None,
         }
     }

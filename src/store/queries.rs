@@ -106,6 +106,7 @@ queries! {
     Report archive::has_newer_links(scope: Scope) -> bool;
     Bulk imports::begin_import(user: UserId, owner: OwnerId, file_name: String, author: Author) -> ImportId;
     Bulk imports::import_links(id: ImportId, links: Arc<[NewLink]>) -> Vec<Inserted>;
+    Lengthy imports::import_long_histories(id: ImportId, links: Arc<[NewLink]>) -> Vec<Inserted>;
     Bulk imports::keep_row_hashes(hashes: Arc<[String]>) -> ();
     Bulk imports::finish_import(id: ImportId, present: i64, refused: i64, author: Author) -> ();
     Read imports::import_by_id(id: ImportId) -> Option<ImportRecord>;

@@ -22,17 +22,20 @@ pub enum Mode {
     Counter,
     /// A write that may take a while.
     Bulk,
+    /// A write that may take minutes, which only the command line can ask for.
+    Lengthy,
 }
 
 impl Mode {
     pub fn writes(self) -> bool {
-        matches!(self, Self::Write | Self::Counter | Self::Bulk)
+        matches!(self, Self::Write | Self::Counter | Self::Bulk | Self::Lengthy)
     }
 
     /// For the wait in a lane and the query together.
     pub fn time_allowed(self) -> Duration {
         match self {
             Self::Report | Self::Bulk => Duration::from_secs(20),
+            Self::Lengthy => Duration::from_secs(600),
             _ => Duration::from_millis(2400),
         }
     }

@@ -9,6 +9,7 @@ mod keyless;
 mod lookalikes;
 pub mod outcome;
 mod pace;
+mod part;
 pub mod undo;
 
 use std::sync::Arc;
@@ -282,7 +283,7 @@ impl Importer<'_> {
         drop(links);
 
         // After a failure, some parts may be stored. The next round finds their rows there.
-        let store = |part: &Arc<_>| self.links.store.import_links(id, Arc::clone(part));
+        let store = |part: &Arc<_>| self.links.store_part(id, Arc::clone(part));
         let inserted = match drawn {
             Ok(()) => self.pace.write(try_join_all(parts.iter().map(store))).await,
             Err(outage) => Err(outage),

@@ -67,25 +67,24 @@ impl<'a> Combination<'a> {
 
     /// Without the names that `sums` had no room for, so that both show the same.
     pub fn within(self, sums: &ByDimension<Breakdown>) -> Self {
-        self.keeping(|place| {
-            let dimension = Dimension::VARIANTS.get(place);
-            dimension.is_none_or(|&dimension| sums[dimension].contains_key(self.0[place]))
-        })
-    }
-
-    pub fn without_route(self) -> Self {
-        self.keeping(|place| place < KEY)
+        self.keeping(|place| is_within(sums, place, self.0[place]))
     }
 
     pub fn only_route(self) -> Self {
         self.keeping(|place| place >= KEY)
     }
 
-    /// Itself, and what is left of it each time that it has to give way.
     pub fn foldings(self) -> [Self; 4] {
-        let without_referrer = self.keeping(|place| place != Dimension::Referrer as usize);
-        [self, without_referrer, self.only_route(), self.keeping(|_| false)]
+        FOLDINGS.map(|is_kept| self.keeping(is_kept))
     }
+}
+
+/// The places that a combination keeps at first, and each time that it has to give way.
+pub const FOLDINGS: [fn(usize) -> bool; 4] =
+    [|_| true, |place| place != Dimension::Referrer as usize, |place| place >= KEY, |_| false];
+
+pub fn is_within(sums: &ByDimension<Breakdown>, place: usize, name: &str) -> bool {
+    Dimension::VARIANTS.get(place).is_none_or(|&dimension| sums[dimension].contains_key(name))
 }
 
 /// A combination as positions in a list of names.
@@ -97,11 +96,17 @@ pub struct NameList(IndexSet<CompactString, foldhash::fast::RandomState>);
 
 impl NameList {
     pub fn insert(&mut self, combination: Combination<'_>) -> Positions {
-        combination.0.map(|name| {
-            let known = self.0.get_index_of(name);
-            let position = known.unwrap_or_else(|| self.0.insert_full(name.into()).0);
-            u32::try_from(position).unwrap_or(u32::MAX)
-        })
+        combination.0.map(|name| self.insert_name(name))
+    }
+
+    pub fn insert_name(&mut self, name: &str) -> u32 {
+        let known = self.0.get_index_of(name);
+        let position = known.unwrap_or_else(|| self.0.insert_full(name.into()).0);
+        u32::try_from(position).unwrap_or(u32::MAX)
+    }
+
+    pub fn name(&self, position: u32) -> &str {
+        self.0.get_index(position as usize).map_or(FOLDED, |name| name)
     }
 
     pub fn find(&self, combination: Combination<'_>) -> Option<Positions> {
@@ -113,8 +118,7 @@ impl NameList {
     }
 
     pub fn get(&self, positions: &Positions) -> Combination<'_> {
-        let name = |position: u32| self.0.get_index(position as usize).map_or(FOLDED, |name| name);
-        Combination(positions.map(name))
+        Combination(positions.map(|position| self.name(position)))
     }
 
     pub fn iter(&self) -> impl ExactSizeIterator<Item = &str> {

@@ -99,7 +99,7 @@ async fn transact<T>(conn: &mut AsyncPgConnection, mode: Mode, query: &Query<T>)
     let begin = match mode {
         Mode::Read | Mode::Poll => return query(conn).await,
         Mode::Snapshot | Mode::Report => "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY",
-        Mode::Write | Mode::Counter | Mode::Bulk => "BEGIN",
+        Mode::Write | Mode::Counter | Mode::Bulk | Mode::Lengthy => "BEGIN",
     };
     let mut tries = 1;
     loop {

@@ -7,7 +7,7 @@ use diesel::upsert::excluded;
 use super::combinations::{self, DayKey, DayRows};
 use super::prelude::*;
 use super::raw::{self, Binds};
-use crate::model::clicks::combination::QuarterClicks;
+use crate::model::clicks::combination::{KEY, QuarterClicks, is_within};
 use crate::model::clicks::counts::Counts;
 use crate::model::clicks::day::DayCombinations;
 use crate::model::clicks::{Period, Subject, day_start};
@@ -115,21 +115,19 @@ fn apply(
     changes: &[CountChange<'_>],
     counts: &Counts,
 ) {
-    for change in changes {
-        // Keys and targets are kept for a link alone.
-        let all = change.clicks.combinations.iter().map(|(combination, count)| match subject {
-            Subject::Link(_) => (combination, count),
-            Subject::Owner(_) | Subject::Everyone => (combination.without_route(), count),
-        });
-        if change.is_removal {
-            day.subtract(change.quarter, all);
+    // Keys and targets are kept for a link alone.
+    let has_place = |place| place < KEY || matches!(subject, Subject::Link(_));
+    for &CountChange { quarter, clicks, is_removal } in changes {
+        if is_removal {
+            let all = clicks.combinations.iter();
+            day.subtract(quarter, all.map(|(names, count)| (names.keeping(has_place), count)));
         } else {
-            for (combination, count) in all {
-                day.add(subject, change.quarter, combination.within(&counts.breakdowns), count);
-            }
+            let is_kept =
+                |place, name: &str| has_place(place) && is_within(&counts.breakdowns, place, name);
+            day.add_all(subject, quarter, &clicks.combinations, is_kept);
         }
     }
-    if changes.iter().any(|change| change.is_removal) {
+    if day.is_crowded() || changes.iter().any(|change| change.is_removal) {
         day.compact();
     }
 }

@@ -45,6 +45,15 @@ pub async fn begin_import(
     Ok(ImportId(id))
 }
 
+/// The same as `import_links`, with time for the millions of combinations that a busy link has.
+pub async fn import_long_histories(
+    conn: &mut Conn,
+    id: ImportId,
+    new: Arc<[NewLink]>,
+) -> StoreResult<Vec<Inserted>> {
+    import_links(conn, id, new).await
+}
+
 /// The usual insert, with the longer deadline that a link's years of clicks may need. The record
 /// counts the links in the same commit, so it is right however the import ends.
 pub async fn import_links(

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use super::filter::owned_by;
 use super::prelude::*;
 use super::raw::{self, Binds};
-use super::subjects::{Subjects, among, summing, sums_of, touching, with_tag};
+use super::subjects::{Subjects, among, covering, summing, sums_of, touching, with_tag};
 use super::{archive, backlog, parcels};
 use crate::access::Scope;
 use crate::model::clicks::day::StoredDay;
@@ -21,15 +21,16 @@ use crate::model::link::LinkId;
 use crate::model::link::key::Key;
 use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
-use crate::store::rows::Pair;
 use crate::store::rows::clicks::DayRow;
 use crate::store::rows::options::BANNED;
+use crate::store::rows::{Number, Pair};
 use crate::store::schema::links;
 
 /// How many of the links with most clicks ever are tried for the top of a range, first a few and
 /// then these.
 const FIRST_FAVOURITES: usize = 60;
 const FAVOURITES: usize = 500;
+const RIVALS: usize = 5000;
 /// Parcels of a long backlog that are searched for links with many waiting clicks.
 const SEARCHED_PARCELS: usize = 400;
 /// For a longer range, reading every day's row is quicker than looking up those in the range.
@@ -146,13 +147,7 @@ impl LinkCounter {
         most: usize,
     ) -> StoreResult<ClicksByLink> {
         let wanted = most.max(FAVOURITES);
-        let sql = format!(
-            "SELECT id, clicks AS n FROM links WHERE {} AND clicks > 0
-             ORDER BY clicks DESC, id DESC LIMIT {}",
-            owned_by(scope),
-            wanted + 1
-        );
-        let favourites: Vec<Pair> = Binds::default().load(conn, sql).await?;
+        let favourites = favourites(conn, scope, 0, wanted + 1).await?;
         let mut sums = ClicksByLink::default();
         for places in [0..FIRST_FAVOURITES, FIRST_FAVOURITES..wanted] {
             let some = favourites.iter().take(places.end).skip(places.start);
@@ -169,6 +164,12 @@ impl LinkCounter {
             }
         };
         if self.filter.is_empty() {
+            if let Some(rivals) =
+                self.few_rivals(conn, scope, best(&sums, most).get(most - 1)).await?
+            {
+                sums.extend(self.merged(conn, &rivals).await?);
+                return Ok(sums);
+            }
             // `subject > 0` is the condition of the index by time.
             let all = summing(&format!("subject > 0 AND {own}"), &self.quarters);
             let sql = format!("{all} ORDER BY 2 DESC, 1 DESC LIMIT {most}");
@@ -179,6 +180,24 @@ impl LinkCounter {
         let others = format!("{} AND subject NOT IN ({tried})", self.any_link());
         self.add_matching(conn, [&others, &own], most, &mut sums).await?;
         Ok(sums)
+    }
+
+    /// The links that have ever had more clicks than the `last` of the best so far, if those are quicker
+    /// to look up than the rows of the range are to read.
+    async fn few_rivals(
+        &self,
+        conn: &mut Conn,
+        scope: Scope,
+        last: Option<&(i64, i64)>,
+    ) -> StoreResult<Option<Vec<i64>>> {
+        let Some(&(_, clicks)) = last else { return Ok(None) };
+        let rows = covering("subject", "subject > 0", &self.quarters);
+        let sql = format!("SELECT subject AS n FROM ({rows}) runs LIMIT 1 OFFSET {}", 4 * RIVALS);
+        if Binds::default().load::<Number>(conn, sql).await?.is_empty() {
+            return Ok(None);
+        }
+        let rivals = favourites(conn, scope, clicks, RIVALS).await?;
+        Ok((rivals.len() < RIVALS).then(|| rivals.iter().map(|link| link.id).collect()))
     }
 
     /// The condition for the days of all links in the range. The sums keep an index out of the plan.
@@ -247,6 +266,21 @@ impl LinkCounter {
         };
         binds.each_row(conn, sql, add).await
     }
+}
+
+/// The `most` links with most clicks ever, of those that have more than `least`.
+async fn favourites(
+    conn: &mut Conn,
+    scope: Scope,
+    least: i64,
+    most: usize,
+) -> StoreResult<Vec<Pair>> {
+    let sql = format!(
+        "SELECT id, clicks AS n FROM links WHERE {} AND clicks > {least}
+         ORDER BY clicks DESC, id DESC LIMIT {most}",
+        owned_by(scope)
+    );
+    Binds::default().load(conn, sql).await
 }
 
 fn best(sums: &ClicksByLink, most: usize) -> Vec<(i64, i64)> {

@@ -126,7 +126,9 @@ impl Sqlite {
             Mode::Read | Mode::Poll => (&self.readers, None),
             Mode::Snapshot => (&self.readers, Some("BEGIN")),
             Mode::Report => (&self.reporters, Some("BEGIN")),
-            Mode::Write | Mode::Counter | Mode::Bulk => (&self.writer, Some("BEGIN IMMEDIATE")),
+            Mode::Write | Mode::Counter | Mode::Bulk | Mode::Lengthy => {
+                (&self.writer, Some("BEGIN IMMEDIATE"))
+            }
         };
         let writer = mode.writes().then(|| Arc::clone(&self.writer));
         let job = move |conn: &mut SqliteConnection| {

@@ -7,6 +7,7 @@ on_both_stores!(
     under_referrer_spam_rows_stay_bounded_and_folded_clicks_are_unfilterable,
     clicks_without_combinations_keep_their_figures_and_are_unfilterable,
     a_filter_finds_its_top_links_among_those_with_fewest_clicks,
+    a_busy_range_finds_its_top_links_beyond_the_favourites,
     the_busiest_links_and_the_overview_do_not_wait_for_a_long_backlog,
 );
 
@@ -127,6 +128,29 @@ async fn a_filter_finds_its_top_links_among_those_with_fewest_clicks(deployment:
     user.get("/-/stats?range=all&format=csv").await.says(&row);
     user.get("/-/stats?range=all").await.says("?range=all&#38;links=all#by-link\">All links");
     user.get("/-/stats?range=all&links=all").await.says("These are the 500 with most clicks");
+}
+
+async fn a_busy_range_finds_its_top_links_beyond_the_favourites(deployment: Deployment) {
+    let token = deployment.user("user");
+    // The favourites have their clicks from before the import, and few in the range.
+    let link = |n: usize| {
+        let history =
+            json!([{"at": "2025-01-01T00:00:00Z", "clicks": if n == 600 { 9 } else { 2 }}]);
+        let ever = if n == 600 { 9 } else { 100 };
+        json!({"key": format!("k{n}"), "url": "https://example.com/", "clicks": ever, "click_history": history})
+    };
+    import(&deployment, (0..=600).map(link));
+    let node = start(&deployment);
+    let best = async || {
+        let stats = report(&node.token(&token), "stats?from=2025-01-01&to=2025-01-02").await;
+        stats["top_links"][0]["key"].clone()
+    };
+    assert_eq!(best().await, "k600");
+    deployment.sql(
+        "WITH RECURSIVE numbers (n) AS (SELECT 1000 UNION ALL SELECT n + 1 FROM numbers WHERE n < 22000)
+         INSERT INTO click_counts SELECT n, 96, 1928544, 1, '' FROM numbers",
+    );
+    assert_eq!(best().await, "k600");
 }
 
 async fn the_busiest_links_and_the_overview_do_not_wait_for_a_long_backlog(deployment: Deployment) {

@@ -9,7 +9,7 @@ use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
 use smallvec::SmallVec;
 
-use super::combination::{Combination, Combinations, NAMES, NameList, Positions};
+use super::combination::{Combination, Combinations, FOLDINGS, NAMES, NameList, Positions};
 use super::{FOLDED, QUARTERS_A_DAY, Subject};
 
 /// How many combinations a link's day may have before a newcomer loses its referrer, then the rest
@@ -85,14 +85,39 @@ impl DayCombinations {
         self.rows.is_empty()
     }
 
-    pub fn add(&mut self, subject: Subject, quarter: i64, combination: Combination<'_>, n: i64) {
-        let size = if matches!(subject, Subject::Link(_)) { 1 } else { 2 };
-        let foldings = combination.foldings();
-        let fits = |(folding, room): &(_, usize)| {
-            self.rows.len() < room * size || self.row_number(*folding).is_some()
-        };
-        let fitting = foldings.into_iter().zip(ROOM).find(fits);
-        self.put(fitting.map_or(foldings[3], |(folding, _)| folding), offset_of(quarter), n);
+    /// Whether newcomers have had to give way, and may have left names that no row has.
+    pub fn is_crowded(&self) -> bool {
+        self.rows.len() >= MOST_OF_A_LINK
+    }
+
+    pub fn add(&mut self, subject: Subject, quarter: i64, mut new: Combination<'_>, count: i64) {
+        // Referrers are countless, so one that gets no row must not get into the list of names.
+        if self.rows.len() >= room(subject)[0] && self.row_number(new).is_none() {
+            new = new.foldings()[1];
+        }
+        let positions = self.names.insert(new);
+        self.admit(subject, offset_of(quarter), positions, count);
+    }
+
+    /// The same for many, with only the names that `is_kept` accepts at their place. An import may
+    /// bring millions, so each name is looked at once.
+    pub fn add_all(
+        &mut self,
+        subject: Subject,
+        quarter: i64,
+        new: &Combinations,
+        is_kept: impl Fn(usize, &str) -> bool,
+    ) {
+        let mut here = vec![[None; NAMES]; new.names.iter().len()];
+        for (theirs, count) in &new.clicks {
+            let positions = std::array::from_fn(|place| {
+                *here[theirs[place] as usize][place].get_or_insert_with(|| {
+                    let name = new.names.name(theirs[place]);
+                    self.names.insert_name(if is_kept(place, name) { name } else { FOLDED })
+                })
+            });
+            self.admit(subject, offset_of(quarter), positions, *count);
+        }
     }
 
     /// Takes out `part`, which was added before, though it and this day may have folded other names.
@@ -123,7 +148,7 @@ impl DayCombinations {
         }
     }
 
-    /// Drops what subtracting has left without clicks, names included.
+    /// Drops the rows that have no clicks left, and the names that no row has.
     pub fn compact(&mut self) {
         let Self { names, rows } = std::mem::take(self);
         for (positions, quarters) in rows.into_iter().filter(|(_, quarters)| !quarters.is_empty()) {
@@ -160,8 +185,21 @@ impl DayCombinations {
         self.rows.get_index_of(&self.names.find(combination)?)
     }
 
-    fn put(&mut self, combination: Combination<'_>, offset: u8, count: i64) {
-        let quarters = self.rows.entry(self.names.insert(combination)).or_default();
+    /// Folds a newcomer until it fits.
+    fn admit(&mut self, subject: Subject, offset: u8, mut positions: Positions, count: i64) {
+        for (room, is_kept) in room(subject).into_iter().zip(&FOLDINGS[1..]) {
+            if self.rows.len() < room || self.rows.contains_key(&positions) {
+                break;
+            }
+            let folded = self.names.insert_name(FOLDED);
+            positions =
+                std::array::from_fn(|place| if is_kept(place) { positions[place] } else { folded });
+        }
+        self.put(positions, offset, count);
+    }
+
+    fn put(&mut self, positions: Positions, offset: u8, count: i64) {
+        let quarters = self.rows.entry(positions).or_default();
         match place_of(quarters, offset) {
             Ok(place) => quarters[place].1 += count,
             Err(place) => quarters.insert(place, (offset, count)),
@@ -193,8 +231,15 @@ impl DayCombinations {
                 moved.push(folded, quarters.remove(place).1);
             }
         }
-        moved.iter().for_each(|(combination, count)| self.put(combination, offset, count));
+        for (combination, count) in moved.iter() {
+            let positions = self.names.insert(combination);
+            self.put(positions, offset, count);
+        }
     }
+}
+
+fn room(subject: Subject) -> [usize; 3] {
+    if matches!(subject, Subject::Link(_)) { ROOM } else { ROOM.map(|room| 2 * room) }
 }
 
 fn offset_of(quarter: i64) -> u8 {

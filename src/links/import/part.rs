@@ -1,0 +1,31 @@
+//! Storing one part of an import's batch, with the time that its click histories need.
+
+use std::sync::Arc;
+
+use crate::error::Result;
+use crate::links::Links;
+use crate::model::import::ImportId;
+use crate::model::link::draft::NewLink;
+use crate::store::records::Inserted;
+
+/// In one link. That is more than the line of an upload can hold.
+const MANY_COMBINATIONS: usize = 100_000;
+
+impl Links {
+    pub(super) async fn store_part(
+        &self,
+        id: ImportId,
+        part: Arc<[NewLink]>,
+    ) -> Result<Vec<Inserted>> {
+        let is_long = |new: &NewLink| {
+            let quarters = new.past.clicks.iter();
+            quarters.map(|(_, clicks)| clicks.combinations.clicks.len()).sum::<usize>()
+                > MANY_COMBINATIONS
+        };
+        if part.iter().any(is_long) {
+            self.store.import_long_histories(id, part).await
+        } else {
+            self.store.import_links(id, part).await
+        }
+    }
+}
