@@ -31,8 +31,9 @@ function replaceLivePart(fresh) {
   if (!shown) return;
   const open = [...shown.querySelectorAll("details[open]")].map((details) => details.id);
   const stops = () => [...shown.querySelectorAll("a, summary, .bar")];
-  const address = document.activeElement?.getAttribute("href");
-  const place = stops().findIndex((stop) => stop === document.activeElement);
+  const focused = document.activeElement ?? document.body;
+  const address = focused.getAttribute("href");
+  const place = stops().indexOf(focused);
 
   shown.replaceChildren(...fresh.childNodes);
   for (const details of shown.querySelectorAll("details")) details.open = open.includes(details.id);

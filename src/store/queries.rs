@@ -190,7 +190,7 @@ queries! {
     Report reports::first_quarter(selection: Selection, from: i64) -> Option<i64>;
     Report reports::link_totals(scope: Scope) -> (i64, i64);
     Report top_links::top_links(query: ClickQuery, most: usize) -> TopLinks;
-    Report top_links::clicked_links(query: ClickQuery, after: LinkId) -> (Vec<ClickedLink>, Option<LinkId>);
+    Report link_clicks::clicked_links(query: ClickQuery, after: LinkId) -> (Vec<ClickedLink>, Option<LinkId>);
 
     Write shares::add_share(draft: ShareDraft, event: Event) -> Share;
     Snapshot shares::list_shares(scope: Scope, subject: Option<Shared>) -> Vec<Share>;

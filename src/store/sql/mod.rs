@@ -25,6 +25,7 @@ pub mod ids;
 pub mod imports;
 pub mod insert;
 pub mod install;
+pub mod link_clicks;
 pub mod link_count;
 pub mod links;
 pub mod listing;

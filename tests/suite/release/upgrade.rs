@@ -118,7 +118,9 @@ async fn all_are_counted(maker: &Client, clicks: &Clicks) {
     })
     .await;
     for (key, count) in clicks {
-        assert_eq!(maker.link(key).await["clicks"], *count, "{key}");
+        // An older node sees a newer one's clicks on a link only once they are merged.
+        let is_counted = async || maker.link(key).await["clicks"] == *count;
+        within(30, &format!("{key} has {count} clicks"), is_counted).await;
     }
 }
 

@@ -1,0 +1,181 @@
+//! The clicks of each link in a report on many.
+
+use std::cmp::Reverse;
+use std::ops::Range;
+
+use diesel::{BoolExpressionMethods, NullableExpressionMethods, TextExpressionMethods};
+use foldhash::HashMap;
+
+use super::prelude::*;
+use super::raw::Binds;
+use super::subjects::{Subjects, among, sums_of, touching, with_tag};
+use super::{archive, backlog};
+use crate::model::clicks::day::StoredDay;
+use crate::model::clicks::filter::ClickFilter;
+use crate::model::clicks::parcel::LinkCell;
+use crate::model::clicks::report::{self, ClickedLink, Waiting};
+use crate::model::link::LinkId;
+use crate::model::link::key::Key;
+use crate::model::site::DomainId;
+use crate::store::rows::clicks::DayRow;
+use crate::store::rows::options::BANNED;
+use crate::store::schema::links;
+
+const LINKS_A_STRETCH: usize = 2000;
+/// How many more links than are wanted a search may hold, before it drops the worst.
+const SPARE_LINKS: usize = 5000;
+
+pub type ClicksByLink = HashMap<i64, i64>;
+
+/// Those with clicks among the next links by row number, and the last that was looked at.
+pub async fn clicked_links(
+    conn: &mut Conn,
+    query: ClickQuery,
+    after: LinkId,
+) -> StoreResult<(Vec<ClickedLink>, Option<LinkId>)> {
+    let ClickQuery { selection, quarters, filter } = query;
+    let ids = ids_after(conn, &selection, &filter, after).await?;
+    let sums = LinkCounter { quarters, filter }.all_of(conn, &ids).await?;
+    let links = described(conn, best(&sums, LINKS_A_STRETCH)).await?;
+    Ok((links, ids.last().copied().map(LinkId)))
+}
+
+async fn ids_after(
+    conn: &mut Conn,
+    selection: &Selection,
+    filter: &ClickFilter,
+    after: LinkId,
+) -> StoreResult<Vec<i64>> {
+    if let Selection::Links { scope, tag: Some(tag) } = selection {
+        let next = format!("AND link_id > {after} ORDER BY link_id LIMIT {LINKS_A_STRETCH}");
+        return with_tag(conn, *scope, tag, &next).await;
+    }
+    match Subjects::of(conn, selection, filter).await? {
+        Subjects::Rollup(scope) => {
+            archive::ids_after(conn, Some(after), scope, LINKS_A_STRETCH).await
+        }
+        Subjects::Links(mut ids) => {
+            ids.sort_unstable();
+            Ok(ids.into_iter().filter(|id| *id > after.0).take(LINKS_A_STRETCH).collect())
+        }
+    }
+}
+
+/// Counts people's clicks within `quarters` that match `filter`.
+pub struct LinkCounter {
+    pub quarters: Range<i64>,
+    pub filter: ClickFilter,
+}
+
+impl LinkCounter {
+    pub async fn all_of(&self, conn: &mut Conn, ids: &[i64]) -> StoreResult<ClicksByLink> {
+        let mut sums = self.merged(conn, ids).await?;
+        backlog::each_of_links(conn, Some(ids), |cell, clicks| self.add(&mut sums, cell, clicks))
+            .await?;
+        Ok(sums)
+    }
+
+    pub fn add(&self, sums: &mut ClicksByLink, cell: &LinkCell, clicks: Waiting<'_>) {
+        let count = clicks.matching(&self.quarters, &self.filter);
+        if count > 0 {
+            *sums.entry(cell.link.0).or_default() += count;
+        }
+    }
+
+    pub async fn merged(&self, conn: &mut Conn, ids: &[i64]) -> StoreResult<ClicksByLink> {
+        if self.filter.is_empty() {
+            return sums_of(conn, ids, &self.quarters).await;
+        }
+        let mut sums = ClicksByLink::default();
+        for subjects in among(ids) {
+            let days = format!("{subjects} AND {}", touching(&self.quarters));
+            self.add_matching(conn, [&days, "TRUE"], ids.len(), &mut sums).await?;
+        }
+        Ok(sums)
+    }
+
+    /// Adds up the days that meet both conditions, and keeps at least the `most` best links. The
+    /// database passes over each day that lacks a name of the filter, before the second condition.
+    pub async fn add_matching(
+        &self,
+        conn: &mut Conn,
+        [first, second]: [&str; 2],
+        most: usize,
+        sums: &mut ClicksByLink,
+    ) -> StoreResult<()> {
+        let mut binds = Binds::default();
+        let mut conditions = vec![first.to_owned()];
+        for marks in self.filter.marks() {
+            let holds = |mark| dialect::holds_text("combinations", &binds.text(mark));
+            conditions.push(format!(
+                "({})",
+                marks.into_iter().map(holds).collect::<Vec<_>>().join(" OR ")
+            ));
+        }
+        let sql = format!(
+            "SELECT subject, start, combinations FROM click_combinations
+             WHERE {} AND {second} ORDER BY subject + 0",
+            conditions.join(" AND ")
+        );
+        let mut link = 0;
+        let add = |row: DayRow| {
+            // Days come link by link, so every sum is whole when the link changes.
+            if std::mem::replace(&mut link, row.subject) != row.subject
+                && sums.len() > most + SPARE_LINKS
+            {
+                *sums = best(sums, most).into_iter().collect();
+            }
+            let day = StoredDay::parse(&row.combinations)?;
+            *sums.entry(link).or_default() +=
+                report::matching(row.start, &day, &self.quarters, &self.filter);
+            Ok(())
+        };
+        binds.each_row(conn, sql, add).await
+    }
+}
+
+pub fn best(sums: &ClicksByLink, most: usize) -> Vec<(i64, i64)> {
+    let mut sums: Vec<_> = sums.iter().map(|(id, n)| (*id, *n)).filter(|(_, n)| *n > 0).collect();
+    sums.sort_unstable_by_key(|&(id, clicks)| Reverse((clicks, id)));
+    sums.truncate(most);
+    sums
+}
+
+pub fn ids_of(sums: Vec<(i64, i64)>) -> Vec<i64> {
+    sums.into_iter().map(|(id, _)| id).collect()
+}
+
+/// In the same order, and without those that are purged.
+pub async fn described(conn: &mut Conn, sums: Vec<(i64, i64)>) -> StoreResult<Vec<ClickedLink>> {
+    if sums.is_empty() {
+        return Ok(Vec::new());
+    }
+    let is_guarded = links::password_hash.is_not_null().or(links::max_clicks.is_not_null());
+    let is_banned = links::options.is_not_null().and(links::options.assume_not_null().like(BANNED));
+    let rows: Vec<(i64, i64, String, Option<String>, bool, bool)> = links::table
+        .filter(links::id.eq_any(ids_of(sums.clone())))
+        .filter(links::purged.eq(false))
+        .select((
+            links::id,
+            links::domain_id,
+            links::key,
+            links::title,
+            links::deleted_at.is_not_null(),
+            is_guarded.or(is_banned),
+        ))
+        .load(conn)
+        .await?;
+    let sums: ClicksByLink = sums.into_iter().collect();
+    let describe = |(id, domain, key, title, is_deleted, is_private)| ClickedLink {
+        id: LinkId(id),
+        domain: DomainId(domain),
+        key: Some(Key::from_stored(key)),
+        title,
+        is_deleted,
+        is_private,
+        clicks: sums[&id],
+    };
+    let mut links: Vec<_> = rows.into_iter().map(describe).collect();
+    links.sort_unstable_by_key(|link| Reverse((link.clicks, link.id)));
+    Ok(links)
+}
