@@ -9,6 +9,8 @@ use crate::activity::Activity;
 use crate::clicks::{Clicks, GeoIp};
 use crate::config::Settings;
 use crate::error::{Error, Result};
+use crate::feed::Feed;
+use crate::feed::horizon::Horizon;
 use crate::ids::{Ids, KeyMaker};
 use crate::links::Links;
 use crate::machinery::Machinery;
@@ -25,6 +27,7 @@ use crate::teams::Teams;
 use crate::transfer::Transfer;
 use crate::upkeep;
 use crate::visits::Visits;
+use crate::webhooks::Webhooks;
 
 /// Why a command could not do its job, for the operator.
 pub type Fatal = Box<dyn std::error::Error + Send + Sync>;
@@ -38,6 +41,8 @@ pub struct App {
     pub teams: Arc<Teams>,
     pub site: Arc<SiteService>,
     pub activity: Activity,
+    pub feed: Feed,
+    pub webhooks: Webhooks,
     pub abuse: Abuse,
     pub ids: Arc<Ids>,
     pub clicks: Clicks,
@@ -88,8 +93,15 @@ impl App {
         let links = Arc::new(links);
         let accounts =
             Arc::new(Accounts::new(&machinery, settings.password_login, settings.sign_on()?));
+        let horizon = Arc::new(Horizon::new(&machinery));
+        let webhooks = Webhooks::new(
+            &machinery,
+            horizon.clone(),
+            site.clone(),
+            settings.base_url.clone(),
+            &settings.webhook_networks,
+        );
         Ok(Self {
-            settings,
             transfer: Transfer::new(
                 links.clone(),
                 accounts.clone(),
@@ -98,13 +110,16 @@ impl App {
                 ids.clone(),
             ),
             activity: Activity::new(&machinery),
+            feed: Feed::new(&machinery, horizon),
+            webhooks,
             abuse: Abuse::new(&machinery),
             teams,
             visits: Visits::new(&machinery),
             clicks: Clicks::new(&machinery),
             shares: Shares::new(&machinery),
             misses: Arc::new(Misses::new(&machinery)),
-            repeats: Repeats::new(&machinery),
+            repeats: Repeats::new(&machinery, &install.key_secret, settings.anonymous_rate),
+            settings,
             links,
             accounts,
             site,
@@ -119,6 +134,8 @@ impl App {
         self.clicks.start();
         self.misses.start();
         self.accounts.start();
+        self.feed.start();
+        self.webhooks.start();
         upkeep::start(&self.machinery.store);
     }
 
@@ -131,7 +148,12 @@ impl App {
 
     /// Call it once nothing else can use the app.
     pub async fn close(&self) {
-        tokio::join!(self.clicks.finish(), self.misses.write(), self.ids.release());
+        tokio::join!(
+            self.clicks.finish(),
+            self.misses.write(),
+            self.ids.release(),
+            self.webhooks.finish()
+        );
         if let Some(sqlite) = self.machinery.store.sqlite() {
             sqlite.close().await;
         }

@@ -15,6 +15,7 @@ use tracing::level_filters::LevelFilter;
 use crate::accounts::SignOnSettings;
 use crate::ids::KeyOrder;
 use crate::model::base::Base;
+use crate::model::cors::CorsOrigin;
 use crate::model::id::Scheme;
 use crate::model::link::target::ExtraScheme;
 use crate::oidc::ProviderSettings;
@@ -109,6 +110,14 @@ pub struct Settings {
     /// Comma-separated networks whose X-Forwarded-* and country headers are believed
     #[arg(long, value_name = "CIDRS", value_delimiter = ',', value_parser = network)]
     pub trusted_proxies: Vec<IpNet>,
+
+    /// Comma-separated origins whose pages may call the API, or *
+    #[arg(long, value_name = "ORIGINS", value_delimiter = ',')]
+    pub cors_origins: Vec<CorsOrigin>,
+
+    /// Comma-separated private or loopback networks that webhooks may reach
+    #[arg(long, value_name = "CIDRS", value_delimiter = ',', value_parser = network)]
+    pub webhook_networks: Vec<IpNet>,
 
     /// A MaxMind-format database, for the countries of clicks
     #[arg(long, value_name = "FILE")]

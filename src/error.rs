@@ -70,10 +70,14 @@ pub enum Code {
     Banned,
     #[strum(message = "This link was deleted")]
     Deleted,
+    #[strum(message = "This cursor has expired")]
+    CursorExpired,
     #[strum(message = "The request is too large")]
     TooLarge,
     #[strum(message = "This content type is not supported")]
     UnsupportedMediaType,
+    #[strum(message = "This Idempotency-Key is used")]
+    IdempotencyKeyReused,
     #[strum(message = "Too many requests")]
     RateLimited,
     #[strum(message = "Something broke")]
@@ -104,9 +108,11 @@ impl Code {
             | Self::Disabled
             | Self::Blocked
             | Self::Banned
-            | Self::Deleted => 410,
+            | Self::Deleted
+            | Self::CursorExpired => 410,
             Self::TooLarge => 413,
             Self::UnsupportedMediaType => 415,
+            Self::IdempotencyKeyReused => 422,
             Self::RateLimited => 429,
             Self::Internal => 500,
             Self::Unavailable | Self::Overloaded => 503,

@@ -14,6 +14,8 @@ mod cli;
 mod clicks;
 mod config;
 mod error;
+mod feed;
+mod http_client;
 mod ids;
 mod json_items;
 mod limits;
@@ -39,5 +41,6 @@ mod transfer;
 mod upkeep;
 mod visits;
 mod web;
+mod webhooks;
 
 pub use cli::run;

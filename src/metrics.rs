@@ -21,6 +21,8 @@ pub struct Metrics {
     pub prefetches_declined: Counter,
     pub connections_closed: Counter,
     pub clicks_dropped: Counter,
+    pub webhooks_delivered: Counter,
+    pub webhooks_failed: Counter,
     pub clicks_waiting: Gauge,
     pub memory_cache_bytes: Gauge,
     pub database_up: Gauge,
@@ -56,6 +58,9 @@ impl Metrics {
         let lookups: Family<Labels<1>, Counter> =
             add(r, "lookups", "Keys by the layer that answered");
         let layer = |name: &str| lookups.get_or_create_owned(&[("layer", name.into())]);
+        let tries: Family<Labels<1>, Counter> =
+            add(r, "webhook_tries", "Tries of deliveries by their outcome");
+        let outcome = |name: &str| tries.get_or_create_owned(&[("outcome", name.into())]);
         Self {
             requests: add(r, "requests", "Requests answered"),
             latency,
@@ -66,6 +71,8 @@ impl Metrics {
             prefetches_declined: add(r, "prefetches_declined", "Prefetches told to ask again"),
             connections_closed: add(r, "connections_closed", "Connections closed to make room"),
             clicks_dropped: add(r, "clicks_dropped", "Clicks lost in a long database outage"),
+            webhooks_delivered: outcome("delivered"),
+            webhooks_failed: outcome("failed"),
             clicks_waiting: add(r, "clicks_waiting", "Clicks not yet in the database"),
             memory_cache_bytes: add(r, "memory_cache_bytes", "Size of the memory cache"),
             database_up: add(r, "database_up", "Whether the database answers"),

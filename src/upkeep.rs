@@ -65,7 +65,9 @@ async fn keep_moving_clicks(store: Store) {
 
 async fn keep_forgetting(store: Store) {
     loop {
-        for what in [Expired::MovedLinks, Expired::AnonymousMakers, Expired::Events] {
+        for what in
+            [Expired::MovedLinks, Expired::AnonymousMakers, Expired::Events, Expired::FeedEvents]
+        {
             let _ = forget(&store, what).await;
         }
         sleep(EXPIRE_EVERY).await;

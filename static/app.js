@@ -62,6 +62,16 @@ function enableCopyButtons() {
   }
 }
 
+/** Pressed where it is offered, the bookmarklet could only shorten that page. */
+function explainBookmarklet() {
+  for (const link of all("[data-bookmarklet]", HTMLAnchorElement)) {
+    link.addEventListener("click", (event) => {
+      event.preventDefault();
+      alert("Drag this button to your bookmarks bar, and press it there.");
+    });
+  }
+}
+
 function browserZone() {
   return Intl.DateTimeFormat().resolvedOptions().timeZone;
 }
@@ -116,5 +126,6 @@ function enableMenus() {
 
 shareTimeZone();
 enableCopyButtons();
+explainBookmarklet();
 enableShortcuts();
 enableMenus();

@@ -21,9 +21,9 @@ static TICKS_A_SECOND: LazyLock<f64> =
     LazyLock::new(|| output_of(Command::new("getconf").arg("CLK_TCK")).parse().unwrap());
 
 #[derive(Clone, Copy)]
-struct Schedule {
-    rounds: usize,
-    seconds: u32,
+pub struct Schedule {
+    pub rounds: usize,
+    pub seconds: u32,
 }
 
 impl Schedule {
@@ -108,14 +108,14 @@ pub async fn measure_rules(servers: &Servers, stores: &[&'static str]) {
     println!("{}", rows.join("\n"));
 }
 
-struct Round {
-    micros: f64,
+pub struct Round {
+    pub micros: f64,
     thousands_a_second: f64,
 }
 
 /// The rounds of each subject. They take turns at going first, so that a
 /// machine that speeds up or slows down favours neither.
-async fn alternate(subjects: &[Subject], schedule: Schedule) -> Vec<Vec<Round>> {
+pub async fn alternate(subjects: &[Subject], schedule: Schedule) -> Vec<Vec<Round>> {
     let mut rounds: Vec<_> = subjects.iter().map(|_| Vec::new()).collect();
     let mut order: Vec<_> = (0..subjects.len()).collect();
     for round in 1..=schedule.rounds {
@@ -129,7 +129,7 @@ async fn alternate(subjects: &[Subject], schedule: Schedule) -> Vec<Vec<Round>> 
     rounds
 }
 
-fn row(name: &str, subjects: &[&[Round]], figure: fn(&Round) -> f64) -> String {
+pub fn row(name: &str, subjects: &[&[Round]], figure: fn(&Round) -> f64) -> String {
     let figures: Vec<Vec<_>> =
         subjects.iter().map(|rounds| rounds.iter().map(figure).collect()).collect();
     let mut cells: Vec<_> = figures.iter().map(|rounds| summary(rounds)).collect();
@@ -148,11 +148,11 @@ fn summary(rounds: &[f64]) -> String {
 }
 
 /// One binary's server, on a database of its own. It runs through all rounds of one kind of work.
-struct Subject {
+pub struct Subject {
     name: String,
     node: Node,
-    admin: Client,
-    site: Site,
+    pub admin: Client,
+    pub site: Site,
     work: Work,
     script: Vec<String>,
 }
@@ -165,7 +165,10 @@ impl Subject {
         binary: PathBuf,
         work: Work,
     ) -> Self {
-        let site = servers.site_of(binary, store);
+        Self::on(name, servers.site_of(binary, store), work).await
+    }
+
+    pub async fn on(name: String, site: Site, work: Work) -> Self {
         match work {
             Work::Create => {}
             Work::Browse { decider: Decider::Split, .. } => {
@@ -206,7 +209,7 @@ impl Subject {
     }
 
     /// Loads the server once, and checks its answers and counts.
-    async fn round(&self, seconds: u32) -> Round {
+    pub async fn round(&self, seconds: u32) -> Round {
         let memory_hits = async || self.admin.metric(r#"lookups_total{layer="memory"}"#).await;
         let stored_before = self.work.stored(&self.admin).await;
         let answered_before = self.work.answered(&self.admin).await;
@@ -247,7 +250,7 @@ impl Subject {
     }
 
     /// User and system time of all the server's threads, those that have ended too.
-    fn cpu_seconds(&self) -> f64 {
+    pub fn cpu_seconds(&self) -> f64 {
         let stat = std::fs::read_to_string(format!("/proc/{}/stat", self.node.pid())).unwrap();
         // The second field is the program's name in brackets, which may hold spaces. utime and
         // stime are fields 14 and 15.

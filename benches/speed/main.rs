@@ -17,6 +17,7 @@ mod rates;
 mod scale;
 mod stats;
 mod teams;
+mod webhooks;
 mod work;
 mod wrk;
 
@@ -96,6 +97,7 @@ async fn main() {
         "imports",
         "cpu",
         "rules",
+        "webhooks",
         "crowds",
     ]);
     let stores = chosen(["SQLite", "Postgres"]);
@@ -164,6 +166,9 @@ async fn main() {
     }
     if parts.contains(&"rules") {
         cpu::measure_rules(&servers, &stores).await;
+    }
+    if parts.contains(&"webhooks") {
+        webhooks::measure(&servers, &stores).await;
     }
     if parts.contains(&"crowds") {
         for &store in &stores {

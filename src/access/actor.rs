@@ -22,6 +22,14 @@ pub enum Scope {
 }
 
 impl Scope {
+    /// `None` for everyone.
+    pub fn owner(self) -> Option<OwnerId> {
+        match self {
+            Self::Everyone => None,
+            Self::Owner(owner) => Some(owner),
+        }
+    }
+
     pub fn covers(self, owner: OwnerId) -> bool {
         self == Self::Everyone || self == Self::Owner(owner)
     }

@@ -8,11 +8,13 @@ mod imports;
 mod links;
 mod permission;
 mod shares;
+mod webhooks;
 
 pub use self::actor::{Actor, Scope};
 pub use self::links::{EditableId, EditableLink, Editor, ReadableLink};
 pub use self::permission::Permission;
 pub use self::shares::OpenShare;
+pub use self::webhooks::ManagedWebhook;
 
 #[cfg(test)]
 mod tests {

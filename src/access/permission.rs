@@ -19,6 +19,8 @@ pub enum Permission {
     /// Give a link rules, a split or a fallback. Those can show a checker one page and a victim
     /// another, so their maker has to be known.
     SetChoices,
+    /// Anonymous links all have one owner, so their makers would share one set of IDs.
+    SetExternalIds,
     ReadLinks,
     EditLinks,
     ImportLinks,
@@ -62,6 +64,7 @@ impl Permission {
         match self {
             Self::CreateLinksFreely
             | Self::SetChoices
+            | Self::SetExternalIds
             | Self::ReadLinks
             | Self::EditLinks
             | Self::ImportLinks
@@ -94,7 +97,7 @@ impl Permission {
     pub(super) fn is_within(self, limits: &TokenLimits) -> bool {
         match (self, self.scope()) {
             (Self::ReachAllLinks | Self::BanLinks, _) if limits.team.is_some() => false,
-            (Self::ReachAllLinks | Self::SetChoices, _) => {
+            (Self::ReachAllLinks | Self::SetChoices | Self::SetExternalIds, _) => {
                 let of_links = [TokenScope::Create, TokenScope::Read, TokenScope::Write];
                 of_links.into_iter().any(|scope| limits.has_scope(scope))
             }

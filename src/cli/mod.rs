@@ -7,6 +7,7 @@ mod import;
 mod logging;
 mod output;
 mod serve;
+mod shorten;
 mod teams;
 mod tokens;
 mod users;
@@ -20,9 +21,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use self::output::print;
 use crate::access::Actor;
 use crate::app::{App, Fatal};
-use crate::caller::Caller;
 use crate::config::{Settings, as_setting};
-use crate::links::input::LinkInput;
 use crate::store::records::IfMissing;
 use crate::transfer::export::ExportFormat;
 
@@ -44,12 +43,7 @@ enum Command {
     /// Serve the pages, the API and the redirects
     Serve,
     /// Shorten a URL and print the short one
-    Shorten {
-        url: String,
-        /// A key of your own choice
-        #[arg(long)]
-        key: Option<String>,
-    },
+    Shorten(shorten::ShortenCommand),
     /// Add, list and change users
     #[command(subcommand)]
     User(users::UserCommand),
@@ -90,8 +84,8 @@ pub fn run() -> ExitCode {
         Err(error) => return usage_error(error),
     };
     let command = command.unwrap_or(Command::Serve);
-    // Completions are loaded in shells that may hold another program's DATABASE_URL.
-    if !matches!(command, Command::Completions { .. })
+    // The shell may hold another program's DATABASE_URL.
+    if command.uses_settings()
         && let Err(cause) = settings.check()
     {
         eprintln!("error: {cause}");
@@ -146,9 +140,18 @@ fn tip(error: &clap::Error) -> Option<&'static str> {
 }
 
 impl Command {
+    fn uses_settings(&self) -> bool {
+        match self {
+            Self::Completions { .. } => false,
+            Self::Shorten(command) => command.server.is_none(),
+            _ => true,
+        }
+    }
+
     async fn run(self, settings: Settings) -> Result<(), Fatal> {
         let if_missing = match self {
             Self::Serve => return serve::serve(settings).await,
+            Self::Shorten(command) => return command.run(settings).await,
             Self::Import(command) => return command.run(settings).await,
             Self::Backup { file } => return backup::backup(&settings, &file).await,
             Self::Completions { shell } => {
@@ -156,8 +159,7 @@ impl Command {
                 clap_complete::generate(shell, &mut command(), "snowlink", &mut script);
                 return print(String::from_utf8_lossy(&script).trim_end());
             }
-            Self::Shorten { .. }
-            | Self::User(users::UserCommand::Add { .. })
+            Self::User(users::UserCommand::Add { .. })
             | Self::Team(teams::TeamCommand::Add { .. }) => IfMissing::Create,
             _ => IfMissing::Fail,
         };
@@ -169,12 +171,6 @@ impl Command {
 
     async fn run_on(self, app: &App) -> Result<(), Fatal> {
         match self {
-            Self::Shorten { url, key } => {
-                let caller = Caller::operator(app.settings.base());
-                let input = LinkInput { key: key.map(Some), ..LinkInput::url(url) };
-                let link = app.links.create(&caller, input).await?.link;
-                print(caller.base.short_url(&app.site.current(), &link))
-            }
             Self::User(command) => command.run(app).await,
             Self::Team(command) => command.run(app).await,
             Self::Token(command) => command.run(app).await,
@@ -188,9 +184,11 @@ impl Command {
                 );
                 Ok(())
             }
-            Self::Serve | Self::Import(_) | Self::Backup { .. } | Self::Completions { .. } => {
-                Ok(())
-            }
+            Self::Serve
+            | Self::Shorten(_)
+            | Self::Import(_)
+            | Self::Backup { .. }
+            | Self::Completions { .. } => Ok(()),
         }
     }
 }

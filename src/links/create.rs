@@ -10,8 +10,9 @@ use crate::error::{Code, Error, Result};
 use crate::model::link::address::Address;
 use crate::model::link::claim::Claim;
 use crate::model::link::draft::{LinkDraft, NewLink};
-use crate::model::link::{Link, claim};
+use crate::model::link::{Link, claim, external_id};
 use crate::model::owner::{Maker, OwnerId};
+use crate::model::repeat::ReceiptId;
 use crate::model::team::TeamRole;
 use crate::redis::budget::Budget;
 use crate::store::records::Inserted;
@@ -23,7 +24,7 @@ const KEY_DRAWS: u32 = 14;
 #[derive(Debug)]
 pub struct Shortened {
     pub link: Link,
-    /// `false` if the URL had this link already.
+    /// `false` if the URL or the external ID had this link already.
     pub is_new: bool,
 }
 
@@ -35,6 +36,18 @@ impl Shortened {
         }
         Ok(Self { link, is_new: false })
     }
+
+    /// `holder` has the external ID that `draft` asks for.
+    fn by_external_id(holder: Link, draft: &LinkDraft) -> Result<Self> {
+        let id = draft.external_id.as_deref().unwrap_or_default();
+        if holder.deleted_at.is_some() {
+            return Err(external_id::taken(id, "a deleted link. Restore that, or purge it first"));
+        }
+        if holder.target != draft.target {
+            return Err(external_id::taken(id, "a link with another URL"));
+        }
+        Self::again(holder)
+    }
 }
 
 impl Links {
@@ -43,6 +56,10 @@ impl Links {
     }
 
     pub async fn create(&self, caller: &Caller, mut input: LinkInput) -> Result<Shortened> {
+        let receipt = input.receipt.take();
+        if let Some(link) = self.made_for(receipt.as_ref()).await? {
+            return Ok(Shortened { link, is_new: true });
+        }
         self.admit(caller)?;
         // A missing URL is refused like an empty one.
         input.url.get_or_insert_default();
@@ -77,7 +94,7 @@ impl Links {
             return Shortened::again(known);
         }
 
-        let (shortened, stamp) = self.insert(&caller.actor, draft, &mut budget).await?;
+        let (shortened, stamp) = self.insert(&caller.actor, draft, receipt, &mut budget).await?;
         let writes = self.cache.prime(&shortened.link, stamp);
         match lock {
             Some(lock) => lock.finish(&shortened.link.key, writes),
@@ -122,17 +139,29 @@ impl Links {
         }
     }
 
+    /// The link that an earlier arrival of the same call has made, as it is now.
+    async fn made_for(&self, receipt: Option<&ReceiptId>) -> Result<Option<Link>> {
+        let Some(receipt) = receipt else { return Ok(None) };
+        let Some(id) = self.store.link_of_receipt(receipt.clone()).await? else { return Ok(None) };
+        self.store.link_by_id(id).await
+    }
+
     /// Also gives the stamp from before the link was stored.
     async fn insert(
         &self,
         actor: &Actor,
         mut draft: LinkDraft,
+        receipt: Option<ReceiptId>,
         budget: &mut Budget,
     ) -> Result<(Shortened, Stamp)> {
         for clashes in 0..KEY_DRAWS {
             self.ensure_key(&mut draft, clashes, budget).await?;
             let stamp = self.changes.stamp();
-            let new = NewLink { author: Some(actor.author()), ..draft.clone().into() };
+            let new = NewLink {
+                author: Some(actor.author()),
+                receipt: receipt.clone(),
+                ..draft.clone().into()
+            };
             match self.inserts.submit(new).await? {
                 Inserted::Created(id) => {
                     return Ok((Shortened { link: draft.into_link(id)?, is_new: true }, stamp));
@@ -142,6 +171,19 @@ impl Links {
                 }
                 // Two URLs have the same hash, so this link is stored without one.
                 Inserted::Existing(_) => draft.url_hash = None,
+                Inserted::ExternalIdTaken(holder) => {
+                    // If it has just lost the ID or its owner, the next try gets the ID.
+                    if let Some(holder) = self.store.link_by_id(holder).await?
+                        && (holder.owner, &holder.external_id) == (draft.owner, &draft.external_id)
+                    {
+                        return Ok((Shortened::by_external_id(holder, &draft)?, stamp));
+                    }
+                }
+                Inserted::Repeated => {
+                    if let Some(link) = self.made_for(receipt.as_ref()).await? {
+                        return Ok((Shortened { link, is_new: true }, stamp));
+                    }
+                }
                 Inserted::KeyTaken(taken) => {
                     draft.clear_generated_key();
                     if draft.claims.iter().any(|chosen| chosen.address() == taken) {

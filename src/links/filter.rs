@@ -10,7 +10,7 @@ use crate::model::link::address::Address;
 use crate::model::link::cached::Lookup;
 use crate::model::link::key;
 use crate::model::link::target::Target;
-use crate::model::link::{LinkId, label};
+use crate::model::link::{LinkId, external_id, label};
 use crate::model::listing::{Filter, Presence, State};
 use crate::model::owner::{Maker, Pseudonym};
 use crate::model::search::Search;
@@ -27,14 +27,24 @@ pub struct FilterInput<'a> {
     pub domain: Option<&'a str>,
     pub target_host: &'a str,
     pub url: &'a str,
+    pub external_id: &'a str,
     /// A user's name, or an anonymous maker's pseudonym.
     pub created_by: &'a str,
 }
 
 impl Links {
     pub async fn filter(&self, caller: &Caller, input: FilterInput<'_>) -> Result<Filter> {
-        let FilterInput { search, tag, deleted, state, domain, target_host, url, created_by } =
-            input;
+        let FilterInput {
+            search,
+            tag,
+            deleted,
+            state,
+            domain,
+            target_host,
+            url,
+            external_id,
+            created_by,
+        } = input;
         let domain = domain.map(|name| caller.domain(&self.site.peek(), Some(name)));
         let target_host = given(target_host).map(|text| host::parse_name(text, "target_host"));
         if deleted && state.is_some_and(|state| state != State::Deleted) {
@@ -48,6 +58,7 @@ impl Links {
             domain: domain.transpose()?,
             target_host: target_host.transpose()?,
             target: given(url).map(Target::parse_exported).transpose()?,
+            external_id: external_id::parse(external_id)?,
             ..Filter::default()
         };
         match self.short_url_in(caller, search.trim()) {

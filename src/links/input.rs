@@ -9,7 +9,8 @@ use crate::model::link::edit::{Patch, SeenLists};
 use crate::model::link::key::Key;
 use crate::model::link::options::OptionsPatch;
 use crate::model::link::target::Target;
-use crate::model::link::{Link, label, slip};
+use crate::model::link::{Link, external_id, label, slip};
+use crate::model::repeat::ReceiptId;
 use crate::teams::owners::OwnerInput;
 
 /// `None` keeps what a link has. An empty text or list clears it.
@@ -23,6 +24,7 @@ pub struct LinkInput {
     pub domain: Option<String>,
     pub title: Option<String>,
     pub tags: Option<Vec<String>>,
+    pub external_id: Option<String>,
     pub aliases: Option<Vec<String>>,
     /// `Some(None)` removes the password. Its hash becomes the patch's `password_hash`.
     pub password: Option<Option<String>>,
@@ -33,6 +35,8 @@ pub struct LinkInput {
     pub is_copy: bool,
     /// Also brings back a deleted link.
     pub restores: bool,
+    /// For a new link: the call that asks for it, if that may be repeated.
+    pub receipt: Option<ReceiptId>,
 }
 
 /// Where a link leads beside its target. These become the patch's options of the same names.
@@ -78,6 +82,7 @@ impl Links {
             domain,
             title,
             tags,
+            external_id,
             aliases,
             password,
             choices,
@@ -85,6 +90,7 @@ impl Links {
             seen,
             is_copy: _,
             restores,
+            receipt: _,
         } = input;
         let named_domain = |name: String| caller.domain(&self.site.peek(), Some(&name));
         let target = match (url, edited) {
@@ -101,6 +107,7 @@ impl Links {
             domain: domain.map(named_domain).transpose()?,
             title: title.map(|title| label::title(&title)).transpose()?,
             tags: tags.map(label::tags).transpose()?,
+            external_id: external_id.map(|id| check_external_id(caller, &id)).transpose()?,
             key: key.flatten().map(|key| key_policy::chosen(&caller.base, &key)).transpose()?,
             aliases: aliases.map(|aliases| check_aliases(caller, &aliases)).transpose()?,
             options,
@@ -178,4 +185,13 @@ impl Links {
 fn check_aliases(caller: &Caller, aliases: &[String]) -> Result<Vec<Key>> {
     let keys = aliases.iter().map(|alias| key_policy::chosen(&caller.base, alias));
     keys.collect::<Result<_>>().map_err(|error| error.at("aliases"))
+}
+
+fn check_external_id(caller: &Caller, text: &str) -> Result<Option<String>> {
+    let id = external_id::parse(text)?;
+    if id.is_some() && !caller.actor.may(Permission::SetExternalIds) {
+        let detail = "An external ID needs an API token, since it is unique for its link's owner.";
+        return Err(Error::new(Code::Forbidden, detail).at(external_id::FIELD));
+    }
+    Ok(id)
 }

@@ -30,6 +30,7 @@ use crate::limits::batcher::Batcher;
 use crate::limits::lane::Lane;
 use crate::limits::throttle::Throttle;
 use crate::machinery::Machinery;
+use crate::model::feed;
 use crate::model::link::draft::NewLink;
 use crate::model::owner::OwnerId;
 use crate::passwords::Passwords;
@@ -42,8 +43,8 @@ use crate::teams::Teams;
 
 /// Links in one batch or bulk edit.
 pub const MAX_BULK: usize = 1000;
-/// Ordinary creates that share one commit at most.
-const GROUP: usize = 500;
+/// Ordinary creates that share one commit at most. They may share one event too.
+const GROUP: usize = feed::LINKS_AN_EVENT;
 const BULK_EDITS_WAITING: usize = 64;
 
 pub struct Links {

@@ -1,4 +1,4 @@
-//! The entries of the activity trail. Their serialised shapes are storage formats.
+//! The entries of the activity trail and the feed. Their serialised shapes are storage formats.
 //!
 //! An entry names users, teams and keys as they were called at the time, and never holds a secret.
 
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use strum::{EnumMessage, EnumString, IntoStaticStr};
 
 use super::link::LinkId;
+use super::link::feed_link::FeedLink;
 use super::owner::OwnerId;
 use super::text;
 
@@ -118,9 +119,21 @@ pub enum EventKind {
     ImportFinished,
     #[strum(message = "undid the import of")]
     ImportUndone,
+    #[strum(message = "added a webhook to")]
+    WebhookAdded,
+    #[strum(message = "removed a webhook to")]
+    WebhookRemoved,
+    LinksImported,
+    LinksUndone,
+    LinksClicked,
 }
 
 impl EventKind {
+    /// The others are only for programs, since they would drown the rest.
+    pub fn is_in_trail(self) -> bool {
+        !matches!(self, Self::LinksImported | Self::LinksUndone | Self::LinksClicked)
+    }
+
     pub fn verb(self) -> &'static str {
         self.get_message().unwrap_or_default()
     }
@@ -159,6 +172,8 @@ pub struct Event {
     /// Several only for links that were made in one commit.
     pub links: Vec<LinkId>,
     pub changes: Vec<FieldChange>,
+    /// Empty unless it is in the feed.
+    pub feed_links: Vec<FeedLink>,
 }
 
 impl Event {
@@ -171,6 +186,7 @@ impl Event {
             former_owner: None,
             links: Vec::new(),
             changes: Vec::new(),
+            feed_links: Vec::new(),
         }
     }
 

@@ -69,6 +69,7 @@ pub struct Filter {
     /// A host name, which covers its subdomains and every port.
     pub target_host: Option<String>,
     pub target: Option<Target>,
+    pub external_id: Option<String>,
     pub target_prefix: Option<String>,
     pub maker: Option<Maker>,
     pub owned_or_made_by: Option<UserId>,

@@ -7,9 +7,11 @@ pub mod base;
 pub mod brand;
 pub mod clicks;
 pub mod color;
+pub mod cors;
 pub mod country;
 pub mod credential;
 pub mod event;
+pub mod feed;
 pub mod host;
 pub mod id;
 pub mod import;
@@ -28,6 +30,7 @@ pub mod time;
 pub mod token;
 pub mod visit;
 pub mod visitor;
+pub mod webhook;
 
 /// Property tests run from a fixed seed, so that a failure repeats.
 #[cfg(test)]

@@ -8,7 +8,10 @@ use sha2::{Digest, Sha256};
 /// cannot reopen a one-time link or show a token.
 pub const REPEATS_FOR: Duration = Duration::from_secs(30);
 
-/// Stands for one request, and holds the nonce of its page. It is never stored.
+/// The same for a call with an `Idempotency-Key`.
+pub const CALLS_REPEAT_FOR: Duration = Duration::from_secs(86_400);
+
+/// Stands for one request, and holds the nonce of its page or a secret. It is never stored.
 #[derive(Clone)]
 pub struct Fingerprint(Sha256);
 
@@ -16,7 +19,21 @@ pub struct Fingerprint(Sha256);
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct ReceiptId(pub String);
 
+/// What is stored of a call with an `Idempotency-Key`.
+#[derive(Debug, Clone)]
+pub struct CallIds {
+    /// Stands for its caller and its key.
+    pub key: ReceiptId,
+    /// Stands for those and for what it asks.
+    pub request: ReceiptId,
+}
+
 impl Fingerprint {
+    /// For calls, whose key may be as weak as "1".
+    pub fn keyed(server_secret: &str) -> Self {
+        Self(Sha256::new()).with(server_secret)
+    }
+
     /// `None` unless `nonce` is as long as those of our pages. A request may hold a password, and
     /// only the nonce keeps that from being guessed by its receipt.
     pub fn new(nonce: &str) -> Option<Self> {

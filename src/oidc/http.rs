@@ -6,6 +6,8 @@ use std::time::Duration;
 use openidconnect::{HttpRequest, HttpResponse};
 use tokio::sync::OnceCell;
 
+use crate::http_client;
+
 const TIME_ALLOWED: Duration = Duration::from_secs(5);
 const MAX_BYTES: usize = 1 << 20;
 
@@ -44,15 +46,7 @@ impl Http {
     }
 }
 
-#[expect(deprecated, reason = "the other provider needs cmake to build")]
 fn new_client() -> reqwest::Result<reqwest::Client> {
-    // This fails only if it is installed already.
-    let _ = rustls::crypto::ring::default_provider().install_default();
-    reqwest::Client::builder()
-        .redirect(reqwest::redirect::Policy::none())
-        .timeout(TIME_ALLOWED)
-        .user_agent(concat!("snowlink/", env!("CARGO_PKG_VERSION")))
-        // Logins are rare, and a kept connection may have been closed meanwhile.
-        .pool_max_idle_per_host(0)
-        .build()
+    // Logins are rare, and a kept connection may have been closed meanwhile.
+    http_client::builder(TIME_ALLOWED).pool_max_idle_per_host(0).build()
 }

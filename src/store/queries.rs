@@ -4,6 +4,7 @@
 
 use std::ops::Range;
 use std::sync::Arc;
+use std::time::Duration;
 
 use foldhash::HashMap;
 use jiff::Timestamp;
@@ -20,6 +21,7 @@ use crate::model::clicks::parcel::Backlog;
 use crate::model::clicks::report::{ClickReport, ClickedLink, TopLinks};
 use crate::model::credential::{Credential, CredentialDraft, CredentialKind};
 use crate::model::event::{Author, Event, EventId, StoredEvent};
+use crate::model::feed::cursor::Start;
 use crate::model::id::{Counters, SegmentTag};
 use crate::model::import::{ImportId, ImportRecord};
 use crate::model::link::address::Address;
@@ -36,10 +38,13 @@ use crate::model::listing::{Filter, Listing, Ranking};
 use crate::model::miss::Miss;
 use crate::model::owner::{Owner, OwnerId, Pseudonym};
 use crate::model::principal::Principal;
-use crate::model::repeat::ReceiptId;
+use crate::model::repeat::{CallIds, ReceiptId};
 use crate::model::share::{Share, ShareDraft, ShareId, Shared};
 use crate::model::site::{DomainId, DomainSettings, Site};
 use crate::model::team::{Member, Team, TeamRole};
+use crate::model::webhook::{
+    Attempt, Delivery, DeliveryId, DeliveryState, Webhook, WebhookDraft, WebhookId,
+};
 
 macro_rules! queries {
     ($($mode:ident $module:ident::$name:ident($($arg:ident: $type:ty),*) -> $out:ty;)*) => {
@@ -84,6 +89,7 @@ queries! {
     Snapshot links::links_by_hashes(hashes: Arc<[String]>) -> Vec<Link>;
     Snapshot links::links_by_row_hashes(hashes: Arc<[String]>) -> Vec<Link>;
     Read links::holders_of(addresses: Arc<[Address]>) -> Vec<(Address, LinkId)>;
+    Read external_ids::holders_of_external_ids(wanted: Vec<OwnedExternalId>) -> HashMap<OwnedExternalId, LinkId>;
     Read links::ownerships(ids: Vec<LinkId>) -> Vec<Ownership>;
     Report stretch::read_stretch(ids: Vec<LinkId>) -> Stretch;
     Read past::history(id: LinkId, from: Option<i64>) -> HistoryPart;
@@ -105,14 +111,14 @@ queries! {
 
     Report archive::has_newer_links(scope: Scope) -> bool;
     Bulk imports::begin_import(user: UserId, owner: OwnerId, file_name: String, author: Author) -> ImportId;
-    Bulk imports::import_links(id: ImportId, links: Arc<[NewLink]>) -> Vec<Inserted>;
-    Lengthy imports::import_long_histories(id: ImportId, links: Arc<[NewLink]>) -> Vec<Inserted>;
+    Bulk imports::import_links(id: ImportId, links: Arc<[NewLink]>, author: Author) -> Vec<Inserted>;
+    Lengthy imports::import_long_histories(id: ImportId, links: Arc<[NewLink]>, author: Author) -> Vec<Inserted>;
     Bulk imports::keep_row_hashes(hashes: Arc<[String]>) -> ();
     Bulk imports::finish_import(id: ImportId, present: i64, refused: i64, author: Author) -> ();
     Read imports::import_by_id(id: ImportId) -> Option<ImportRecord>;
     Read imports::list_imports(scope: Scope, before: Option<ImportId>, limit: u16) -> Vec<ImportRecord>;
     Bulk undo::begin_undo(id: ImportId, author: Author) -> ();
-    Bulk undo::undo_step(id: ImportId) -> ImportRecord;
+    Bulk undo::undo_step(id: ImportId, author: Author) -> ImportRecord;
 
     Counter ids::take_lease(request: LeaseRequest) -> Option<GrantedLease>;
     Counter ids::extend_lease(lease: Lease) -> bool;
@@ -177,6 +183,11 @@ queries! {
     Read receipts::find_receipt(id: ReceiptId) -> Receipt;
     Write receipts::close_receipt(id: ReceiptId, answer: Option<Vec<u8>>) -> ();
     Write receipts::drop_receipt(id: ReceiptId) -> ();
+    Read keyed_calls::find_call(call: CallIds) -> CallReceipt;
+    Write keyed_calls::claim_call(call: CallIds) -> bool;
+    Write keyed_calls::answer_call(call: CallIds, answer: Vec<u8>) -> CallReceipt;
+    Write keyed_calls::drop_call(call: CallIds) -> ();
+    Read keyed_calls::link_of_receipt(id: ReceiptId) -> Option<LinkId>;
 
     Bulk parcels::append_clicks(batch: Arc<ClickBatch>) -> ();
     Read parcels::has_backlog(backlog: Backlog) -> bool;
@@ -197,6 +208,29 @@ queries! {
     Read shares::share_by_id(id: ShareId) -> Option<Share>;
     Read shares::share_by_secret(secret: String) -> Option<Share>;
     Write shares::end_share(id: ShareId, event: Event) -> ();
+
+    Read feed::feed_mark() -> FeedMark;
+    Report feed::read_feed(scope: Scope, start: Start, through: EventId, limit: u16) -> FeedPage;
+    Read digests::has_click_feed(scope: Scope) -> bool;
+    Write digests::set_click_feed(scope: Scope, is_on: bool) -> ();
+    Read digests::owners_with_unreported_clicks() -> Vec<OwnerId>;
+    Bulk digests::write_digests(owners: Vec<OwnerId>, most: usize) -> ();
+
+    Read webhooks::list_webhooks(scope: Scope) -> Vec<Webhook>;
+    Read webhooks::webhook_by_id(id: WebhookId) -> Option<Webhook>;
+    Write webhooks::add_webhook(draft: WebhookDraft, author: Author) -> Webhook;
+    Write webhooks::remove_webhook(webhook: Webhook, author: Author) -> ();
+    Write sending::lease_sending(sender: String, time: Duration) -> bool;
+    Read sending::webhook_work(sender: String) -> Vec<WebhookWork>;
+    Bulk sending::queue_deliveries(id: WebhookId, through: EventId) -> ();
+    Bulk sending::record_attempts(id: WebhookId, attempts: Vec<Attempt>) -> ();
+    Snapshot deliveries::due_deliveries(id: WebhookId, scope: Scope, limit: u16) -> Vec<DeliveryWithEvent>;
+    Report deliveries::list_deliveries(id: WebhookId, scope: Scope, state: Option<DeliveryState>, before: Option<DeliveryId>, limit: u16) -> (Vec<DeliveryWithEvent>, bool);
+    Report deliveries::count_deliveries(ids: Vec<WebhookId>) -> Vec<(WebhookId, DeliveryState, i64)>;
+    Read deliveries::delivery_by_id(id: DeliveryId) -> Option<Delivery>;
+    Write deliveries::queue_test(id: WebhookId) -> DeliveryId;
+    Write deliveries::redeliver(webhook: WebhookId, id: DeliveryId) -> Delivery;
+    Write deliveries::redeliver_all(id: WebhookId) -> usize;
 
     Bulk misses::add_misses(visits: Arc<[(Address, i64)]>) -> ();
     Report misses::list_misses(limit: u16) -> Vec<Miss>;

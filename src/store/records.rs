@@ -12,14 +12,17 @@ use crate::model::clicks::combination::QuarterClicks;
 use crate::model::clicks::filter::ClickFilter;
 use crate::model::clicks::parcel::Backlog;
 use crate::model::credential::Credential;
+use crate::model::event::EventId;
+use crate::model::feed::{self, FeedEvent};
 use crate::model::link::address::Address;
 use crate::model::link::draft::Past;
 use crate::model::link::{Link, LinkId, PastTarget};
 use crate::model::listing::{Cursor, Filter};
-use crate::model::owner::Owner;
+use crate::model::owner::{Owner, OwnerId};
 use crate::model::repeat::ReceiptId;
 use crate::model::site::Site;
 use crate::model::team::TeamRole;
+use crate::model::webhook::{Delivery, WebhookId};
 
 /// Keys that one bulk edit may cover, past ones included. Each is an entry of the change log,
 /// and other writes wait for the edit.
@@ -84,13 +87,18 @@ pub enum Inserted {
     Created(LinkId),
     /// Another link has this URL hash.
     Existing(Box<Link>),
+    ExternalIdTaken(LinkId),
+    /// Another arrival of the same call has made its link, or is about to.
+    Repeated,
     KeyTaken(Address),
     /// It clashes with the paths that a key forwards.
     Refused(Error),
-    /// Another row of the same batch had this URL hash, but was removed because its key was
-    /// taken. The hash is free now, so the next try can have it.
+    /// Another row of the same batch had this URL hash or external ID, but was removed because its
+    /// key was taken. That is free now, so the next try can have it.
     Retry,
 }
+
+pub type OwnedExternalId = (OwnerId, String);
 
 /// The links of an edit that goes in steps.
 #[derive(Debug, Clone)]
@@ -165,6 +173,19 @@ pub enum Receipt {
     Spent,
 }
 
+/// What is known of a call with an `Idempotency-Key` that arrives.
+#[derive(Debug, Clone)]
+pub enum CallReceipt {
+    New,
+    InProgress,
+    /// It has had its time and left no answer, so its node may have died.
+    Abandoned,
+    /// With its encrypted answer.
+    Answered(Vec<u8>),
+    /// The key came with another request.
+    OfAnother,
+}
+
 /// A process's right to one worker number, up to and including tick `high_water`.
 #[derive(Debug, Clone)]
 pub struct Lease {
@@ -224,10 +245,35 @@ pub enum Trail {
     Links(Scope),
 }
 
+/// The last event so far, and the transactions that may still add one before it.
+#[derive(Debug, Clone)]
+pub struct FeedMark {
+    pub last: EventId,
+    pub writers: Vec<String>,
+}
+
+pub struct FeedPage {
+    pub events: Vec<FeedEvent>,
+    pub next: feed::cursor::Cursor,
+}
+
+/// A webhook that has something to do.
+pub struct WebhookWork {
+    pub id: WebhookId,
+    pub maker: UserId,
+    /// Whether it has events to queue, or only deliveries that are due.
+    pub has_new_events: bool,
+}
+
+/// A delivery, and its event unless it is a test or that is no longer kept.
+pub type DeliveryWithEvent = (Delivery, Option<FeedEvent>);
+
 /// What is past the time for which it is kept.
 #[derive(Debug, Clone, Copy)]
 pub enum Expired {
     Events,
+    /// Those that are in no trail.
+    FeedEvents,
     AnonymousMakers,
     MovedLinks,
 }

@@ -126,6 +126,7 @@ diesel::table! {
         row_hash -> Nullable<Text>,
         loose_words -> Nullable<Text>,
         created_by -> Nullable<BigInt>,
+        external_id -> Nullable<Text>,
     }
 }
 
@@ -142,6 +143,8 @@ diesel::table! {
         answer -> Nullable<Binary>,
         repeats_until -> BigInt,
         expires_at -> BigInt,
+        request -> Nullable<Text>,
+        link_id -> Nullable<BigInt>,
     }
 }
 
@@ -332,6 +335,55 @@ diesel::table! {
         link_id -> Nullable<BigInt>,
         shared_by -> Nullable<Text>,
         changes -> Nullable<Text>,
+        feed_links -> Nullable<Text>,
+        feed_count -> Nullable<BigInt>,
+        feed_owner_id -> Nullable<BigInt>,
+    }
+}
+
+diesel::table! {
+    feed (id) {
+        id -> BigInt,
+        forgotten_through -> BigInt,
+        sender -> Text,
+        sender_until -> BigInt,
+    }
+}
+
+diesel::table! {
+    click_feeds (scope) {
+        scope -> BigInt,
+    }
+}
+
+diesel::table! {
+    webhooks (id) {
+        id -> BigInt,
+        user_id -> BigInt,
+        scope -> BigInt,
+        url -> Text,
+        secret -> Text,
+        types -> Text,
+        base -> Text,
+        created_at -> BigInt,
+        queued_event -> BigInt,
+        queued_part -> BigInt,
+    }
+}
+
+diesel::table! {
+    deliveries (id) {
+        id -> BigInt,
+        webhook_id -> BigInt,
+        event_id -> Nullable<BigInt>,
+        part -> BigInt,
+        queued_at -> BigInt,
+        state -> Text,
+        due_at -> Nullable<BigInt>,
+        tries -> BigInt,
+        first_tried_at -> Nullable<BigInt>,
+        last_tried_at -> Nullable<BigInt>,
+        outcome -> Text,
     }
 }
 

@@ -25,7 +25,7 @@ use crate::model::token::TokenScope;
 /// Of an export that holds nothing but what the first release reads.
 pub const FIRST_VERSION: u32 = 1;
 /// Adds the brand, teams, identities, tokens' limits, bans, makers other than the owner, rules,
-/// splits, forwarded paths, fallbacks and the combinations of clicks.
+/// splits, forwarded paths, fallbacks, external IDs and the combinations of clicks.
 pub const VERSION: u32 = 2;
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -156,6 +156,8 @@ pub struct LinkRecord {
     pub title: String,
     #[serde(skip_serializing_if = "is_default")]
     pub tags: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
+    pub external_id: String,
     pub created_at: Option<Timestamp>,
     #[serde(skip_serializing_if = "is_default")]
     pub redirect_status: RedirectStatus,

@@ -81,6 +81,7 @@ pub fn of_link(link: Link, past: Past, names: &Names, site: &Site) -> LinkRecord
         created_by: created_by(&link, names),
         title: link.title.unwrap_or_default(),
         tags: link.tags,
+        external_id: link.external_id.unwrap_or_default(),
         created_at: Some(link.created_at),
         deleted_at: link.deleted_at,
         shared,

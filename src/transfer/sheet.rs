@@ -14,7 +14,7 @@ use crate::model::owner::Names;
 use crate::model::site::Site;
 use crate::model::text;
 
-const COLUMNS: [&str; 26] = [
+const COLUMNS: [&str; 27] = [
     "key",
     "short_url",
     "url",
@@ -41,6 +41,7 @@ const COLUMNS: [&str; 26] = [
     "split",
     "forward_path",
     "fallback_url",
+    "external_id",
 ];
 
 pub const KEY_TABLE_HEADER: &[u8] = b"url,short_url\n";
@@ -104,6 +105,7 @@ pub fn rows<'a>(
             json_list(split),
             forward_path.to_string(),
             fallback_url.as_ref().map(ToString::to_string).unwrap_or_default(),
+            link.external_id.clone().unwrap_or_default(),
         ]
     }))
 }

@@ -1,4 +1,4 @@
-//! The style sheet, script and icon, which are inside the binary, and the site's logo and colour.
+//! The style sheet, script and icons, which are inside the binary, and the site's logo and colour.
 //! Their names change with their content, so browsers may keep them for good.
 
 use std::sync::LazyLock;
@@ -19,12 +19,12 @@ const FOR_GOOD: &str = "public, max-age=31536000, immutable";
 
 pub struct Asset {
     pub name: String,
-    content_type: &'static str,
-    content: &'static str,
+    pub content_type: &'static str,
+    content: &'static [u8],
 }
 
 impl Asset {
-    fn new(extension: &str, content_type: &'static str, content: &'static str) -> Self {
+    fn new(extension: &str, content_type: &'static str, content: &'static [u8]) -> Self {
         let name = format!("snowlink-{}.{extension}", &secret::digest(content)[..12]);
         Self { name, content_type, content }
     }
@@ -56,7 +56,7 @@ pub static STYLE: LazyLock<Asset> = LazyLock::new(|| {
         include_str!("../../static/settings.css"),
         include_str!("../../static/print.css"),
     );
-    Asset::new("css", CSS, sheets)
+    Asset::new("css", CSS, sheets.as_bytes())
 });
 pub static SCRIPT: LazyLock<Asset> = LazyLock::new(|| {
     let scripts = concat!(
@@ -67,10 +67,13 @@ pub static SCRIPT: LazyLock<Asset> = LazyLock::new(|| {
         include_str!("../../static/stats.js"),
         include_str!("../../static/names.js"),
     );
-    Asset::new("js", "text/javascript; charset=utf-8", scripts)
+    Asset::new("js", "text/javascript; charset=utf-8", scripts.as_bytes())
 });
 pub static ICON: LazyLock<Asset> =
-    LazyLock::new(|| Asset::new("svg", "image/svg+xml", include_str!("../../static/icon.svg")));
+    LazyLock::new(|| Asset::new("svg", "image/svg+xml", include_bytes!("../../static/icon.svg")));
+/// The same at 512 pixels, for phones.
+pub static APP_ICON: LazyLock<Asset> =
+    LazyLock::new(|| Asset::new("png", "image/png", include_bytes!("../../static/icon.png")));
 
 pub fn logo_name(logo: &Logo) -> String {
     format!("logo-{}.png", logo.version)
@@ -104,7 +107,7 @@ async fn serve_asset(app: Data<App>, wanted: Path<String>) -> Result<HttpRespons
         return Ok(response);
     }
     let extension = |name: &str| name.rsplit_once('.').map(|(_, end)| end.to_owned());
-    let assets = [&*STYLE, &*SCRIPT, &*ICON];
+    let assets = [&*STYLE, &*SCRIPT, &*ICON, &*APP_ICON];
     match assets.into_iter().find(|asset| extension(&asset.name) == extension(&wanted)) {
         Some(asset) if asset.name == *wanted => Ok(asset.response(FOR_GOOD)),
         // During an upgrade, a page from one node may ask another for its own version.

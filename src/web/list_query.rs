@@ -30,6 +30,9 @@ macro_rules! with_filters {
             /// The whole target.
             #[serde(skip_serializing_if = "String::is_empty")]
             pub url: String,
+            /// Your own ID for a link, whole.
+            #[serde(skip_serializing_if = "String::is_empty")]
+            pub external_id: String,
             /// The deleted links that can be restored, in place of the live ones.
             pub deleted: Option<bool>,
             /// The name of the user who made it.
@@ -54,6 +57,7 @@ macro_rules! with_filters {
                     domain: self.domain.as_deref(),
                     target_host: &self.target_host,
                     url: &self.url,
+                    external_id: &self.external_id,
                     created_by: &self.created_by,
                 }
             }

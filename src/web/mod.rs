@@ -55,7 +55,7 @@ pub fn server(
         actix_web::App::new()
             .configure(redirect::routes)
             .into_utoipa_app()
-            .configure(api::routes)
+            .configure(|config| api::routes(config, &app.settings.cors_origins))
             .into_app()
             .service(yourls::call)
             .configure(health::routes)

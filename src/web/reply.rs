@@ -19,7 +19,7 @@ const LONG_URL: usize = 1024;
 
 /// The content security policy of every page.
 const POLICY: &str = "default-src 'none'; style-src 'self'; script-src 'self'; img-src 'self'; \
-                      connect-src 'self'; base-uri 'none'; frame-ancestors 'none'";
+                      connect-src 'self'; manifest-src 'self'; base-uri 'none'; frame-ancestors 'none'";
 
 /// An answer that is for this caller and this moment only.
 pub fn private(status: StatusCode) -> HttpResponseBuilder {

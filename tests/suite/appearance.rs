@@ -6,6 +6,7 @@
 use diesel::connection::{Connection, SimpleConnection};
 
 use crate::harness::browser::Browser;
+use crate::harness::receiver::{Answer, Receiver};
 use crate::harness::{BROWSER, Client, Deployment, json, pictures, provided, within};
 
 const AUDIT: &str = "
@@ -158,6 +159,26 @@ async fn stats(pages: &mut Auditor, admin: &Client) {
     pages.open("misses", &url("/-/misses")).await;
 }
 
+async fn tools_and_webhooks(pages: &mut Auditor, admin: &Client) {
+    let url = |path: &str| format!("{}{path}", admin.url);
+    pages.open("tools", &url("/-/tools")).await;
+    pages.browser.press("Make a token for ShareX").await;
+    pages.audit("sharex-token").await;
+    pages.open("no-webhooks", &url("/-/webhooks")).await;
+    let receiver = Receiver::started();
+    pages.browser.click("[name='link.updated']").await;
+    pages.browser.submit("#url", &format!("{}/{}", receiver.url, "a1b2c3".repeat(12))).await;
+    pages.audit("new-webhook").await;
+    admin.patch("menu", json!({"external_id": "menu-2027"})).await.is(200);
+    receiver.await_events(1).await;
+    receiver.answer(Answer::Status(503));
+    admin.patch("東京", json!({"title": "東京ガイド"})).await.is(200);
+    pages.browser.press("send a test").await;
+    pages.browser.press("Send a test").await;
+    pages.browser.click(".rows li:last-child summary").await;
+    pages.audit("deliveries").await;
+}
+
 async fn teams_and_takedowns(pages: &mut Auditor, deployment: &Deployment, admin: &Client) {
     let url = |path: &str| format!("{}{path}", admin.url);
     pages.open("no-teams", &url("/-/teams")).await;
@@ -216,6 +237,8 @@ async fn every_page_is_accessible_and_fits_its_screen() {
         "--country-header",
         "country",
         "--trusted-proxies",
+        "127.0.0.1",
+        "--webhook-networks",
         "127.0.0.1",
     ]);
     let url = |path: &str| format!("{}{path}", node.url);
@@ -294,6 +317,7 @@ async fn every_page_is_accessible_and_fits_its_screen() {
     }
     rules(&mut pages, &admin).await;
     stats(&mut pages, &admin).await;
+    tools_and_webhooks(&mut pages, &admin).await;
     teams_and_takedowns(&mut pages, &deployment, &admin.with_session(session.cookie()).await).await;
     pages.open("import", &url("/-/import")).await;
     let file = deployment.path("links.csv");

@@ -15,7 +15,7 @@ const LAYERS: &[&[&str]] = &[
     &["transfer"],
     &[
         "links", "visits", "accounts", "site", "ids", "clicks", "repeats", "teams", "activity",
-        "abuse", "shares", "misses", "upkeep",
+        "abuse", "shares", "misses", "feed", "webhooks", "upkeep",
     ],
     &["machinery"],
     &[
@@ -28,6 +28,7 @@ const LAYERS: &[&[&str]] = &[
         "outage",
         "per_thread",
         "oidc",
+        "http_client",
         "pseudonyms",
     ],
     &["access", "caller"],

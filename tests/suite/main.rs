@@ -35,6 +35,7 @@ mod messages;
 mod methods;
 mod openapi;
 mod options;
+mod programs;
 mod qr;
 mod recipes;
 mod redirect;

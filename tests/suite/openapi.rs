@@ -42,6 +42,8 @@ async fn schemathesis_finds_no_server_error_and_no_answer_outside_the_schema() {
             .create(json!({"url": "example.com", "key": "0", "aliases": ["00", "a"]}))
             .await;
         node.visit("0").await.is(301);
+        // A generator must not make the node call an address of its own invention.
+        deployment.sql("UPDATE feed SET sender = 'nobody', sender_until = 9000000000000000");
         let checks = "not_a_server_error,status_code_conformance,content_type_conformance,response_schema_conformance";
         let output = Command::new("schemathesis")
             .args(["run", &format!("{}/api/v1/openapi.json", node.url), "--checks", checks])

@@ -11,6 +11,7 @@ use foldhash::quality::RandomState;
 use crate::model::link::claim::Claim;
 use crate::model::link::draft::LinkDraft;
 use crate::model::link::url_hash::UrlHash;
+use crate::store::records::OwnedExternalId;
 
 #[derive(Default)]
 pub struct Claimed {
@@ -34,6 +35,11 @@ impl Claimed {
     /// For a row without a key. Says whether it is the first with this hash.
     pub fn add_hash(&mut self, hash: &UrlHash) -> bool {
         self.links_by_key.insert(self.digest(hash), [0; 4]).is_none()
+    }
+
+    /// Says whether it is the first row with this ID.
+    pub fn add_external_id(&mut self, id: &OwnedExternalId) -> bool {
+        self.links_by_key.insert(self.digest(("external ID", id)), [0; 4]).is_none()
     }
 
     pub fn add_keys(&mut self, draft: &LinkDraft) {

@@ -5,6 +5,7 @@
 
 mod claimed;
 mod clashes;
+mod external_ids;
 mod keyless;
 mod lookalikes;
 pub mod outcome;
@@ -19,6 +20,7 @@ use futures_util::future::try_join_all;
 
 use self::claimed::Claimed;
 use self::clashes::{Clashes, KeyState};
+use self::external_ids::HeldExternalIds;
 use self::keyless::KnownRows;
 use self::lookalikes::OnLookalike;
 use self::outcome::{AssignedKey, RowOutcome};
@@ -204,6 +206,8 @@ impl Importer<'_> {
         drop(addresses);
         let hashes = self.open.iter().filter_map(|row| row.new.draft.import.row_hash.clone());
         let known = KnownRows::find(&self.links.store, hashes.map(|hash| hash.0).collect()).await?;
+        let wanted = self.open.iter().filter_map(|row| row.new.draft.owned_external_id()).collect();
+        let external_ids = HeldExternalIds::find(&self.links.store, wanted).await?;
         self.find_lookalikes().await?;
         let dry_run = self.id.is_none();
         self.found_nothing = holders.is_empty() && known.is_empty() && !dry_run;
@@ -242,7 +246,8 @@ impl Importer<'_> {
                     Err(taken) => Some(RowOutcome::Refused(taken)),
                 }
             };
-            match outcome {
+            let mut claim_id = || external_ids.claim(&row.new.draft, &mut self.claimed).err();
+            match outcome.or_else(|| claim_id().map(RowOutcome::Refused)) {
                 Some(outcome) => self.settled.push((row.position, outcome)),
                 None => fresh.push(row),
             }
@@ -283,7 +288,8 @@ impl Importer<'_> {
         drop(links);
 
         // After a failure, some parts may be stored. The next round finds their rows there.
-        let store = |part: &Arc<_>| self.links.store_part(id, Arc::clone(part));
+        let store =
+            |part: &Arc<_>| self.links.store_part(id, Arc::clone(part), self.actor.author());
         let inserted = match drawn {
             Ok(()) => self.pace.write(try_join_all(parts.iter().map(store))).await,
             Err(outage) => Err(outage),

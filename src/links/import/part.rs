@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use crate::error::Result;
 use crate::links::Links;
+use crate::model::event::Author;
 use crate::model::import::ImportId;
 use crate::model::link::draft::NewLink;
 use crate::store::records::Inserted;
@@ -16,6 +17,7 @@ impl Links {
         &self,
         id: ImportId,
         part: Arc<[NewLink]>,
+        author: Author,
     ) -> Result<Vec<Inserted>> {
         let is_long = |new: &NewLink| {
             let quarters = new.past.clicks.iter();
@@ -23,9 +25,9 @@ impl Links {
                 > MANY_COMBINATIONS
         };
         if part.iter().any(is_long) {
-            self.store.import_long_histories(id, part).await
+            self.store.import_long_histories(id, part, author).await
         } else {
-            self.store.import_links(id, part).await
+            self.store.import_links(id, part, author).await
         }
     }
 }

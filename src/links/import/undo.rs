@@ -57,7 +57,7 @@ impl Undo<'_> {
     pub async fn step(&mut self) -> Result<()> {
         let links = self.links;
         links.require_rights_kept(&self.actor, self.record.owner).await?;
-        let step = self.pace.write(links.store.undo_step(self.record.id));
+        let step = self.pace.write(links.store.undo_step(self.record.id, self.actor.author()));
         self.record = links.as_bulk_edit(step).await?;
         Ok(())
     }

@@ -15,6 +15,7 @@ use crate::model::clicks::combination::QuarterClicks;
 use crate::model::event::Author;
 use crate::model::id::GeneratedId;
 use crate::model::owner::{Maker, OwnerId};
+use crate::model::repeat::ReceiptId;
 use crate::model::site::DomainId;
 use crate::model::time;
 
@@ -30,6 +31,7 @@ pub struct LinkDraft {
     pub target: Option<Target>,
     pub title: Option<String>,
     pub tags: Vec<String>,
+    pub external_id: Option<String>,
     pub options: Options,
     pub created_at: Timestamp,
     pub deleted_at: Option<Timestamp>,
@@ -58,6 +60,8 @@ pub struct NewLink {
     pub takes_keys_back: bool,
     /// `None` for an imported link, since its import is one entry of the activity trail.
     pub author: Option<Author>,
+    /// For a call that may be repeated. It is stored with the link, and no second link can have it.
+    pub receipt: Option<ReceiptId>,
 }
 
 impl From<LinkDraft> for NewLink {
@@ -68,6 +72,7 @@ impl From<LinkDraft> for NewLink {
             key_check: KeyCheck::Chosen,
             takes_keys_back: false,
             author: None,
+            receipt: None,
         }
     }
 }
@@ -84,6 +89,7 @@ impl LinkDraft {
             target: None,
             title: None,
             tags: Vec::new(),
+            external_id: None,
             options: Options::default(),
             created_at: time::now(),
             deleted_at: None,
@@ -103,6 +109,7 @@ impl LinkDraft {
             aliases,
             title,
             tags,
+            external_id,
             options,
             owner: _,
             seen: _,
@@ -113,6 +120,7 @@ impl LinkDraft {
             target,
             title: title.flatten(),
             tags: tags.unwrap_or_default(),
+            external_id: external_id.flatten(),
             options: Options::default().patched(options)?,
             ..Self::blank(owner, domain.unwrap_or(usual_domain))
         };
@@ -137,6 +145,7 @@ impl LinkDraft {
         let is_plain = self.claims.iter().all(|claim| claim.origin == Origin::Generated)
             && self.title.is_none()
             && self.tags.is_empty()
+            && self.external_id.is_none()
             && self.options == Options::default()
             && self.deleted_at.is_none();
         let target = self.target.as_ref().filter(|_| is_plain)?;
@@ -156,6 +165,11 @@ impl LinkDraft {
             self.key = None;
             self.claims.retain(|claim| claim.origin != Origin::Generated);
         }
+    }
+
+    /// What no other link may have.
+    pub fn owned_external_id(&self) -> Option<(OwnerId, String)> {
+        self.external_id.clone().map(|id| (self.owner, id))
     }
 
     /// Empty for a purged link.
@@ -179,6 +193,7 @@ impl LinkDraft {
             target: self.target,
             title: self.title,
             tags: self.tags,
+            external_id: self.external_id,
             options: self.options,
             created_at: self.created_at,
             deleted_at: self.deleted_at,

@@ -68,6 +68,7 @@ pub struct Patch {
     pub aliases: Option<Vec<Key>>,
     pub title: Option<Option<String>>,
     pub tags: Option<Vec<String>>,
+    pub external_id: Option<Option<String>>,
     pub options: OptionsPatch,
     pub seen: SeenLists,
     /// Also brings back a deleted link, which otherwise refuses the patch.
@@ -152,8 +153,19 @@ impl Link {
     }
 
     fn apply(&mut self, patch: Patch) -> Result<()> {
-        let Patch { owner, target, domain, key, aliases, title, tags, options, seen, restores: _ } =
-            patch;
+        let Patch {
+            owner,
+            target,
+            domain,
+            key,
+            aliases,
+            title,
+            tags,
+            external_id,
+            options,
+            seen,
+            restores: _,
+        } = patch;
         seen.check_choices(&self.options)?;
         if let Some(owner) = owner {
             self.move_to(owner);
@@ -167,6 +179,9 @@ impl Link {
         }
         if let Some(title) = title {
             self.title = title;
+        }
+        if let Some(external_id) = external_id {
+            self.external_id = external_id;
         }
         if let Some(tags) = tags {
             self.tags = label::tags(merged(&self.tags, seen.tags, tags))?;
@@ -250,6 +265,7 @@ impl Link {
         self.target = None;
         self.title = None;
         self.tags.clear();
+        self.external_id = None;
         self.options = Options::default();
         self.totals = Totals::default();
         self.import.row_hash = None;

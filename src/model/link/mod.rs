@@ -11,6 +11,8 @@ pub mod conditions;
 pub mod dead_rule;
 pub mod draft;
 pub mod edit;
+pub mod external_id;
+pub mod feed_link;
 pub mod forward;
 pub mod key;
 pub mod label;
@@ -71,6 +73,7 @@ pub struct Link {
     pub target: Option<Target>,
     pub title: Option<String>,
     pub tags: Vec<String>,
+    pub external_id: Option<String>,
     pub options: Options,
     pub created_at: Timestamp,
     pub deleted_at: Option<Timestamp>,

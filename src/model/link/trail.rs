@@ -5,6 +5,7 @@ use jiff::Timestamp;
 use super::Link;
 use super::choice::{Rule, Variant};
 use super::conditions::Clause;
+use super::feed_link::FeedLink;
 use super::key::Key;
 use super::options::Options;
 use crate::model::event::{Author, EXPIRY, Event, EventKind, START, or_empty, yes_or_no};
@@ -15,6 +16,7 @@ use crate::model::site::Site;
 pub fn of_edit(old: &Link, new: &Link, author: &Author, site: &Site, names: &Names) -> Event {
     let event = Event::new(kind(old, new), author, new.key.as_str());
     let mut event = event.for_owner(new.owner).on_link(new.id);
+    event.feed_links.push(FeedLink::new(new.domain, &new.key));
     if new.is_purged() {
         return event;
     }
@@ -32,7 +34,12 @@ pub fn of_edit(old: &Link, new: &Link, author: &Author, site: &Site, names: &Nam
         .changing("Domain", domain(old), domain(new))
         .changing("Aliases", aliases(old), aliases(new))
         .changing("Title", or_empty(old.title.as_ref()), or_empty(new.title.as_ref()))
-        .changing("Tags", old.tags.join(", "), new.tags.join(", "));
+        .changing("Tags", old.tags.join(", "), new.tags.join(", "))
+        .changing(
+            "External ID",
+            or_empty(old.external_id.as_ref()),
+            or_empty(new.external_id.as_ref()),
+        );
     with_options(event, &old.options, &new.options)
 }
 

@@ -64,6 +64,7 @@ pub async fn insert_link_rows(
         row_hash: Nullable<Text>,
         loose_words: Nullable<Text>,
         created_by: Nullable<BigInt>,
+        external_id: Nullable<Text>,
     };
     Ok(insert.load::<Number>(conn).await?.into_iter().map(|id| id.n).collect())
 }

@@ -12,7 +12,7 @@ use futures_util::TryStreamExt;
 pub use super::arrays::{insert_key_rows, insert_link_rows};
 use crate::model::search::WordMatch;
 use crate::store::failure::StoreResult;
-use crate::store::rows::Number;
+use crate::store::rows::{Line, Number};
 use crate::store::transaction::AdvisoryLock;
 
 pub type Db = diesel::pg::Pg;
@@ -24,6 +24,8 @@ pub const BIND: char = '$';
 pub const KEEP_ROWS: &str = "FOR KEY SHARE";
 /// Keeps the selected rows from being changed until the commit.
 pub const LOCK_ROWS: &str = "FOR NO KEY UPDATE";
+/// The same, but passes over the rows that another transaction has locked.
+pub const LOCK_FREE_ROWS: &str = "FOR UPDATE SKIP LOCKED";
 /// Ends a subquery that has to be planned by itself, and not by walking the sort order.
 pub const FENCE: &str = "OFFSET 0";
 /// The function that finds a text in another, and gives 0 if it is not there.
@@ -39,6 +41,11 @@ pub const OTHER_TARGETS: &str = "
 /// The condition that the expression `bytes` holds the expression `text`.
 pub fn holds_text(bytes: &str, text: &str) -> String {
     format!("position(convert_to({text}, 'UTF8') IN {bytes}) > 0")
+}
+
+/// What the index `links_by_target` holds of the expression `url`.
+pub fn indexed_target(url: &str) -> String {
+    format!("hashtextextended({url}, 0)")
 }
 
 /// Shows `see` each row as it comes.
@@ -63,6 +70,17 @@ pub async fn lock(conn: &mut Conn, lock: AdvisoryLock) -> QueryResult<()> {
 pub async fn try_lock(conn: &mut Conn, lock: AdvisoryLock) -> QueryResult<bool> {
     let sql = format!("SELECT pg_try_advisory_xact_lock({})::int::bigint AS n", lock.number());
     Ok(diesel::sql_query(sql).get_result::<Number>(conn).await?.n == 1)
+}
+
+/// The transactions that may have drawn the id of an event and not committed it. An insert locks
+/// its table before it draws, and until after its commit can be seen.
+pub async fn event_writers(conn: &mut Conn) -> QueryResult<Vec<String>> {
+    let holders = diesel::sql_query(
+        "SELECT virtualtransaction AS text FROM pg_locks
+         WHERE relation = 'events'::regclass AND mode = 'RowExclusiveLock'
+         AND database = (SELECT oid FROM pg_database WHERE datname = current_database())",
+    );
+    Ok(holders.load::<Line>(conn).await?.into_iter().map(|holder| holder.text).collect())
 }
 
 /// For the rest of this transaction, lets the word index take new words in large runs.

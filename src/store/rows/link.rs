@@ -53,6 +53,7 @@ pub struct LinkRow {
     pub row_hash: Option<String>,
     pub loose_words: Option<String>,
     pub created_by: Option<i64>,
+    pub external_id: Option<String>,
 }
 
 /// What an edit writes. The totals are left out: visits change them meanwhile.
@@ -83,6 +84,7 @@ pub struct LinkChanges {
     options: Option<String>,
     import_id: Option<i64>,
     row_hash: Option<String>,
+    external_id: Option<String>,
 }
 
 impl LinkChanges {
@@ -117,6 +119,7 @@ impl From<LinkRow> for LinkChanges {
             options: row.options,
             import_id: row.import_id,
             row_hash: row.row_hash,
+            external_id: row.external_id,
         }
     }
 }
@@ -154,6 +157,7 @@ impl LinkRow {
             url,
             url_hash: link.url_hash.map(|hash| hash.0),
             title: link.title,
+            external_id: link.external_id,
             words: words.strict,
             loose_words: Some(words.loose),
             redirect_status: columns.redirect_status,
@@ -203,6 +207,7 @@ impl LinkRow {
             target: (!self.purged).then(|| Target::from_stored(self.url)),
             title: self.title,
             tags: Vec::new(),
+            external_id: self.external_id.filter(|_| !self.purged),
             options: columns.try_into()?,
             created_at: from_millis(self.created_at),
             deleted_at: self.deleted_at.map(from_millis),

@@ -7,6 +7,7 @@ pub mod event;
 pub mod import;
 pub mod link;
 pub mod options;
+pub mod webhook;
 
 use diesel::QueryableByName;
 use diesel::sql_types::{BigInt, Text};

@@ -1,5 +1,6 @@
 //! Reading links a stretch at a time for an export.
 
+use super::external_ids;
 use super::filter::owned_by;
 use super::prelude::*;
 use super::raw::{self, Binds};
@@ -58,16 +59,18 @@ pub async fn ids_after(
     Ok(next.order(links::id).limit(most.try_into().unwrap_or(i64::MAX)).load(conn).await?)
 }
 
-/// Whether a link in `scope` has what the first release lacks: a ban, a later option, a maker other
-/// than its owner, as a team's link has, or the combinations of its clicks.
+/// Whether a link in `scope` has what the first release lacks: a ban, a later option, an external
+/// ID, a maker other than its owner, as a team's link has, or the combinations of its clicks.
 pub async fn has_newer_links(conn: &mut Conn, scope: Scope) -> StoreResult<bool> {
     let owned = owned_by(scope);
     let rollup = raw::list(Subjects::Rollup(scope).numbers());
     let sql = format!(
         "SELECT id AS n FROM links WHERE options IS NOT NULL AND {owned}
+         UNION ALL SELECT id FROM links WHERE {} AND {owned}
          UNION ALL SELECT subject FROM click_combinations WHERE subject = {rollup}
          UNION ALL SELECT id FROM links
-         WHERE created_by IS NOT NULL AND (created_by > 0 OR owner_id + 0 > 0) AND {owned} LIMIT 1"
+         WHERE created_by IS NOT NULL AND (created_by > 0 OR owner_id + 0 > 0) AND {owned} LIMIT 1",
+        external_ids::INDEXED
     );
     let mut has_any = !Binds::default().load::<Number>(conn, sql).await?.is_empty();
     let note =

@@ -1,6 +1,8 @@
 //! Changing links. Every change names the keys that it affects in the change log, and leaves an
 //! event, in the same commit.
 
+use diesel::result::DatabaseErrorKind;
+use diesel::result::Error::DatabaseError;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
@@ -16,7 +18,7 @@ use crate::model::link::cached::CachedLink;
 use crate::model::link::edit::Edit;
 use crate::model::link::lookalike::KeyCheck;
 use crate::model::link::path_claims::PathClaims;
-use crate::model::link::{Link, claim, trail};
+use crate::model::link::{Link, claim, external_id, trail};
 use crate::model::owner::Names;
 use crate::store::failure::Failure;
 use crate::store::rows::link::{LinkChanges, LinkRow};
@@ -170,7 +172,14 @@ async fn write(conn: &mut Conn, old: &Link, new: &Link) -> StoreResult<()> {
     if new.targets().eq(old.targets()) && new.title == old.title && new.claims == old.claims {
         changes = changes.without_texts();
     }
-    diesel::update(row).set(changes).execute(conn).await?;
+    match (diesel::update(row).set(changes).execute(conn).await, &new.external_id) {
+        // No edit gives a link a URL hash, which has the only other unique index.
+        (Err(DatabaseError(DatabaseErrorKind::UniqueViolation, _)), Some(id)) => {
+            let owner = if new.owner == old.owner { "its owner" } else { "the new owner" };
+            return Err(external_id::taken(id, &format!("another link of {owner}")).into());
+        }
+        (updated, _) => updated?,
+    };
     if new.totals.uses != old.totals.uses {
         diesel::update(row).set(links::uses.eq(new.totals.uses)).execute(conn).await?;
     }

@@ -1,14 +1,21 @@
-//! The activity trail. Whatever is recorded here is recorded in the transaction that does it.
+//! Writing events, and reading the activity trail. An event is written in the transaction that it
+//! tells of.
+
+use std::collections::BTreeMap;
 
 use diesel::SelectableHelper;
 
 use super::prelude::*;
 use crate::access::Scope;
-use crate::model::event::{Event, EventId, EventKind, StoredEvent};
+use crate::model::event::{Author, Event, EventId, EventKind, StoredEvent};
+use crate::model::feed::LINKS_AN_EVENT;
 use crate::model::link::LinkId;
+use crate::model::link::feed_link::FeedLink;
+use crate::model::owner::OwnerId;
+use crate::model::site::DomainId;
 use crate::model::time;
 use crate::store::rows::event::EventRow;
-use crate::store::schema::events;
+use crate::store::schema::{events, links};
 
 /// One commit makes up to 500 links, and so no more shared entries than this.
 const NEAREST_SHARED: i64 = 250;
@@ -27,6 +34,46 @@ pub async fn record_all(conn: &mut Conn, new: Vec<Event>) -> StoreResult<()> {
         diesel::insert_into(events::table).values(rows).execute(conn).await?;
     }
     Ok(())
+}
+
+/// For a `kind` that is in no trail. The links of one owner share rows.
+pub async fn record_for_feed(
+    conn: &mut Conn,
+    kind: EventKind,
+    author: &Author,
+    links: Vec<(OwnerId, FeedLink)>,
+) -> StoreResult<()> {
+    let mut by_owner = BTreeMap::<OwnerId, Vec<FeedLink>>::new();
+    for (owner, link) in links {
+        by_owner.entry(owner).or_default().push(link);
+    }
+    let mut new = Vec::new();
+    for (owner, links) in by_owner {
+        let event = Event::new(kind, author, "").for_owner(owner);
+        new.extend(
+            links
+                .chunks(LINKS_AN_EVENT)
+                .map(|links| Event { feed_links: links.into(), ..event.clone() }),
+        );
+    }
+    record_all(conn, new).await
+}
+
+/// The id, owner and present address of each of the links `ids` that has a row.
+pub async fn feed_links(
+    conn: &mut Conn,
+    ids: &[i64],
+) -> StoreResult<Vec<(i64, OwnerId, FeedLink)>> {
+    let rows: Vec<(i64, i64, i64, String)> = links::table
+        .filter(links::id.eq_any(ids))
+        .select((links::id, links::owner_id, links::domain_id, links::key))
+        .order(links::id)
+        .load(conn)
+        .await?;
+    let named = |(id, owner, domain, key): (_, _, _, String)| {
+        (id, OwnerId(owner), FeedLink::new(DomainId(domain), &key))
+    };
+    Ok(rows.into_iter().map(named).collect())
 }
 
 /// Who did what to the link stays.
@@ -58,7 +105,9 @@ pub async fn list_events(
             let own = newest().filter(events::shared_by.is_null());
             own.filter(events::link_id.eq(link.0)).load(conn).await?
         }
-        Trail::Links(Scope::Everyone) => newest().load(conn).await?,
+        Trail::Links(Scope::Everyone) => {
+            newest().filter(events::feed_owner_id.is_null()).load(conn).await?
+        }
         // Two queries, so that each can end early in its own index.
         Trail::Links(Scope::Owner(owner)) => {
             let mut rows = newest().filter(events::owner_id.eq(owner.0)).load(conn).await?;
@@ -90,6 +139,6 @@ async fn shared_creation(conn: &mut Conn, link: LinkId) -> StoreResult<Option<St
     Ok(nearest.into_iter().find(|stored| stored.event.links.contains(&link)))
 }
 
-fn known_events(rows: Vec<(i64, EventRow)>) -> serde_json::Result<Vec<StoredEvent>> {
+pub(super) fn known_events(rows: Vec<(i64, EventRow)>) -> serde_json::Result<Vec<StoredEvent>> {
     rows.into_iter().filter_map(|(id, row)| row.into_event(id).transpose()).collect()
 }

@@ -4,7 +4,8 @@ use std::time::Duration;
 
 use super::prelude::*;
 use super::raw::{self, Binds};
-use crate::model::{abuse, event, time};
+use crate::model::event::EventId;
+use crate::model::{abuse, event, feed, time};
 use crate::store::rows::Number;
 
 /// Far longer than a click takes from its node's tally to the backlog, and from there to the counts.
@@ -14,12 +15,8 @@ const MOVES_KEPT_FOR: Duration = Duration::from_secs(600);
 pub async fn expired(conn: &mut Conn, what: Expired) -> StoreResult<Vec<i64>> {
     let ago = |kept_for: Duration| (time::now() - kept_for).as_millisecond();
     let due = match what {
-        // The oldest come first, so their time needs no index.
-        Expired::Events => format!(
-            "SELECT id AS n FROM (SELECT id, happened_at FROM events ORDER BY id LIMIT {CHUNK}) oldest
-             WHERE happened_at < {}",
-            ago(event::KEPT_FOR)
-        ),
+        Expired::Events => oldest_events("feed_owner_id IS NULL", ago(event::KEPT_FOR)),
+        Expired::FeedEvents => oldest_events("feed_owner_id IS NOT NULL", ago(feed::KEPT_FOR)),
         // The sum keeps the planner from reading all links that are as old.
         Expired::AnonymousMakers => format!(
             "SELECT id AS n FROM links WHERE created_by < 0 AND created_at + 0 < {}",
@@ -33,12 +30,22 @@ pub async fn expired(conn: &mut Conn, what: Expired) -> StoreResult<Vec<i64>> {
     Ok(ids.into_iter().map(|id| id.n).collect())
 }
 
+/// The oldest come first, so their time needs no index.
+fn oldest_events(condition: &str, before: i64) -> String {
+    let oldest =
+        format!("SELECT id, happened_at FROM events WHERE {condition} ORDER BY id LIMIT {CHUNK}");
+    format!("SELECT id AS n FROM ({oldest}) oldest WHERE happened_at < {before}")
+}
+
 pub async fn forget(conn: &mut Conn, what: Expired, ids: Vec<i64>) -> StoreResult<()> {
     // An edit under way would write a maker back, or have just moved a link once more.
     super::edit::begin(conn).await?;
+    if let (Expired::Events | Expired::FeedEvents, Some(last)) = (what, ids.iter().max()) {
+        super::feed::forget_through(conn, EventId(*last)).await?;
+    }
     let ids = raw::list(ids);
     let sql = match what {
-        Expired::Events => format!("DELETE FROM events WHERE id IN ({ids})"),
+        Expired::Events | Expired::FeedEvents => format!("DELETE FROM events WHERE id IN ({ids})"),
         Expired::AnonymousMakers => format!(
             "UPDATE links SET created_by = CASE WHEN owner_id > 0 THEN 0 END WHERE id IN ({ids})"
         ),

@@ -1,5 +1,6 @@
 //! A list's filter as SQL: the condition that a link has to meet, and where to look for such links.
 
+use super::external_ids;
 use super::prelude::*;
 use super::raw::{self, Binds};
 use crate::access::Scope;
@@ -46,6 +47,7 @@ pub fn condition(filter: &Filter, binds: &mut Binds) -> String {
         domain,
         target_host,
         target,
+        external_id,
         target_prefix,
         maker,
         owned_or_made_by,
@@ -63,6 +65,7 @@ pub fn condition(filter: &Filter, binds: &mut Binds) -> String {
     all.extend(through.map(|last| format!("links.id + 0 <= {last}")));
     all.extend(domain.map(|domain| format!("links.domain_id = {}", domain.0)));
     all.extend(target.as_ref().map(|target| format!("url = {}", binds.text(target.as_str()))));
+    all.extend(external_id.as_ref().map(|id| format!("external_id = {}", binds.text(id))));
     if let Some(prefix) = target_prefix {
         let starts = format!("substr(url, 1, {}) = {}", prefix.len(), binds.text(prefix));
         all.push(any_target(&starts));
@@ -166,11 +169,13 @@ fn is_unblocked() -> String {
 }
 
 /// The prefixes that the word index may be asked for. Every link that passes `filter` has them.
+/// None for an exact lookup, which has an index of its own.
 pub fn indexed_words(filter: &Filter) -> Vec<String> {
-    let target = filter.target.as_ref().map(|target| target.as_str());
-    let of_target = target.into_iter().chain(filter.target_host.as_deref());
+    if filter.target.is_some() || filter.external_id.is_some() {
+        return Vec::new();
+    }
     let mut words = filter.search.prefixes.clone();
-    words.extend(of_target.flat_map(search::prefixes_of_url));
+    words.extend(filter.target_host.as_deref().into_iter().flat_map(search::prefixes_of_url));
     words
 }
 
@@ -186,6 +191,15 @@ pub fn source(
 ) -> String {
     if let Some(ids) = &filter.among {
         return joined(&format!("SELECT id AS hit FROM links WHERE {}", is_among(ids)));
+    }
+    if let Some(id) = &filter.external_id {
+        let has_id = format!("external_id = {} AND {}", binds.text(id), external_ids::INDEXED);
+        return joined(&format!("SELECT id AS hit FROM links WHERE {has_id} {}", dialect::FENCE));
+    }
+    if let Some(target) = &filter.target {
+        let wanted = dialect::indexed_target(&binds.text(target.as_str()));
+        let is_alike = format!("{} = {wanted}", dialect::indexed_target("url"));
+        return joined(&format!("SELECT id AS hit FROM links WHERE {is_alike} {}", dialect::FENCE));
     }
     if filter.presence == Presence::Deleted {
         return joined("SELECT id AS hit FROM links WHERE deleted_at IS NOT NULL");

@@ -11,6 +11,7 @@ use crate::model::account::UserId;
 use crate::model::event::{Author, Event, EventKind};
 use crate::model::import::{ImportId, ImportRecord};
 use crate::model::link::draft::NewLink;
+use crate::model::link::feed_link::FeedLink;
 use crate::model::owner::OwnerId;
 use crate::model::time;
 use crate::store::rows::import::ImportRow;
@@ -50,8 +51,9 @@ pub async fn import_long_histories(
     conn: &mut Conn,
     id: ImportId,
     new: Arc<[NewLink]>,
+    author: Author,
 ) -> StoreResult<Vec<Inserted>> {
-    import_links(conn, id, new).await
+    import_links(conn, id, new, author).await
 }
 
 /// The usual insert, with the longer deadline that a link's years of clicks may need. The record
@@ -60,13 +62,27 @@ pub async fn import_links(
     conn: &mut Conn,
     id: ImportId,
     new: Arc<[NewLink]>,
+    author: Author,
 ) -> StoreResult<Vec<Inserted>> {
     dialect::expect_many_links(conn).await?;
     let released = reclaim::release_keys(conn, &new).await?;
     let inserted = super::insert::insert_links(conn, Arc::clone(&new)).await?;
     reclaim::settle(conn, released).await?;
     count_links(conn, id, &new, &inserted).await?;
+    let live = live_links(&new, &inserted);
+    events::record_for_feed(conn, EventKind::LinksImported, &author, live).await?;
     Ok(inserted)
+}
+
+/// To a program, a link that comes in as deleted is no new link.
+fn live_links(new: &[NewLink], inserted: &[Inserted]) -> Vec<(OwnerId, FeedLink)> {
+    let mut live = Vec::new();
+    for (NewLink { draft, .. }, inserted) in new.iter().zip(inserted) {
+        if let (Inserted::Created(_), Some(key), None) = (inserted, &draft.key, draft.deleted_at) {
+            live.push((draft.owner, FeedLink::new(draft.domain, key)));
+        }
+    }
+    live
 }
 
 async fn count_links(

@@ -1,7 +1,7 @@
 //! Storing new links, many in one transaction.
 //!
-//! A link that loses its URL hash or one of its keys leaves nothing behind and does not disturb
-//! the others.
+//! A link that loses its receipt, its URL hash, its external ID or one of its keys leaves nothing
+//! behind and does not disturb the others.
 
 use std::sync::Arc;
 
@@ -10,11 +10,12 @@ use foldhash::{HashMap, HashSet};
 use super::claims::{self, WantedKeys};
 use super::counts::CountChanges;
 use super::prelude::*;
-use super::{changes, events, path_claims};
+use super::{changes, events, external_ids, keyed_calls, path_claims};
 use crate::model::clicks::Subject;
 use crate::model::event::{Event, EventKind};
 use crate::model::link::address::Address;
-use crate::model::link::draft::NewLink;
+use crate::model::link::draft::{LinkDraft, NewLink};
+use crate::model::link::feed_link::FeedLink;
 use crate::model::link::options::Options;
 use crate::model::link::path_claims::PathClaims;
 use crate::model::link::{LinkId, trail};
@@ -27,8 +28,12 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
     let ids = dialect::new_link_ids(conn, new.len()).await?;
     let numbered = || ids.iter().copied().zip(new.iter());
 
+    let receipts: Vec<_> =
+        numbered().filter_map(|(id, new)| Some((new.receipt.as_ref()?, id))).collect();
+    let repeats = keyed_calls::add_for_links(conn, receipts.clone()).await?;
+
     let mut rows = Vec::with_capacity(new.len());
-    for (id, new) in numbered() {
+    for (id, new) in numbered().filter(|(id, _)| !repeats.contains(id)) {
         rows.push(LinkRow::new(new.draft.clone().into_link(LinkId(id))?)?);
     }
     rows.sort_by(|a, b| a.url_hash.cmp(&b.url_hash));
@@ -65,17 +70,22 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
     remove(conn, refused.keys().map(|link| link.0).collect()).await?;
     losers.extend(refused.keys().map(|link| link.0));
 
-    let repeated = numbered().filter(|(id, _)| !stored.contains(id));
-    let hashes = repeated.filter_map(|(_, new)| Some(new.draft.url_hash.clone()?.0)).collect();
-    let created: Vec<_> =
-        numbered().filter(|(id, _)| stored.contains(id) && !losers.contains(id)).collect();
+    let is_created = |id: &i64| stored.contains(id) && !losers.contains(id);
+    let unused = receipts.into_iter().filter(|(_, id)| !is_created(id) && !repeats.contains(id));
+    keyed_calls::remove(conn, unused.map(|(receipt, _)| receipt.0.as_str()).collect()).await?;
+    let created: Vec<_> = numbered().filter(|(id, _)| is_created(id)).collect();
     let tagged = created.iter().map(|(id, new)| (*id, new.draft.owner, &new.draft.tags));
     add_tags(conn, tagged.collect()).await?;
     add_pasts(conn, &created).await?;
     for event in creation_events(&created) {
         events::record(conn, event).await?;
     }
+
+    let clashed = || numbered().filter(|(id, _)| !stored.contains(id)).map(|(_, new)| &new.draft);
+    let hashes = clashed().filter_map(|draft| Some(draft.url_hash.clone()?.0)).collect();
     let existing = super::links::links_by_hashes(conn, hashes).await?;
+    let wanted = clashed().filter_map(LinkDraft::owned_external_id).collect();
+    let holders = external_ids::holders_of_external_ids(conn, wanted).await?;
 
     let outcome = |(id, new): (i64, &NewLink)| {
         if let Some(row) = lost.iter().find(|row| row.link_id == id) {
@@ -84,6 +94,10 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
             Inserted::Refused(refusal.clone())
         } else if stored.contains(&id) {
             Inserted::Created(LinkId(id))
+        } else if repeats.contains(&id) {
+            Inserted::Repeated
+        } else if let Some(holder) = new.draft.owned_external_id().and_then(|id| holders.get(&id)) {
+            Inserted::ExternalIdTaken(*holder)
         } else {
             let first = existing.iter().find(|link| link.url_hash == new.draft.url_hash);
             first.map_or(Inserted::Retry, |link| Inserted::Existing(Box::new(link.clone())))
@@ -108,8 +122,8 @@ fn creation_events(created: &[(i64, &NewLink)]) -> Vec<Event> {
     let mut events = HashMap::<_, Event>::default();
     for (id, NewLink { draft, author, .. }) in created {
         let Some(author) = author else { continue };
+        let key = draft.key.as_deref().unwrap_or_default();
         let first = || {
-            let key = draft.key.as_deref().unwrap_or_default();
             let event = Event::new(EventKind::LinkCreated, author, key).for_owner(draft.owner);
             trail::with_choices(
                 event.setting("Target", draft.url()),
@@ -119,6 +133,7 @@ fn creation_events(created: &[(i64, &NewLink)]) -> Vec<Event> {
         };
         let event = events.entry((author, draft.owner)).or_insert_with(first);
         event.links.push(LinkId(*id));
+        event.feed_links.push(FeedLink::new(draft.domain, key));
         if event.links.len() > 1 {
             event.changes.clear();
         }

@@ -50,7 +50,10 @@ pub async fn list_links(conn: &mut Conn, scope: Scope, listing: Listing) -> Stor
 }
 
 pub fn is_worth_a_window(filter: &Filter) -> bool {
-    filter.presence != Presence::Deleted && filter.among.is_none() && *filter != Filter::default()
+    filter.presence != Presence::Deleted
+        && filter.among.is_none()
+        && filter.external_id.is_none()
+        && *filter != Filter::default()
 }
 
 /// Those of the filter's words to ask the index for. A word that nearly every link has, such as

@@ -6,6 +6,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::counts::CountChanges;
 use super::credits::Credits;
+use super::digests;
 use super::parcels::{self, Shards};
 use super::prelude::*;
 use super::raw::{self, Binds};
@@ -151,12 +152,16 @@ impl LinkAdditions {
         if self.0.is_empty() {
             return Ok(());
         }
-        let mut owners = self.add_to_totals(conn).await?;
+        let totals = self.totals();
+        let mut owners = add_to_totals(conn, &totals).await?;
         let mut purged: BTreeSet<_> = self.0.keys().map(|(link, ..)| link.0).collect();
         for (link, _) in &owners {
             purged.remove(link);
         }
         owners.extend(purged_by_hand(conn, purged.iter().copied().collect()).await?);
+        let with_clicks =
+            |&(link, owner): &(i64, i64)| (OwnerId(owner), LinkId(link), totals[&LinkId(link)].0);
+        digests::set_aside(conn, owners.iter().map(with_clicks).collect()).await?;
         let credits = Credits::with_owners(conn, owners).await?;
 
         let mut changes = CountChanges::default();
@@ -169,25 +174,31 @@ impl LinkAdditions {
         write(conn, changes).await
     }
 
-    /// Returns the id and owner of each link that is not purged.
-    async fn add_to_totals(&self, conn: &mut Conn) -> StoreResult<Vec<(i64, i64)>> {
-        let mut totals = BTreeMap::<LinkId, (i64, i64)>::new();
+    fn totals(&self) -> Totals {
+        let mut totals = Totals::new();
         for ((link, ..), QuarterClicks { counts, .. }) in &self.0 {
             let (clicks, bots) = totals.entry(*link).or_default();
             *clicks += counts.clicks;
             *bots += counts.bots;
         }
-        let values =
-            totals.iter().map(|(link, (clicks, bots))| format!("({link}, {clicks}, {bots})"));
-        let sql = format!(
-            "WITH new (link, people, others) AS (VALUES {})
+        totals
+    }
+}
+
+/// Each link's new clicks by people, and by bots.
+type Totals = BTreeMap<LinkId, (i64, i64)>;
+
+/// Returns the id and owner of each link that is not purged.
+async fn add_to_totals(conn: &mut Conn, totals: &Totals) -> StoreResult<Vec<(i64, i64)>> {
+    let values = totals.iter().map(|(link, (clicks, bots))| format!("({link}, {clicks}, {bots})"));
+    let sql = format!(
+        "WITH new (link, people, others) AS (VALUES {})
              UPDATE links SET clicks = clicks + people, bots = bots + others
              FROM new WHERE id = link AND NOT purged RETURNING id, owner_id AS n",
-            raw::list(values)
-        );
-        let updated: Vec<Pair> = Binds::default().load(conn, sql).await?;
-        Ok(updated.into_iter().map(|link| (link.id, link.n)).collect())
-    }
+        raw::list(values)
+    );
+    let updated: Vec<Pair> = Binds::default().load(conn, sql).await?;
+    Ok(updated.into_iter().map(|link| (link.id, link.n)).collect())
 }
 
 /// The id and owner of each of the `purged` links that was not undone. An undone one still names its

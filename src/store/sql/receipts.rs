@@ -15,8 +15,10 @@ const WORKED_ON_FOR: Duration = Duration::from_secs(300);
 const KEPT_FOR: Duration = Duration::from_secs(86_400);
 /// Old receipts that one write clears away at most.
 const SWEPT: i64 = 1000;
+/// Likewise for answers, each of which may take a megabyte.
+const SWEPT_ANSWERS: i64 = 50;
 
-fn from_now(wait: Duration) -> i64 {
+pub(super) fn from_now(wait: Duration) -> i64 {
     (time::now() + wait).as_millisecond()
 }
 
@@ -100,19 +102,19 @@ pub async fn add_without_answer(conn: &mut Conn, ids: Vec<&str>) -> StoreResult<
 }
 
 /// Each write of a receipt clears away more than it adds, so an idle server writes nothing.
-async fn sweep(conn: &mut Conn) -> StoreResult<()> {
+pub(super) async fn sweep(conn: &mut Conn) -> StoreResult<()> {
     if !dialect::try_lock(conn, AdvisoryLock::ReceiptSweep).await? {
         return Ok(());
     }
     let now = from_now(Duration::ZERO);
     for sql in [
         format!(
-            "DELETE FROM receipts WHERE id IN
-             (SELECT id FROM receipts WHERE expires_at <= {now} LIMIT {SWEPT})"
+            "UPDATE receipts SET answer = NULL WHERE id IN (SELECT id FROM receipts
+             WHERE answer IS NOT NULL AND repeats_until <= {now} LIMIT {SWEPT_ANSWERS})"
         ),
         format!(
-            "UPDATE receipts SET answer = NULL WHERE id IN (SELECT id FROM receipts
-             WHERE answer IS NOT NULL AND repeats_until <= {now} LIMIT {SWEPT})"
+            "DELETE FROM receipts WHERE id IN
+             (SELECT id FROM receipts WHERE expires_at <= {now} AND answer IS NULL LIMIT {SWEPT})"
         ),
     ] {
         diesel::sql_query(sql).execute(conn).await?;

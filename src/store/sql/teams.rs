@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use super::filter::owned_by;
 use super::prelude::*;
 use super::raw::Binds;
-use super::{changes, credentials, events, owners, shares};
+use super::{changes, credentials, events, owners, shares, webhooks};
 use crate::access::Scope;
 use crate::error::{Code, Error, quoted};
 use crate::model::account::UserId;
@@ -119,6 +119,7 @@ pub async fn remove_team(conn: &mut Conn, team: Owner, author: Author) -> StoreR
         .await?;
     credentials::revoke_for_team(conn, id, None, &author).await?;
     shares::end_for_team(conn, id, None).await?;
+    webhooks::end_for_team(conn, id, &author).await?;
     if diesel::delete(teams::table.find(id.0)).execute(conn).await? > 0 {
         events::record(conn, Event::new(EventKind::TeamRemoved, &author, name).for_owner(id))
             .await?;
@@ -127,7 +128,7 @@ pub async fn remove_team(conn: &mut Conn, team: Owner, author: Author) -> StoreR
 }
 
 /// Returns the role that the user had. Removing them revokes their tokens for the team, and
-/// their shares end once they are no editor.
+/// their shares and webhooks end once they are no editor.
 pub async fn change_member(
     conn: &mut Conn,
     change: MemberChange,
@@ -152,6 +153,7 @@ pub async fn change_member(
     };
     if role < Some(TeamRole::Editor) {
         shares::end_for_team(conn, team.id, Some(user)).await?;
+        webhooks::end_without_rights(conn, user, &author).await?;
     }
     let name = owners::user_name(conn, user).await?;
     let event = Event::new(kind, &author, name).for_owner(team.id).setting("Team", &team.name);

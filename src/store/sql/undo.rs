@@ -33,7 +33,7 @@ pub async fn begin_undo(conn: &mut Conn, id: ImportId, author: Author) -> StoreR
 }
 
 /// Returns the record as it is afterwards.
-pub async fn undo_step(conn: &mut Conn, id: ImportId) -> StoreResult<ImportRecord> {
+pub async fn undo_step(conn: &mut Conn, id: ImportId, author: Author) -> StoreResult<ImportRecord> {
     changes::begin(conn).await?;
     dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
     let record = imports::table.find(id.0);
@@ -60,6 +60,9 @@ pub async fn undo_step(conn: &mut Conn, id: ImportId) -> StoreResult<ImportRecor
             let undone = diesel::update(links::table.filter(links::id.eq_any(&ids)));
             removed = undone.set(links::undone.eq(true)).execute(conn).await?;
             done_through = ids[ids.len() - 1];
+            let gone = events::feed_links(conn, &ids).await?.into_iter();
+            let gone = gone.map(|(_, owner, link)| (owner, link)).collect();
+            events::record_for_feed(conn, EventKind::LinksUndone, &author, gone).await?;
         }
     }
     let removed = imports::removed + i64::try_from(removed).unwrap_or_default();
@@ -92,7 +95,7 @@ async fn keys_of_first(conn: &mut Conn, ids: &mut Vec<i64>) -> StoreResult<Vec<C
 async fn purge(conn: &mut Conn, ids: &[i64]) -> StoreResult<()> {
     let sql = format!(
         "UPDATE links SET purged = TRUE, deleted_at = coalesce(deleted_at, {}),
-             url = '', url_hash = NULL, title = NULL, words = '', loose_words = '',
+             url = '', url_hash = NULL, title = NULL, external_id = NULL, words = '', loose_words = '',
              redirect_status = 301, starts_at = NULL, expires_at = NULL, max_clicks = NULL,
              password_hash = NULL, forward_query = FALSE, disabled = FALSE, options = NULL,
              clicks = 0, bots = 0, imported_clicks = 0, uses = 0, history_until = NULL

@@ -3,7 +3,7 @@
 use diesel::BoolExpressionMethods;
 
 use super::prelude::*;
-use super::{changes, credentials, events};
+use super::{changes, credentials, events, webhooks};
 use crate::error::{Code, Error, quoted};
 use crate::model::account::{User, UserDraft, UserId};
 use crate::model::credential::CredentialKind;
@@ -126,6 +126,9 @@ pub(super) async fn apply(
     }
     if matches!(change, UserChange::Admin(true)) {
         credentials::revoke_all(conn, UserId::NOBODY, CredentialKind::Setup).await?;
+    }
+    if old.admin && matches!(change, UserChange::Admin(false)) {
+        webhooks::end_without_rights(conn, old.id, author).await?;
     }
     if !event.changes.is_empty() {
         events::record(conn, event.for_owner(old.id.into())).await?;

@@ -48,6 +48,7 @@ pub const BIND: char = '?';
 pub const KEEP_ROWS: &str = "";
 /// Nor from being changed.
 pub const LOCK_ROWS: &str = "";
+pub const LOCK_FREE_ROWS: &str = "";
 /// Ends a subquery that has to be planned by itself. Here a cross join sees to that.
 pub const FENCE: &str = "";
 /// The function that finds a text in another, and gives 0 if it is not there.
@@ -64,6 +65,11 @@ pub const OTHER_TARGETS: &str = "
 /// The condition that the expression `bytes` holds the expression `text`.
 pub fn holds_text(bytes: &str, text: &str) -> String {
     format!("instr({bytes}, CAST({text} AS BLOB)) > 0")
+}
+
+/// What the index `links_by_target` holds of the expression `url`.
+pub fn indexed_target(url: &str) -> String {
+    format!("substr({url}, 1, 500)")
 }
 
 /// Shows `see` each row as it comes.
@@ -83,6 +89,11 @@ pub async fn lock(_: &mut Conn, _: AdvisoryLock) -> QueryResult<()> {
 
 pub async fn try_lock(_: &mut Conn, _: AdvisoryLock) -> QueryResult<bool> {
     Ok(true)
+}
+
+/// With one writer, ids follow commit order, so no reader has to wait for any.
+pub async fn event_writers(_: &mut Conn) -> QueryResult<Vec<String>> {
+    Ok(Vec::new())
 }
 
 /// The one insert into a table whose SQL is the same for every row. Unless told so, diesel writes

@@ -19,7 +19,7 @@ use crate::model::link::key::Key;
 use crate::model::link::options::Options;
 use crate::model::link::target::Target;
 use crate::model::link::url_hash::UrlHash;
-use crate::model::link::{PastTarget, label};
+use crate::model::link::{PastTarget, external_id, label};
 use crate::model::owner::{Maker, OwnerId};
 use crate::model::site::DomainId;
 use crate::model::time;
@@ -73,6 +73,7 @@ impl Drafter<'_> {
         draft.target = Some(self.target(&record.url)?);
         draft.title = label::title(&record.title)?;
         draft.tags = label::tags(&record.tags)?;
+        draft.external_id = external_id::parse(&record.external_id)?;
         if !self.is_own_export() {
             choices::drop_unfit(&mut record, |url| self.target(url), remarks);
         }
@@ -225,7 +226,8 @@ fn url_hash(draft: &LinkDraft, shared: bool) -> Option<UrlHash> {
     }
     plain.or_else(|| {
         let details = (&draft.title, &draft.tags, &draft.options, draft.deleted_at.is_some());
-        let salt = serde_json::to_string(&details).ok()?;
+        let salt = serde_json::to_string(&details).ok()?
+            + draft.external_id.as_deref().unwrap_or_default();
         Some(UrlHash::salted(draft.owner, draft.domain, draft.target.as_ref()?, &salt))
     })
 }

@@ -84,6 +84,8 @@ pub enum Field {
     ForwardPath,
     #[strum(message = "Fallback")]
     FallbackUrl,
+    #[strum(message = "External ID")]
+    ExternalId,
 }
 
 fn unknown_field(name: &str) -> Error {
@@ -147,7 +149,8 @@ impl Field {
             Self::FormerKeys => &["formerkeys"],
             Self::Uses | Self::DropQuery | Self::Owner | Self::Team | Self::CreatedBy | Self::BanReason
             | Self::Rules | Self::IosUrl | Self::AndroidUrl | Self::DeviceUrls | Self::CountryUrls
-            | Self::Split | Self::SplitUntil | Self::ForwardPath | Self::FallbackUrl => &[],
+            | Self::Split | Self::SplitUntil | Self::ForwardPath | Self::FallbackUrl
+            | Self::ExternalId => &[],
         }
     }
 

@@ -91,6 +91,7 @@ impl<'a> Row<'a> {
                 .map(Into::into),
             title: self.title(remarks),
             tags: self.tags(),
+            external_id: self.words(Field::ExternalId).into(),
             created_at: created_at?,
             // The column may hold the password itself, or a hash of another kind.
             has_password: self.all(Field::HasPassword).any(Cell::is_set),

@@ -3,17 +3,19 @@
 use std::cell::RefCell;
 
 use actix_web::web::Data;
-use actix_web::{HttpResponse, post};
+use actix_web::{HttpRequest, HttpResponse, post};
 use futures_util::{StreamExt, stream};
 use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
+use super::retries::{KeyHeader, Retries, Unfinished};
 use super::wire::{LinkFields, LinkJson};
 use crate::app::App;
+use crate::caller::Caller;
 use crate::error::{Error, Result};
 use crate::links::create::Shortened;
-use crate::web::extract::json::{self, JsonBody};
+use crate::web::extract::json::{self, JsonText};
 use crate::web::extract::query::NoQuery;
 use crate::web::extract::short_list::ShortList;
 use crate::web::extract::token::ApiUser;
@@ -47,25 +49,43 @@ enum BatchResult<'a> {
 /// Shorten up to 1,000 URLs
 ///
 /// Each succeeds or fails on its own.
-#[utoipa::path(tag = "batch", request_body = Batch, responses(
+#[utoipa::path(tag = "batch", params(KeyHeader), request_body = Batch, responses(
     (status = 200, description = "A link or a problem for each", body = BatchResults),
 ))]
 #[post("/links/batch")]
 pub async fn create_links(
     ApiUser(caller): ApiUser,
     app: Data<App>,
+    request: HttpRequest,
     _: NoQuery,
-    JsonBody(batch): JsonBody<Batch, BATCH_LIMIT>,
+    body: JsonText<BATCH_LIMIT>,
 ) -> Result<HttpResponse> {
     app.links.require_may_create(&caller.actor)?;
+    let retries = Retries::of(&request, &app, &caller, &body.0)?;
+    let create = async {
+        let batch = body.parse()?;
+        // The batch has a copy of its 8 MiB.
+        drop(body);
+        create_all(&app, &caller, batch, &retries).await
+    };
+    retries.answer(create).await
+}
+
+async fn create_all(
+    app: &App,
+    caller: &Caller,
+    batch: Batch,
+    retries: &Retries<'_>,
+) -> Result<HttpResponse> {
     // After one outage, the rest would each sit out a deadline for nothing.
     let outage = RefCell::new(None::<Error>);
-    let create = async |text: Box<RawValue>| {
-        let input = json::parse_object::<LinkFields>(text.get().as_bytes())?.into_input()?;
+    let create = async |(position, text): (usize, Box<RawValue>)| {
+        let mut input = json::parse_object::<LinkFields>(text.get().as_bytes())?.into_input()?;
+        input.receipt = retries.receipt_of_link(position);
         if let Some(outage) = outage.borrow().clone() {
             return Err(outage);
         }
-        let made = app.links.create(&caller, input).await;
+        let made = app.links.create(caller, input).await;
         if let Err(error) = &made
             && error.is_outage()
         {
@@ -74,8 +94,9 @@ pub async fn create_links(
         made
     };
     let made: Vec<Result<Shortened>> =
-        stream::iter(batch.links.0).map(&create).buffered(AT_ONCE).collect().await;
-    if let Some(outage) = outage.take().filter(|_| made.iter().all(Result::is_err)) {
+        stream::iter(batch.links.0).enumerate().map(&create).buffered(AT_ONCE).collect().await;
+    let outage = outage.take();
+    if let Some(outage) = outage.clone().filter(|_| made.iter().all(Result::is_err)) {
         return Err(outage);
     }
     let site = app.site.current();
@@ -87,5 +108,9 @@ pub async fn create_links(
         }
         Err(error) => BatchResult::Problem(error.into()),
     });
-    reply::json(BatchResults { results: results.collect() })
+    let mut response = reply::json(BatchResults { results: results.collect() })?;
+    if outage.is_some() {
+        response.extensions_mut().insert(Unfinished);
+    }
+    Ok(response)
 }

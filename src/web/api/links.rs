@@ -1,7 +1,6 @@
-//! Making, reading and changing one link, and listing them.
+//! Reading and changing one link, and listing them.
 
 use actix_web::http::StatusCode;
-use actix_web::middleware::from_fn;
 use actix_web::web::{Data, Path};
 use actix_web::{HttpResponse, delete, get, patch, post};
 use jiff::Timestamp;
@@ -18,8 +17,8 @@ use crate::links::read::LinkRef;
 use crate::model::link::Link;
 use crate::model::link::edit::Edit;
 use crate::web::extract::json::JsonBody;
-use crate::web::extract::query::{NoQuery, QueryString};
-use crate::web::extract::token::{self, ApiCaller, ApiUser};
+use crate::web::extract::query::QueryString;
+use crate::web::extract::token::ApiUser;
 use crate::web::list_query::ListQuery;
 use crate::web::qr::{self, QrFormat, StyleInput};
 use crate::web::{reply, streamed};
@@ -89,7 +88,7 @@ struct EarlierTarget {
     replaced_at: Timestamp,
 }
 
-async fn answer(
+pub async fn answer(
     app: &App,
     caller: &Caller,
     status: StatusCode,
@@ -97,26 +96,6 @@ async fn answer(
 ) -> Result<HttpResponse> {
     let names = app.teams.names_in(&caller.actor, [link]).await?;
     Ok(reply::private(status).json(LinkJson::new(link, &caller.base, &app.site.peek(), &names)))
-}
-
-/// Shorten a URL
-///
-/// Without a key or options, the same URL from the same owner gives the same link again.
-#[utoipa::path(tag = "links", security((), ("token" = [])), request_body = LinkFields, responses(
-    (status = 201, description = "A new link", body = LinkJson),
-    (status = 200, description = "The link that this URL already had", body = LinkJson),
-))]
-#[post("/shorten", wrap = "from_fn(token::identify)")]
-pub async fn shorten(
-    ApiCaller(caller): ApiCaller,
-    app: Data<App>,
-    _: NoQuery,
-    JsonBody(fields): JsonBody<LinkFields>,
-) -> Result<HttpResponse> {
-    app.links.require_may_create(&caller.actor)?;
-    let made = app.links.create(&caller, fields.into_input()?).await?;
-    let status = if made.is_new { StatusCode::CREATED } else { StatusCode::OK };
-    answer(&app, &caller, status, &made.link).await
 }
 
 /// List and search your links

@@ -5,14 +5,19 @@
 mod batch;
 mod bulk;
 mod choices;
+mod cors;
+mod events;
 pub mod export;
 mod ids;
 mod links;
 mod misses;
 pub mod openapi;
+mod retries;
 mod shares;
+mod shorten;
 mod stats;
 mod stats_json;
+mod webhooks;
 mod wire;
 
 use actix_web::middleware::from_fn;
@@ -21,9 +26,17 @@ use utoipa_actix_web::service_config::ServiceConfig;
 use utoipa_actix_web::{AppExt, scope};
 
 use super::extract::token;
+use crate::model::cors::CorsOrigin;
 
-pub fn routes(config: &mut ServiceConfig) {
-    config.service(links::shorten).service(
+pub fn routes(config: &mut ServiceConfig, origins: &[CorsOrigin]) {
+    // A scope, since a browser's preflight has another method and has to reach the middleware too.
+    config.service(
+        scope("/shorten")
+            .service(shorten::shorten)
+            .wrap(from_fn(token::identify))
+            .wrap(cors::middleware(origins)),
+    );
+    config.service(
         scope("/api/v1")
             .service(links::list_links)
             .service(batch::create_links)
@@ -41,15 +54,22 @@ pub fn routes(config: &mut ServiceConfig) {
             .service(shares::list_shares)
             .service(shares::end_share)
             .service(misses::list_misses)
+            .service(events::read_events)
+            .service(events::get_feed_settings)
+            .service(events::change_feed_settings)
+            .service(webhooks::add_webhook)
+            .service(webhooks::list_webhooks)
+            .service(webhooks::remove_webhook)
             .service(export::export)
             .service(ids::draw_ids)
             .map(|scope| scope.service(openapi::openapi_json))
-            .wrap(from_fn(token::identify)),
+            .wrap(from_fn(token::identify))
+            .wrap(cors::middleware(origins)),
     );
 }
 
 pub fn describe() -> OpenApi {
     let app = actix_web::App::new().into_utoipa_app().openapi(openapi::outline());
-    let (_, document) = app.configure(routes).split_for_parts();
+    let (_, document) = app.configure(|config| routes(config, &[])).split_for_parts();
     document
 }

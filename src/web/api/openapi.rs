@@ -15,6 +15,7 @@ use crate::app::App;
 use crate::clicks::series::Interval;
 use crate::error::{Error, Result};
 use crate::links::bulk::BulkAction;
+use crate::model::feed::EventType;
 use crate::model::id::Scheme;
 use crate::model::listing::{Sort, State};
 use crate::transfer::export::ExportFormat;
@@ -36,19 +37,20 @@ macro_rules! schema_of_names {
     )*};
 }
 
-schema_of_names!(BulkAction, ExportFormat, Interval, Scheme, Sort, State);
+schema_of_names!(BulkAction, EventType, ExportFormat, Interval, Scheme, Sort, State);
 
 const PROBLEMS: [(&str, &str); 6] = [
     ("400", "Bad input"),
     ("401", "No token, or one that does not work"),
     ("403", "Beyond your role or your token's scopes, or the link is banned"),
     ("404", "No such link or team, or one that is not yours to see"),
-    ("410", "The link is deleted"),
+    ("410", "The link is deleted, or the cursor has expired"),
     ("503", "The database is away or the server is busy; see Retry-After"),
 ];
+const REUSED_KEY: (&str, &str) = ("422", "The Idempotency-Key came with another request");
 const BODY_PROBLEMS: [(&str, &str); 5] = [
     ("408", "The body stalled"),
-    ("409", "The key is taken, or another number of links match"),
+    ("409", "The key or the external ID is taken, or another number of links match"),
     ("413", "The body is too large"),
     ("415", "The body is not JSON"),
     ("429", "Too many anonymous links; see Retry-After"),
@@ -92,7 +94,11 @@ pub async fn openapi_json(
 
 fn add_problems(operation: &mut Operation) {
     let of_body = BODY_PROBLEMS.iter().filter(|_| operation.request_body.is_some());
-    for (status, description) in PROBLEMS.iter().chain(of_body) {
+    let is_keyed =
+        [Some("shorten"), Some("create_links")].contains(&operation.operation_id.as_deref());
+    for (status, description) in
+        PROBLEMS.iter().chain(of_body).chain(is_keyed.then_some(&REUSED_KEY))
+    {
         let problem = Content::new(Some(Ref::from_schema_name("Problem")));
         let response = ResponseBuilder::new()
             .description(*description)

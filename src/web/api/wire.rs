@@ -52,6 +52,11 @@ pub struct LinkFields {
     #[serde(deserialize_with = "given")]
     #[schema(value_type = Option<Vec<String>>, max_items = 32)]
     tags: Given<ShortList<String>>,
+    /// Your own ID for it, unique for its owner. A create that repeats one gives that link if `url`
+    /// is the same, and else 409. Not for anonymous callers.
+    #[serde(deserialize_with = "given")]
+    #[schema(value_type = Option<String>, max_length = 255)]
+    external_id: Given<String>,
     /// More keys for the same link. One that is removed answers 410 and is never reissued.
     #[serde(deserialize_with = "given")]
     #[schema(value_type = Option<Vec<String>>, max_items = 50)]
@@ -140,6 +145,7 @@ impl LinkFields {
             domain: or_default(self.domain),
             title: or_default(self.title),
             tags: or_default(self.tags).map(|tags| tags.0),
+            external_id: or_default(self.external_id),
             aliases: or_default(self.aliases).map(|aliases| aliases.0),
             password: self.password,
             choices: ChoicesInput {
@@ -178,6 +184,7 @@ pub struct LinkJson<'a> {
     domain: Option<&'a str>,
     title: Option<&'a str>,
     tags: Vec<&'a str>,
+    external_id: Option<&'a str>,
     aliases: Vec<&'a str>,
     /// Short URLs that still work on the domains it was moved from.
     former_urls: Vec<String>,
@@ -246,6 +253,7 @@ impl<'a> LinkJson<'a> {
             domain: site.host(link.domain),
             title: link.title.as_deref(),
             tags: link.tags.iter().map(String::as_str).collect(),
+            external_id: link.external_id.as_deref(),
             aliases: link.aliases().map(Key::as_str).collect(),
             former_urls: base.former_urls(site, link),
             redirect_status: redirect_status.code(),

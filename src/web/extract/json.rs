@@ -12,7 +12,16 @@ use crate::error::{Error, Result};
 /// One JSON object of at most `LIMIT` bytes.
 pub struct JsonBody<T, const LIMIT: usize = { body::LIMIT }>(pub T);
 
-impl<T: DeserializeOwned, const LIMIT: usize> FromRequest for JsonBody<T, LIMIT> {
+/// The same, still to be parsed.
+pub struct JsonText<const LIMIT: usize = { body::LIMIT }>(pub Vec<u8>);
+
+impl<const LIMIT: usize> JsonText<LIMIT> {
+    pub fn parse<T: DeserializeOwned>(&self) -> Result<T> {
+        parse_object(self.0.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&self.0))
+    }
+}
+
+impl<const LIMIT: usize> FromRequest for JsonText<LIMIT> {
     type Error = Error;
     type Future = LocalBoxFuture<'static, Result<Self>>;
 
@@ -21,9 +30,18 @@ impl<T: DeserializeOwned, const LIMIT: usize> FromRequest for JsonBody<T, LIMIT>
         let payload = payload.take();
         Box::pin(async move {
             body::expect_type(&request, &["application/json", "application/merge-patch+json"])?;
-            let body = body::read(&request, payload, LIMIT).await?;
-            parse_object(body.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&body)).map(Self)
+            body::read(&request, payload, LIMIT).await.map(Self)
         })
+    }
+}
+
+impl<T: DeserializeOwned, const LIMIT: usize> FromRequest for JsonBody<T, LIMIT> {
+    type Error = Error;
+    type Future = LocalBoxFuture<'static, Result<Self>>;
+
+    fn from_request(request: &HttpRequest, payload: &mut Payload) -> Self::Future {
+        let text = JsonText::<LIMIT>::from_request(request, payload);
+        Box::pin(async move { text.await?.parse().map(Self) })
     }
 }
 

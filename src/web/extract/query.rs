@@ -42,11 +42,16 @@ impl FromRequest for NoQuery {
     type Future = Ready<Result<Self>>;
 
     fn from_request(request: &HttpRequest, _: &mut Payload) -> Self::Future {
-        ready(FormState::parse(request.query_string().as_bytes()).and_then(|query| {
-            let Some((name, _)) = query.pairs().next() else { return Ok(Self) };
-            let detail =
-                format!("{} is in the query string. Send fields in the JSON body.", quoted(name));
-            Err(Error::new(Code::InvalidField, detail))
-        }))
+        ready(refuse_all_but(&[], request).map(|()| Self))
     }
+}
+
+/// For a route whose JSON body is all its input, but for the query parameters in `known`.
+pub fn refuse_all_but(known: &[&str], request: &HttpRequest) -> Result<()> {
+    let query = FormState::parse(request.query_string().as_bytes())?;
+    let Some((name, _)) = query.pairs().find(|(name, _)| !known.contains(name)) else {
+        return Ok(());
+    };
+    let detail = format!("{} is in the query string. Send fields in the JSON body.", quoted(name));
+    Err(Error::new(Code::InvalidField, detail))
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use actix_web::http::Method;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use percent_encoding::percent_decode_str;
+use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
 
 use super::settings_pages::{self, SettingsPage};
 use crate::access::{Actor, Permission, Scope};
@@ -26,7 +26,8 @@ use crate::web::extract::notice::Notice;
 use crate::web::extract::session::Viewer;
 
 /// The sections that show the links of one owner, and so stay open when the switch picks another.
-const SWITCHED: [&str; 7] = ["stats", "new", "tags", "shares", "import", "export", "activity"];
+const SWITCHED: [&str; 9] =
+    ["stats", "new", "tools", "webhooks", "tags", "shares", "import", "export", "activity"];
 
 /// An entry of the switch between one's own links and a team's.
 pub struct SwitchEntry {
@@ -52,6 +53,8 @@ pub struct Frame {
     pub notice: Option<Notice>,
     /// Whether the page is the direct answer to a form.
     pub is_posted: bool,
+    /// The page's own query, which a login from the form for a new link has to keep.
+    query: String,
 }
 
 impl Frame {
@@ -68,6 +71,7 @@ impl Frame {
             section,
             notice: Notice::waiting(&viewer.request),
             is_posted: viewer.request.method() == Method::POST,
+            query: viewer.request.query_string().into(),
         }
     }
 
@@ -93,6 +97,7 @@ impl Frame {
             section: "",
             notice: None,
             is_posted: false,
+            query: String::new(),
         }
     }
 
@@ -124,6 +129,18 @@ impl Frame {
 
     pub fn href_for(&self, path: impl AsRef<str>, owner: Option<&Owner>) -> String {
         format!("{}{}", self.root, focus::address(path.as_ref(), owner))
+    }
+
+    /// From the form for a new link, it leads back to what that was filled in with.
+    pub fn login_href(&self) -> String {
+        let fills_form = |pair: &str| {
+            ["url=", "title=", "key=", "text="].iter().any(|name| pair.starts_with(name))
+        };
+        if !self.query.split('&').any(fills_form) {
+            return format!("{}/-/login", self.root);
+        }
+        let next = format!("/-/new?{}", self.query);
+        format!("{}/-/login?next={}", self.root, utf8_percent_encode(&next, NON_ALPHANUMERIC))
     }
 
     /// For a form that is sent by GET, and so replaces the query of its address.

@@ -8,6 +8,7 @@ use serde::Deserialize;
 
 use super::forms;
 use super::frame::Frame;
+use super::link_form::prefill::Prefill;
 use super::link_form::{self, LinkForm, OptionFields};
 use super::links::list::{self, QuickAdd};
 use super::made::{Made, MadeQuery};
@@ -43,8 +44,6 @@ struct HomePage {
 struct NewQuery {
     /// The link to duplicate.
     copy: Option<LinkId>,
-    #[serde(default)]
-    key: String,
 }
 
 /// A domain may send its root elsewhere, and does so even if the session cannot be looked up.
@@ -75,11 +74,18 @@ pub async fn show_form(
     viewer: Viewer,
     app: Data<App>,
     QueryString(query): QueryString<NewQuery>,
+    QueryString(prefill): QueryString<Prefill>,
     QueryString(made): QueryString<MadeQuery>,
 ) -> Result<HttpResponse> {
     let Some(id) = query.copy else {
         let made = made.find(&app, &viewer).await?;
-        let values = LinkForm { key: query.key, ..blank(&viewer) };
+        if viewer.session.is_none() && !prefill.url().is_empty() {
+            // Without the right, this leads to the login form and from there back.
+            app.links.require_may_create(viewer.actor())?;
+        }
+        let options = OptionFields { title: prefill.title(), ..OptionFields::default() };
+        let values =
+            LinkForm { url: prefill.url().into(), key: prefill.key, options, ..blank(&viewer) };
         return render(&app, &viewer, values, FormState::default(), made).await;
     };
     let link = app.links.get(&viewer.caller, LinkRef::Id(id)).await?;

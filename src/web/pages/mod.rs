@@ -20,7 +20,9 @@ mod settings_pages;
 mod shares;
 mod stats;
 mod teams;
+mod tools;
 mod transfer;
+mod webhooks;
 
 use actix_web::middleware::from_fn;
 use actix_web::web::{self, ServiceConfig};
@@ -28,7 +30,7 @@ use actix_web::web::{self, ServiceConfig};
 use super::extract::session;
 
 pub fn routes(config: &mut ServiceConfig) {
-    config.service(home::show_root).service(home::shorten).service(
+    config.service(home::show_root).service(home::shorten).service(tools::manifest).service(
         web::scope("/-")
             .wrap(from_fn(forms::receive))
             .wrap(from_fn(session::identify))
@@ -45,7 +47,9 @@ pub fn routes(config: &mut ServiceConfig) {
             .service((links::tags::list_tags, links::tags::rename_tag))
             .service((stats::link_stats, stats::overview, stats::shared::show_shared))
             .service((shares::list_shares, shares::change_shares))
-            .service(settings::show_settings)
+            .service((settings::show_settings, tools::show_tools))
+            .service((webhooks::list::list_webhooks, webhooks::list::change_webhooks))
+            .service((webhooks::deliveries::show_webhook, webhooks::deliveries::change_webhook))
             .service((teams::list::list_teams, teams::list::add_team))
             .service((teams::members::show_team, teams::members::change_team))
             .service(activity::show_activity)

@@ -21,7 +21,9 @@ pub fn own(ways: LoginWays) -> Vec<SettingsPage> {
         } else {
             page("account", "Password", "Change the password of your account.")
         },
+        page("tools", "Tools", "Shorten from your browser, your phone or a shell."),
         page("tokens", "API tokens", "Let scripts and other programs work with your links."),
+        page("webhooks", "Webhooks", "Tell a program when a link is changed or clicked."),
         page("tags", "Tags", "Rename tags, or merge two into one."),
         page("shares", "Shared stats", "See and stop the reports that need no login."),
         page("import", "Import", "Bring links from a spreadsheet or another shortener."),

@@ -4,6 +4,7 @@ mod bystander;
 pub mod connections;
 mod crowd;
 pub mod memory;
+pub mod programs;
 pub mod queues;
 pub mod stage;
 
@@ -27,6 +28,8 @@ macro_rules! with_all_scenes {
             queues::a_crowds_qr_codes_leave_room_for_others: "1,500 connections draw QR codes",
             queues::a_shared_reports_crowd_leaves_room_for_others: "500 connections read a shared report and ask for unknown keys",
             queues::one_users_writes_leave_room_for_others: "500 connections create and edit",
+            programs::keyed_calls_and_feed_readers_leave_room_for_others: "300 connections make keyed calls and read a feed of long links",
+            programs::busy_webhooks_leave_room_for_others: "20 webhooks get 10 connections' long links",
             queues::heavy_creates_leave_room_for_others: "10 connections create long links with 50 aliases",
             queues::the_largest_bulk_edits_leave_room_for_others: "Bulk edits of 1,000 long links, and of 60,000 keys",
             queues::bulk_edits_leave_others_links_cached: "Bulk edits of 200 links with 50 aliases",

@@ -50,6 +50,14 @@ impl Stage {
         self.node = self.deployment.start_under(&[CAP, limit]);
     }
 
+    /// Starts the node again, with settings.
+    pub fn restart_with(&mut self, settings: &[(&str, &str)]) {
+        self.deployment
+            .env
+            .extend(settings.iter().map(|&(name, value)| (name.into(), value.into())));
+        self.node = self.deployment.start_under(&[CAP]);
+    }
+
     /// The user who makes the trouble.
     pub fn user(&self) -> Client {
         self.node.token(&self.token)

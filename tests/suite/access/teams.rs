@@ -26,6 +26,23 @@ const TABLE: &[Row<4>] = &[
     ("GET", "/api/v1/shares", "team=crew", READ),
     // The owner comes too late.
     ("DELETE", "/api/v1/shares/{id}", "", [404, 403, 204, 404]),
+    ("GET", "/api/v1/events", "team=crew", READ),
+    ("GET", "/api/v1/events/settings", "team=crew", READ),
+    ("PATCH", "/api/v1/events/settings?team=crew", r#"{"clicks": true}"#, WRITE),
+    (
+        "POST",
+        "/api/v1/webhooks",
+        r#"{"url": "http://localhost:1/", "events": ["link.restored"], "team": "crew"}"#,
+        [404, 403, 201, 201],
+    ),
+    ("GET", "/api/v1/webhooks", "team=crew", READ),
+    ("GET", "/-/webhooks", "team=crew", READ),
+    ("POST", "/-/webhooks?team=crew", "action=clicks-off", FORM),
+    ("POST", "/-/webhooks?team=crew", "action=add&url=http://localhost:1/&link.restored=on", WRITE),
+    ("GET", "/-/webhooks/{id}", "", WRITE),
+    ("POST", "/-/webhooks/{id}", "action=redeliver-all", FORM),
+    ("DELETE", "/api/v1/webhooks/{id}", "", [404, 403, 204, 404]),
+    ("GET", "/-/tools", "team=crew", READ),
     ("GET", "/-/shares", "team=crew", READ),
     ("POST", "/-/shares?link=1", "action=add", FORM),
     ("POST", "/-/shares?team=crew&tag=print", "action=add", FORM),
@@ -85,7 +102,7 @@ const TABLE: &[Row<4>] = &[
 const APART: [&str; 2] = ["POST /-/import", "POST /api/v1/links/batch"];
 
 /// The paths that answer the same whatever teams a user is in.
-const UNRELATED: [&str; 29] = [
+const UNRELATED: [&str; 30] = [
     "/{key}",
     "/api/v1/ids",
     "/api/v1/openapi.json",
@@ -102,6 +119,7 @@ const UNRELATED: [&str; 29] = [
     "/-/tokens",
     "/-/teams",
     "/-/settings",
+    "/-/manifest.webmanifest",
     "/-/report",
     "/-/reports",
     "/-/site",

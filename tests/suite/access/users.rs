@@ -16,6 +16,10 @@ const PAGE_ADMIN: [u16; 4] = [LOGIN, 403, 403, 200];
 const FORM_OWNER: [u16; 4] = [LOGIN, 404, 303, 303];
 const FORM_ADMIN: [u16; 4] = [LOGIN, 403, 403, 303];
 
+/// Its address is out of reach, so nothing is sent.
+const WEBHOOK_OF_OWNER: &str =
+    r#"{"url": "http://localhost:1/", "events": ["link.restored"], "owner": "owner"}"#;
+
 const TABLE: &[Row<4>] = &[
     ("GET", "/{key}", "", [301; 4]),
     ("POST", "/{key}", "", [303; 4]),
@@ -39,6 +43,17 @@ const TABLE: &[Row<4>] = &[
     ("GET", "/api/v1/shares", "", API_USER),
     // The admin comes too late.
     ("DELETE", "/api/v1/shares/{id}", "", [401, 404, 204, 404]),
+    ("GET", "/api/v1/events", "", API_USER),
+    ("GET", "/api/v1/events", "owner=owner", [401, 403, 200, 200]),
+    ("GET", "/api/v1/events/settings", "", API_USER),
+    ("PATCH", "/api/v1/events/settings?owner=owner", r#"{"clicks": true}"#, [401, 403, 200, 200]),
+    ("POST", "/api/v1/webhooks", WEBHOOK_OF_OWNER, [401, 403, 201, 201]),
+    ("GET", "/api/v1/webhooks", "owner=owner", [401, 403, 200, 200]),
+    ("GET", "/-/webhooks", "", PAGE_USER),
+    ("POST", "/-/webhooks?owner=owner", "action=clicks-off", [LOGIN, 403, 303, 303]),
+    ("GET", "/-/webhooks/{id}", "", PAGE_OWNER),
+    ("POST", "/-/webhooks/{id}", "action=redeliver-all", FORM_OWNER),
+    ("DELETE", "/api/v1/webhooks/{id}", "", [401, 404, 204, 404]),
     ("GET", "/api/v1/misses", "", API_ADMIN),
     ("GET", "/api/v1/export", "", API_USER),
     ("GET", "/api/v1/openapi.json", "", OPEN),
@@ -89,6 +104,8 @@ const TABLE: &[Row<4>] = &[
     ("GET", "/-/shared/{secret}", "", [404; 4]),
     ("GET", "/-/misses", "", PAGE_ADMIN),
     ("POST", "/-/misses", "action=dismiss&key=k", FORM_ADMIN),
+    ("GET", "/-/tools", "", PAGE_USER),
+    ("GET", "/-/manifest.webmanifest", "", OPEN),
     ("GET", "/-/settings", "", PAGE_USER),
     ("GET", "/-/tags", "", PAGE_USER),
     // It asks about the links that have the tag, and the other user has none.

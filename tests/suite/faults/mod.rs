@@ -3,6 +3,7 @@
 //! Deadlines are checked with slack for a busy machine.
 
 mod failures;
+mod feed;
 mod history;
 mod hosts;
 mod login;
@@ -15,6 +16,7 @@ mod restore;
 mod sqlite;
 mod tls;
 mod topology;
+mod world;
 
 use std::time::{Duration, Instant};
 

@@ -1,159 +1,22 @@
 //! Three nodes take creates, edits, deletes and visits while faults strike at random.
-//!
-//! `FAULT_SEED` picks the faults and the requests, and `FAULT_ROUNDS` how often each fault strikes.
 
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
-use std::time::{Duration, Instant};
+use std::time::Instant;
 
 use futures_util::future::join_all;
-use nix::sys::signal::Signal;
+use rand::RngExt;
 use rand::rngs::StdRng;
-use rand::seq::{IndexedRandom, SliceRandom};
-use rand::{RngExt, SeedableRng};
+use rand::seq::IndexedRandom;
 
-use super::history::{Call, DELETED, Deed, Fault, History, Span};
-use crate::harness::servers::{PostgresServer, Proxy, RedisServer};
-use crate::harness::{Client, Deployment, Node, Reply, Value, json, sleep};
+use super::history::{Call, DELETED, Deed, History};
+use super::world::{World, rng, setting};
+use crate::harness::{Client, Reply, Value, json, sleep};
 
 const CLIENTS: u64 = 6;
 /// Visits go to the newest links, which are the ones being edited.
 const RECENT: usize = 24;
-
-#[derive(Debug, Clone, Copy)]
-enum Blow {
-    CrashPostgres,
-    FreezePostgres,
-    CutCommits,
-    RollBackRedis,
-    FreezeRedis,
-    FillAndFlushRedis,
-    KillNode,
-    StopNode,
-    PauseNode,
-}
-
-struct World {
-    nodes: [Node; 3],
-    deployment: Deployment,
-    proxy: Proxy,
-    postgres: PostgresServer,
-    redis: RedisServer,
-    token: String,
-    clients: Arc<Mutex<[Client; 3]>>,
-}
-
-fn start_node(deployment: &Deployment, number: usize) -> Node {
-    let settings = [["--id-scheme", "segment"], ["--id-scheme", "daily"], ["--memory-cache", "0"]];
-    deployment.start(&settings[number])
-}
-
-impl World {
-    fn new() -> Self {
-        let (postgres, redis) = (PostgresServer::started(), RedisServer::started());
-        let proxy = Proxy::to(&postgres);
-        let deployment = Deployment::on(&proxy.url(), Some(redis.url()));
-        let token = deployment.user("admin");
-        let nodes = [0, 1, 2].map(|number| start_node(&deployment, number));
-        let clients = Arc::new(Mutex::new(nodes.each_ref().map(|node| node.token(&token))));
-        Self { nodes, deployment, proxy, postgres, redis, token, clients }
-    }
-
-    fn wreak(&mut self, mut rng: StdRng, rounds: u64, began: Instant) -> Vec<(Fault, Span)> {
-        use Blow::*;
-        let mut faults = Vec::new();
-        for _ in 0..rounds {
-            let mut blows = [
-                CrashPostgres,
-                FreezePostgres,
-                CutCommits,
-                RollBackRedis,
-                FreezeRedis,
-                FillAndFlushRedis,
-                KillNode,
-                StopNode,
-                PauseNode,
-            ];
-            blows.shuffle(&mut rng);
-            for blow in blows {
-                std::thread::sleep(Duration::from_millis(rng.random_range(200..1000)));
-                let length = Duration::from_millis(rng.random_range(300..3000));
-                let start = began.elapsed().as_secs_f64();
-                let fault = self.strike(blow, rng.random_range(0..3), length);
-                let span = start..began.elapsed().as_secs_f64();
-                println!("{span:.2?} {blow:?}: {fault:?}");
-                faults.push((fault, span));
-            }
-        }
-        faults
-    }
-
-    /// Returns once the fault is over.
-    fn strike(&mut self, blow: Blow, node: usize, length: Duration) -> Fault {
-        let wait = || std::thread::sleep(length);
-        match blow {
-            Blow::CrashPostgres => {
-                self.postgres.kill();
-                wait();
-                self.postgres.start();
-                Fault::Database
-            }
-            Blow::FreezePostgres => {
-                self.postgres.freeze();
-                wait();
-                self.postgres.thaw();
-                Fault::Database
-            }
-            Blow::CutCommits => {
-                self.proxy.cut_commits(40);
-                wait();
-                self.proxy.cut_commits(0);
-                Fault::Database
-            }
-            Blow::RollBackRedis => {
-                self.redis.cli(&["save"]);
-                wait();
-                self.redis.kill();
-                self.redis.start();
-                Fault::Redis
-            }
-            Blow::FreezeRedis => {
-                self.redis.freeze();
-                wait();
-                self.redis.thaw();
-                Fault::Redis
-            }
-            Blow::FillAndFlushRedis => {
-                self.redis.cli(&["config", "set", "maxmemory", "1"]);
-                wait();
-                self.redis.cli(&["flushall"]);
-                self.redis.cli(&["config", "set", "maxmemory", "0"]);
-                Fault::Redis
-            }
-            Blow::KillNode => {
-                self.restart(node, Signal::SIGKILL);
-                Fault::Killed(node)
-            }
-            Blow::StopNode => {
-                self.restart(node, Signal::SIGTERM);
-                Fault::Stopped(node)
-            }
-            Blow::PauseNode => {
-                self.nodes[node].signal(Signal::SIGSTOP);
-                wait();
-                self.nodes[node].signal(Signal::SIGCONT);
-                Fault::Paused(node)
-            }
-        }
-    }
-
-    fn restart(&mut self, node: usize, signal: Signal) {
-        self.nodes[node].end(signal);
-        self.nodes[node] = start_node(&self.deployment, node);
-        self.clients.lock().unwrap()[node] = self.nodes[node].token(&self.token);
-    }
-}
 
 struct Traffic {
     began: Instant,
@@ -245,13 +108,11 @@ impl Traffic {
 #[tokio::test]
 #[ignore = "needs Postgres and Redis: tests/run"]
 async fn the_promises_hold_under_random_faults() {
-    let setting = |name| std::env::var(name).map_or(1, |text| text.parse::<u64>().unwrap());
-    let (seed, rounds) = (setting("FAULT_SEED"), setting("FAULT_ROUNDS"));
-    let rng = move |part| StdRng::seed_from_u64(seed.wrapping_mul(100).wrapping_add(part));
+    let seed = setting("FAULT_SEED");
     let mut world = World::new();
     let (began, clients) = (Instant::now(), Arc::clone(&world.clients));
     let traffic = Traffic { began, clients, calls: RefCell::default(), keys: RefCell::default() };
-    let havoc = std::thread::spawn(move || (world.wreak(rng(CLIENTS), rounds, began), world));
+    let havoc = std::thread::spawn(move || (world.wreak(rng(CLIENTS), began), world));
     join_all((0..CLIENTS).map(|client| traffic.client(rng(client), || havoc.is_finished()))).await;
     let (faults, world) = havoc.join().unwrap();
 

@@ -61,11 +61,13 @@ impl Browser {
     }
 
     /// A command of Chromium's own DevTools protocol.
-    pub async fn devtools(&self, command: &str, params: Value) {
+    pub async fn devtools(&self, command: &str, params: Value) -> Value {
         self.driver_http
             .post("/goog/cdp/execute", json!({"cmd": command, "params": params}))
             .await
-            .is(200);
+            .is(200)
+            .json()["value"]
+            .take()
     }
 
     /// What the console has shown since the last call, apart from error statuses of pages.

@@ -188,6 +188,20 @@ impl Client {
             .collect()
     }
 
+    /// The feed's events after `cursor`, which moves on to the end. `query` may name a team.
+    pub async fn events(&self, query: &str, cursor: &mut String) -> Vec<Value> {
+        let mut events = Vec::new();
+        loop {
+            let page =
+                self.get(&format!("/api/v1/events?after={cursor}&{query}")).await.is(200).json();
+            *cursor = page["next"].as_str().unwrap().into();
+            match page["events"].as_array().unwrap().as_slice() {
+                [] => return events,
+                more => events.extend_from_slice(more),
+            }
+        }
+    }
+
     /// The value of the metric whose line starts with `name`. It needs an admin's token.
     pub async fn metric(&self, name: &str) -> f64 {
         let metrics = self.get("/-/metrics").await.is(200);

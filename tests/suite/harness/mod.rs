@@ -8,6 +8,7 @@ mod deployment;
 pub mod destination;
 pub mod pictures;
 pub mod process;
+pub mod receiver;
 pub mod servers;
 
 use std::time::{Duration, Instant};

@@ -78,7 +78,7 @@ async fn a_late_repeat_does_nothing_and_says_so(deployment: Deployment) {
     assert_eq!(deployment.count("links"), 2);
     assert_eq!(deployment.count("receipts WHERE answer IS NOT NULL"), 1);
 
-    deployment.sql("UPDATE receipts SET expires_at = 1");
+    deployment.sql("UPDATE receipts SET repeats_until = 1, expires_at = 1");
     node.form("/", &[fields[0], ("once", &once)]).await.is(303);
     assert_eq!(deployment.count("receipts"), 1);
 }

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use super::proxy::DelayingProxy;
 use crate::harness::browser::Browser;
 use crate::harness::destination::Destination;
+use crate::harness::receiver::{LOOPBACK, Receiver};
 use crate::harness::{Client, Deployment, PASSWORD, json, pictures, within};
 
 const NEW_PASSWORD: &str = "another horse";
@@ -51,7 +52,7 @@ impl Person {
 #[ignore = "needs Chromium, Postgres and Redis: tests/run"]
 async fn every_form_sent_twice_has_one_effect_and_a_true_message() {
     let deployment = Deployment::postgres();
-    let node = deployment.start(&[]);
+    let node = deployment.start(&LOOPBACK);
     let person =
         Person { browser: Browser::start().await, proxy: DelayingProxy::to(&node), deployment };
 
@@ -65,6 +66,7 @@ async fn every_form_sent_twice_has_one_effect_and_a_true_message() {
     many_links(&person).await;
     imports(&person).await;
     misses(&person, &api).await;
+    webhooks(&person).await;
     site_and_users(&person).await;
     domains_and_blocks(&person).await;
     teams(&person, &api).await;
@@ -172,6 +174,23 @@ async fn misses(person: &Person, api: &Client) {
     person.is_told("Make the link", "sumer is a link now.").await;
     person.is_told("Dismiss", "It is off the list").await;
     api.send("DELETE", "/api/v1/links/sumer?purge=true").await.is(204);
+}
+
+async fn webhooks(person: &Person) {
+    let receiver = Receiver::started();
+    person.open("/-/webhooks").await;
+    person.is_told("Turn click events on", "The feed has click events from now on.").await;
+    person.fill(&[("#url", &receiver.url)]).await;
+    person.browser.click("[name='link.restored']").await;
+    person.gets("Add webhook", "h2", "Copy its secret now").await;
+    person.has(1, "webhooks");
+    person.browser.press("send a test").await;
+    person.is_told("Send a test", "Delivered.").await;
+    person.is_told("Send again", "Delivered.").await;
+    assert_eq!(receiver.requests().len(), 2);
+    person.gets("Remove…", "h1", "Remove the webhook to 127.0.0.1?").await;
+    person.is_told("Remove the webhook to 127.0.0.1", "The webhook to 127.0.0.1 is removed.").await;
+    person.has(0, "deliveries");
 }
 
 async fn many_links(person: &Person) {

@@ -26,7 +26,7 @@ use crate::web::reply;
 const PATH: &str = "/-/login/oidc";
 const ATTEMPT_LIFE: Duration = Duration::minutes(15);
 /// A browser drops a cookie of over 4 KB.
-const MAX_NEXT_BYTES: usize = 1000;
+const MAX_NEXT_BYTES: usize = 2500;
 
 #[derive(Default, Deserialize)]
 #[serde(default)]

@@ -7,13 +7,15 @@ use jiff::Timestamp;
 use serde::Deserialize;
 use strum::VariantArray;
 
+use super::token_uses::TokenUses;
 use crate::access::Permission;
 use crate::accounts::tokens::{self, MAX_DAYS, NewToken};
 use crate::app::App;
 use crate::error::Result;
 use crate::model::credential::Credential;
 use crate::model::owner::{Names, Owner};
-use crate::model::token::TokenScope;
+use crate::model::team::TeamRole;
+use crate::model::token::{TokenLimits, TokenScope};
 use crate::web::extract::form::{Form, RowField};
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::notice::Notice;
@@ -33,8 +35,7 @@ struct TokensPage {
     scopes: Vec<TokenScope>,
     teams: Vec<Owner>,
     /// Shown this once.
-    new_token: Option<String>,
-    base_url: String,
+    new_token: Option<TokenUses>,
 }
 
 impl TokensPage {
@@ -44,18 +45,6 @@ impl TokensPage {
 
     fn has_limits(&self) -> bool {
         !ticked_scopes(&self.form).is_empty() || self.form.has("team") || self.form.has("days")
-    }
-
-    /// A call that the newest token may make.
-    fn example(&self) -> Option<&'static str> {
-        let limits = &self.tokens.first()?.limits;
-        let calls = [
-            (TokenScope::Read, "/api/v1/links"),
-            (TokenScope::Create, r#"/shorten --json '{"url": "https://example.com/"}'"#),
-            (TokenScope::Metrics, "/-/metrics"),
-            (TokenScope::Ids, "/api/v1/ids --json '{}'"),
-        ];
-        calls.into_iter().find(|(scope, _)| limits.has_scope(*scope)).map(|(_, call)| call)
     }
 }
 
@@ -115,7 +104,7 @@ async fn create(
     user: &PageUser,
     typed: &TokenForm,
     scopes: &[TokenScope],
-) -> Result<String> {
+) -> Result<TokenUses> {
     let days = match typed.days.trim() {
         "" => None,
         days => Some(days.parse().map_err(|_| tokens::bad_days())?),
@@ -124,15 +113,22 @@ async fn create(
         "" => None,
         name => Some(app.teams.named(user.actor(), name).await?),
     };
+    let limits = TokenLimits {
+        scopes: (!scopes.is_empty()).then(|| scopes.into()),
+        team: team.as_ref().map(|team| team.id),
+    };
+    let makes_links =
+        limits.team.is_none_or(|team| user.actor().has_role_with(team, TeamRole::Editor));
     let new = NewToken { label: &typed.name, scopes, team, days };
-    app.accounts.create_token(user.actor(), new).await
+    let token = app.accounts.create_token(user.actor(), new).await?;
+    Ok(TokenUses::new(token, &limits, makes_links, &user.caller.base.url()))
 }
 
 async fn render(
     app: &App,
     user: &PageUser,
     form: FormState,
-    new_token: Option<String>,
+    new_token: Option<TokenUses>,
 ) -> Result<HttpResponse> {
     let actor = user.actor();
     let tokens = app.accounts.tokens(actor).await?;
@@ -146,7 +142,6 @@ async fn render(
         scopes: scopes.filter(|scope| actor.may(Permission::of_scope(*scope))).collect(),
         teams: actor.teams().cloned().collect(),
         new_token,
-        base_url: user.caller.base.url(),
     };
     reply::form_page(&page, page.form.error.as_ref())
 }

@@ -3,6 +3,7 @@
 mod campaign;
 mod choices;
 pub mod local_time;
+pub mod prefill;
 mod values;
 
 pub use self::choices::{domain_choices, open_domain_choices, tag_choices};

@@ -196,6 +196,8 @@ impl LinkForm {
             status.map(|code| code.map_or(Ok(RedirectStatus::default()), TryInto::try_into));
         let domain = self.domain.as_deref().and_then(|domain| self.changed("domain", domain));
         Ok(LinkInput {
+            external_id: None,
+            receipt: None,
             url: self.changed("url", &self.url).map(Into::into),
             key: self.changed("key", &self.key).map(|key| (!key.is_empty()).then(|| key.into())),
             domain: domain.map(Into::into),

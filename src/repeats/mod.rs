@@ -4,12 +4,15 @@
 //! An answer may hold a token or a session. So it is stored encrypted, with a key that is derived
 //! from the request and kept nowhere.
 
+pub mod calls;
+
 use std::time::Duration;
 
 use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use tokio::time::{Instant, sleep};
 
 use crate::error::{Code, Error, Result};
+use crate::limits::throttle::Throttle;
 use crate::machinery::Machinery;
 use crate::model::repeat::Fingerprint;
 use crate::store::Store;
@@ -22,6 +25,10 @@ const LONGEST_PAUSE: Duration = Duration::from_millis(500);
 
 pub struct Repeats {
     store: Store,
+    /// What the fingerprint of every call starts from.
+    call_secret: Fingerprint,
+    /// A key is kept even if its call is refused, so anyone could fill the database with them.
+    anonymous_keys: Throttle,
 }
 
 pub enum Arrival {
@@ -34,8 +41,12 @@ pub enum Arrival {
 }
 
 impl Repeats {
-    pub fn new(machinery: &Machinery) -> Self {
-        Self { store: machinery.store.clone() }
+    pub fn new(machinery: &Machinery, key_secret: &str, anonymous_a_minute: u32) -> Self {
+        Self {
+            store: machinery.store.clone(),
+            call_secret: Fingerprint::keyed(key_secret),
+            anonymous_keys: Throttle::per_minute(anonymous_a_minute, "new links from your address"),
+        }
     }
 
     pub async fn arrive(&self, request: &Fingerprint) -> Result<Arrival> {

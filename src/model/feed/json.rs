@@ -1,0 +1,96 @@
+//! An event as JSON. The feed and webhooks give the same.
+
+use std::collections::BTreeMap;
+
+use jiff::Timestamp;
+use serde::Serialize;
+
+use super::{EventType, FeedEvent};
+use crate::model::base::Base;
+use crate::model::event::{Author, EXPIRY, FieldChange, START};
+use crate::model::site::Site;
+
+#[derive(Serialize)]
+pub struct EventJson<'a> {
+    id: String,
+    r#type: EventType,
+    at: Timestamp,
+    actor: Option<&'a str>,
+    data: Data<'a>,
+}
+
+#[derive(Serialize)]
+struct Data<'a> {
+    key: &'a str,
+    domain: Option<&'a str>,
+    short_url: String,
+    url: Option<&'a str>,
+    external_id: Option<&'a str>,
+    team: Option<&'a str>,
+    owner: Option<&'a str>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    clicks: Option<i64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    changes: Option<BTreeMap<String, Change<'a>>>,
+}
+
+#[derive(Serialize)]
+struct Change<'a> {
+    old: Option<&'a str>,
+    new: Option<&'a str>,
+}
+
+impl FeedEvent {
+    pub fn json<'a>(&'a self, base: &Base, site: &'a Site) -> EventJson<'a> {
+        let owner = |is_team| {
+            self.owner
+                .as_ref()
+                .filter(|owner| owner.is_team == is_team)
+                .map(|owner| owner.name.as_str())
+        };
+        let is_edit = matches!(self.event_type, EventType::Updated | EventType::Restored);
+        EventJson {
+            id: self.cursor.to_string(),
+            r#type: self.event_type,
+            at: self.at,
+            actor: match &self.author {
+                Author::User { name, .. } => Some(name),
+                Author::Anonymous | Author::CommandLine | Author::SingleSignOn => None,
+            },
+            data: Data {
+                key: &self.address.key,
+                domain: site.host(self.address.domain),
+                short_url: base.key_url(site, self.address.domain, &self.address.key),
+                url: self.link.url.as_deref(),
+                external_id: self.link.external_id.as_deref(),
+                team: owner(true),
+                owner: owner(false),
+                clicks: self.clicks,
+                changes: is_edit.then(|| self.changes.iter().map(change).collect()),
+            },
+        }
+    }
+}
+
+fn change(change: &FieldChange) -> (String, Change<'_>) {
+    let [old, new] =
+        [&change.old, &change.new].map(|text| (!text.is_empty()).then_some(text.as_str()));
+    (api_name(&change.field), Change { old, new })
+}
+
+/// For a label of `link::trail`.
+fn api_name(label: &str) -> String {
+    let name = match label {
+        "Target" => "url",
+        START => "starts_at",
+        EXPIRY => "expires_at",
+        "Click cap" => "max_clicks",
+        "Forwards the query" => "forward_query",
+        "Forwards paths" => "forward_path",
+        "Fallback" => "fallback_url",
+        "Reason" => "ban",
+        _ if label.starts_with("Rule") => "rules",
+        _ => label,
+    };
+    name.to_lowercase().replace(' ', "_")
+}

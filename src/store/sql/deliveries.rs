@@ -1,0 +1,165 @@
+//! Reading a webhook's deliveries, and adding to those that wait by hand.
+
+use diesel::SelectableHelper;
+use diesel::dsl::count_star;
+
+use super::feed_events;
+use super::prelude::*;
+use super::raw::Binds;
+use crate::access::Scope;
+use crate::error::{Code, Error};
+use crate::model::time;
+use crate::model::webhook::{Delivery, DeliveryId, DeliveryState, MAX_WAITING, WebhookId};
+use crate::store::rows::Number;
+use crate::store::rows::webhook::DeliveryRow;
+use crate::store::schema::deliveries;
+
+/// Of the events that are read at once. Every busy webhook holds as many.
+const EVENT_BYTES: usize = 128 << 10;
+/// Whoever presses a button waits for the outcome, so theirs comes first.
+const AT_ONCE: i64 = 0;
+
+/// In the order that they are due. Large events make them fewer than `limit`.
+pub async fn due_deliveries(
+    conn: &mut Conn,
+    id: WebhookId,
+    scope: Scope,
+    limit: u16,
+) -> StoreResult<Vec<DeliveryWithEvent>> {
+    let rows = deliveries::table
+        .filter(deliveries::webhook_id.eq(id.0))
+        .filter(deliveries::due_at.le(time::now().as_millisecond()))
+        .select(DeliveryRow::as_select())
+        .order((deliveries::due_at, deliveries::id))
+        .limit(limit.into());
+    let rows = rows.load(conn).await?;
+    with_events(conn, scope, rows).await
+}
+
+/// Newest first, and likewise. Also says whether there are older ones.
+pub async fn list_deliveries(
+    conn: &mut Conn,
+    id: WebhookId,
+    scope: Scope,
+    state: Option<DeliveryState>,
+    before: Option<DeliveryId>,
+    limit: u16,
+) -> StoreResult<(Vec<DeliveryWithEvent>, bool)> {
+    let mut rows = deliveries::table
+        .filter(deliveries::webhook_id.eq(id.0))
+        .filter(deliveries::id.lt(before.map_or(i64::MAX, |before| before.0)))
+        .select(DeliveryRow::as_select())
+        .into_boxed();
+    if let Some(state) = state {
+        rows = rows.filter(deliveries::state.eq(state.to_string()));
+    }
+    let mut rows: Vec<DeliveryRow> =
+        rows.order(deliveries::id.desc()).limit(i64::from(limit) + 1).load(conn).await?;
+    let found = rows.len();
+    rows.truncate(limit.into());
+    let listed = with_events(conn, scope, rows).await?;
+    let has_older = listed.len() < found;
+    Ok((listed, has_older))
+}
+
+async fn with_events(
+    conn: &mut Conn,
+    scope: Scope,
+    rows: Vec<DeliveryRow>,
+) -> StoreResult<Vec<DeliveryWithEvent>> {
+    let deliveries: Vec<_> = rows.into_iter().map(Delivery::from).collect();
+    let positions: Vec<_> = deliveries.iter().filter_map(|delivery| delivery.position).collect();
+    let mut events = feed_events::at(conn, scope, &positions, EVENT_BYTES).await?.into_iter();
+    let with_event = |delivery: Delivery| match delivery.position {
+        Some(_) => Some((delivery, events.next()?)),
+        None => Some((delivery, None)),
+    };
+    Ok(deliveries.into_iter().map_while(with_event).collect())
+}
+
+pub async fn delivery_by_id(conn: &mut Conn, id: DeliveryId) -> StoreResult<Option<Delivery>> {
+    let row = deliveries::table.find(id.0).select(DeliveryRow::as_select());
+    Ok(row.get_result::<DeliveryRow>(conn).await.optional()?.map(Delivery::from))
+}
+
+/// How many deliveries each of `ids` has in each state.
+pub async fn count_deliveries(
+    conn: &mut Conn,
+    ids: Vec<WebhookId>,
+) -> StoreResult<Vec<(WebhookId, DeliveryState, i64)>> {
+    let ids: Vec<_> = ids.iter().map(|id| id.0).collect();
+    let rows: Vec<(i64, String, i64)> = deliveries::table
+        .filter(deliveries::webhook_id.eq_any(ids))
+        .group_by((deliveries::webhook_id, deliveries::state))
+        .select((deliveries::webhook_id, deliveries::state, count_star()))
+        .load(conn)
+        .await?;
+    let known =
+        |(id, state, count): (i64, String, i64)| Some((WebhookId(id), state.parse().ok()?, count));
+    Ok(rows.into_iter().filter_map(known).collect())
+}
+
+/// Comes before deliveries are added, so that none outlasts its webhook. Returns how many more may
+/// wait.
+pub async fn lock_for_more(conn: &mut Conn, id: WebhookId) -> StoreResult<usize> {
+    let sql = format!("SELECT id AS n FROM webhooks WHERE id = {} {}", id.0, dialect::LOCK_ROWS);
+    if Binds::default().load::<Number>(conn, sql).await?.is_empty() {
+        return Err(Error::not_found("This webhook has just been removed.").into());
+    }
+    let waiting = deliveries::table
+        .filter(deliveries::webhook_id.eq(id.0))
+        .filter(deliveries::due_at.is_not_null());
+    let waiting: i64 = waiting.count().get_result(conn).await?;
+    Ok(usize::try_from(MAX_WAITING - waiting).unwrap_or_default())
+}
+
+/// It needs no room, since a receiver that is down is most in need of one.
+pub async fn queue_test(conn: &mut Conn, id: WebhookId) -> StoreResult<DeliveryId> {
+    lock_for_more(conn, id).await?;
+    let own = deliveries::table.filter(deliveries::webhook_id.eq(id.0));
+    let waiting = own.filter(deliveries::due_at.eq(AT_ONCE)).filter(deliveries::event_id.is_null());
+    if waiting.count().get_result::<i64>(conn).await? > 0 {
+        return Err(Error::new(Code::Conflict, "A test is on its way already.").into());
+    }
+    let row = (
+        deliveries::webhook_id.eq(id.0),
+        deliveries::part.eq(0),
+        deliveries::queued_at.eq(time::now().as_millisecond()),
+        deliveries::state.eq(DeliveryState::Waiting.to_string()),
+        deliveries::due_at.eq(AT_ONCE),
+        deliveries::tries.eq(0),
+        deliveries::outcome.eq(""),
+    );
+    let id = diesel::insert_into(deliveries::table).values(row).returning(deliveries::id);
+    Ok(DeliveryId(id.get_result(conn).await?))
+}
+
+pub async fn redeliver(
+    conn: &mut Conn,
+    webhook: WebhookId,
+    id: DeliveryId,
+) -> StoreResult<Delivery> {
+    let row = deliveries::table.find(id.0).filter(deliveries::webhook_id.eq(webhook.0));
+    let again = (
+        deliveries::state.eq(DeliveryState::Waiting.to_string()),
+        deliveries::due_at.eq(AT_ONCE),
+        deliveries::first_tried_at.eq(None::<i64>),
+    );
+    let updated = diesel::update(row).set(again).returning(DeliveryRow::as_select());
+    let updated = updated.get_result::<DeliveryRow>(conn).await.optional()?;
+    Ok(updated.ok_or(Error::not_found("That delivery is no longer kept."))?.into())
+}
+
+/// All that have failed, and all that wait for a later try. Returns how many.
+pub async fn redeliver_all(conn: &mut Conn, id: WebhookId) -> StoreResult<usize> {
+    let undelivered = deliveries::table
+        .filter(deliveries::webhook_id.eq(id.0))
+        .filter(deliveries::state.ne(DeliveryState::Delivered.to_string()))
+        .filter(deliveries::event_id.is_not_null());
+    let again = (
+        deliveries::state.eq(DeliveryState::Waiting.to_string()),
+        deliveries::due_at.eq(time::now().as_millisecond()),
+        deliveries::first_tried_at.eq(None::<i64>),
+    );
+    Ok(diesel::update(undelivered).set(again).execute(conn).await?)
+}

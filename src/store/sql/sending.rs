@@ -1,0 +1,176 @@
+//! What the process that delivers webhooks does: it holds the lease, finds work, queues each
+//! webhook's events, and records its tries.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use diesel::BoolExpressionMethods;
+
+use super::feed::{self, OWNER_COLUMNS, Scan};
+use super::prelude::*;
+use super::raw::{self, Binds};
+use super::{deliveries, webhooks};
+use crate::access::Scope;
+use crate::model::account::UserId;
+use crate::model::event::EventId;
+use crate::model::feed::cursor::Position;
+use crate::model::time;
+use crate::model::webhook::{
+    Attempt, DeliveryState, KEPT_DELIVERED, KEPT_FAILED, MAX_WAITING, WebhookId,
+};
+use crate::store::rows::webhook::{EVERYONE, position};
+use crate::store::schema::{self, feed as lease};
+
+/// Says whether `sender` has the lease from now on, for `time`.
+pub async fn lease_sending(conn: &mut Conn, sender: String, time: Duration) -> StoreResult<bool> {
+    let now = time::now();
+    let is_free = lease::sender.eq(&sender).or(lease::sender_until.le(now.as_millisecond()));
+    let taken = diesel::update(lease::table.filter(is_free))
+        .set((lease::sender.eq(&sender), lease::sender_until.eq((now + time).as_millisecond())));
+    Ok(taken.execute(conn).await? == 1)
+}
+
+#[derive(diesel::QueryableByName)]
+struct WorkRow {
+    #[diesel(sql_type = diesel::sql_types::BigInt)]
+    id: i64,
+    #[diesel(sql_type = diesel::sql_types::BigInt)]
+    user_id: i64,
+    #[diesel(sql_type = diesel::sql_types::Bool)]
+    has_new_events: bool,
+}
+
+/// None while another process has the lease. A webhook rests while its maker is disabled.
+pub async fn webhook_work(conn: &mut Conn, sender: String) -> StoreResult<Vec<WebhookWork>> {
+    // Most servers have none, and are spared the planning of the next query.
+    if schema::webhooks::table
+        .select(schema::webhooks::id)
+        .limit(1)
+        .load::<i64>(conn)
+        .await?
+        .is_empty()
+    {
+        return Ok(Vec::new());
+    }
+    let now = time::now().as_millisecond();
+    let unread = format!(
+        "e.id >= w.queued_event + CASE WHEN w.queued_part < {} THEN 0 ELSE 1 END",
+        Position::END
+    );
+    // The order keeps the planner on the index, where EXISTS might scan the table.
+    let any_event = |condition: &str| {
+        format!(
+            "(SELECT e.id FROM events e WHERE {condition} AND {unread} ORDER BY e.id LIMIT 1) IS NOT NULL"
+        )
+    };
+    let of_owner =
+        OWNER_COLUMNS.map(|column| any_event(&format!("e.{column} = w.scope"))).join(" OR ");
+    let of_anyone = any_event("TRUE");
+    let waiting = "SELECT 1 FROM deliveries WHERE webhook_id = w.id AND due_at IS NOT NULL";
+    let mut binds = Binds::default();
+    let sql = format!(
+        "SELECT * FROM (
+             SELECT w.id, w.user_id, EXISTS ({waiting} AND due_at <= {now}) AS has_due,
+                 CASE WHEN w.scope = {EVERYONE} THEN {of_anyone} ELSE {of_owner} END
+                 AND NOT EXISTS ({waiting} LIMIT 1 OFFSET {MAX_WAITING} - 1) AS has_new_events
+             FROM webhooks w JOIN users ON users.id = w.user_id
+             WHERE NOT users.disabled
+             AND EXISTS (SELECT 1 FROM feed WHERE sender = {} OR sender_until <= {now})
+         ) work WHERE has_due OR has_new_events",
+        binds.text(sender)
+    );
+    let work = |WorkRow { id, user_id, has_new_events }| WebhookWork {
+        id: WebhookId(id),
+        maker: UserId(user_id),
+        has_new_events,
+    };
+    Ok(binds.load(conn, sql).await?.into_iter().map(work).collect())
+}
+
+/// Gives deliveries to the webhook's next events, as far as it has room. Its place in the feed
+/// moves in the same commit, so each event gets exactly one.
+pub async fn queue_deliveries(conn: &mut Conn, id: WebhookId, through: EventId) -> StoreResult<()> {
+    use schema::webhooks::{queued_event, queued_part, table};
+
+    let room = deliveries::lock_for_more(conn, id).await?;
+    let Some(webhook) = webhooks::webhook_by_id(conn, id).await?.filter(|_| room > 0) else {
+        return Ok(());
+    };
+    let (event, part) =
+        table.find(id.0).select((queued_event, queued_part)).get_result(conn).await?;
+    let after = position(event, part);
+    let scope = Scope::of_webhook(&webhook.terms);
+    let Scan { found, next } =
+        feed::scan(conn, scope, &webhook.terms.types, after, through, room).await?;
+    if next == after {
+        return Ok(());
+    }
+    if !found.is_empty() {
+        let now = time::now().as_millisecond();
+        let row = |Position { event, part }| {
+            format!(
+                "({}, {}, {part}, {now}, '{}', {now}, 0, '')",
+                id.0,
+                event.0,
+                DeliveryState::Waiting
+            )
+        };
+        let sql = format!(
+            "INSERT INTO deliveries (webhook_id, event_id, part, queued_at, state, due_at, tries, outcome)
+             VALUES {}",
+            raw::list(found.into_iter().map(row))
+        );
+        diesel::sql_query(sql).execute(conn).await?;
+    }
+    let moved = (queued_event.eq(next.event.0), queued_part.eq(i64::from(next.part)));
+    diesel::update(table.find(id.0)).set(moved).execute(conn).await?;
+    Ok(())
+}
+
+pub async fn record_attempts(
+    conn: &mut Conn,
+    id: WebhookId,
+    attempts: Vec<Attempt>,
+) -> StoreResult<()> {
+    let now = time::now().as_millisecond();
+    let mut alike = BTreeMap::<_, Vec<i64>>::new();
+    for Attempt { delivery, outcome, state, due_at } in &attempts {
+        let due_at = due_at.map_or("NULL".into(), |time| time.as_millisecond().to_string());
+        alike.entry((state.to_string(), due_at, outcome)).or_default().push(delivery.0);
+    }
+    for ((state, due_at, outcome), ids) in alike {
+        let sql = format!(
+            "UPDATE deliveries SET state = '{state}', due_at = {due_at}, outcome = {}1, tries = tries + 1,
+                 first_tried_at = coalesce(first_tried_at, {now}), last_tried_at = {now}
+             WHERE id IN ({})",
+            dialect::BIND,
+            raw::list(ids)
+        );
+        diesel::sql_query(sql)
+            .bind::<diesel::sql_types::Text, _>(outcome.clone())
+            .execute(conn)
+            .await?;
+    }
+    for (state, kept) in
+        [(DeliveryState::Delivered, KEPT_DELIVERED), (DeliveryState::Failed, KEPT_FAILED)]
+    {
+        if attempts.iter().any(|attempt| attempt.state == state) {
+            keep_newest(conn, id, state, kept).await?;
+        }
+    }
+    Ok(())
+}
+
+async fn keep_newest(
+    conn: &mut Conn,
+    id: WebhookId,
+    state: DeliveryState,
+    kept: i64,
+) -> StoreResult<()> {
+    let these = format!("FROM deliveries WHERE webhook_id = {} AND state = '{state}'", id.0);
+    let sql = format!(
+        "DELETE {these} AND id <= (SELECT id {these} ORDER BY id DESC LIMIT 1 OFFSET {kept})"
+    );
+    diesel::sql_query(sql).execute(conn).await?;
+    Ok(())
+}

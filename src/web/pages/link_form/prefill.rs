@@ -1,0 +1,28 @@
+//! What a bookmarklet, a phone or any link can put into the form for a new link.
+
+use serde::Deserialize;
+
+use crate::model::link::label;
+
+#[derive(Default, Deserialize)]
+#[serde(default)]
+pub struct Prefill {
+    url: String,
+    title: String,
+    pub key: String,
+    /// Android shares a link in here, often with words around it.
+    text: String,
+}
+
+impl Prefill {
+    pub fn url(&self) -> &str {
+        let is_url = |word: &&str| word.starts_with("https://") || word.starts_with("http://");
+        let in_text = || self.text.split_whitespace().find(is_url).unwrap_or(&self.text);
+        if self.url.is_empty() { in_text() } else { &self.url }
+    }
+
+    /// It is a page's own, so the user should not have to mend it.
+    pub fn title(&self) -> String {
+        label::cut_title(self.title.trim()).replace(char::is_control, " ")
+    }
+}

@@ -1,0 +1,4 @@
+//! Webhooks and the feed, under Settings.
+
+pub mod deliveries;
+pub mod list;
