@@ -17,6 +17,7 @@ services:
       SNOWLINK_ANONYMOUS:
       SNOWLINK_ANONYMOUS_RATE:
       SNOWLINK_BASE_URL:
+      SNOWLINK_CORS_ORIGINS:
       SNOWLINK_COUNTRY_HEADER:
       SNOWLINK_DATACENTER:
       SNOWLINK_EXTRA_SCHEMES:
@@ -35,6 +36,7 @@ services:
       SNOWLINK_OIDC_USER_GROUP:
       SNOWLINK_PASSWORD_LOGIN:
       SNOWLINK_REDIRECT_MAX_AGE:
+      SNOWLINK_WEBHOOK_NETWORKS:
     depends_on:
       postgres:
         condition: service_healthy

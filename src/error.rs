@@ -56,6 +56,8 @@ pub enum Code {
     RequestTimeout,
     #[strum(message = "This key is taken")]
     KeyTaken,
+    #[strum(message = "This external ID is taken")]
+    ExternalIdTaken,
     #[strum(message = "This cannot be done now")]
     Conflict,
     #[strum(message = "This link has expired")]
@@ -102,7 +104,7 @@ impl Code {
             Self::NotFound | Self::NotStarted => 404,
             Self::MethodNotAllowed => 405,
             Self::RequestTimeout => 408,
-            Self::KeyTaken | Self::Conflict => 409,
+            Self::KeyTaken | Self::ExternalIdTaken | Self::Conflict => 409,
             Self::Expired
             | Self::UsedUp
             | Self::Disabled

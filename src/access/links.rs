@@ -21,6 +21,11 @@ impl Actor {
         is_readable.then_some(ReadableLink(link))
     }
 
+    /// For a create, which is answered with its link even without the right to read.
+    pub fn may_be_answered_with(&self, link: &Link) -> bool {
+        self.sees_links_of(link.owner) || self.is_anonymous() && link.owner == OwnerId::NOBODY
+    }
+
     pub fn editable(&self, link: Link) -> Result<EditableLink> {
         self.editable_id(link.ownership())?;
         Ok(EditableLink(ReadableLink(link)))

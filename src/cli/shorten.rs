@@ -105,6 +105,10 @@ impl ShortenCommand {
             Ok(Answer::Problem { .. }) if status == 401 && token.is_none() => {
                 Err(format!("{server} needs an API token. Put one in {TOKEN}.").into())
             }
+            // The path was taken for a short link.
+            Ok(Answer::Problem { .. }) if [404, 405, 415].contains(&status.as_u16()) => {
+                Err(format!("there is no API at {server}. Check the address's path.").into())
+            }
             Ok(Answer::Problem { detail }) => Err(text::brief(&detail, SHOWN_CHARS).into()),
             Ok(Answer::Link { .. }) | Err(_) => {
                 Err(format!("{server} answered {status}, and not as Snowlink does.").into())

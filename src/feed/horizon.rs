@@ -22,7 +22,15 @@ const PATIENCE: Duration = Duration::from_millis(300);
 const PAUSE: Duration = Duration::from_millis(10);
 
 /// All readers of one moment share one look.
-pub struct Horizon(Batcher<(), EventId>);
+pub struct Horizon(Batcher<(), Settled>);
+
+#[derive(Clone, Copy)]
+pub struct Settled {
+    /// The last event before which no other can still appear.
+    pub through: EventId,
+    /// Whether that covers all that was committed before the call. A slow writer holds it back.
+    pub is_current: bool,
+}
 
 struct State {
     settled: EventId,
@@ -41,22 +49,21 @@ impl Horizon {
         }))
     }
 
-    /// The last event before which no other can still appear. Unless a writer is slow, it covers
-    /// all that was committed before this call.
-    pub async fn find(&self) -> Result<EventId> {
+    pub async fn find(&self) -> Result<Settled> {
         self.0.submit(()).await
     }
 }
 
 impl State {
-    async fn advance(&mut self, store: &Store) -> Result<EventId> {
+    async fn advance(&mut self, store: &Store) -> Result<Settled> {
         let give_up = Instant::now() + PATIENCE;
         let mut mark = store.feed_mark().await?;
         let wanted = mark.last;
         loop {
             self.note(mark);
-            if self.settled >= wanted || Instant::now() >= give_up {
-                return Ok(self.settled);
+            let is_current = self.settled >= wanted;
+            if is_current || Instant::now() >= give_up {
+                return Ok(Settled { through: self.settled, is_current });
             }
             sleep(PAUSE).await;
             mark = store.feed_mark().await?;

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 
 use tokio::time::sleep;
 
-use self::horizon::Horizon;
+use self::horizon::{Horizon, Settled};
 use crate::access::Actor;
 use crate::error::{Error, Result};
 use crate::machinery::Machinery;
@@ -41,7 +41,13 @@ impl Feed {
         if !(1..=LARGEST_PAGE).contains(&limit) {
             return Err(Error::invalid("limit", format!("A page has 1 to {LARGEST_PAGE} events.")));
         }
-        self.store.read_feed(scope, start, self.horizon.find().await?, limit).await
+        let Settled { through, is_current } = self.horizon.find().await?;
+        if start == Start::Now && !is_current {
+            return Err(Error::unavailable(
+                "An earlier change is still being stored. Try again in a few seconds.",
+            ));
+        }
+        self.store.read_feed(scope, start, through, limit).await
     }
 
     /// Whether `actor`'s links have click events even without a webhook that lists them.

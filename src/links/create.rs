@@ -41,7 +41,10 @@ impl Shortened {
     fn by_external_id(holder: Link, draft: &LinkDraft) -> Result<Self> {
         let id = draft.external_id.as_deref().unwrap_or_default();
         if holder.deleted_at.is_some() {
-            return Err(external_id::taken(id, "a deleted link. Restore that, or purge it first"));
+            return Err(external_id::taken(
+                id,
+                "a deleted link. Find that with deleted=true, and restore or purge it",
+            ));
         }
         if holder.target != draft.target {
             return Err(external_id::taken(id, "a link with another URL"));
@@ -57,7 +60,7 @@ impl Links {
 
     pub async fn create(&self, caller: &Caller, mut input: LinkInput) -> Result<Shortened> {
         let receipt = input.receipt.take();
-        if let Some(link) = self.made_for(receipt.as_ref()).await? {
+        if let Some(link) = self.made_for(&caller.actor, receipt.as_ref()).await? {
             return Ok(Shortened { link, is_new: true });
         }
         self.admit(caller)?;
@@ -140,10 +143,16 @@ impl Links {
     }
 
     /// The link that an earlier arrival of the same call has made, as it is now.
-    async fn made_for(&self, receipt: Option<&ReceiptId>) -> Result<Option<Link>> {
+    async fn made_for(&self, actor: &Actor, receipt: Option<&ReceiptId>) -> Result<Option<Link>> {
         let Some(receipt) = receipt else { return Ok(None) };
         let Some(id) = self.store.link_of_receipt(receipt.clone()).await? else { return Ok(None) };
-        self.store.link_by_id(id).await
+        let link = self.store.link_by_id(id).await?;
+        if link.as_ref().is_some_and(|link| !actor.may_be_answered_with(link)) {
+            return Err(Error::not_found(
+                "This call has made its link, which you can no longer see.",
+            ));
+        }
+        Ok(link)
     }
 
     /// Also gives the stamp from before the link was stored.
@@ -180,7 +189,7 @@ impl Links {
                     }
                 }
                 Inserted::Repeated => {
-                    if let Some(link) = self.made_for(receipt.as_ref()).await? {
+                    if let Some(link) = self.made_for(actor, receipt.as_ref()).await? {
                         return Ok((Shortened { link, is_new: true }, stamp));
                     }
                 }

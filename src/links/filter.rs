@@ -26,8 +26,9 @@ pub struct FilterInput<'a> {
     /// Empty for the default domain.
     pub domain: Option<&'a str>,
     pub target_host: &'a str,
-    pub url: &'a str,
-    pub external_id: &'a str,
+    /// These two are refused if empty.
+    pub url: Option<&'a str>,
+    pub external_id: Option<&'a str>,
     /// A user's name, or an anonymous maker's pseudonym.
     pub created_by: &'a str,
 }
@@ -57,8 +58,11 @@ impl Links {
             state,
             domain: domain.transpose()?,
             target_host: target_host.transpose()?,
-            target: given(url).map(Target::parse_exported).transpose()?,
-            external_id: external_id::parse(external_id)?,
+            target: exact(url, "url")?.map(Target::parse_exported).transpose()?,
+            external_id: exact(external_id, external_id::FIELD)?
+                .map(external_id::parse)
+                .transpose()?
+                .flatten(),
             ..Filter::default()
         };
         match self.short_url_in(caller, search.trim()) {
@@ -124,4 +128,11 @@ impl Links {
 
 fn given(text: &str) -> Option<&str> {
     Some(text.trim()).filter(|text| !text.is_empty())
+}
+
+/// A program that looks for one link must not get all because its value was missing.
+fn exact<'a>(text: Option<&'a str>, field: &'static str) -> Result<Option<&'a str>> {
+    let empty =
+        || Error::invalid(field, format!("{field} is empty. Leave it out to list all links."));
+    text.map(|text| given(text).ok_or_else(empty)).transpose()
 }

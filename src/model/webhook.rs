@@ -13,8 +13,11 @@ use super::owner::OwnerId;
 
 /// Each takes connections of the node that delivers.
 pub const MAX_WEBHOOKS_A_USER: i64 = 20;
-/// Of one webhook. Its later events wait in the feed, where they cost nothing.
-pub const MAX_WAITING: i64 = 1000;
+/// Of one webhook, after the newest that was delivered. Its later events wait in the feed, where
+/// they cost nothing.
+pub const MAX_UNANSWERED: i64 = 1000;
+/// The same with those before it, which a receiver that is up keeps refusing.
+pub const MAX_WAITING: i64 = 10_000;
 pub const KEPT_DELIVERED: i64 = 500;
 pub const KEPT_FAILED: i64 = 10_000;
 

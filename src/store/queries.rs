@@ -220,7 +220,7 @@ queries! {
     Read webhooks::webhook_by_id(id: WebhookId) -> Option<Webhook>;
     Write webhooks::add_webhook(draft: WebhookDraft, author: Author) -> Webhook;
     Write webhooks::remove_webhook(webhook: Webhook, author: Author) -> ();
-    Write sending::lease_sending(sender: String, time: Duration) -> bool;
+    Bulk sending::lease_sending(sender: String, time: Duration) -> bool;
     Read sending::webhook_work(sender: String) -> Vec<WebhookWork>;
     Bulk sending::queue_deliveries(id: WebhookId, through: EventId) -> ();
     Bulk sending::record_attempts(id: WebhookId, attempts: Vec<Attempt>) -> ();

@@ -28,11 +28,9 @@ macro_rules! with_filters {
             #[serde(skip_serializing_if = "String::is_empty")]
             pub target_host: String,
             /// The whole target.
-            #[serde(skip_serializing_if = "String::is_empty")]
-            pub url: String,
+            pub url: Option<String>,
             /// Your own ID for a link, whole.
-            #[serde(skip_serializing_if = "String::is_empty")]
-            pub external_id: String,
+            pub external_id: Option<String>,
             /// The deleted links that can be restored, in place of the live ones.
             pub deleted: Option<bool>,
             /// The name of the user who made it.
@@ -56,8 +54,8 @@ macro_rules! with_filters {
                     state: self.state,
                     domain: self.domain.as_deref(),
                     target_host: &self.target_host,
-                    url: &self.url,
-                    external_id: &self.external_id,
+                    url: self.url.as_deref(),
+                    external_id: self.external_id.as_deref(),
                     created_by: &self.created_by,
                 }
             }

@@ -30,6 +30,7 @@ pub struct DeliveryPage {
     pub older: Option<DeliveryId>,
 }
 
+#[derive(Default)]
 pub struct DeliveryCounts(Vec<(WebhookId, DeliveryState, i64)>);
 
 impl DeliveryCounts {

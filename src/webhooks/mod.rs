@@ -1,5 +1,6 @@
 //! Webhooks: the events of the feed, sent to a program's own address.
 
+mod connections;
 pub mod deliveries;
 mod http;
 pub mod message;
@@ -9,6 +10,7 @@ mod signature;
 mod worker;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use ipnet::IpNet;
 use parking_lot::Mutex;
@@ -32,6 +34,8 @@ use crate::site::SiteService;
 use crate::store::Store;
 
 const MAX_URL_BYTES: usize = 2048;
+/// The worker may be waiting for a database that is away.
+const STOP_PATIENCE: Duration = Duration::from_secs(5);
 
 pub struct Webhooks {
     store: Store,
@@ -70,7 +74,7 @@ impl Webhooks {
     pub async fn finish(&self) {
         let Some(worker) = self.worker.lock().take() else { return };
         self.stop.notify_one();
-        let _ = worker.await;
+        let _ = tokio::time::timeout(STOP_PATIENCE, worker).await;
     }
 
     /// For the links that the caller lists.

@@ -8,6 +8,7 @@ use indexmap::IndexMap;
 use tokio::time::{Instant, sleep};
 use url::Url;
 
+use super::connections::Connections;
 use super::http::{Http, Outcome};
 use super::message::Message;
 use super::reach::Reach;
@@ -15,8 +16,6 @@ use super::signature::Signer;
 use crate::access::Scope;
 use crate::error::{Error, Result};
 use crate::feed::horizon::Horizon;
-use crate::limits::lane::Lane;
-use crate::limits::party::Party;
 use crate::machinery::Machinery;
 use crate::metrics::Metrics;
 use crate::model::base::Base;
@@ -31,10 +30,6 @@ const DELIVERIES_A_ROUND: u16 = 125;
 /// After this no more tries are started, so that the ones made are recorded and new events queued.
 const TURN: Duration = Duration::from_secs(1);
 const CONNECTIONS_A_WEBHOOK: usize = 4;
-/// More than one user's webhooks can take.
-const CONNECTIONS: usize = 100;
-const CONNECTIONS_WAITING: usize = 4096;
-const CONNECTION_PATIENCE: Duration = Duration::from_secs(15);
 const RECORD_PAUSE: Duration = Duration::from_secs(1);
 
 pub struct Sender {
@@ -44,11 +39,12 @@ pub struct Sender {
     site: Arc<SiteService>,
     base_url: Option<Base>,
     http: Http,
-    connections: Lane,
+    connections: Connections,
 }
 
 /// A webhook, ready to be sent to.
 struct Receiver {
+    id: WebhookId,
     url: Url,
     signer: Signer,
     base: Base,
@@ -70,7 +66,7 @@ impl Sender {
             site,
             base_url,
             http: Http::new(reach),
-            connections: Lane::new(CONNECTIONS, CONNECTIONS_WAITING),
+            connections: Connections::new(),
         }
     }
 
@@ -83,10 +79,11 @@ impl Sender {
 
     pub async fn take_turn(&self, work: WebhookWork) -> Result<()> {
         if work.has_new_events {
-            self.store.queue_deliveries(work.id, self.horizon.find().await?).await?;
+            self.store.queue_deliveries(work.id, self.horizon.find().await?.through).await?;
         }
         let Some(webhook) = self.store.webhook_by_id(work.id).await? else { return Ok(()) };
         let receiver = Receiver {
+            id: webhook.id,
             url: webhook.terms.url.parse().map_err(Error::internal)?,
             signer: Signer::new(&webhook.terms.secret)?,
             base: self.base_of(&webhook)?,
@@ -108,8 +105,8 @@ impl Sender {
     async fn try_all(&self, receiver: &Receiver, due: Vec<DeliveryWithEvent>) -> Vec<Attempt> {
         let mut by_link = IndexMap::<_, Vec<_>>::new();
         for (delivery, event) in due {
-            let address = event.as_ref().map(|event| event.address.clone());
-            by_link.entry(address).or_default().push((delivery, event));
+            let link = event.as_ref().and_then(|event| event.link.id);
+            by_link.entry(link).or_default().push((delivery, event));
         }
         let in_order: Vec<_> = by_link
             .into_values()
@@ -145,9 +142,8 @@ impl Sender {
             let outcome = "Not sent: its event is no longer kept".into();
             return Ok(Attempt::last(delivery, DeliveryState::Failed, outcome));
         };
-        let _slot =
-            self.connections.enter(Party::current(), Instant::now() + CONNECTION_PATIENCE).await?;
-        Ok(match self.http.post(&receiver.url, &receiver.signer, message).await {
+        let post = self.http.post(&receiver.url, &receiver.signer, message);
+        Ok(match self.connections.run(receiver.id, post).await? {
             Outcome::Delivered(outcome) => {
                 self.metrics.webhooks_delivered.inc();
                 Attempt::last(delivery, DeliveryState::Delivered, outcome)
@@ -161,6 +157,14 @@ impl Sender {
 
     /// It keeps trying, or a database that takes no writes would have the same sent over and over.
     async fn record(&self, id: WebhookId, attempts: Vec<Attempt>) {
+        let is_given_up = |attempt: &&Attempt| attempt.state == DeliveryState::Failed;
+        if let Some(Attempt { outcome, .. }) = attempts.iter().find(is_given_up) {
+            tracing::warn!(
+                webhook = id.0,
+                outcome,
+                "a delivery has failed, and is not tried again"
+            );
+        }
         while self.store.record_attempts(id, attempts.clone()).await.is_err() {
             sleep(RECORD_PAUSE).await;
         }

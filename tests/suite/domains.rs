@@ -141,6 +141,7 @@ async fn under_a_sub_path_every_address_stays_under_it() {
             for address in
                 page.text.split(attribute).skip(1).map(|rest| rest.split('"').next().unwrap())
             {
+                let address = address.trim_start_matches("javascript:void(open(&#34;");
                 assert!(
                     ["/s/", "http://example.org/s/", "#", "?"]
                         .iter()

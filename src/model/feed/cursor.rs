@@ -94,6 +94,8 @@ fn parse_cursor(text: &str) -> Option<Cursor> {
 pub struct Bounds {
     pub epoch: Epoch,
     pub forgotten_through: EventId,
+    /// The last event before which no other can still be committed.
+    pub settled: EventId,
     pub last: EventId,
 }
 
@@ -103,7 +105,7 @@ impl Bounds {
         let oldest = Position::end_of(self.forgotten_through);
         let cause = match start {
             Start::Oldest => return Ok(oldest),
-            Start::Now => return Ok(Position::end_of(self.last)),
+            Start::Now => return Ok(oldest.max(Position::end_of(self.settled))),
             Start::After(Cursor { epoch, position })
                 if epoch != self.epoch || position.event > self.last =>
             {
@@ -150,10 +152,12 @@ mod tests {
         let bounds = |install| Bounds {
             epoch: Epoch::of_install(install),
             forgotten_through: EventId(5),
+            settled: EventId(8),
             last: EventId(9),
         };
         let is_good = |place| bounds("one").position(Start::After(cursor(place))).is_ok();
         assert_eq!([(5, 3), (5, 999), (9, 999), (10, 0)].map(is_good), [false, true, true, false]);
+        assert_eq!(bounds("one").position(Start::Now).unwrap(), Position::end_of(EventId(8)));
         assert!(bounds("restored").position(Start::After(cursor((7, 0)))).is_err());
     }
 }

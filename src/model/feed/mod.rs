@@ -13,6 +13,7 @@ use strum::{Display, EnumMessage, EnumString, VariantArray, VariantNames};
 
 use self::cursor::Cursor;
 use super::event::{Author, EventKind, FieldChange};
+use super::link::LinkId;
 use super::link::address::Address;
 use super::owner::Owner;
 
@@ -98,6 +99,8 @@ pub struct FeedEvent {
 /// it is empty for a reader from whom the link has moved away.
 #[derive(Debug, Clone, Default)]
 pub struct LinkNow {
+    /// For any reader. Unlike its key, it stays the same through a rename.
+    pub id: Option<LinkId>,
     pub url: Option<String>,
     pub external_id: Option<String>,
 }

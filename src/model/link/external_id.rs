@@ -14,5 +14,5 @@ pub fn parse(text: &str) -> Result<Option<String>> {
 /// `holder` completes "belongs to". It names no key, since the caller may not be allowed to read.
 pub fn taken(id: &str, holder: &str) -> Error {
     let detail = format!("The external ID {} belongs to {holder}.", quoted(id));
-    Error::new(Code::Conflict, detail).at(FIELD)
+    Error::new(Code::ExternalIdTaken, detail).at(FIELD)
 }

@@ -5,6 +5,7 @@ use diesel::{Queryable, Selectable};
 use crate::model::account::{User, UserId};
 use crate::model::credential::{Credential, CredentialKind};
 use crate::model::owner::OwnerId;
+use crate::model::team::TeamRole;
 use crate::model::time::from_millis;
 use crate::model::token::TokenLimits;
 use crate::store::schema::credentials;
@@ -73,4 +74,9 @@ impl CredentialRow {
             last_used_at: self.last_used_at.map(from_millis),
         }
     }
+}
+
+/// A role that only a later release knows counts as the least.
+pub fn parse_role(stored: &str) -> TeamRole {
+    stored.parse().unwrap_or(TeamRole::Viewer)
 }

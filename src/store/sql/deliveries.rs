@@ -9,7 +9,7 @@ use super::raw::Binds;
 use crate::access::Scope;
 use crate::error::{Code, Error};
 use crate::model::time;
-use crate::model::webhook::{Delivery, DeliveryId, DeliveryState, MAX_WAITING, WebhookId};
+use crate::model::webhook::{Delivery, DeliveryId, DeliveryState, WebhookId};
 use crate::store::rows::Number;
 use crate::store::rows::webhook::DeliveryRow;
 use crate::store::schema::deliveries;
@@ -17,7 +17,7 @@ use crate::store::schema::deliveries;
 /// Of the events that are read at once. Every busy webhook holds as many.
 const EVENT_BYTES: usize = 128 << 10;
 /// Whoever presses a button waits for the outcome, so theirs comes first.
-const AT_ONCE: i64 = 0;
+const DUE_FIRST: i64 = 0;
 
 /// In the order that they are due. Large events make them fewer than `limit`.
 pub async fn due_deliveries(
@@ -36,7 +36,7 @@ pub async fn due_deliveries(
     with_events(conn, scope, rows).await
 }
 
-/// Newest first, and likewise. Also says whether there are older ones.
+/// Newest first, and likewise. A `state` leaves out tests. Also says whether there are older ones.
 pub async fn list_deliveries(
     conn: &mut Conn,
     id: WebhookId,
@@ -51,7 +51,9 @@ pub async fn list_deliveries(
         .select(DeliveryRow::as_select())
         .into_boxed();
     if let Some(state) = state {
-        rows = rows.filter(deliveries::state.eq(state.to_string()));
+        rows = rows
+            .filter(deliveries::state.eq(state.to_string()))
+            .filter(deliveries::event_id.is_not_null());
     }
     let mut rows: Vec<DeliveryRow> =
         rows.order(deliveries::id.desc()).limit(i64::from(limit) + 1).load(conn).await?;
@@ -82,7 +84,7 @@ pub async fn delivery_by_id(conn: &mut Conn, id: DeliveryId) -> StoreResult<Opti
     Ok(row.get_result::<DeliveryRow>(conn).await.optional()?.map(Delivery::from))
 }
 
-/// How many deliveries each of `ids` has in each state.
+/// How many deliveries each of `ids` has in each state, without its tests.
 pub async fn count_deliveries(
     conn: &mut Conn,
     ids: Vec<WebhookId>,
@@ -90,6 +92,7 @@ pub async fn count_deliveries(
     let ids: Vec<_> = ids.iter().map(|id| id.0).collect();
     let rows: Vec<(i64, String, i64)> = deliveries::table
         .filter(deliveries::webhook_id.eq_any(ids))
+        .filter(deliveries::event_id.is_not_null())
         .group_by((deliveries::webhook_id, deliveries::state))
         .select((deliveries::webhook_id, deliveries::state, count_star()))
         .load(conn)
@@ -99,25 +102,21 @@ pub async fn count_deliveries(
     Ok(rows.into_iter().filter_map(known).collect())
 }
 
-/// Comes before deliveries are added, so that none outlasts its webhook. Returns how many more may
-/// wait.
-pub async fn lock_for_more(conn: &mut Conn, id: WebhookId) -> StoreResult<usize> {
+/// Comes before every write of a webhook's deliveries, so that none outlasts it and no two writes
+/// deadlock. Says whether the webhook is still there.
+pub async fn lock_webhook(conn: &mut Conn, id: WebhookId) -> StoreResult<bool> {
     let sql = format!("SELECT id AS n FROM webhooks WHERE id = {} {}", id.0, dialect::LOCK_ROWS);
-    if Binds::default().load::<Number>(conn, sql).await?.is_empty() {
-        return Err(Error::not_found("This webhook has just been removed.").into());
-    }
-    let waiting = deliveries::table
-        .filter(deliveries::webhook_id.eq(id.0))
-        .filter(deliveries::due_at.is_not_null());
-    let waiting: i64 = waiting.count().get_result(conn).await?;
-    Ok(usize::try_from(MAX_WAITING - waiting).unwrap_or_default())
+    Ok(!Binds::default().load::<Number>(conn, sql).await?.is_empty())
 }
 
 /// It needs no room, since a receiver that is down is most in need of one.
 pub async fn queue_test(conn: &mut Conn, id: WebhookId) -> StoreResult<DeliveryId> {
-    lock_for_more(conn, id).await?;
+    if !lock_webhook(conn, id).await? {
+        return Err(Error::not_found("This webhook has just been removed.").into());
+    }
     let own = deliveries::table.filter(deliveries::webhook_id.eq(id.0));
-    let waiting = own.filter(deliveries::due_at.eq(AT_ONCE)).filter(deliveries::event_id.is_null());
+    let waiting =
+        own.filter(deliveries::due_at.eq(DUE_FIRST)).filter(deliveries::event_id.is_null());
     if waiting.count().get_result::<i64>(conn).await? > 0 {
         return Err(Error::new(Code::Conflict, "A test is on its way already.").into());
     }
@@ -126,7 +125,7 @@ pub async fn queue_test(conn: &mut Conn, id: WebhookId) -> StoreResult<DeliveryI
         deliveries::part.eq(0),
         deliveries::queued_at.eq(time::now().as_millisecond()),
         deliveries::state.eq(DeliveryState::Waiting.to_string()),
-        deliveries::due_at.eq(AT_ONCE),
+        deliveries::due_at.eq(DUE_FIRST),
         deliveries::tries.eq(0),
         deliveries::outcome.eq(""),
     );
@@ -139,10 +138,11 @@ pub async fn redeliver(
     webhook: WebhookId,
     id: DeliveryId,
 ) -> StoreResult<Delivery> {
+    lock_webhook(conn, webhook).await?;
     let row = deliveries::table.find(id.0).filter(deliveries::webhook_id.eq(webhook.0));
     let again = (
         deliveries::state.eq(DeliveryState::Waiting.to_string()),
-        deliveries::due_at.eq(AT_ONCE),
+        deliveries::due_at.eq(DUE_FIRST),
         deliveries::first_tried_at.eq(None::<i64>),
     );
     let updated = diesel::update(row).set(again).returning(DeliveryRow::as_select());
@@ -152,6 +152,7 @@ pub async fn redeliver(
 
 /// All that have failed, and all that wait for a later try. Returns how many.
 pub async fn redeliver_all(conn: &mut Conn, id: WebhookId) -> StoreResult<usize> {
+    lock_webhook(conn, id).await?;
     let undelivered = deliveries::table
         .filter(deliveries::webhook_id.eq(id.0))
         .filter(deliveries::state.ne(DeliveryState::Delivered.to_string()))

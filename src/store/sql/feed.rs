@@ -25,11 +25,10 @@ pub async fn read_feed(
     through: EventId,
     limit: u16,
 ) -> StoreResult<FeedPage> {
-    let bounds = bounds(conn).await?;
+    let bounds = bounds(conn, through).await?;
     let after = bounds.position(start)?;
-    let through = through.min(bounds.last);
     let Scan { found, mut next } =
-        scan(conn, scope, EventType::VARIANTS, after, through, limit.into()).await?;
+        scan(conn, scope, EventType::VARIANTS, after, bounds.settled, limit.into()).await?;
     let events = feed_events::at(conn, scope, &found, PAGE_BYTES).await?;
     if events.len() < found.len() {
         next = found[events.len() - 1];
@@ -37,11 +36,16 @@ pub async fn read_feed(
     Ok(FeedPage { events: events.into_iter().flatten().collect(), next: bounds.epoch.cursor(next) })
 }
 
-async fn bounds(conn: &mut Conn) -> StoreResult<Bounds> {
+async fn bounds(conn: &mut Conn, through: EventId) -> StoreResult<Bounds> {
     let forgotten_through =
         EventId(feed::table.select(feed::forgotten_through).get_result(conn).await?);
     let last = last_event(conn).await?.max(forgotten_through);
-    Ok(Bounds { epoch: feed_events::epoch(conn).await?, forgotten_through, last })
+    Ok(Bounds {
+        epoch: feed_events::epoch(conn).await?,
+        forgotten_through,
+        settled: through.min(last),
+        last,
+    })
 }
 
 pub async fn last_event(conn: &mut Conn) -> StoreResult<EventId> {

@@ -10,13 +10,14 @@ use crate::access::Scope;
 use crate::model::event::StoredEvent;
 use crate::model::feed::cursor::{Epoch, Position};
 use crate::model::feed::{EventType, FeedEvent, LinkNow};
+use crate::model::link::LinkId;
 use crate::model::link::address::Address;
 use crate::model::owner::{Names, OwnerId};
 use crate::store::rows::event::EventRow;
 use crate::store::schema::{events, install, link_keys, links};
 
 /// An event may take 200 KB.
-const AT_ONCE: usize = 50;
+const EVENTS_A_QUERY: usize = 50;
 
 pub async fn epoch(conn: &mut Conn) -> StoreResult<Epoch> {
     let install_id: String = install::table.select(install::install_id).get_result(conn).await?;
@@ -33,7 +34,7 @@ pub async fn at(
 ) -> StoreResult<Vec<Option<FeedEvent>>> {
     let mut all = Vec::new();
     let mut bytes = 0;
-    for positions in positions.chunks(AT_ONCE) {
+    for positions in positions.chunks(EVENTS_A_QUERY) {
         let mut events = without_links(conn, positions).await?;
         let addresses: Vec<_> = events.iter().flatten().map(|event| &event.address).collect();
         let links = links_now(conn, scope, addresses).await?;
@@ -83,7 +84,7 @@ async fn without_links(
     Ok(positions.iter().map(event_at).collect())
 }
 
-/// Leaves out the links that are purged, or no longer in `scope`.
+/// Of a link that is purged, or no longer in `scope`, it has only the id.
 async fn links_now(
     conn: &mut Conn,
     scope: Scope,
@@ -94,12 +95,13 @@ async fn links_now(
     for domain in domains {
         let here = addresses.iter().filter(|address| address.domain == domain);
         let keys: Vec<_> = here.map(|address| address.key.as_str()).collect();
-        let rows: Vec<(String, i64, bool, String, Option<String>)> = link_keys::table
+        let rows: Vec<(String, i64, i64, bool, String, Option<String>)> = link_keys::table
             .inner_join(links::table.on(links::id.eq(link_keys::link_id)))
             .filter(link_keys::domain_id.eq(domain.0))
             .filter(link_keys::key.eq_any(keys))
             .select((
                 link_keys::key,
+                links::id,
                 links::owner_id,
                 links::purged,
                 links::url,
@@ -107,10 +109,14 @@ async fn links_now(
             ))
             .load(conn)
             .await?;
-        for (key, owner, is_purged, url, external_id) in rows {
-            if scope.covers(OwnerId(owner)) && !is_purged {
-                found.insert(Address::new(domain, &key), LinkNow { url: Some(url), external_id });
-            }
+        for (key, id, owner, is_purged, url, external_id) in rows {
+            let is_shown = scope.covers(OwnerId(owner)) && !is_purged;
+            let link = LinkNow {
+                id: Some(LinkId(id)),
+                url: is_shown.then_some(url),
+                external_id: external_id.filter(|_| is_shown),
+            };
+            found.insert(Address::new(domain, &key), link);
         }
     }
     Ok(found)

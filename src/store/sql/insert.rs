@@ -36,7 +36,9 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
     for (id, new) in numbered().filter(|(id, _)| !repeats.contains(id)) {
         rows.push(LinkRow::new(new.draft.clone().into_link(LinkId(id))?)?);
     }
-    rows.sort_by(|a, b| a.url_hash.cmp(&b.url_hash));
+    rows.sort_by(|a, b| {
+        (&a.url_hash, &a.external_id, a.owner_id).cmp(&(&b.url_hash, &b.external_id, b.owner_id))
+    });
     let mut stored = HashSet::default();
     for rows in rows.chunks(CHUNK) {
         stored.extend(dialect::insert_link_rows(conn, rows).await?);

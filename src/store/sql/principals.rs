@@ -5,13 +5,12 @@ use jiff::Timestamp;
 
 use super::owners;
 use super::prelude::*;
-use super::teams::parse_role;
 use crate::model::account::User;
 use crate::model::credential::CredentialKind;
 use crate::model::owner::{Owner, OwnerId};
 use crate::model::principal::Principal;
 use crate::model::team::Membership;
-use crate::store::rows::account::{CredentialRow, UserRow, stored_kinds};
+use crate::store::rows::account::{CredentialRow, UserRow, parse_role, stored_kinds};
 use crate::store::schema::{credentials, team_members, teams, users};
 
 /// The enabled user whose unexpired credential has this hash.

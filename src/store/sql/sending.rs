@@ -16,8 +16,9 @@ use crate::model::event::EventId;
 use crate::model::feed::cursor::Position;
 use crate::model::time;
 use crate::model::webhook::{
-    Attempt, DeliveryState, KEPT_DELIVERED, KEPT_FAILED, MAX_WAITING, WebhookId,
+    Attempt, DeliveryState, KEPT_DELIVERED, KEPT_FAILED, MAX_UNANSWERED, MAX_WAITING, WebhookId,
 };
+use crate::store::rows::Number;
 use crate::store::rows::webhook::{EVERYONE, position};
 use crate::store::schema::{self, feed as lease};
 
@@ -43,41 +44,25 @@ struct WorkRow {
 /// None while another process has the lease. A webhook rests while its maker is disabled.
 pub async fn webhook_work(conn: &mut Conn, sender: String) -> StoreResult<Vec<WebhookWork>> {
     // Most servers have none, and are spared the planning of the next query.
-    if schema::webhooks::table
-        .select(schema::webhooks::id)
-        .limit(1)
-        .load::<i64>(conn)
-        .await?
-        .is_empty()
-    {
+    let any = schema::webhooks::table.select(schema::webhooks::id).limit(1);
+    if any.load::<i64>(conn).await?.is_empty() {
         return Ok(Vec::new());
     }
     let now = time::now().as_millisecond();
-    let unread = format!(
-        "e.id >= w.queued_event + CASE WHEN w.queued_part < {} THEN 0 ELSE 1 END",
-        Position::END
-    );
-    // The order keeps the planner on the index, where EXISTS might scan the table.
-    let any_event = |condition: &str| {
-        format!(
-            "(SELECT e.id FROM events e WHERE {condition} AND {unread} ORDER BY e.id LIMIT 1) IS NOT NULL"
-        )
-    };
-    let of_owner =
-        OWNER_COLUMNS.map(|column| any_event(&format!("e.{column} = w.scope"))).join(" OR ");
-    let of_anyone = any_event("TRUE");
-    let waiting = "SELECT 1 FROM deliveries WHERE webhook_id = w.id AND due_at IS NOT NULL";
     let mut binds = Binds::default();
     let sql = format!(
         "SELECT * FROM (
-             SELECT w.id, w.user_id, EXISTS ({waiting} AND due_at <= {now}) AS has_due,
-                 CASE WHEN w.scope = {EVERYONE} THEN {of_anyone} ELSE {of_owner} END
-                 AND NOT EXISTS ({waiting} LIMIT 1 OFFSET {MAX_WAITING} - 1) AS has_new_events
+             SELECT w.id, w.user_id,
+                 EXISTS (SELECT 1 FROM deliveries WHERE webhook_id = w.id AND due_at <= {now}) AS has_due,
+                 CASE WHEN {} THEN {} > 0 ELSE FALSE END AS has_new_events
              FROM webhooks w JOIN users ON users.id = w.user_id
              WHERE NOT users.disabled
-             AND EXISTS (SELECT 1 FROM feed WHERE sender = {} OR sender_until <= {now})
+             AND EXISTS (SELECT 1 FROM feed WHERE sender = {} OR sender_until <= {now}) {}
          ) work WHERE has_due OR has_new_events",
-        binds.text(sender)
+        has_unread_events(),
+        room(),
+        binds.text(sender),
+        dialect::FENCE
     );
     let work = |WorkRow { id, user_id, has_new_events }| WebhookWork {
         id: WebhookId(id),
@@ -87,12 +72,42 @@ pub async fn webhook_work(conn: &mut Conn, sender: String) -> StoreResult<Vec<We
     Ok(binds.load(conn, sql).await?.into_iter().map(work).collect())
 }
 
+/// For the webhook `w`.
+fn has_unread_events() -> String {
+    let first =
+        format!("w.queued_event + CASE WHEN w.queued_part < {} THEN 0 ELSE 1 END", Position::END);
+    // Only the column's own index has this order. By id alone, PostgreSQL may read everyone's events.
+    let of_owner = OWNER_COLUMNS.map(|column| {
+        format!(
+            "w.scope = (SELECT {column} FROM events
+             WHERE {column} IS NOT NULL AND ({column}, id) >= (w.scope, {first}) ORDER BY {column}, id LIMIT 1)"
+        )
+    });
+    let of_anyone = format!("(SELECT max(id) FROM events) >= {first}");
+    format!("CASE WHEN w.scope = {EVERYONE} THEN {of_anyone} ELSE {} END", of_owner.join(" OR "))
+}
+
+/// How many more deliveries the webhook `w` may have waiting.
+fn room() -> String {
+    let in_state = |state| format!("FROM deliveries WHERE webhook_id = w.id AND state = '{state}'");
+    let waiting = in_state(DeliveryState::Waiting);
+    let newest_delivered = format!("SELECT max(id) {}", in_state(DeliveryState::Delivered));
+    format!(
+        "(SELECT min(free) FROM (
+             SELECT {MAX_UNANSWERED} - count(*) AS free {waiting} AND id > coalesce(({newest_delivered}), 0)
+             UNION ALL SELECT {MAX_WAITING} - count(*) {waiting}) limits)"
+    )
+}
+
 /// Gives deliveries to the webhook's next events, as far as it has room. Its place in the feed
 /// moves in the same commit, so each event gets exactly one.
 pub async fn queue_deliveries(conn: &mut Conn, id: WebhookId, through: EventId) -> StoreResult<()> {
     use schema::webhooks::{queued_event, queued_part, table};
 
-    let room = deliveries::lock_for_more(conn, id).await?;
+    deliveries::lock_webhook(conn, id).await?;
+    let sql = format!("SELECT {} AS n FROM webhooks w WHERE w.id = {}", room(), id.0);
+    let room = Binds::default().load::<Number>(conn, sql).await?.pop();
+    let room = room.and_then(|room| usize::try_from(room.n).ok()).unwrap_or_default();
     let Some(webhook) = webhooks::webhook_by_id(conn, id).await?.filter(|_| room > 0) else {
         return Ok(());
     };
@@ -132,6 +147,7 @@ pub async fn record_attempts(
     id: WebhookId,
     attempts: Vec<Attempt>,
 ) -> StoreResult<()> {
+    deliveries::lock_webhook(conn, id).await?;
     let now = time::now().as_millisecond();
     let mut alike = BTreeMap::<_, Vec<i64>>::new();
     for Attempt { delivery, outcome, state, due_at } in &attempts {

@@ -15,6 +15,7 @@ use crate::model::owner::{Owner, OwnerId};
 use crate::model::team::{Member, Team, TeamRole};
 use crate::model::time::from_millis;
 use crate::store::rows::Number;
+use crate::store::rows::account::parse_role;
 use crate::store::schema::{domain_teams, team_members, teams, users};
 
 /// A node holds a user's teams with each of their credentials.
@@ -22,11 +23,6 @@ const MAX_MEMBERSHIPS: i64 = 100;
 
 fn conflict<T>(detail: String) -> StoreResult<T> {
     Err(Error::new(Code::Conflict, detail).into())
-}
-
-/// A role that only a later release knows counts as the least.
-pub(super) fn parse_role(stored: &str) -> TeamRole {
-    stored.parse().unwrap_or(TeamRole::Viewer)
 }
 
 /// In alphabetical order.

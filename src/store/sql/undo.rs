@@ -52,6 +52,7 @@ pub async fn undo_step(conn: &mut Conn, id: ImportId, author: Author) -> StoreRe
     let mut removed = 0;
     if !ids.is_empty() {
         let keys = keys_of_first(conn, &mut ids).await?;
+        record_removal(conn, &ids, &author).await?;
         purge(conn, &ids).await?;
         changes::record(conn, &keys).await?;
         merge::merge_links(conn, &ids).await?;
@@ -60,9 +61,6 @@ pub async fn undo_step(conn: &mut Conn, id: ImportId, author: Author) -> StoreRe
             let undone = diesel::update(links::table.filter(links::id.eq_any(&ids)));
             removed = undone.set(links::undone.eq(true)).execute(conn).await?;
             done_through = ids[ids.len() - 1];
-            let gone = events::feed_links(conn, &ids).await?.into_iter();
-            let gone = gone.map(|(_, owner, link)| (owner, link)).collect();
-            events::record_for_feed(conn, EventKind::LinksUndone, &author, gone).await?;
         }
     }
     let removed = imports::removed + i64::try_from(removed).unwrap_or_default();
@@ -89,6 +87,15 @@ async fn keys_of_first(conn: &mut Conn, ids: &mut Vec<i64>) -> StoreResult<Vec<C
     let change =
         |(_, domain, key): (i64, i64, String)| Change::Key(Address::new(DomainId(domain), &key));
     Ok(keys.into_iter().map(change).collect())
+}
+
+/// Leaves out the links that an earlier step has purged.
+async fn record_removal(conn: &mut Conn, ids: &[i64], author: &Author) -> StoreResult<()> {
+    let whole = links::table.filter(links::id.eq_any(ids)).filter(links::purged.eq(false));
+    let ids: Vec<i64> = whole.select(links::id).load(conn).await?;
+    let gone =
+        events::feed_links(conn, &ids).await?.into_iter().map(|(_, owner, link)| (owner, link));
+    events::record_for_feed(conn, EventKind::LinksUndone, author, gone.collect()).await
 }
 
 /// What `Edit::Purge` does, without reading each link. `import_id` and `row_hash` stay.

@@ -42,7 +42,7 @@ async fn made_by(conn: &mut Conn, maker: UserId) -> StoreResult<Vec<Webhook>> {
     Ok(rows.load::<WebhookRow>(conn).await?.into_iter().map(Webhook::from).collect())
 }
 
-/// It gets the events that come after this commit.
+/// It gets the event of every change that begins after this commit.
 pub async fn add_webhook(
     conn: &mut Conn,
     draft: WebhookDraft,

@@ -36,7 +36,7 @@ struct FeedQuery {
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub struct Whose {
+pub struct OwnerQuery {
     /// A team's, in place of your own.
     pub team: String,
     /// For admins: one user's own, in place of everyone's.
@@ -125,33 +125,33 @@ pub async fn read_events(
 }
 
 /// See whether click events are turned on
-#[utoipa::path(tag = "events", params(Whose), responses(
+#[utoipa::path(tag = "events", params(OwnerQuery), responses(
     (status = 200, description = "The settings", body = FeedSettings),
 ))]
 #[get("/events/settings")]
 pub async fn get_feed_settings(
     ApiUser(caller): ApiUser,
     app: Data<App>,
-    QueryString(whose): QueryString<Whose>,
+    QueryString(query): QueryString<OwnerQuery>,
 ) -> Result<HttpResponse> {
     let caller =
-        app.teams.focus_caller(caller, Permission::ReadLinks, &whose.team, &whose.owner).await?;
+        app.teams.focus_caller(caller, Permission::ReadLinks, &query.team, &query.owner).await?;
     reply::json(FeedSettings { clicks: app.feed.has_clicks(&caller.actor).await? })
 }
 
 /// Turn click events on or off
-#[utoipa::path(tag = "events", params(Whose), request_body = FeedSettings, responses(
+#[utoipa::path(tag = "events", params(OwnerQuery), request_body = FeedSettings, responses(
     (status = 200, description = "The settings as they now are", body = FeedSettings),
 ))]
 #[patch("/events/settings")]
 pub async fn change_feed_settings(
     ApiUser(caller): ApiUser,
     app: Data<App>,
-    QueryString(whose): QueryString<Whose>,
+    QueryString(query): QueryString<OwnerQuery>,
     JsonBody(settings): JsonBody<FeedSettings>,
 ) -> Result<HttpResponse> {
     let caller =
-        app.teams.focus_caller(caller, Permission::EditLinks, &whose.team, &whose.owner).await?;
+        app.teams.focus_caller(caller, Permission::EditLinks, &query.team, &query.owner).await?;
     app.feed.set_clicks(&caller.actor, settings.clicks).await?;
     reply::json(settings)
 }

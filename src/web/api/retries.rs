@@ -74,7 +74,11 @@ impl<'a> Retries<'a> {
             return Ok(response);
         }
         let response = work.await.unwrap_or_else(HttpResponse::from_error);
-        if !is_final(&response) {
+        // Its key stays bound to this request, since some of its links are made.
+        if response.extensions().contains::<Unfinished>() {
+            return Ok(response);
+        }
+        if !is_final(response.status()) {
             repeats.forget_call(call);
             return Ok(response);
         }
@@ -93,11 +97,9 @@ fn key(request: &HttpRequest) -> Result<Option<&str>> {
     }
 }
 
-fn is_final(response: &HttpResponse) -> bool {
-    let status = response.status();
+fn is_final(status: StatusCode) -> bool {
     !status.is_server_error()
         && ![StatusCode::UNAUTHORIZED, StatusCode::TOO_MANY_REQUESTS].contains(&status)
-        && !response.extensions().contains::<Unfinished>()
 }
 
 fn encode(response: HttpResponse) -> Result<Vec<u8>> {

@@ -7,18 +7,19 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::events::Whose;
+use super::events::OwnerQuery;
 use crate::access::Permission;
 use crate::app::App;
 use crate::error::Result;
 use crate::model::feed::EventType;
 use crate::model::owner::Names;
-use crate::model::webhook::{Webhook, WebhookId};
+use crate::model::webhook::{DeliveryState, Webhook, WebhookId};
 use crate::web::extract::json::JsonBody;
 use crate::web::extract::query::{NoQuery, QueryString};
 use crate::web::extract::short_list::ShortList;
 use crate::web::extract::token::ApiUser;
 use crate::web::reply;
+use crate::webhooks::deliveries::DeliveryCounts;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -58,10 +59,15 @@ struct WebhookJson<'a> {
     created_by: Option<&'a str>,
     #[schema(value_type = String, format = DateTime)]
     created_at: Timestamp,
+    /// Deliveries that are still to be tried, for the first time or again.
+    waiting: i64,
+    /// Those that were given up.
+    failed: i64,
 }
 
 impl<'a> WebhookJson<'a> {
-    fn new(Webhook { id, created_at, terms }: &'a Webhook, names: &'a Names) -> Self {
+    fn new(webhook: &'a Webhook, names: &'a Names, counts: &DeliveryCounts) -> Self {
+        let Webhook { id, created_at, terms } = webhook;
         Self {
             id: id.0,
             secret: None,
@@ -71,6 +77,8 @@ impl<'a> WebhookJson<'a> {
             owner: terms.owner.and_then(|owner| names.user(owner)),
             created_by: names.user(terms.maker.into()),
             created_at: *created_at,
+            waiting: counts.of(webhook, DeliveryState::Waiting),
+            failed: counts.of(webhook, DeliveryState::Failed),
         }
     }
 }
@@ -98,28 +106,31 @@ pub async fn add_webhook(
     let caller = app.teams.focus_caller(caller, Permission::EditLinks, &team, &owner).await?;
     let webhook = app.webhooks.add(&caller, &new.url, &new.events.0).await?;
     let names = caller.actor.known_owners().collect();
-    let json =
-        WebhookJson { secret: Some(&webhook.terms.secret), ..WebhookJson::new(&webhook, &names) };
+    let json = WebhookJson {
+        secret: Some(&webhook.terms.secret),
+        ..WebhookJson::new(&webhook, &names, &DeliveryCounts::default())
+    };
     Ok(reply::private(StatusCode::CREATED).json(json))
 }
 
 /// List your webhooks
-#[utoipa::path(tag = "events", params(Whose), responses(
+#[utoipa::path(tag = "events", params(OwnerQuery), responses(
     (status = 200, description = "Up to 1,000. A team's viewer gets none, and an admin everyone's.", body = Webhooks),
 ))]
 #[get("/webhooks")]
 pub async fn list_webhooks(
     ApiUser(caller): ApiUser,
     app: Data<App>,
-    QueryString(whose): QueryString<Whose>,
+    QueryString(query): QueryString<OwnerQuery>,
 ) -> Result<HttpResponse> {
     let caller =
-        app.teams.focus_caller(caller, Permission::ReadLinks, &whose.team, &whose.owner).await?;
+        app.teams.focus_caller(caller, Permission::ReadLinks, &query.team, &query.owner).await?;
     let webhooks = app.webhooks.list(&caller.actor).await?;
     let names =
         app.teams.names(&caller.actor, webhooks.iter().flat_map(Webhook::owner_and_maker)).await?;
+    let counts = app.webhooks.count_deliveries(&webhooks).await?;
     reply::json(Webhooks {
-        webhooks: webhooks.iter().map(|one| WebhookJson::new(one, &names)).collect(),
+        webhooks: webhooks.iter().map(|one| WebhookJson::new(one, &names, &counts)).collect(),
     })
 }
 

@@ -16,10 +16,10 @@ use crate::json_items::JsonItems;
 use crate::links::input::{ChoicesInput, LinkInput};
 use crate::links::stream::LinkStream;
 use crate::model::base::Base;
-use crate::model::link::Link;
 use crate::model::link::choice::Variant;
 use crate::model::link::key::Key;
 use crate::model::link::options::{Options, OptionsPatch, RedirectStatus};
+use crate::model::link::{Link, external_id};
 use crate::model::owner::Names;
 use crate::model::site::Site;
 use crate::model::time;
@@ -55,7 +55,7 @@ pub struct LinkFields {
     /// Your own ID for it, unique for its owner. A create that repeats one gives that link if `url`
     /// is the same, and else 409. Not for anonymous callers.
     #[serde(deserialize_with = "given")]
-    #[schema(value_type = Option<String>, max_length = 255)]
+    #[schema(value_type = Option<String>, min_length = 1, max_length = 255)]
     external_id: Given<String>,
     /// More keys for the same link. One that is removed answers 410 and is never reissued.
     #[serde(deserialize_with = "given")]
@@ -132,6 +132,17 @@ fn checked<T, U>(given: Given<T>, check: impl FnOnce(T) -> Result<U>) -> Result<
     given.map(|value| value.map(check).transpose()).transpose()
 }
 
+/// Taken for none, an ID that a program has failed to fill in would give several of its things one link.
+fn not_blank(id: String) -> Result<String> {
+    if id.trim().is_empty() {
+        return Err(Error::invalid(
+            external_id::FIELD,
+            "The external ID is empty. Send null for none.",
+        ));
+    }
+    Ok(id)
+}
+
 fn or_default<T: Default>(given: Given<T>) -> Option<T> {
     given.map(Option::unwrap_or_default)
 }
@@ -145,7 +156,7 @@ impl LinkFields {
             domain: or_default(self.domain),
             title: or_default(self.title),
             tags: or_default(self.tags).map(|tags| tags.0),
-            external_id: or_default(self.external_id),
+            external_id: or_default(checked(self.external_id, not_blank)?),
             aliases: or_default(self.aliases).map(|aliases| aliases.0),
             password: self.password,
             choices: ChoicesInput {

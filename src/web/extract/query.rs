@@ -10,8 +10,8 @@ use super::form_state::FormState;
 use super::input_error::input_error;
 use crate::error::{Code, Error, Result, quoted};
 
-/// An empty value is as good as none, except where it names the default domain. `done` is ignored,
-/// since the first release put it into the addresses of pages.
+/// An empty value is as good as none, except for the default domain and in an exact lookup. `done`
+/// is ignored, since the first release put it into the addresses of pages.
 pub struct QueryString<T>(pub T);
 
 impl<T: DeserializeOwned> FromRequest for QueryString<T> {
@@ -26,7 +26,7 @@ impl<T: DeserializeOwned> FromRequest for QueryString<T> {
 fn parse<T: DeserializeOwned>(query: &str) -> Result<T> {
     let is_given = |pair: &&str| match pair.split_once('=') {
         Some(("done", _)) => false,
-        Some((name, "")) => name == "domain",
+        Some((name, "")) => ["domain", "url", "external_id"].contains(&name),
         _ => true,
     };
     let query = query.split('&').filter(is_given).collect::<Vec<_>>().join("&");

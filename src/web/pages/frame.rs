@@ -260,6 +260,10 @@ impl Frame {
         self.zone.to_datetime(*time).strftime("%-d %b %Y, %H:%M").to_string()
     }
 
+    pub fn exact_time(&self, time: &Timestamp) -> String {
+        self.zone.to_datetime(*time).strftime("%-d %b %Y, %H:%M:%S").to_string()
+    }
+
     /// The old or the new value of a change in the activity trail. A time has its seconds, since
     /// they may be all that changed.
     pub fn changed_value(&self, change: &FieldChange, value: &str) -> String {

@@ -12,6 +12,7 @@ use super::link_form::prefill::Prefill;
 use super::link_form::{self, LinkForm, OptionFields};
 use super::links::list::{self, QuickAdd};
 use super::made::{Made, MadeQuery};
+use crate::access::Permission;
 use crate::app::App;
 use crate::error::Result;
 use crate::links::create::Shortened;
@@ -80,8 +81,11 @@ pub async fn show_form(
     let Some(id) = query.copy else {
         let made = made.find(&app, &viewer).await?;
         if viewer.session.is_none() && !prefill.url().is_empty() {
-            // Without the right, this leads to the login form and from there back.
+            // Without these rights, this leads to the login form and from there back.
             app.links.require_may_create(viewer.actor())?;
+            if !prefill.team.is_empty() {
+                viewer.actor().require(Permission::UseTeams)?;
+            }
         }
         let options = OptionFields { title: prefill.title(), ..OptionFields::default() };
         let values =

@@ -6,6 +6,7 @@ use actix_web::{HttpRequest, HttpResponse, get};
 use askama::Template;
 use serde_json::{Value, json};
 
+use super::account::token_uses;
 use super::frame::Frame;
 use crate::app::App;
 use crate::error::Result;
@@ -20,6 +21,16 @@ struct ToolsPage {
     frame: Frame,
     base_url: String,
     bookmarklet: String,
+}
+
+impl ToolsPage {
+    fn snowlink_line(&self) -> String {
+        format!("snowlink shorten https://example.com/ --server {}", self.base_url)
+    }
+
+    fn curl_line(&self) -> String {
+        token_uses::curl_to_shorten("$SNOWLINK_TOKEN", &self.base_url)
+    }
 }
 
 #[get("/tools")]

@@ -14,6 +14,8 @@ pub const LOOPBACK: [&str; 2] = ["--webhook-networks", "127.0.0.1"];
 #[derive(Clone)]
 pub enum Answer {
     Status(u16),
+    /// 400 if the body holds this text, and else 204.
+    Refusing(&'static str),
     RedirectTo(String),
     /// A 200 whose body never ends.
     Endless,
@@ -120,21 +122,25 @@ fn serve(
         let mut body =
             vec![0; headers.get("content-length").map_or(0, |length| length.parse().unwrap())];
         reader.read_exact(&mut body).ok()?;
+        let body = String::from_utf8(body).unwrap();
         let answer = answer.lock().unwrap().clone();
-        let is_taken = matches!(answer, Answer::Status(200..300) | Answer::Endless);
-        requests.lock().unwrap().push(Request {
-            headers,
-            body: String::from_utf8(body).unwrap(),
-            is_taken,
-        });
-        let head = match &answer {
-            Answer::Status(status) => format!("HTTP/1.1 {status} X\r\ncontent-length: 0\r\n\r\n"),
-            Answer::RedirectTo(url) => {
-                format!("HTTP/1.1 307 X\r\nlocation: {url}\r\ncontent-length: 0\r\n\r\n")
-            }
-            Answer::Endless => "HTTP/1.1 200 X\r\n\r\n".into(),
+        let status = match answer {
+            Answer::Status(status) => status,
+            Answer::Refusing(text) if body.contains(text) => 400,
+            Answer::Refusing(_) => 204,
+            Answer::RedirectTo(_) => 307,
+            Answer::Endless => 200,
+            Answer::Never => 0,
+        };
+        let is_taken = (200..300).contains(&status);
+        requests.lock().unwrap().push(Request { headers, body, is_taken });
+        let headers = match &answer {
+            Answer::Status(_) | Answer::Refusing(_) => "content-length: 0".into(),
+            Answer::RedirectTo(url) => format!("location: {url}\r\ncontent-length: 0"),
+            Answer::Endless => "connection: close".into(),
             Answer::Never => continue,
         };
+        let head = format!("HTTP/1.1 {status} X\r\n{headers}\r\n\r\n");
         stream.write_all(head.as_bytes()).ok()?;
         if let Answer::Endless = answer {
             std::io::copy(&mut std::io::repeat(b'x'), &mut stream).ok()?;

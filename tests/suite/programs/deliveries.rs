@@ -9,6 +9,7 @@ on_both_stores!(
     two_nodes_send_each_event_once_and_in_order_for_its_link,
     none_is_lost_when_the_sending_node_is_killed,
     a_receiver_that_was_down_gets_all_that_it_missed,
+    refused_events_hold_up_no_later_ones,
     a_delivery_fails_after_a_day_and_can_be_sent_again,
 );
 
@@ -68,6 +69,21 @@ async fn a_receiver_that_was_down_gets_all_that_it_missed(deployment: Deployment
     assert_eq!(receiver.await_events(1100).await.len(), 1100);
     within(10, "only the last are kept", async || deployment.count("deliveries") == 500).await;
     assert_eq!(receiver.requests().len(), 1100);
+}
+
+async fn refused_events_hold_up_no_later_ones(deployment: Deployment) {
+    let node = deployment.start(&LOOPBACK);
+    let app = node.token(&deployment.user("app"));
+    let receiver = Receiver::answering(Answer::Refusing("link.created"));
+    receiver.subscribe(&app, &["link.created", "link.deleted"]).await;
+    for round in 0..2 {
+        create_links(&app, round * 600..(round + 1) * 600).await;
+        app.send("DELETE", &format!("/api/v1/links/k{round}")).await.is(204);
+        receiver.await_events(round + 1).await;
+    }
+    let waiting =
+        async || app.get("/api/v1/webhooks").await.json()["webhooks"][0]["waiting"].clone();
+    within(10, "only the refused ones wait", async || waiting().await == 1200).await;
 }
 
 async fn a_delivery_fails_after_a_day_and_can_be_sent_again(deployment: Deployment) {

@@ -28,12 +28,14 @@ async fn an_external_id_names_one_link_of_its_owner(deployment: Deployment) {
     assert!(*key != plain && app.link(key).await["external_id"] == "A-1");
 
     let elsewhere = json!({"url": "example.org", "external_id": "A-1"});
-    let refusal = app.post("/shorten", elsewhere).await.problem(409, "conflict");
+    let refusal = app.post("/shorten", elsewhere).await.problem(409, "external_id_taken");
     assert_eq!(refusal.says("a link with another URL").json()["field"], "external_id");
-    app.patch(&plain, json!({"external_id": "A-1"})).await.problem(409, "conflict");
+    app.patch(&plain, json!({"external_id": "A-1"})).await.problem(409, "external_id_taken");
     nodes[0].token(&deployment.user("other")).create(order("A-1")).await;
     nodes[0].post("/shorten", order("A-1")).await.problem(403, "forbidden");
-    app.post("/shorten", order(&"é".repeat(256))).await.problem(400, "invalid_field");
+    for id in [" ", &"é".repeat(256)] {
+        app.post("/shorten", order(id)).await.problem(400, "invalid_field");
+    }
     app.create(order(&"é".repeat(255))).await;
 
     let teams =
@@ -64,6 +66,10 @@ async fn a_link_is_found_by_exactly_its_id_or_its_target(deployment: Deployment)
     assert_eq!(app.keys("external_id=50").await, ["c"]);
     assert_eq!(app.keys("external_id=5").await, [""; 0]);
     assert_eq!(app.keys(&format!("url={}", url("1"))).await, ["c", "a"]);
+    for field in ["external_id", "url"] {
+        app.get(&format!("/api/v1/links?{field}=")).await.is(400).says("is empty");
+        app.bulk(json!({"matching": {field: ""}, "expect": 3, "action": "delete"})).await.is(400);
+    }
     app.patch("c", json!({"url": url("10")})).await.is(200);
     assert_eq!(app.keys(&format!("url={}&sort=oldest", url("10"))).await, ["b", "c"]);
     app.get(&format!("/api/v1/links?url={}&q=c&count=true", url("10"))).await.says(r#""total":2"#);

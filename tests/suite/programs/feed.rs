@@ -153,6 +153,7 @@ async fn a_cursor_does_not_pass_an_event_that_commits_late() {
     );
     admin.create(json!({"url": "example.com", "key": "early"})).await;
     assert_eq!(outline(&admin.events("", &mut cursor).await), [""; 0]);
+    admin.get("/api/v1/events?after=now").await.problem(503, "unavailable");
     writeln!(slow_writer.0.stdin.as_ref().unwrap(), "COMMIT;").unwrap();
     within(5, "the commit", async || deployment.count("events WHERE subject = 'late'") == 1).await;
     assert_eq!(

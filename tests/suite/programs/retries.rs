@@ -7,6 +7,8 @@ use nix::sys::signal::Signal;
 use crate::harness::{Client, Deployment, Reply, Value, at_once, json, within};
 
 const BATCH: &str = "/api/v1/links/batch";
+const LOSE_ANSWERS: &str =
+    "UPDATE receipts SET answer = NULL, repeats_until = 0 WHERE request IS NOT NULL";
 
 on_both_stores!(
     fifty_calls_at_once_over_two_nodes_make_one_link,
@@ -112,11 +114,16 @@ async fn a_call_that_left_no_answer_is_run_again_and_finds_its_links(deployment:
     // The same for a node that dies between a link's commit and its answer.
     for (key, body) in [("one", expiring(1)), ("plain", json!({"url": "example.com/plain"}))] {
         let first = keyed(&app, key).post("/shorten", body.clone()).await.is(201);
-        deployment
-            .sql("UPDATE receipts SET answer = NULL, repeats_until = 0 WHERE request IS NOT NULL");
+        deployment.sql(LOSE_ANSWERS);
         assert_eq!(keyed(&app, key).post("/shorten", body).await.is(201).text, first.text);
     }
     assert_eq!(deployment.count("links"), 42);
+
+    let admin = node.token(&deployment.user("admin"));
+    let moved = json!({"matching": {}, "expect": 42, "action": "move", "owner": "admin"});
+    admin.bulk(moved).await.is(200);
+    deployment.sql(LOSE_ANSWERS);
+    keyed(&app, "one").post("/shorten", expiring(1)).await.is(404).says("no longer see");
 }
 
 #[tokio::test]

@@ -28,6 +28,7 @@ async fn shorten_asks_a_running_server_and_touches_no_database() {
     let node = deployment.start(&["--anonymous=false"]);
     let mut laptop = Deployment::sqlite();
     laptop.database_url = "mysql://another/program".into();
+    let wrong_path = format!("{}/go", node.url);
     let shorten = |server| ["shorten", "example.com", "--key", "k", "--server", server];
     assert!(laptop.refuse(&shorten(&node.url)).contains("Put one in SNOWLINK_TOKEN"));
 
@@ -39,6 +40,7 @@ async fn shorten_asks_a_running_server_and_touches_no_database() {
     let other_program = Destination::start();
     for (server, cause) in [
         (&node.url, "The key “k” is taken"),
+        (&wrong_path, "there is no API at"),
         (&down, "Connection refused"),
         (&redirecting.url, "redirects to https://s.example/shorten"),
         (&other_program.url, "not as Snowlink does"),

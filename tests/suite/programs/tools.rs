@@ -19,7 +19,7 @@ async fn an_address_fills_in_the_form_and_makes_nothing() {
             .says(r#"value="menu""#)
             .says(r#"value="&#34;&#62;&#60;b&#62; Menu""#);
     }
-    let shared = node.get("/-/new?url=&text=Look+at+this%0Ahttps://example.com/x+now").await;
+    let shared = node.get("/-/new?url=&text=Look+at+this%0Ahttps://example.com/x.+Now").await;
     let login = shared
         .says(r#"value="https://example.com/x""#)
         .between(r#"href="/-/login?"#, "\"")
@@ -27,8 +27,10 @@ async fn an_address_fills_in_the_form_and_makes_nothing() {
     let back = node.login("writer").await.get(&format!("/-/login?{login}")).await.is(303);
     assert_eq!(
         back.header("location"),
-        "/-/new?url=&text=Look+at+this%0Ahttps://example.com/x+now"
+        "/-/new?url=&text=Look+at+this%0Ahttps://example.com/x.+Now"
     );
+    let of_team = node.get("/-/new?team=crew&url=example.com").await.is(303);
+    assert!(of_team.header("location").starts_with("/-/login?next="));
     assert_eq!(deployment.count("links"), 0);
 }
 
@@ -110,7 +112,8 @@ async fn chromium_can_install_the_site_and_its_share_target_fills_in_the_form() 
     let base = format!("http://{listen}/go");
     let node = deployment.start(&["--listen", &listen, "--base-url", &base]);
     let browser = Browser::start().await;
-    browser.open(&format!("{base}/-/new")).await;
+    deployment.user("writer");
+    browser.log_in(&base, "writer").await;
     let manifest = browser.devtools("Page.getAppManifest", json!({})).await;
     assert_eq!(manifest["errors"], json!([]));
     let errors = browser.devtools("Page.getInstallabilityErrors", json!({})).await;

@@ -159,6 +159,7 @@ async fn no_redirect_is_followed_and_an_answer_is_bounded_in_size_and_time() {
         test(&app, 1).await.ends_with("307 Temporary Redirect, and redirects are not followed.")
     );
     assert!(elsewhere.requests().is_empty());
+    app.get("/-/webhooks/1").await.says("Failed 0");
 
     receiver.answer(Answer::Endless);
     assert_eq!(test(&app, 1).await, "Delivered. Answered 200 OK.");

@@ -3,6 +3,6 @@
 pub mod login;
 pub mod setup;
 pub mod sign_on;
-mod token_uses;
+pub mod token_uses;
 pub mod tokens;
 pub mod ways;

@@ -5,9 +5,14 @@ use serde_json::json;
 
 use crate::model::token::{TokenLimits, TokenScope};
 
-/// For each scope, a path and what else curl needs. None changes a link.
-const CALLS: [(TokenScope, &str, &str); 5] = [
-    (TokenScope::Create, "/shorten?format=text", r#" --json '{"url": "https://example.com/"}'"#),
+/// The scope that it takes, its path, and what else curl needs.
+type Call = (TokenScope, &'static str, &'static str);
+
+const SHORTEN: Call =
+    (TokenScope::Create, "/shorten?format=text", r#" --json '{"url": "https://example.com/"}'"#);
+/// None changes a link.
+const CALLS: [Call; 5] = [
+    SHORTEN,
     (TokenScope::Read, "/api/v1/links", ""),
     (
         TokenScope::Write,
@@ -32,12 +37,21 @@ impl TokenUses {
             limits.has_scope(scope)
                 && (makes_links || ![TokenScope::Create, TokenScope::Write].contains(&scope))
         };
-        let curl = CALLS.into_iter().find(|(scope, ..)| may(*scope)).map(|(_, path, rest)| {
-            format!(r#"curl "{base_url}{path}" -H "Authorization: Bearer {token}"{rest}"#)
-        });
+        let curl = CALLS
+            .into_iter()
+            .find(|(scope, ..)| may(*scope))
+            .map(|call| curl(call, &token, base_url));
         let sharex = may(TokenScope::Create).then(|| sharex_file(&token, base_url));
         Self { token, curl, sharex }
     }
+}
+
+pub fn curl_to_shorten(token: &str, base_url: &str) -> String {
+    curl(SHORTEN, token, base_url)
+}
+
+fn curl((_, path, rest): Call, token: &str, base_url: &str) -> String {
+    format!(r#"curl "{base_url}{path}" -H "Authorization: Bearer {token}"{rest}"#)
 }
 
 fn sharex_file(token: &str, base_url: &str) -> String {

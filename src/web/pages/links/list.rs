@@ -97,8 +97,11 @@ impl ListPage {
 
     /// Whether a filter other than the search and Deleted is set.
     fn has_filters(&self) -> bool {
-        let PageQuery { tag, state, domain, target_host, url, created_by, .. } = &self.query;
-        [tag, target_host, url, created_by].iter().any(|text| !text.is_empty())
+        let PageQuery { tag, state, domain, target_host, url, external_id, created_by, .. } =
+            &self.query;
+        [tag, target_host, created_by].iter().any(|text| !text.is_empty())
+            || url.is_some()
+            || external_id.is_some()
             || state.is_some_and(|state| state != State::Deleted)
             || domain.is_some()
     }

@@ -12,7 +12,7 @@ use crate::error::Result;
 use crate::model::owner::Names;
 use crate::model::text::grouped;
 use crate::model::webhook::{
-    Delivery, DeliveryId, DeliveryState, KEPT_DELIVERED, KEPT_FAILED, MAX_WAITING, Webhook,
+    Delivery, DeliveryId, DeliveryState, KEPT_DELIVERED, KEPT_FAILED, MAX_UNANSWERED, Webhook,
     WebhookId,
 };
 use crate::web::extract::form::{Form, RowField};
@@ -138,14 +138,14 @@ async fn remove(
         let deed = format!("Remove the webhook to {host}");
         let consequence = "Deliveries that are waiting are never sent. A new webhook gets another secret, \
                            and only later events.";
-        return Confirmation::grave(
+        let question = Confirmation::grave(
             Frame::new(user, "webhooks"),
             form,
             deed,
             consequence,
             &path(webhook),
-        )
-        .reply();
+        );
+        return Confirmation { named: vec![webhook.terms.url.clone()], ..question }.reply();
     }
     app.webhooks.remove(user.actor(), webhook).await?;
     user.go_with("/-/webhooks", &Notice::done(format!("The webhook to {host} is removed.")))

@@ -74,7 +74,7 @@ pub async fn change_webhooks(
                 &app,
                 &user,
                 false,
-                "The feed has click events only while a webhook lists them.",
+                "Click events are turned off, unless a webhook or an admin asks for them.",
             )
             .await
         }
