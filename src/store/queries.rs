@@ -228,7 +228,7 @@ queries! {
     Report deliveries::list_deliveries(id: WebhookId, scope: Scope, state: Option<DeliveryState>, before: Option<DeliveryId>, limit: u16) -> (Vec<DeliveryWithEvent>, bool);
     Report deliveries::count_deliveries(ids: Vec<WebhookId>) -> Vec<(WebhookId, DeliveryState, i64)>;
     Read deliveries::delivery_by_id(id: DeliveryId) -> Option<Delivery>;
-    Write deliveries::queue_test(id: WebhookId) -> DeliveryId;
+    Write deliveries::queue_test(id: WebhookId) -> Delivery;
     Write deliveries::redeliver(webhook: WebhookId, id: DeliveryId) -> Delivery;
     Write deliveries::redeliver_all(id: WebhookId) -> usize;
 

@@ -68,8 +68,8 @@ impl Webhooks {
 
     /// Returns the delivery after its try, or `None` if that takes longer.
     pub async fn test(&self, webhook: &ManagedWebhook) -> Result<Option<Delivery>> {
-        let id = self.store.queue_test(webhook.id).await?;
-        Ok(self.after_try(id, 0).await)
+        let queued = self.store.queue_test(webhook.id).await?;
+        Ok(self.after_try(queued).await)
     }
 
     /// Likewise. If this try fails, it has another day of them.
@@ -79,7 +79,7 @@ impl Webhooks {
         id: DeliveryId,
     ) -> Result<Option<Delivery>> {
         let queued = self.store.redeliver(webhook.id, id).await?;
-        Ok(self.after_try(id, queued.tries).await)
+        Ok(self.after_try(queued).await)
     }
 
     /// All that are not delivered. Returns how many.
@@ -88,12 +88,16 @@ impl Webhooks {
     }
 
     /// The delivery is queued, so a failure to look at it is no failure of the request.
-    async fn after_try(&self, id: DeliveryId, tries_before: i64) -> Option<Delivery> {
+    async fn after_try(&self, queued: Delivery) -> Option<Delivery> {
         let give_up = Instant::now() + PATIENCE;
         while Instant::now() < give_up {
             sleep(PAUSE).await;
-            let delivery = self.store.delivery_by_id(id).await.ok()??;
-            if delivery.tries > tries_before {
+            let Some(delivery) = self.store.delivery_by_id(queued.id).await.ok()? else {
+                // Only the newest that were delivered are kept.
+                let outcome = "It is too old to stay on this page".into();
+                return Some(Delivery { state: DeliveryState::Delivered, outcome, ..queued });
+            };
+            if delivery.tries > queued.tries {
                 return Some(delivery);
             }
         }

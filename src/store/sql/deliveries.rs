@@ -110,7 +110,7 @@ pub async fn lock_webhook(conn: &mut Conn, id: WebhookId) -> StoreResult<bool> {
 }
 
 /// It needs no room, since a receiver that is down is most in need of one.
-pub async fn queue_test(conn: &mut Conn, id: WebhookId) -> StoreResult<DeliveryId> {
+pub async fn queue_test(conn: &mut Conn, id: WebhookId) -> StoreResult<Delivery> {
     if !lock_webhook(conn, id).await? {
         return Err(Error::not_found("This webhook has just been removed.").into());
     }
@@ -129,8 +129,9 @@ pub async fn queue_test(conn: &mut Conn, id: WebhookId) -> StoreResult<DeliveryI
         deliveries::tries.eq(0),
         deliveries::outcome.eq(""),
     );
-    let id = diesel::insert_into(deliveries::table).values(row).returning(deliveries::id);
-    Ok(DeliveryId(id.get_result(conn).await?))
+    let queued =
+        diesel::insert_into(deliveries::table).values(row).returning(DeliveryRow::as_select());
+    Ok(queued.get_result::<DeliveryRow>(conn).await?.into())
 }
 
 pub async fn redeliver(

@@ -14,8 +14,6 @@ use crate::store::schema::{events, feed};
 
 /// A page ends with the event that takes it past this.
 const PAGE_BYTES: usize = 1 << 20;
-/// The columns by which an event is an owner's. Each has an index.
-pub const OWNER_COLUMNS: [&str; 3] = ["owner_id", "former_owner_id", "feed_owner_id"];
 
 /// `through` is the last event before which no other can still be committed.
 pub async fn read_feed(
@@ -121,20 +119,26 @@ async fn outlines(
     through: EventId,
     most: usize,
 ) -> StoreResult<Vec<Outline>> {
-    let conditions = match scope {
-        Scope::Everyone => vec!["TRUE".into()],
-        Scope::Owner(owner) => OWNER_COLUMNS.map(|column| format!("{column} = {}", owner.0)).into(),
+    let wanted = format!("id BETWEEN {first} AND {} AND feed_count IS NOT NULL", through.0);
+    let sources = match scope {
+        Scope::Everyone => vec![format!("FROM events WHERE {wanted} ORDER BY id")],
+        Scope::Owner(owner) => of_owner(&owner.0.to_string(), &wanted).into(),
     };
-    // A query for each, so that it can end early in its own index.
-    let part = |condition: &String| {
-        format!(
-            "SELECT * FROM (SELECT id, kind, feed_count FROM events
-             WHERE {condition} AND id BETWEEN {first} AND {} AND feed_count IS NOT NULL
-             ORDER BY id LIMIT {most}) part",
-            through.0
-        )
+    let part = |events: &String| {
+        format!("SELECT * FROM (SELECT id, kind, feed_count {events} LIMIT {most}) part")
     };
-    let parts: Vec<_> = conditions.iter().map(part).collect();
+    let parts: Vec<_> = sources.iter().map(part).collect();
     let sql = format!("{} ORDER BY id LIMIT {most}", parts.join(" UNION ALL "));
     Binds::default().load(conn, sql).await
+}
+
+/// The ends of three queries that together give those of `owner`'s events that are `wanted`. Each is
+/// in the order of their ids, and can end early in an index of its own.
+pub fn of_owner(owner: &str, wanted: &str) -> [String; 3] {
+    // With `=`, PostgreSQL may read everyone's events by id. With a list, only the index has the order.
+    ["owner_id", "former_owner_id", "feed_owner_id"].map(|column| {
+        format!(
+            "FROM events WHERE {column} IN ({owner}, {owner}) AND {wanted} ORDER BY {column}, id"
+        )
+    })
 }

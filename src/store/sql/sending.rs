@@ -5,8 +5,9 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use diesel::BoolExpressionMethods;
+use diesel::sql_types::{BigInt, Bool, Text};
 
-use super::feed::{self, OWNER_COLUMNS, Scan};
+use super::feed::{self, Scan};
 use super::prelude::*;
 use super::raw::{self, Binds};
 use super::{deliveries, webhooks};
@@ -33,11 +34,11 @@ pub async fn lease_sending(conn: &mut Conn, sender: String, time: Duration) -> S
 
 #[derive(diesel::QueryableByName)]
 struct WorkRow {
-    #[diesel(sql_type = diesel::sql_types::BigInt)]
+    #[diesel(sql_type = BigInt)]
     id: i64,
-    #[diesel(sql_type = diesel::sql_types::BigInt)]
+    #[diesel(sql_type = BigInt)]
     user_id: i64,
-    #[diesel(sql_type = diesel::sql_types::Bool)]
+    #[diesel(sql_type = Bool)]
     has_new_events: bool,
 }
 
@@ -76,13 +77,8 @@ pub async fn webhook_work(conn: &mut Conn, sender: String) -> StoreResult<Vec<We
 fn has_unread_events() -> String {
     let first =
         format!("w.queued_event + CASE WHEN w.queued_part < {} THEN 0 ELSE 1 END", Position::END);
-    // Only the column's own index has this order. By id alone, PostgreSQL may read everyone's events.
-    let of_owner = OWNER_COLUMNS.map(|column| {
-        format!(
-            "w.scope = (SELECT {column} FROM events
-             WHERE {column} IS NOT NULL AND ({column}, id) >= (w.scope, {first}) ORDER BY {column}, id LIMIT 1)"
-        )
-    });
+    let of_owner = feed::of_owner("w.scope", &format!("id >= {first}"))
+        .map(|events| format!("(SELECT id {events} LIMIT 1) IS NOT NULL"));
     let of_anyone = format!("(SELECT max(id) FROM events) >= {first}");
     format!("CASE WHEN w.scope = {EVERYONE} THEN {of_anyone} ELSE {} END", of_owner.join(" OR "))
 }
@@ -162,10 +158,7 @@ pub async fn record_attempts(
             dialect::BIND,
             raw::list(ids)
         );
-        diesel::sql_query(sql)
-            .bind::<diesel::sql_types::Text, _>(outcome.clone())
-            .execute(conn)
-            .await?;
+        diesel::sql_query(sql).bind::<Text, _>(outcome.clone()).execute(conn).await?;
     }
     for (state, kept) in
         [(DeliveryState::Delivered, KEPT_DELIVERED), (DeliveryState::Failed, KEPT_FAILED)]

@@ -69,6 +69,16 @@ async fn a_receiver_that_was_down_gets_all_that_it_missed(deployment: Deployment
     assert_eq!(receiver.await_events(1100).await.len(), 1100);
     within(10, "only the last are kept", async || deployment.count("deliveries") == 500).await;
     assert_eq!(receiver.requests().len(), 1100);
+
+    deployment.sql("UPDATE deliveries SET state = 'failed' WHERE id = 601");
+    create_links(&app, 1100..1101).await;
+    within(10, "a newer one", async || {
+        deployment.count("deliveries WHERE state = 'delivered'") == 500
+    })
+    .await;
+    let user = app.login("app").await;
+    let again = user.outcome("/-/webhooks/1", &[("action", "redeliver"), ("id", "601")]).await;
+    assert_eq!(again, "Delivered. It is too old to stay on this page.");
 }
 
 async fn refused_events_hold_up_no_later_ones(deployment: Deployment) {
