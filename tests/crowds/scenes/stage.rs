@@ -1,6 +1,5 @@
 //! A node under a memory cap, a user who makes trouble, and a bystander.
 
-use std::process::Command;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
@@ -36,9 +35,8 @@ pub struct Stage {
 
 impl Stage {
     pub async fn new(deployment: Deployment, size: Size) -> Self {
-        let own = std::process::id().to_string();
-        let raised = Command::new("prlimit").args(["--nofile=4096:", "--pid", &own]).status();
-        assert!(raised.unwrap().success());
+        // The client opens more connections than a crowd has, while those before are slow to open.
+        assert!(rlimit::increase_nofile_limit(16_384).unwrap() >= 4096);
         let token = deployment.user("admin-crowd");
         let bystander_token = deployment.user("bystander");
         let node = deployment.start_under(&[CAP]);
