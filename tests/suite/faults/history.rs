@@ -10,8 +10,9 @@ use super::REFUSAL;
 /// Seconds since the test began.
 pub type Span = Range<f64>;
 
-/// The version of a deleted link.
+/// The last version of a link is one of these two, if it has either.
 pub const DELETED: u32 = u32::MAX;
+pub const BANNED: u32 = u32::MAX - 1;
 /// The promised bound both on staleness and on the clicks that `kill -9` loses.
 const LAG: f64 = 2.0;
 /// For a busy machine.
@@ -32,6 +33,22 @@ pub enum Deed {
         key: String,
         saw: Option<u32>,
     },
+    /// Takes a member out of the team, for good.
+    Remove {
+        member: String,
+    },
+    /// A list of the team's links, which is "not found" for someone who is out.
+    Read {
+        member: String,
+    },
+}
+
+/// What the server has of a link once all is quiet.
+pub struct Outcome {
+    pub clicks: usize,
+    pub is_teams: bool,
+    /// The version of each of its events in the feed.
+    pub told: Vec<u32>,
 }
 
 #[derive(Debug)]
@@ -41,6 +58,12 @@ pub struct Call {
     /// `None` if the connection failed.
     pub status: Option<u16>,
     pub deed: Deed,
+}
+
+impl Call {
+    fn is_acknowledged(&self) -> bool {
+        matches!(self.status, Some(200 | 204 | 303))
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -59,10 +82,11 @@ pub struct History {
 }
 
 impl History {
-    /// Every broken promise. `clicks` is each link's count once all is quiet.
-    pub fn violations(&self, clicks: &HashMap<String, usize>) -> Vec<String> {
+    /// Every broken promise.
+    pub fn violations(&self, outcomes: &HashMap<String, Outcome>) -> Vec<String> {
         let mut found = Vec::new();
-        let (mut keys, mut urls) = (HashMap::new(), HashMap::new());
+        let mut keys = HashMap::new();
+        let mut urls = HashMap::new();
         let mut by_key = HashMap::<_, Vec<_>>::new();
         for call in &self.calls {
             found.extend(self.check_answer(call));
@@ -75,7 +99,8 @@ impl History {
                         found.push(format!("Unique: {call:?} after {}", urls[key]));
                     }
                 }
-                Deed::Create { .. } => {}
+                Deed::Create { .. } | Deed::Remove { .. } => {}
+                Deed::Read { member } => found.extend(self.check_access(call, member)),
                 Deed::Edit { key, .. } | Deed::Visit { key, .. } => {
                     by_key.entry(key).or_default().push(call);
                 }
@@ -83,7 +108,8 @@ impl History {
         }
         for (key, calls) in by_key {
             found.extend(calls.iter().filter_map(|call| self.check_fresh(call, &calls)));
-            found.extend(self.check_count(key, &calls, clicks[key]));
+            found.extend(self.check_count(key, &calls, outcomes[key].clicks));
+            found.extend(check_told(key, &calls, &outcomes[key].told));
         }
         found
     }
@@ -97,7 +123,10 @@ impl History {
     fn check_answer(&self, call: &Call) -> Option<String> {
         let Call { node, span, .. } = call;
         let is_excused = match (call.status, &call.deed) {
-            (Some(200 | 201 | 204 | 301), _) | (Some(410), Deed::Visit { .. }) => true,
+            (Some(200 | 201 | 204 | 301), _)
+            | (Some(410), Deed::Visit { .. })
+            | (Some(303), Deed::Remove { .. })
+            | (Some(404), Deed::Read { .. }) => true,
             // A paused node may hold a lock in SQL. No fault of Redis is an excuse.
             (Some(503), _) => {
                 self.struck(span, LAG, |fault| matches!(fault, Fault::Database | Fault::Paused(_)))
@@ -125,19 +154,33 @@ impl History {
         time + LAG + SLACK
     }
 
+    /// Whether `change` had to hold on the node of `call` by the time that began.
+    fn must_know(&self, call: &Call, change: &Call) -> bool {
+        let is_same_node = change.node == call.node;
+        let due =
+            if is_same_node { change.span.end } else { self.settled(call.node, change.span.end) };
+        change.is_acknowledged() && call.span.start > due
+    }
+
+    fn check_access(&self, read: &Call, member: &str) -> Option<String> {
+        let is_removal = |call: &&Call| call.deed == Deed::Remove { member: member.into() };
+        let removal = self.calls.iter().find(is_removal);
+        let is_right = match read.status {
+            Some(200) => !removal.is_some_and(|removal| self.must_know(read, removal)),
+            Some(404) => removal.is_some_and(|removal| removal.span.start < read.span.end),
+            _ => true,
+        };
+        (!is_right).then(|| format!("Access: {read:?} with the removal {removal:?}"))
+    }
+
     fn check_fresh(&self, visit: &Call, calls: &[&Call]) -> Option<String> {
         let Deed::Visit { saw: Some(saw), .. } = visit.deed else { return None };
         let mut was_written = saw == 0;
         for edit in calls {
             let Deed::Edit { version, .. } = edit.deed else { continue };
             was_written |= version == saw && edit.span.start < visit.span.end;
-            if version > saw && matches!(edit.status, Some(200 | 204)) {
-                let at_once = edit.node == visit.node;
-                let due =
-                    if at_once { edit.span.end } else { self.settled(visit.node, edit.span.end) };
-                if visit.span.start > due {
-                    return Some(format!("Fresh: {visit:?} after {edit:?}"));
-                }
+            if version > saw && self.must_know(visit, edit) {
+                return Some(format!("Fresh: {visit:?} after {edit:?}"));
             }
         }
         (!was_written).then(|| format!("A target that nobody wrote: {visit:?}"))
@@ -154,4 +197,18 @@ impl History {
         let fits = (least..=most).contains(&counted);
         (!fits).then(|| format!("Counted: {key} has {counted} clicks, not {least} to {most}"))
     }
+}
+
+/// The feed has the create and every acknowledged edit, once and in order. It may also have an edit
+/// whose answer was lost.
+fn check_told(key: &str, calls: &[&Call], told: &[u32]) -> Option<String> {
+    let mut expected = vec![0];
+    for call in calls {
+        if let Deed::Edit { version, .. } = call.deed
+            && (call.is_acknowledged() || told.contains(&version))
+        {
+            expected.push(version);
+        }
+    }
+    (told != expected).then(|| format!("Told: {key} has the events {told:?}, not {expected:?}"))
 }

@@ -16,6 +16,7 @@ mod restore;
 mod sqlite;
 mod tls;
 mod topology;
+mod traffic;
 mod world;
 
 use std::time::{Duration, Instant};

@@ -39,7 +39,7 @@ enum Blow {
 
 pub struct World {
     pub nodes: [Node; 3],
-    deployment: Deployment,
+    pub deployment: Deployment,
     proxy: Proxy,
     postgres: PostgresServer,
     redis: RedisServer,
