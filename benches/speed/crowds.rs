@@ -1,8 +1,8 @@
 //! The scenes of `tests/crowds` at full size: what a bystander goes through, and the node's memory.
 
-use crate::Servers;
 use crate::scenes::stage::{PROMISED_KIB, Size, Stage};
 use crate::scenes::{self, with_all_scenes};
+use crate::site::Servers;
 
 pub async fn measure(servers: &Servers, store: &'static str) {
     println!("\n| Crowd, {store} | Bystander's requests | Errors | p99, ms | Peak MB |");

@@ -9,9 +9,10 @@ use jiff::Timestamp;
 use rand::rngs::StdRng;
 use rand::{RngExt, SeedableRng};
 
-use crate::Site;
 use crate::harness::{Value, json};
+use crate::site::Site;
 
+pub const MILLION: u32 = 1_000_000;
 const QUARTERS_A_YEAR: i64 = 365 * 96;
 const TOPICS: [&str; 7] = ["winter", "recipes", "jobs", "travel", "release", "events", "guide"];
 
@@ -46,7 +47,12 @@ pub fn keys_file(folder: &Path, links: u32) -> PathBuf {
     write_lines(&folder.join(format!("keys-{links}")), (0..links).map(key))
 }
 
-pub fn links_file(site: &Site, links: u32) -> PathBuf {
+/// The same link with a target of 100 bytes, which the sizes in the docs assume.
+pub fn long_url(number: u32) -> String {
+    format!("{:0<100}", url(number) + "&utm_campaign=")
+}
+
+pub fn links_file(site: &Site, links: u32, url: fn(u32) -> String) -> PathBuf {
     let row = |n: u32| {
         let made = Timestamp::from_second(1_700_000_000 + i64::from(n) * 60).unwrap();
         format!("{},{},Item {n},{},{made},{}", key(n), url(n), tag(n), n * 7 % 13)
@@ -63,7 +69,7 @@ pub fn import(site: &Site, file: &Path) {
 }
 
 pub fn import_links(site: &Site, links: u32) {
-    import(site, &links_file(site, links));
+    import(site, &links_file(site, links, url));
 }
 
 /// Links with five rules and a split. Only the last rule can take the benchmark's visitor, and does

@@ -3,8 +3,11 @@
 --
 --   keys FILE    GET a key from the file, drawn uniformly
 --   browse FILE  the same through a proxy, with a language, a country, an address and a query
+--   head FILE    the same with HEAD, which fills the caches and counts no click
 --   unknown      GET a key that no one has asked for before
 --   post PATH TOKEN BODY    POST the JSON, with each @ made unique
+
+local KEY_BYTES = 7
 
 local visitor = " HTTP/1.1\r\nHost: bench\r\nReferer: https://news.example/story\r\nUser-Agent: "
   .. "Mozilla/5.0 (X11; Linux x86_64; rv:128.0) Gecko/20100101 Firefox/128.0\r\n\r\n"
@@ -24,14 +27,18 @@ end
 local next_request
 
 function init(args)
-  if args[1] == "keys" or args[1] == "browse" then
-    local requests = {}
-    for key in io.lines(args[2]) do
-      local rest = args[1] == "browse" and browser(#requests) or visitor
-      requests[#requests + 1] = "GET /" .. key .. rest
-    end
+  if args[1] == "keys" or args[1] == "browse" or args[1] == "head" then
+    local method = args[1] == "head" and "HEAD /" or "GET /"
+    -- With a string for each of a million requests, collecting garbage would be most of wrk's work.
+    local keys = assert(io.open(args[2])):read("*a")
+    local count = #keys / (KEY_BYTES + 1)
     math.randomseed(os.time())
-    next_request = function() return requests[math.random(#requests)] end
+    next_request = function()
+      local number = math.random(count) - 1
+      local start = number * (KEY_BYTES + 1) + 1
+      local rest = args[1] == "browse" and browser(number) or visitor
+      return method .. keys:sub(start, start + KEY_BYTES - 1) .. rest
+    end
   elseif args[1] == "unknown" then
     next_request = function() return "GET /u" .. unique() .. visitor end
   else

@@ -1,16 +1,17 @@
-//! Reports on a million links with a year of clicks, and what a click takes on disk.
+//! Reports on a million links with a year of clicks.
 
 use std::time::Instant;
 
 use jiff::{Timestamp, ToSpan};
 
-use crate::harness::{BROWSER, Client, Node, old_binary, sleep, within};
-use crate::scale::{LINKS, settled};
-use crate::{Servers, Site, data, median, wrk};
+use crate::data::{self, MILLION};
+use crate::harness::{Client, Node, sleep};
+use crate::rounds::median;
+use crate::site::{Servers, Site, binaries};
+use crate::wrk;
 
 const TRIES: usize = 15;
 const LOAD_SECONDS: u32 = 30;
-const LINKS_WITH_ONE_CLICK: u32 = 100_000;
 
 /// Each with its number of days.
 const UNFILTERED: [(&str, &str, i64); 5] = [
@@ -36,9 +37,9 @@ struct Subject {
 
 impl Subject {
     fn start(site: Site) -> Self {
-        data::import_links(&site, LINKS);
-        data::import_clicks(&site, LINKS);
-        Self { node: settled(&site), site }
+        data::import_links(&site, MILLION);
+        data::import_clicks(&site, MILLION);
+        Self { node: site.settled(), site }
     }
 
     fn admin(&self) -> Client {
@@ -47,7 +48,7 @@ impl Subject {
 
     /// Returns the rate of redirects, and the overview's time straight after them and a minute later.
     async fn under_load(self) -> [f64; 3] {
-        let keys = data::keys_file(self.site.deployment.folder.path(), LINKS);
+        let keys = data::keys_file(self.site.deployment.folder.path(), MILLION);
         let load = wrk::run(&self.node.url, LOAD_SECONDS, &["keys", keys.to_str().unwrap()]);
         assert_eq!(load.refused, 0.0);
         let overview = async || medians(&[self.admin()], "stats?interval=hour&", 1).await[0];
@@ -81,10 +82,8 @@ fn print_row(name: &str, figures: &[f64]) {
 }
 
 pub async fn measure(servers: &Servers, store: &'static str) {
-    let sites = || {
-        [servers.site(store)].into_iter().chain(old_binary().map(|old| servers.site_of(old, store)))
-    };
-    let subjects: Vec<_> = sites().map(Subject::start).collect();
+    let sites = binaries().into_iter().map(|binary| servers.site_of(binary, store));
+    let subjects: Vec<_> = sites.map(Subject::start).collect();
     let admins: Vec<_> = subjects.iter().map(Subject::admin).collect();
     assert!(admins[0].link("hot").await["clicks"].as_i64().unwrap() > 10_000_000);
 
@@ -110,35 +109,4 @@ pub async fn measure(servers: &Servers, store: &'static str) {
     for (place, name) in names.into_iter().enumerate() {
         print_row(name, &loaded.iter().map(|figures| figures[place]).collect::<Vec<_>>());
     }
-    if store == "SQLite" {
-        let mut bytes = Vec::new();
-        for site in sites() {
-            bytes.push(bytes_of_one_click(&site).await);
-        }
-        print_row("A link's only click of a day, bytes", &bytes);
-    }
-}
-
-/// The growth of the pages in use, for each link.
-async fn bytes_of_one_click(site: &Site) -> f64 {
-    const IN_USE: &str = "SELECT (page_count - freelist_count) * page_size
-                          FROM pragma_page_count, pragma_freelist_count, pragma_page_size";
-    let in_use = || site.deployment.sql(IN_USE).parse::<f64>().unwrap();
-    data::import_links(site, LINKS_WITH_ONE_CLICK);
-    let node = site.deployment.start(&[]);
-    let admin = node.token(&site.token);
-    let unindexed = "link_words_progress WHERE through < (SELECT max(id) FROM links)";
-    within(120, "the word index", async || site.deployment.count(unindexed) == 0).await;
-
-    let before = in_use();
-    let headers = format!("user-agent: {BROWSER}\r\nreferer: https://news.example/story");
-    // A prime stride visits each link once, in a scattered order.
-    let key =
-        |n: usize| data::key(u32::try_from(n * 7919 % LINKS_WITH_ONE_CLICK as usize).unwrap());
-    node.flood(LINKS_WITH_ONE_CLICK as usize, |n| (format!("/{}", key(n)), headers.clone())).await;
-    let is_merged =
-        async || admin.metric("clicks_waiting").await == 0.0 && site.waiting_parcels() == 0;
-    within(300, "the merge", is_merged).await;
-    assert_eq!(admin.get("/api/v1/stats").await.json()["clicks"], LINKS_WITH_ONE_CLICK);
-    (in_use() - before) / f64::from(LINKS_WITH_ONE_CLICK)
 }

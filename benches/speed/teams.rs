@@ -4,9 +4,10 @@ use std::time::Instant;
 
 use jiff::{Timestamp, ToSpan};
 
+use crate::data::{self, MILLION};
 use crate::harness::{Client, Node, Value};
-use crate::scale::{LINKS, settled};
-use crate::{Servers, Site, data, median};
+use crate::rounds::median;
+use crate::site::{Servers, Site};
 
 const TRIES: usize = 21;
 
@@ -23,9 +24,9 @@ impl Subject {
     async fn start(site: Site, whose: &'static str) -> Self {
         let token = site.deployment.user("member");
         site.deployment.team("crew", &[("member", "viewer")]);
-        data::import_links(&site, LINKS);
-        data::import_clicks(&site, LINKS);
-        let node = settled(&site);
+        data::import_links(&site, MILLION);
+        data::import_clicks(&site, MILLION);
+        let node = site.settled();
         let member = node.token(&token).login("member").await;
         Self { site, _node: node, member, whose }
     }

@@ -1,47 +1,38 @@
 //! The server's CPU time for a redirect with a click webhook, beside that without one.
 
-use crate::Servers;
-use crate::cpu::{Schedule, Subject, alternate, row};
 use crate::harness::receiver::Receiver;
 use crate::harness::{sleep, within};
-use crate::rates::LINKS;
-use crate::work::Work;
+use crate::rounds::{Schedule, Server, alternate, micros, row};
+use crate::site::Servers;
+use crate::subject::Subject;
+use crate::work::{FEW_LINKS, Work};
 
 const SCHEDULE: Schedule = Schedule { rounds: 21, seconds: 4 };
 
-pub async fn measure(servers: &Servers, stores: &[&'static str]) {
-    let work = Work::Visit(LINKS);
-    let mut rows = Vec::new();
-    let mut notes = Vec::new();
-    for &store in stores {
-        let start = async |label| {
-            let mut site = servers.site(store);
-            site.deployment.env.push(("SNOWLINK_WEBHOOK_NETWORKS".into(), "127.0.0.1".into()));
-            Subject::on(format!("{store}, {label}"), site, work).await
-        };
-        let subjects = [start("webhook").await, start("none").await];
-        let hooked = &subjects[0];
-        let receiver = Receiver::started();
-        receiver.subscribe(&hooked.admin, &["link.clicked"]).await;
-        let clicks_before = work.stored(&hooked.admin).await.unwrap();
-        // From here on more links have clicks than the digests can take, so they run at full pace.
-        hooked.round(1).await;
-        let rounds = alternate(&subjects, SCHEDULE).await;
-        rows.push(row(store, &[&rounds[0], &rounds[1]], |round| round.micros));
+pub async fn measure(servers: &Servers, store: &'static str) {
+    let work = Work::Visit(FEW_LINKS);
+    let start = async |label| {
+        let mut site = servers.site(store);
+        site.deployment.env.push(("SNOWLINK_WEBHOOK_NETWORKS".into(), "127.0.0.1".into()));
+        Subject::start(format!("{store}, {label}"), site, work, &[]).await
+    };
+    let subjects = [start("webhook").await, start("none").await];
+    let hooked = &subjects[0];
+    let receiver = Receiver::started();
+    receiver.subscribe(&hooked.admin, &["link.clicked"]).await;
+    let clicks_before = work.stored(&hooked.admin).await.unwrap();
+    // From here on more links have clicks than the digests can take, so they run at full pace.
+    hooked.round(1).await;
+    let rounds = alternate(&subjects.each_ref().map(Server::Snowlink), SCHEDULE).await;
+    println!("\n| CPU time a redirect, µs | With a click webhook | Without | Ratio |");
+    println!("|---|--:|--:|--:|\n{}", row(store, &rounds[0], rounds.get(1), micros));
 
-        let (deliveries, micros) = drain(hooked).await;
-        let events = receiver.events();
-        let told: f64 = events.iter().map(|event| event["data"]["clicks"].as_f64().unwrap()).sum();
-        assert_eq!(told, work.stored(&hooked.admin).await.unwrap() - clicks_before);
-        notes.push(format!(
-            "{store}: {told} clicks in {} events. The last {deliveries} took {micros:.0} µs each.",
-            events.len()
-        ));
-    }
-    println!(
-        "\n| CPU time a redirect, µs | With a click webhook | Without | Ratio |\n|---|--:|--:|--:|"
-    );
-    println!("{}\n\n{}", rows.join("\n"), notes.join("\n"));
+    let (deliveries, each) = drain(hooked).await;
+    let events = receiver.events();
+    let told: f64 = events.iter().map(|event| event["data"]["clicks"].as_f64().unwrap()).sum();
+    assert_eq!(told, work.stored(&hooked.admin).await.unwrap() - clicks_before);
+    let events = events.len();
+    println!("\n{told} clicks in {events} events. The last {deliveries} took {each:.0} µs each.");
 }
 
 /// Waits for the events that are still owed. Returns their number, and the CPU time for each.

@@ -6,6 +6,8 @@ use crate::data;
 use crate::harness::Client;
 use crate::wrk::{self, CONNECTIONS, Run};
 
+/// The links that redirects are drawn from, unless a part says otherwise.
+pub const FEW_LINKS: u32 = 10_000;
 pub const IDS_A_CALL: u32 = 100;
 
 #[derive(Clone, Copy)]

@@ -184,16 +184,20 @@ impl Deployment {
     }
 }
 
+/// The one that cargo has just built, unless `NEW_SNOWLINK` names another.
 pub fn todays_binary() -> PathBuf {
-    env!("CARGO_BIN_EXE_snowlink").into()
+    binary_in("NEW_SNOWLINK").unwrap_or_else(|| env!("CARGO_BIN_EXE_snowlink").into())
 }
 
-/// The binary in `OLD_SNOWLINK`. Its path is made absolute, since each deployment runs in a folder
-/// of its own.
 pub fn old_binary() -> Option<PathBuf> {
-    let path = std::env::var("OLD_SNOWLINK").ok().filter(|path| !path.is_empty())?;
+    binary_in("OLD_SNOWLINK")
+}
+
+/// The path is made absolute, since each deployment runs in a folder of its own.
+fn binary_in(variable: &str) -> Option<PathBuf> {
+    let path = std::env::var(variable).ok().filter(|path| !path.is_empty())?;
     let binary = std::fs::canonicalize(&path);
-    Some(binary.unwrap_or_else(|error| panic!("OLD_SNOWLINK={path}: {error}")))
+    Some(binary.unwrap_or_else(|error| panic!("{variable}={path}: {error}")))
 }
 
 fn query_sqlite(file: &Path, statement: &str) -> String {
