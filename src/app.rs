@@ -193,7 +193,10 @@ impl App {
         actor.require(Permission::ReadMetrics)?;
         let Machinery { store, redis, cache, metrics, .. } = &self.machinery;
         metrics.clicks_waiting.set(self.clicks.waiting());
-        metrics.memory_cache_bytes.set(cache.memory_bytes().cast_signed());
+        if let Some(memory) = cache.memory() {
+            metrics.memory_cache_bytes.set(memory.bytes().cast_signed());
+            metrics.memory_cache_links.set(memory.links().try_into().unwrap_or(i64::MAX));
+        }
         metrics.database_up.set(store.can_read().into());
         let pool = store.pool_use();
         metrics.set_pool("sql", "open", pool.open);

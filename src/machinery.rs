@@ -5,8 +5,8 @@ use std::sync::Arc;
 use crate::cache::changes::Changes;
 use crate::cache::finder::Finder;
 use crate::cache::links::LinkCache;
-use crate::cache::memory;
-use crate::error::Result;
+use crate::cache::memory::MemoryCache;
+use crate::error::{Error, Result};
 use crate::metrics::Metrics;
 use crate::passwords::Passwords;
 use crate::pseudonyms::Pseudonyms;
@@ -32,7 +32,8 @@ impl Machinery {
         key_secret: &str,
     ) -> Result<Self> {
         let metrics = Arc::new(Metrics::new());
-        let memory = (cache_bytes > 0).then(|| Arc::new(memory::with_bytes(cache_bytes)));
+        let memory = (cache_bytes > 0).then(|| MemoryCache::with_bytes(cache_bytes));
+        let memory = memory.transpose().map_err(Error::internal)?.map(Arc::new);
         let changes = Changes::follow(&store, memory.clone()).await?;
         let cache = Arc::new(LinkCache::new(memory, redis.clone(), &store, &changes, &metrics));
         Ok(Self {

@@ -1,29 +1,41 @@
-//! One value for each core, so that request threads do not contend for a shared one.
+//! One value for each request thread, so that they do not contend for a shared one.
 
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-/// Threads may outnumber the slots and then share one, so `T` still needs its own locking.
+/// All other threads share one more value, so `T` still needs its own locking.
+#[derive(Debug)]
 pub struct PerThread<T>(Box<[Slot<T>]>);
 
 /// Aligned so that two slots never share a cache line.
+#[derive(Debug)]
 #[repr(align(128))]
 struct Slot<T>(T);
 
-static THREADS: AtomicUsize = AtomicUsize::new(0);
-
 thread_local! {
-    static NUMBER: usize = THREADS.fetch_add(1, Ordering::Relaxed);
+    /// Request threads are numbered from 1.
+    static NUMBER: Cell<usize> = const { Cell::new(0) };
+}
+
+/// How many threads serve requests.
+pub fn request_threads() -> usize {
+    std::thread::available_parallelism().map_or(1, usize::from)
+}
+
+/// Gives the calling thread values of its own.
+pub fn start_request_thread() {
+    static STARTED: AtomicUsize = AtomicUsize::new(0);
+    NUMBER.set(1 + STARTED.fetch_add(1, Ordering::Relaxed) % request_threads());
 }
 
 impl<T> PerThread<T> {
-    /// `make` is told how many slots there are, to divide a bound between them.
-    pub fn new(make: impl Fn(usize) -> T) -> Self {
-        let slots = std::thread::available_parallelism().map_or(1, usize::from);
-        Self((0..slots).map(|_| Slot(make(slots))).collect())
+    pub fn new(make: impl Fn() -> T) -> Self {
+        Self((0..=request_threads()).map(|_| Slot(make())).collect())
     }
 
     pub fn mine(&self) -> &T {
-        &self.0[NUMBER.with(|number| number % self.0.len())].0
+        // A container's share of cores can change between two looks at it.
+        &self.0[NUMBER.get() % self.0.len()].0
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {

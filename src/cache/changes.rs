@@ -102,7 +102,7 @@ impl Changes {
     }
 
     /// Puts `link` into memory, unless it has changed since `stamp`.
-    pub fn remember(&self, address: Address, stamp: Stamp, link: Arc<CachedLink>) {
+    pub fn remember(&self, address: Address, stamp: Stamp, link: &Arc<CachedLink>) {
         let Some(memory) = &self.view.memory else { return };
         // Held to the end, so that no change can come between the check and the insert.
         let window = self.view.window.read();

@@ -93,7 +93,7 @@ impl LinkCache {
         };
         match (&self.memory, &found) {
             (Some(_), Lookup::Exact(link)) => {
-                self.changes.remember(address.clone(), stamp, Arc::clone(link));
+                self.changes.remember(address.clone(), stamp, link);
             }
             (Some(memory), miss) => {
                 memory.misses.insert(address.clone(), (stamp, asked_at, miss.clone()));
@@ -147,8 +147,8 @@ impl LinkCache {
         }
     }
 
-    pub fn memory_bytes(&self) -> u64 {
-        self.memory.as_ref().map_or(0, |memory| memory.links.weight())
+    pub fn memory(&self) -> Option<&MemoryCache> {
+        Some(&self.memory.as_ref()?.links)
     }
 
     fn is_fresh(&self, stamp: Stamp, address: &Address) -> bool {

@@ -2,31 +2,35 @@
 
 use std::hash::BuildHasher;
 
-use quick_cache::sync::Cache;
+use parking_lot::Mutex;
+use quick_cache::unsync::Cache;
 
 use crate::model::agent::{Agent, judge};
+use crate::per_thread::PerThread;
 
-/// Verdicts remembered, by a hash of the user agent.
-const VERDICTS: usize = 8192;
+/// Verdicts that each thread remembers, by a hash of the user agent.
+const VERDICTS: usize = 4096;
 /// Only so much of a user agent is read, so that a long one costs no more than a usual one.
 const JUDGED_BYTES: usize = 480;
 
 pub struct Agents {
     hasher: foldhash::quality::RandomState,
-    verdicts: Cache<u64, Agent>,
+    verdicts: PerThread<Mutex<Cache<u64, Agent>>>,
 }
 
 impl Agents {
     pub fn new() -> Self {
-        Self { hasher: Default::default(), verdicts: Cache::new(VERDICTS) }
+        let verdicts = PerThread::new(|| Mutex::new(Cache::new(VERDICTS)));
+        Self { hasher: Default::default(), verdicts }
     }
 
     pub fn classify(&self, user_agent: &[u8]) -> Agent {
         let user_agent = user_agent.get(..JUDGED_BYTES).unwrap_or(user_agent);
         let hash = self.hasher.hash_one(user_agent);
-        self.verdicts.get(&hash).unwrap_or_else(|| {
+        let mut verdicts = self.verdicts.mine().lock();
+        verdicts.get(&hash).copied().unwrap_or_else(|| {
             let verdict = judge(&String::from_utf8_lossy(user_agent));
-            self.verdicts.insert(hash, verdict);
+            verdicts.insert(hash, verdict);
             verdict
         })
     }

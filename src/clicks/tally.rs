@@ -14,7 +14,7 @@ use crate::model::clicks::parcel::LinkCell;
 use crate::model::clicks::{ByDimension, Dimension, FOLDED, VisitorProfile};
 use crate::model::link::LinkId;
 use crate::model::owner::OwnerId;
-use crate::per_thread::PerThread;
+use crate::per_thread::{PerThread, request_threads};
 
 /// Kinds of visitor, and cells, over all threads.
 const VISITORS: usize = 20_000;
@@ -23,7 +23,9 @@ const CELLS: usize = 800_000;
 const CELL_BYTES: usize = 80;
 
 pub struct Tally {
-    threads: PerThread<(Limits, Mutex<ThreadTally>)>,
+    threads: PerThread<Mutex<ThreadTally>>,
+    /// For each of them.
+    limits: Limits,
     dropped: Counter,
 }
 
@@ -69,19 +71,19 @@ struct Cell {
 
 impl Tally {
     pub fn new(dropped: Counter) -> Self {
-        let limits = |threads| Limits { visitors: VISITORS / threads, cells: CELLS / threads };
-        Self { threads: PerThread::new(|threads| (limits(threads), Mutex::default())), dropped }
+        let threads = request_threads();
+        let limits = Limits { visitors: VISITORS / threads, cells: CELLS / threads };
+        Self { threads: PerThread::new(Mutex::default), limits, dropped }
     }
 
     pub fn add(&self, click: TalliedClick) {
-        let (limits, tally) = self.threads.mine();
-        if !tally.lock().add(*limits, click) {
+        if !self.threads.mine().lock().add(self.limits, click) {
             self.dropped.inc();
         }
     }
 
     pub fn len(&self) -> i64 {
-        self.threads.iter().map(|(_, tally)| tally.lock().clicks).sum()
+        self.threads.iter().map(|tally| tally.lock().clicks).sum()
     }
 
     pub fn dropped(&self) -> u64 {
@@ -91,8 +93,12 @@ impl Tally {
     /// Empties the tally.
     pub fn take(&self) -> Tallied {
         let mut all = Tallied::default();
-        for (_, tally) in self.threads.iter() {
-            let tally = std::mem::take(&mut *tally.lock());
+        for tally in self.threads.iter() {
+            // The next second is much like the last, and growing a table is work for a redirect.
+            let room = tally.lock().cells.len();
+            let cells = HashMap::with_capacity_and_hasher(room, Default::default());
+            let empty = ThreadTally { cells, ..ThreadTally::default() };
+            let tally = std::mem::replace(&mut *tally.lock(), empty);
             let first_visitor = all.visitors.len();
             all.visitors.extend(tally.visitors);
             for (Cell { link, quarter, visitor, route }, (owner, count)) in tally.cells {

@@ -65,7 +65,7 @@ impl Redis {
         let (pool, hosts) = Pool::new(url)?;
         let shared = Arc::new(Shared {
             pool,
-            connections: PerThread::new(|_| Arc::default()),
+            connections: PerThread::new(Arc::default),
             breaker: Outage::new(format!("redis {hosts}")),
             refusing: Outage::new(format!("redis writes {hosts}")),
             unsent: Arc::new(Semaphore::new(UNSENT_BYTES)),

@@ -1,6 +1,6 @@
 //! The routes as actix has them, listed for the metrics and for the `Allow` header of a 405.
 
-use std::sync::OnceLock;
+use std::sync::{Arc, OnceLock};
 
 use actix_web::dev::ResourceDef;
 use actix_web::http::{Method, header};
@@ -16,7 +16,7 @@ use crate::metrics::RouteMetrics;
 pub struct Route {
     pub method: String,
     pub pattern: String,
-    pub metrics: RouteMetrics,
+    pub metrics: Arc<RouteMetrics>,
     matcher: ResourceDef,
 }
 

@@ -61,9 +61,18 @@ impl CachedLink {
         Self { id, owner, target, details }
     }
 
+    /// A link without options.
+    pub fn bare(id: LinkId, owner: OwnerId, target: Target) -> Self {
+        Self { id, owner, target: Some(target), details: None }
+    }
+
     pub fn of(link: &Link) -> Self {
         let target = link.target.clone().filter(|_| link.deleted_at.is_none());
         Self::new(link.id, link.owner, target, link.options.clone())
+    }
+
+    pub fn has_options(&self) -> bool {
+        self.details.is_some()
     }
 
     pub fn options(&self) -> &Options {

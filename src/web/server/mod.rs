@@ -24,6 +24,7 @@ use self::socket::Socket;
 use crate::limits::party::Party;
 use crate::metrics::Metrics;
 use crate::model::host;
+use crate::per_thread;
 
 /// Longer than the 60 s after which common proxies drop an idle connection themselves.
 const KEEP_ALIVE: Duration = Duration::from_secs(75);
@@ -51,7 +52,7 @@ where
             InitError = (),
         > + 'static,
 {
-    let workers = std::thread::available_parallelism().map_or(1, usize::from);
+    let workers = per_thread::request_threads();
     let room = room_for_connections(workers)?;
     // Idle connections are closed before accepting has to stop.
     let connections = Connections::start(room - room / 8, metrics.connections_closed.clone());
@@ -63,6 +64,7 @@ where
     let stopping = builder.graceful_shutdown_signal();
 
     let worker = move || {
+        per_thread::start_request_thread();
         let stopping = stopping.clone();
         let app = IntoServiceFactory::<_, Request>::into_factory(new_app());
         let app = app.map_err(|error| error.error_response());
