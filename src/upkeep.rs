@@ -11,6 +11,9 @@ use crate::store::Store;
 use crate::store::records::Expired;
 
 const LOOK_EVERY: Duration = Duration::from_secs(2);
+/// A crowd of creates fills SQLite's journal in half a second.
+const JOURNAL_EVERY: Duration = Duration::from_millis(100);
+const NEW_WORDS_EVERY: Duration = Duration::from_secs(1);
 const EXPIRE_EVERY: Duration = Duration::from_secs(300);
 
 pub fn start(store: &Store) {
@@ -20,6 +23,9 @@ pub fn start(store: &Store) {
     tokio::spawn(keep_forgetting(store.clone()));
     if store.sqlite().is_some() {
         tokio::spawn(keep_word_index(store.clone()));
+        tokio::spawn(keep_journal_short(store.clone()));
+    } else {
+        tokio::spawn(keep_merging_new_words(store.clone()));
     }
 }
 
@@ -97,6 +103,24 @@ async fn keep_word_index(store: Store) {
         }
         while store.index_words().await.unwrap_or(false) {
             sleep(Duration::from_millis(50)).await;
+        }
+    }
+}
+
+async fn keep_journal_short(store: Store) {
+    while let Some(sqlite) = store.sqlite() {
+        sleep(JOURNAL_EVERY).await;
+        sqlite.shorten_journal().await;
+    }
+}
+
+/// PostgreSQL's word index gathers new words in a list. The create that fills the list has to merge
+/// it, while all others wait.
+async fn keep_merging_new_words(store: Store) {
+    loop {
+        sleep(NEW_WORDS_EVERY).await;
+        if store.can_write() {
+            let _ = store.merge_new_words().await;
         }
     }
 }

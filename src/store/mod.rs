@@ -4,6 +4,7 @@
 //! with the kind of transaction that each runs in. No call outlasts its deadline, and a write
 //! returns only after its commit is on disk.
 
+mod dispatch;
 mod failure;
 mod guard;
 mod lanes;

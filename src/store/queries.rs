@@ -9,6 +9,7 @@ use std::time::Duration;
 use foldhash::HashMap;
 use jiff::Timestamp;
 
+use super::dispatch::{boxed, on_postgres, on_sqlite, unboxed};
 use super::records::*;
 use super::transaction::Mode;
 use super::{Backend, Store, postgres, sqlite};
@@ -49,18 +50,17 @@ use crate::model::webhook::{
 macro_rules! queries {
     ($($mode:ident $module:ident::$name:ident($($arg:ident: $type:ty),*) -> $out:ty;)*) => {
         impl Store {$(
-            pub async fn $name(&self, $($arg: $type),*) -> Result<$out> {
-                self.0.guard.run(Mode::$mode, |call| Box::pin(async move {
-                    match &self.0.backend {
-                        Backend::Sqlite(db) => db.run(call, Box::new(move |conn| {
-                            sqlite::finish(sqlite::sql::$module::$name(conn, $($arg),*))
-                        })).await,
-                        // A deadlock is retried, so each try gets its own arguments.
-                        Backend::Postgres(db) => db.run(call, Box::new(move |conn| {
-                            Box::pin(postgres::sql::$module::$name(conn, $(Clone::clone(&$arg)),*))
-                        })).await,
-                    }
-                })).await
+            pub fn $name(&self, $($arg: $type),*) -> impl Future<Output = Result<$out>> {
+                let guard = &self.0.guard;
+                unboxed(match &self.0.backend {
+                    Backend::Sqlite(db) => on_sqlite(db, guard, Mode::$mode, Box::new(move |conn| {
+                        sqlite::finish(boxed::<$out, _>(sqlite::sql::$module::$name(conn, $($arg),*)))
+                    })),
+                    // A deadlock is retried, so each try gets its own arguments.
+                    Backend::Postgres(db) => on_postgres(db, guard, Mode::$mode, Box::new(move |conn| {
+                        Box::pin(boxed::<$out, _>(postgres::sql::$module::$name(conn, $(Clone::clone(&$arg)),*)))
+                    })),
+                })
             }
         )*}
     };
@@ -105,6 +105,7 @@ queries! {
     Report tags::tags(scope: Scope) -> Vec<String>;
     Report tags::counted_tags(scope: Scope) -> Vec<(String, i64)>;
     Bulk words::index_words() -> bool;
+    Read words::merge_new_words() -> ();
     Read words::links_lacking_loose_words() -> Vec<LinkId>;
     Bulk words::fill_loose_words(ids: Vec<LinkId>) -> ();
     Report archive::links_after(after: Option<LinkId>, scope: Scope, with_past: bool) -> Vec<ExportedLink>;

@@ -6,6 +6,7 @@ use diesel::QueryResult;
 use diesel::sql_types::{Array, BigInt, Bool, Nullable, Text};
 use diesel_async::{AsyncPgConnection, RunQueryDsl};
 
+use super::prepared::Prepared;
 use crate::store::rows::Number;
 use crate::store::rows::link::{KeyRow, LinkRow};
 use crate::store::schema::link_keys;
@@ -15,15 +16,11 @@ macro_rules! insert_by_column {
         // A field that is not listed fails to compile here.
         let _ = |$row { $($column: _),* }| ();
         let columns = [$(stringify!($column)),*];
-        let arrays: Vec<_> = (1..=columns.len()).map(|number| format!("${number}")).collect();
-        diesel::sql_query(format!(
-            "INSERT INTO {} ({}) SELECT * FROM unnest({}) ON CONFLICT DO NOTHING RETURNING {}",
-            $table,
-            columns.join(", "),
-            arrays.join(", "),
-            $returning
-        ))
-        $(.bind::<Array<$type>, _>($rows.iter().map(|row| &row.$column).collect::<Vec<_>>()))*
+        Prepared::new(
+            format!("INSERT INTO {} ({}) SELECT * FROM unnest(", $table, columns.join(", ")),
+            concat!(") ON CONFLICT DO NOTHING RETURNING ", $returning),
+        )
+        $(.bind::<Array<$type>>($rows.iter().map(|row| &row.$column).collect::<Vec<_>>()))*
     }};
 }
 

@@ -16,15 +16,13 @@ const SETUP_DEADLINE: Duration = Duration::from_secs(10);
 
 /// A node that freezes inside a transaction must not hold the others' locks for long, and a
 /// server set to acknowledge before the disk would break the promise of durability.
-/// Every query here is meant for an index. The create that fills the word index's pending list has
-/// to merge it, so a short list keeps latency even.
+/// Every query here is meant for an index.
 const SETUP: &str = "
     SET idle_in_transaction_session_timeout = '5s';
     SET statement_timeout = '20s';
     SET default_transaction_isolation = 'read committed';
     SET jit = off;
     SET random_page_cost = 1.1;
-    SET gin_pending_list_limit = '512kB';
     SELECT set_config('synchronous_commit', 'on', false)
     WHERE current_setting('synchronous_commit') = 'off';";
 

@@ -10,6 +10,7 @@ use diesel_async::SimpleAsyncConnection;
 use futures_util::TryStreamExt;
 
 pub use super::arrays::{insert_key_rows, insert_link_rows};
+use super::prepared::Prepared;
 use crate::model::search::WordMatch;
 use crate::store::failure::StoreResult;
 use crate::store::rows::{Line, Number};
@@ -91,8 +92,8 @@ pub async fn expect_many_links(conn: &mut Conn) -> QueryResult<()> {
 
 pub async fn new_link_ids(conn: &mut Conn, count: usize) -> QueryResult<Vec<i64>> {
     let ids: Vec<Number> =
-        diesel::sql_query("SELECT nextval('links_id_seq') AS n FROM generate_series(1, $1)")
-            .bind::<BigInt, _>(i64::try_from(count).unwrap_or_default())
+        Prepared::new("SELECT nextval('links_id_seq') AS n FROM generate_series(1, ".into(), ")")
+            .bind::<BigInt>(i64::try_from(count).unwrap_or_default())
             .load(conn)
             .await?;
     Ok(ids.into_iter().map(|id| id.n).collect())
@@ -118,4 +119,14 @@ pub fn links_with_words(words: &[String], matching: WordMatch, bind: &str) -> (S
 /// The index here keeps itself current.
 pub async fn index_words(_: &mut Conn) -> QueryResult<bool> {
     Ok(false)
+}
+
+/// Only the index's owner may, and not on a standby.
+pub async fn merge_new_words(conn: &mut Conn) -> QueryResult<()> {
+    conn.batch_execute(
+        "SELECT gin_clean_pending_list(oid) FROM pg_class
+         WHERE oid = 'links_by_word'::regclass AND pg_has_role(relowner, 'USAGE')
+         AND NOT pg_is_in_recovery()",
+    )
+    .await
 }

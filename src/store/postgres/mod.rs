@@ -8,6 +8,7 @@ mod hosts;
 mod migration;
 mod parameters;
 mod pooler;
+mod prepared;
 mod session;
 #[path = "../sql/mod.rs"]
 pub(super) mod sql;

@@ -11,6 +11,11 @@ pub async fn index_words(conn: &mut Conn) -> StoreResult<bool> {
     Ok(dialect::index_words(conn).await?)
 }
 
+/// It changes no row, and so needs no transaction.
+pub async fn merge_new_words(conn: &mut Conn) -> StoreResult<()> {
+    Ok(dialect::merge_new_words(conn).await?)
+}
+
 /// The next links whose words an earlier release wrote, and that may need loose ones.
 pub async fn links_lacking_loose_words(conn: &mut Conn) -> StoreResult<Vec<LinkId>> {
     let ids: Vec<i64> =

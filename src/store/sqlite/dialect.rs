@@ -183,3 +183,8 @@ pub async fn index_words(conn: &mut Conn) -> QueryResult<bool> {
     ));
     RunQueryDsl::execute(index, conn).await.map(|_| true)
 }
+
+/// The index here keeps no list of new words.
+pub async fn merge_new_words(_: &mut Conn) -> QueryResult<()> {
+    Ok(())
+}

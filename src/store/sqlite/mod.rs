@@ -2,6 +2,7 @@
 
 pub(super) mod backup;
 mod dialect;
+mod journal;
 mod pool;
 mod run;
 #[path = "../sql/mod.rs"]
@@ -18,7 +19,8 @@ use diesel::connection::SimpleConnection;
 use diesel_migrations::{EmbeddedMigrations, MigrationHarness, embed_migrations};
 use futures_util::FutureExt;
 
-use self::pool::{Pool, Query, Sharing};
+pub(super) use self::pool::Query;
+use self::pool::{Pool, Sharing};
 use self::run::{run_until, transact};
 use super::failure::{Failure, StoreResult};
 use super::lanes;
@@ -30,13 +32,17 @@ const MIGRATIONS: EmbeddedMigrations = embed_migrations!("migrations/sqlite");
 /// Callers' reads, and the node's own: the poll and the batches of lookups.
 const READERS: usize = lanes::READS + 2;
 
-/// Keys and hashes land all over their indexes, so the writer gets a larger cache and writes its
-/// journal back less often. The limit gives back the space that a burst of writes took.
+/// Keys and hashes land all over their indexes, so the writer gets a larger cache. It copies its
+/// journal back only if `shorten_journal` has not. The limit gives back the space that a burst of
+/// writes took.
 const WRITER_SETUP: &str = "
     PRAGMA cache_size = -4096;
     PRAGMA temp_store = MEMORY;
-    PRAGMA wal_autocheckpoint = 20000;
+    PRAGMA wal_autocheckpoint = 30000;
     PRAGMA journal_size_limit = 67108864;";
+
+/// Room for the inner pages of the two trees that a redirect reads, at a million links.
+const READER_SETUP: &str = "PRAGMA cache_size = -3072";
 
 /// Each batch of an import changes index pages all over the file. With the usual cache and
 /// journals, each of those would be written several times a batch.
@@ -50,6 +56,7 @@ pub struct Sqlite {
     readers: Arc<Pool>,
     /// Apart, so that slow reports cannot starve redirects and logins.
     reporters: Arc<Pool>,
+    journal_copier: Arc<Pool>,
 }
 
 impl Sqlite {
@@ -84,8 +91,9 @@ impl Sqlite {
     async fn open_file(path: &Path, sharing: Sharing) -> StoreResult<Self> {
         let sqlite = Self {
             writer: Pool::new(path, sharing, 1, WRITER_SETUP),
-            readers: Pool::new(path, sharing, READERS, "PRAGMA cache_size = -1024"),
+            readers: Pool::new(path, sharing, READERS, READER_SETUP),
             reporters: Pool::new(path, sharing, lanes::REPORTS, ""),
+            journal_copier: Pool::new(path, sharing, 1, ""),
         };
         // Another process may be switching the file to WAL or migrating it; SQLite fails one of
         // the two at once rather than have it wait.
@@ -145,8 +153,8 @@ impl Sqlite {
         pool.run(Box::new(job)).await
     }
 
-    fn pools(&self) -> [&Pool; 3] {
-        [&self.reporters, &self.readers, &self.writer]
+    fn pools(&self) -> [&Pool; 4] {
+        [&self.reporters, &self.readers, &self.journal_copier, &self.writer]
     }
 
     pub(super) fn pool_use(&self) -> PoolUse {
@@ -163,6 +171,11 @@ impl Sqlite {
             }
         };
         let _ = tokio::time::timeout(Duration::from_secs(3), closing).await;
+    }
+
+    /// Does nothing unless the journal is long. If it fails, a commit does the work later.
+    pub async fn shorten_journal(&self) {
+        let _ = journal::shorten(&self.journal_copier, &self.writer).await;
     }
 
     /// For a process that does nothing but import. If it fails, the import is only slower.

@@ -1,0 +1,49 @@
+//! Copying the journal into the database file while writes go on.
+//!
+//! Left to itself, SQLite does that inside a commit, and all creates wait for it.
+
+use std::sync::Arc;
+
+use diesel::sql_types::BigInt;
+use diesel::{QueryableByName, RunQueryDsl};
+
+use super::pool::Pool;
+use crate::store::failure::StoreResult;
+
+/// The longer the journal gets, the more writes share each page that is copied.
+const LONG_JOURNAL_PAGES: i64 = 16_000;
+/// Each round copies what was written during the one before. SQLite syncs the file only after a
+/// round during which nothing was committed, so that takes a few.
+const ROUNDS: usize = 12;
+
+/// In pages.
+#[derive(QueryableByName)]
+struct Journal {
+    #[diesel(sql_type = BigInt)]
+    log: i64,
+    #[diesel(sql_type = BigInt)]
+    checkpointed: i64,
+}
+
+pub async fn shorten(copier: &Arc<Pool>, writer: &Arc<Pool>) -> StoreResult<()> {
+    writer.check_file()?;
+    let mut journal = checkpoint(copier, "NOOP").await?;
+    if journal.log - journal.checkpointed < LONG_JOURNAL_PAGES {
+        return Ok(());
+    }
+    for _ in 0..ROUNDS {
+        let copied_before = journal.checkpointed;
+        journal = checkpoint(copier, "PASSIVE").await?;
+        if journal.checkpointed <= copied_before {
+            break;
+        }
+    }
+    // The journal starts anew only if all of it is copied between two commits.
+    checkpoint(writer, "PASSIVE").await.map(drop)
+}
+
+/// `NOOP` only measures. `PASSIVE` copies what it can without waiting for anyone.
+async fn checkpoint(pool: &Arc<Pool>, mode: &str) -> StoreResult<Journal> {
+    let pragma = diesel::sql_query(format!("PRAGMA wal_checkpoint({mode})"));
+    pool.run(Box::new(|conn| Ok(pragma.get_result(conn)?))).await
+}
