@@ -2,14 +2,16 @@
 
 use sha2::{Digest, Sha256};
 
+pub const RANDOM_CHARS: usize = 22;
+
 /// 128 random bits as letters and digits.
 pub fn random() -> String {
-    format!("{:0>22}", base62::encode_alternative(rand::random::<u128>()))
+    format!("{:0>RANDOM_CHARS$}", base62::encode_alternative(rand::random::<u128>()))
 }
 
 /// Whether `text` has the shape of what `random` gives.
 pub fn is_random(text: &str) -> bool {
-    text.len() == 22 && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
+    text.len() == RANDOM_CHARS && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
 /// Enough for a random secret, which cannot be guessed however fast the hash is.

@@ -8,13 +8,13 @@ use jiff::Timestamp;
 use super::link::Link;
 use super::link::target::Target;
 use super::owner::Pseudonym;
-use super::text;
+use super::{text, time};
 
 pub const MAKERS_KEPT_DAYS: u64 = 30;
-pub const MAKERS_KEPT_FOR: Duration = Duration::from_secs(MAKERS_KEPT_DAYS * 86_400);
+pub const MAKERS_KEPT_FOR: Duration = time::days(MAKERS_KEPT_DAYS);
 pub const MAX_REASON_CHARS: usize = 1000;
 const TARGET_CHARS: usize = 1000;
-/// Of a link with more hosts, a report keeps only the first.
+/// A report keeps the targets of so many hosts at most.
 const KEPT_TARGETS: usize = 8;
 
 #[derive(Debug, Clone)]
@@ -33,7 +33,7 @@ pub fn brief_targets<'a>(targets: impl Iterator<Item = &'a Target>) -> Vec<Strin
     firsts.map(|target| text::brief(target.as_str(), TARGET_CHARS)).collect()
 }
 
-/// One a line.
+/// The targets that a report stores, one a line.
 pub fn kept_targets<'a>(targets: impl Iterator<Item = &'a Target>) -> String {
     let mut kept = brief_targets(targets);
     kept.truncate(KEPT_TARGETS);

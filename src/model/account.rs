@@ -6,7 +6,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use super::text;
-use crate::error::{Error, Result};
+use crate::error::{Error, Result, quoted};
 
 const MAX_NAME_CHARS: usize = 64;
 
@@ -64,6 +64,11 @@ pub fn parse_name(typed: &str) -> Result<String> {
         return Err(Error::invalid("name", detail));
     }
     Ok(name)
+}
+
+/// The text of the error, whose code depends on where the name was given.
+pub fn no_user_named(typed: &str) -> String {
+    format!("There is no user named {}.", quoted(typed))
 }
 
 /// The nearest thing to `wanted` that is a name, with room left for a number after it.

@@ -24,16 +24,8 @@ impl std::str::FromStr for Base {
     type Err = String;
 
     fn from_str(text: &str) -> Result<Self, String> {
-        let url = Url::parse(text).ok().filter(|url| {
-            matches!(url.scheme(), "http" | "https")
-                && url.username().is_empty()
-                && url.query().is_none()
-                && url.fragment().is_none()
-                && !url.path().contains([';', '%'])
-                && !url.path().contains("//")
-        });
-        let url =
-            url.ok_or("expected an address like https://s.example.com or https://example.com/go")?;
+        let expected = "expected an address like https://s.example.com or https://example.com/go";
+        let url = Url::parse(text).ok().filter(can_be_base).ok_or(expected)?;
         let path = url.path().trim_end_matches('/');
         if key::is_reserved(path.trim_start_matches('/')) || path == "/api" {
             return Err(format!("the server needs {path} for itself"));
@@ -44,6 +36,15 @@ impl std::str::FromStr for Base {
             path: path.into(),
         })
     }
+}
+
+fn can_be_base(url: &Url) -> bool {
+    matches!(url.scheme(), "http" | "https")
+        && url.username().is_empty()
+        && url.query().is_none()
+        && url.fragment().is_none()
+        && !url.path().contains([';', '%'])
+        && !url.path().contains("//")
 }
 
 impl Base {
@@ -93,15 +94,20 @@ impl Base {
         }
     }
 
-    /// Whether `target` would come back to this server as a short link. `also` is another name
-    /// that the server is known to answer to.
-    pub fn is_short_link(&self, site: &Site, also: &str, target: &Target) -> bool {
-        self.key_path(site, also, target).is_some()
+    /// Whether `target` would come back to this server as a short link. The server is known to
+    /// answer to `other_host` too.
+    pub fn is_short_link(&self, site: &Site, other_host: &str, target: &Target) -> bool {
+        self.key_path(site, other_host, target).is_some()
     }
 
     /// Refuses a target that is one of our short links, or is blocked.
-    pub fn check_target(&self, site: &Site, also: &str, target: &Target) -> Result<(), Error> {
-        if self.is_short_link(site, also, target) {
+    pub fn check_target(
+        &self,
+        site: &Site,
+        other_host: &str,
+        target: &Target,
+    ) -> Result<(), Error> {
+        if self.is_short_link(site, other_host, target) {
             return target::refuse("That is a short link of this server already.");
         }
         if let Some(host) = site.block_on(target) {
@@ -112,12 +118,12 @@ impl Base {
     }
 
     /// The key and domain that `target` asks for, if it is a short link of this server.
-    pub fn address_in(&self, site: &Site, also: &str, target: &Target) -> Option<Address> {
-        let path = self.key_path(site, also, target)?;
+    pub fn address_in(&self, site: &Site, other_host: &str, target: &Target) -> Option<Address> {
+        let path = self.key_path(site, other_host, target)?;
         Address::from_path(site.keys_of(target.host()?), path)
     }
 
-    fn key_path<'a>(&self, site: &Site, also: &str, target: &'a Target) -> Option<&'a str> {
+    fn key_path<'a>(&self, site: &Site, other_host: &str, target: &'a Target) -> Option<&'a str> {
         let (authority, path) = target.authority_and_path()?;
         let is_same = |ours: &str| {
             host::name(ours).eq_ignore_ascii_case(host::name(authority))
@@ -125,7 +131,7 @@ impl Base {
         };
         let is_registered =
             site.domain(authority).is_some_and(|domain| is_same(&domain.settings.host));
-        if !(is_registered || is_same(&self.authority) || is_same(also)) {
+        if !(is_registered || is_same(&self.authority) || is_same(other_host)) {
             return None;
         }
         self.strip(path).filter(|key| !key.is_empty() && !key::is_reserved(key))

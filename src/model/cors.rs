@@ -16,16 +16,21 @@ impl std::str::FromStr for CorsOrigin {
         if text.trim() == "*" {
             return Ok(Self::Any);
         }
-        let url = Url::parse(text).ok().filter(|url| url.has_host() && !text.contains('*'));
-        // `Url::origin` knows only the web's schemes, and a browser extension has one of its own.
-        let origin = |url: Url| {
-            let origin = format!("{}://{}", url.scheme(), url.authority());
-            (url.username().is_empty() && url.as_str().trim_end_matches('/') == origin)
-                .then_some(origin)
-        };
         let expected = "expected * or an origin like https://app.example.com, with no path";
-        url.and_then(origin).map(Self::Site).ok_or(expected)
+        bare_origin(text).map(Self::Site).ok_or(expected)
     }
+}
+
+/// `None` if `text` has anything beside a scheme, a host and a port.
+fn bare_origin(text: &str) -> Option<String> {
+    let url = Url::parse(text).ok()?;
+    // `Url::origin` knows only the web's schemes, and a browser extension has one of its own.
+    let origin = format!("{}://{}", url.scheme(), url.authority());
+    let is_bare = url.has_host()
+        && !text.contains('*')
+        && url.username().is_empty()
+        && url.as_str().trim_end_matches('/') == origin;
+    is_bare.then_some(origin)
 }
 
 #[cfg(test)]

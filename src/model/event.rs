@@ -13,10 +13,10 @@ use strum::{EnumMessage, EnumString, IntoStaticStr};
 use super::link::LinkId;
 use super::link::feed_link::FeedLink;
 use super::owner::OwnerId;
-use super::text;
+use super::{text, time};
 
 pub const KEPT_DAYS: u64 = 365;
-pub const KEPT_FOR: Duration = Duration::from_secs(KEPT_DAYS * 86_400);
+pub const KEPT_FOR: Duration = time::days(KEPT_DAYS);
 /// A longer value is cut, so that a page of entries stays small.
 const VALUE_CHARS: usize = 2000;
 
@@ -129,7 +129,7 @@ pub enum EventKind {
 }
 
 impl EventKind {
-    /// The others are only for programs, since they would drown the rest.
+    /// Clicks and an import's single links are only in the feed, since they would flood the trail.
     pub fn is_in_trail(self) -> bool {
         !matches!(self, Self::LinksImported | Self::LinksUndone | Self::LinksClicked)
     }

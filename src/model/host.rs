@@ -7,24 +7,30 @@ use url::Url;
 
 use crate::error::{Error, Result, quoted};
 
+/// The limit of DNS.
+const MAX_NAME_BYTES: usize = 253;
+
 /// A host name as a person types it, perhaps inside a URL: lower case, punycode, no final dot.
 /// A port is kept.
 pub fn parse(text: &str, field: &'static str) -> Result<String> {
     let text = text.trim();
-    let rest = text.split_once("://").map_or(text, |(_, rest)| rest);
-    let url = Url::parse(&format!("http://{}", rest.trim_start_matches("*."))).ok();
-    let host = url.as_ref().filter(|url| url.username().is_empty()).and_then(|url| {
-        let host = url.host_str()?.trim_matches('.');
-        let plain = |c: char| c.is_ascii_alphanumeric() || "-._[]:".contains(c);
-        let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
-        ((1..=253).contains(&host.len()) && host.chars().all(plain)).then(|| [host, &port].concat())
-    });
-    host.ok_or_else(|| {
+    normalised(text).ok_or_else(|| {
         Error::invalid(field, format!("{} is not a host name like go.example.com.", quoted(text)))
     })
 }
 
-/// The same without the port, as a block has it.
+fn normalised(text: &str) -> Option<String> {
+    let rest = text.split_once("://").map_or(text, |(_, rest)| rest);
+    let url = Url::parse(&format!("http://{}", rest.trim_start_matches("*."))).ok()?;
+    let host = url.host_str()?.trim_matches('.');
+    let is_valid = url.username().is_empty()
+        && (1..=MAX_NAME_BYTES).contains(&host.len())
+        && host.chars().all(|c| c.is_ascii_alphanumeric() || "-._[]:".contains(c));
+    let port = url.port().map(|port| format!(":{port}")).unwrap_or_default();
+    is_valid.then(|| format!("{host}{port}"))
+}
+
+/// Like `parse`, but without the port, as a block has it.
 pub fn parse_name(text: &str, field: &'static str) -> Result<String> {
     if text.trim().parse::<IpNet>().is_ok() {
         let detail =

@@ -4,18 +4,21 @@ use std::time::Duration;
 
 use sha2::{Digest, Sha256};
 
+use super::time;
+use crate::secret;
+
 /// How long a repeat gets the first answer. It is short, so that a form which is sent again later
 /// cannot reopen a one-time link or show a token.
 pub const REPEATS_FOR: Duration = Duration::from_secs(30);
 
 /// The same for a call with an `Idempotency-Key`.
-pub const CALLS_REPEAT_FOR: Duration = Duration::from_secs(86_400);
+pub const CALLS_REPEAT_FOR: Duration = time::days(1);
 
 /// Stands for one request, and holds the nonce of its page or a secret. It is never stored.
 #[derive(Clone)]
 pub struct Fingerprint(Sha256);
 
-/// What is stored in its place.
+/// The hash that is stored in place of a `Fingerprint`.
 #[derive(Debug, Clone, PartialEq, Eq, Hash)]
 pub struct ReceiptId(pub String);
 
@@ -37,7 +40,7 @@ impl Fingerprint {
     /// `None` unless `nonce` is as long as those of our pages. A request may hold a password, and
     /// only the nonce keeps that from being guessed by its receipt.
     pub fn new(nonce: &str) -> Option<Self> {
-        (nonce.len() >= 22).then(|| Self(Sha256::new()).with(nonce))
+        (nonce.len() >= secret::RANDOM_CHARS).then(|| Self(Sha256::new()).with(nonce))
     }
 
     pub fn with(self, part: impl AsRef<[u8]>) -> Self {

@@ -10,7 +10,7 @@ use icu_properties::props::{Ideographic, QuotationMark};
 use percent_encoding::percent_decode_str;
 
 use super::link::Link;
-use super::text::{fold, nfc};
+use super::text::{first_chars, fold, nfc};
 
 const MAX_WORD_CHARS: usize = 40;
 /// Of a very long target only the start is searchable. Keys and title come first and fit.
@@ -41,10 +41,12 @@ impl Words {
     pub fn of(link: &Link) -> Self {
         let url = readable(link.url());
         let keys = link.claims.iter().filter(|claim| !claim.retired).map(|claim| &*claim.key);
-        let others: Vec<_> =
+        let other_urls: Vec<_> =
             link.options.other_targets().map(|url| readable(url.as_str())).collect();
-        let mut parts: Vec<&str> = others.iter().map(AsRef::as_ref).collect();
-        parts.extend(link.title.as_deref().into_iter().chain(keys).chain([&*url]));
+        let mut parts: Vec<&str> = other_urls.iter().map(AsRef::as_ref).collect();
+        parts.extend(link.title.as_deref());
+        parts.extend(keys);
+        parts.push(&url);
         // The other targets get room of their own, so that each host can be found.
         let most_bytes = SEARCHED_BYTES + link.options.other_target_bytes();
         let text = parts.join(" ");
@@ -93,10 +95,6 @@ fn split(folded: &str) -> impl Iterator<Item = &str> {
     folded.split(|c: char| !c.is_alphanumeric()).filter(|word| !word.is_empty())
 }
 
-fn first_chars(text: &str, count: usize) -> &str {
-    text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
-}
-
 fn shortened(word: &str) -> &str {
     first_chars(word, MAX_WORD_CHARS)
 }
@@ -127,8 +125,8 @@ fn runs(loosened: &str) -> Vec<&str> {
     let mut runs = Vec::new();
     for mut rest in split(loosened) {
         while !rest.is_empty() {
-            let kind = rest.starts_with(is_unspaced);
-            let end = rest.find(|c| is_unspaced(c) != kind).unwrap_or(rest.len());
+            let starts_unspaced = rest.starts_with(is_unspaced);
+            let end = rest.find(|c| is_unspaced(c) != starts_unspaced).unwrap_or(rest.len());
             runs.push(&rest[..end]);
             rest = &rest[end..];
         }
@@ -153,7 +151,7 @@ fn loose_words(loosened: &str) -> Vec<&str> {
     words
 }
 
-/// Prefixes that every link has which holds `text`, from the start of a word on.
+/// The word prefixes to search for. A link that has `text` at the start of a word has them all.
 fn prefixes_of(text: &str) -> Vec<String> {
     let mut prefixes: Vec<String> = Vec::new();
     for word in loose_words(&loosen(text)) {

@@ -40,7 +40,7 @@ pub struct Domain {
 }
 
 impl Domain {
-    pub fn is_open_to(&self, owner: OwnerId) -> bool {
+    fn is_open_to(&self, owner: OwnerId) -> bool {
         self.teams.is_empty() || self.teams.contains(&owner)
     }
 
@@ -85,13 +85,17 @@ impl Site {
         self.domain(authority).map_or(DomainId::DEFAULT, Domain::keys)
     }
 
-    /// The host of a domain with keys of its own.
-    pub fn host(&self, id: DomainId) -> Option<&str> {
+    /// `None` for the default domain.
+    fn domain_by_id(&self, id: DomainId) -> Option<&Domain> {
         if id == DomainId::DEFAULT {
             return None;
         }
-        let domain = self.domains.values().find(|domain| domain.id == id)?;
-        Some(&domain.settings.host)
+        self.domains.values().find(|domain| domain.id == id)
+    }
+
+    /// The host of a domain with keys of its own.
+    pub fn host(&self, id: DomainId) -> Option<&str> {
+        Some(&self.domain_by_id(id)?.settings.host)
     }
 
     /// The keys that a caller means by `name`: empty, or `own_host`, stands for the default domain.
@@ -112,10 +116,7 @@ impl Site {
 
     /// Refuses a domain that is reserved for teams other than `owner`.
     pub fn require_open_to(&self, id: DomainId, owner: OwnerId) -> Result<()> {
-        if id == DomainId::DEFAULT {
-            return Ok(());
-        }
-        match self.domains.values().find(|domain| domain.id == id) {
+        match self.domain_by_id(id) {
             Some(domain) if !domain.is_open_to(owner) => {
                 let detail = format!(
                     "{} is reserved, so a link there has to belong to one of the teams that an admin \
@@ -149,24 +150,21 @@ impl Site {
     /// Whether `url` leads, from root to root of our domains, back to the root of `host` or into
     /// another circle. `own_port` is the one that this server was reached on.
     pub fn leads_in_a_circle(&self, host: &str, url: &Target, own_port: Option<u16>) -> bool {
-        let mut passed = vec![host.to_owned()];
+        let mut visited = vec![host.to_owned()];
         let mut next = url.clone();
         while let Some((authority, "/")) = next.authority_and_path() {
             let is_ours = |ours: &str| {
                 host::name(ours) == host::name(authority)
                     && [host::port(ours), own_port].contains(&host::port(authority))
             };
-            if passed.iter().any(|host| is_ours(host)) {
+            if visited.iter().any(|host| is_ours(host)) {
                 return true;
             }
-            let domain = self.domain(authority).map(|domain| &domain.settings);
-            let Some(DomainSettings { host, root_url: Some(url), .. }) =
-                domain.filter(|domain| is_ours(&domain.host))
-            else {
-                break;
-            };
-            passed.push(host.clone());
-            next = Target::from_stored(url.clone());
+            let domain = self.domain(authority).filter(|domain| is_ours(&domain.settings.host));
+            let Some(Domain { settings, .. }) = domain else { break };
+            let Some(root_url) = &settings.root_url else { break };
+            visited.push(settings.host.clone());
+            next = Target::from_stored(root_url.clone());
         }
         false
     }

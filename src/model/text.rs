@@ -1,10 +1,15 @@
-//! Users' text: how it is normalised and compared, and how it stays text in a spreadsheet.
+//! Text: how it is normalised, compared, cut, escaped and worded in messages.
 
 use std::borrow::Cow;
 
 use icu_normalizer::ComposingNormalizerBorrowed;
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC};
 
 use crate::error::{Error, Result, quoted};
+
+/// Every character that RFC 3986 does not call unreserved.
+pub const ESCAPED_IN_URLS: &AsciiSet =
+    &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 pub fn nfc(text: &str) -> Cow<'_, str> {
     if text.is_ascii() {
@@ -36,6 +41,10 @@ pub fn line(text: &str, field: &'static str, what: &str, most: usize) -> Result<
         return Err(Error::invalid(field, detail));
     }
     Ok((!text.is_empty()).then(|| text.to_owned()))
+}
+
+pub fn first_chars(text: &str, count: usize) -> &str {
+    text.char_indices().nth(count).map_or(text, |(end, _)| &text[..end])
 }
 
 /// The start of `text` in one line, to be shown. An ellipsis marks a cut.

@@ -1,9 +1,15 @@
 //! Times, which are stored as milliseconds since 1970, and time zones.
 
+use std::time::Duration;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 
 use crate::error::{Error, Result, quoted};
+
+pub const fn days(count: u64) -> Duration {
+    Duration::from_hours(24 * count)
+}
 
 pub fn from_millis(millis: i64) -> Timestamp {
     Timestamp::from_millisecond(millis).unwrap_or(Timestamp::MAX)

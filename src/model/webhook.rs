@@ -10,20 +10,21 @@ use super::account::UserId;
 use super::feed::EventType;
 use super::feed::cursor::Position;
 use super::owner::OwnerId;
+use super::time;
 
-/// Each takes connections of the node that delivers.
+/// Each webhook takes connections on the node that delivers.
 pub const MAX_WEBHOOKS_A_USER: i64 = 20;
-/// Of one webhook, after the newest that was delivered. Its later events wait in the feed, where
-/// they cost nothing.
+/// A webhook's waiting deliveries that are newer than its last delivered one. Its later events
+/// wait in the feed, where they cost nothing.
 pub const MAX_UNANSWERED: i64 = 1000;
-/// The same with those before it, which a receiver that is up keeps refusing.
+/// All of a webhook's waiting deliveries, with the older ones that its receiver keeps refusing.
 pub const MAX_WAITING: i64 = 10_000;
 pub const KEPT_DELIVERED: i64 = 500;
 pub const KEPT_FAILED: i64 = 10_000;
 
 const FIRST_WAIT: Duration = Duration::from_secs(2);
 const LONGEST_WAIT: Duration = Duration::from_secs(3600);
-const TRIED_FOR: Duration = Duration::from_secs(86_400);
+const TRIED_FOR: Duration = time::days(1);
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Deserialize)]
 pub struct WebhookId(pub i64);
@@ -110,8 +111,9 @@ impl Attempt {
 
     /// A test is tried once, since someone is waiting for its outcome.
     pub fn failed(delivery: &Delivery, outcome: String, now: Timestamp) -> Self {
-        let due_at =
-            delivery.position.and_then(|_| next_try(delivery.first_tried_at.unwrap_or(now), now));
+        let is_test = delivery.position.is_none();
+        let first_tried_at = delivery.first_tried_at.unwrap_or(now);
+        let due_at = if is_test { None } else { next_try(first_tried_at, now) };
         let state = if due_at.is_some() { DeliveryState::Waiting } else { DeliveryState::Failed };
         Self { delivery: delivery.id, outcome, state, due_at }
     }

@@ -1,7 +1,7 @@
 //! Whether a user agent is a program's.
 //!
 //! Most bots are not well known, and give themselves away by a word, by an address for their hosts
-//! to write to, or by naming no browser engine. The first such words and engines were known from the
+//! to write to, or by naming no browser engine. Some of these words and engines come from the
 //! `iscrawl` crate (Apache-2.0). It is not called, because its cache can give one user agent the
 //! verdict on another, and cannot be turned off.
 

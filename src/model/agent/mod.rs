@@ -7,7 +7,7 @@ mod names;
 #[cfg(test)]
 mod tests;
 
-use self::names::Names;
+use self::names::ParsedAgent;
 pub use self::names::{DEVICES, OTHER, UNKNOWN, browsers, systems};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -41,7 +41,7 @@ pub fn judge(user_agent: &str) -> Agent {
     if parsed.category == "crawler" && !lower.contains("cubot") {
         return Agent::Bot;
     }
-    let names = Names { lower: &lower, parsed };
-    let system = names.system();
-    Agent::Person { browser: names.browser(system), system, device: names.device(system) }
+    let agent = ParsedAgent { lower: &lower, parsed };
+    let system = agent.system();
+    Agent::Person { browser: agent.browser(system), system, device: agent.device(system) }
 }

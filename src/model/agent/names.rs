@@ -110,7 +110,7 @@ pub fn systems() -> Vec<&'static str> {
     all_names(&["iOS", "Android", "Windows", "macOS", "Linux", "ChromeOS"], SYSTEMS, rare)
 }
 
-/// Likewise for a browser.
+/// Every name that a browser can get, the usual ones first.
 pub fn browsers() -> Vec<&'static str> {
     let rare = woothee_names(&["browser", "full"]).filter(|name| *name != "SamsungBrowser");
     let rare = rare.chain(["Android Browser"]);
@@ -135,12 +135,12 @@ fn all_names(
 }
 
 /// A user agent in lower case, and what `woothee` made of it.
-pub struct Names<'a> {
+pub struct ParsedAgent<'a> {
     pub lower: &'a str,
     pub parsed: WootheeResult<'a>,
 }
 
-impl Names<'_> {
+impl ParsedAgent<'_> {
     pub fn browser(&self, system: &str) -> &'static str {
         if let Some(name) = self.first_match(BROWSERS) {
             return name;

@@ -65,7 +65,7 @@ impl<'a> Combination<'a> {
         Self(array::from_fn(|place| if is_kept(place) { self.0[place] } else { FOLDED }))
     }
 
-    /// Without the names that `sums` had no room for, so that both show the same.
+    /// Folds the names that `sums` had no room for, so that counts and combinations agree.
     pub fn within(self, sums: &ByDimension<Breakdown>) -> Self {
         self.keeping(|place| is_within(sums, place, self.0[place]))
     }
@@ -79,10 +79,12 @@ impl<'a> Combination<'a> {
     }
 }
 
-/// The places that a combination keeps at first, and each time that it has to give way.
+/// Which places keep their names as a day fills up: all, all but the referrer, only the key and the
+/// target, and none.
 pub const FOLDINGS: [fn(usize) -> bool; 4] =
     [|_| true, |place| place != Dimension::Referrer as usize, |place| place >= KEY, |_| false];
 
+/// Whether `sums` lists `name` for `place`. Keys and targets have no sums, and always pass.
 pub fn is_within(sums: &ByDimension<Breakdown>, place: usize, name: &str) -> bool {
     Dimension::VARIANTS.get(place).is_none_or(|&dimension| sums[dimension].contains_key(name))
 }

@@ -18,8 +18,8 @@ use crate::model::link::options::MAX_CLICKS;
 pub type Breakdown = BTreeMap<CompactString, i64>;
 
 impl Subject {
-    /// Distinct names kept for one day. Real clicks fill only the referrers' room, but a file may
-    /// bring any names.
+    /// Distinct names kept for one day. Real clicks reach the limit only with referrers, but an
+    /// import may bring any names.
     fn room(self, dimension: Dimension) -> usize {
         match (self, dimension) {
             (Self::Link(_), Dimension::Referrer) => 100,
@@ -104,14 +104,16 @@ impl Counts {
         }
     }
 
-    /// Whether counts from a file keep the rule of this module.
+    /// For an import: whether each breakdown adds up to `clicks`, and every number is in range.
     pub fn adds_up(&self) -> bool {
-        let sane = |count: &i64| (0..=MAX_CLICKS).contains(count);
+        let is_in_range = |count: i64| (0..=MAX_CLICKS).contains(&count);
         let total = |breakdown: &Breakdown| {
-            breakdown.values().try_fold(0i64, |sum, n| sum.checked_add(*n).filter(|_| sane(n)))
+            let add =
+                |sum: i64, &count: &i64| sum.checked_add(count).filter(|_| is_in_range(count));
+            breakdown.values().try_fold(0, add)
         };
-        sane(&self.clicks)
-            && sane(&self.bots)
+        is_in_range(self.clicks)
+            && is_in_range(self.bots)
             && self.breakdowns.iter().all(|(_, breakdown)| total(breakdown) == Some(self.clicks))
     }
 }
@@ -121,11 +123,11 @@ fn fold_newcomers(names: &mut Breakdown, known: &Breakdown, room: usize) {
     if known.len() + names.len() <= room {
         return;
     }
-    let lasting = |name: &str| name == OTHER || name == DIRECT;
-    let room = room.saturating_sub(known.keys().filter(|name| !lasting(name)).count());
+    let is_never_folded = |name: &str| name == OTHER || name == DIRECT;
+    let room = room.saturating_sub(known.keys().filter(|name| !is_never_folded(name)).count());
     let mut newcomers: Vec<_> = names
         .iter()
-        .filter(|(name, _)| !lasting(name) && !known.contains_key(*name))
+        .filter(|(name, _)| !is_never_folded(name) && !known.contains_key(*name))
         .map(|(name, &count)| (std::cmp::Reverse(count), name.clone()))
         .collect();
     newcomers.sort();
@@ -135,9 +137,9 @@ fn fold_newcomers(names: &mut Breakdown, known: &Breakdown, room: usize) {
     }
 }
 
-/// The two may have folded different names. What `whole` lacks under a name is in its "other". What
-/// its "other" lacks, only `part` has folded, and that is most likely in the rarest names that
-/// `part` does not list.
+/// `whole` and `part` may have folded different names. Clicks that `whole` lacks under their name
+/// are taken from its "other". Any that are still left were folded only in `part`, and are taken
+/// from the rarest names that `part` does not list.
 fn subtract_names(whole: &mut Breakdown, part: &Breakdown) {
     let lacking = part.iter().map(|(name, &count)| lower(whole, name, count)).sum();
     let mut lacking = lower(whole, OTHER, lacking);

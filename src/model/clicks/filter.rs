@@ -53,7 +53,7 @@ impl Facet {
     }
 
     /// `typed` as it is stored. A name that Snowlink does not give may have come with an import.
-    fn spelt(self, typed: &str) -> CompactString {
+    fn stored_name(self, typed: &str) -> CompactString {
         let lower = typed.to_ascii_lowercase();
         let known = |attribute: Attribute| attribute.name_of(typed).unwrap_or(typed).into();
         match self {
@@ -104,7 +104,7 @@ impl ClickFilter {
                 );
                 return Err(Error::invalid(facet.name(), detail));
             }
-            filter.0.insert(facet, facet.spelt(name));
+            filter.0.insert(facet, facet.stored_name(name));
         }
         Ok(filter)
     }
@@ -146,7 +146,7 @@ impl ClickFilter {
         })
     }
 
-    /// For each condition, texts of which a day holds one if any of its clicks match.
+    /// For each condition, substrings to search a stored day for. A day without any has no match.
     pub fn marks(&self) -> impl Iterator<Item = Vec<&str>> {
         self.iter().map(|(facet, name)| match facet {
             Facet::Source => source::marks(name),

@@ -88,14 +88,14 @@ impl ClickReport {
         }
     }
 
-    /// Without a filter the counts have the rest, so this adds only keys and targets.
+    /// Without a filter this adds only keys and targets, since `add_counts` has added the rest.
     pub fn add_day(&mut self, start: i64, day: &StoredDay<'_>) {
         let is_filtered = !self.filter.is_empty();
         let mut timeline = [0; 256];
         let mut sums = vec![[0; NAMES]; day.names.len()];
         for (row, verdict) in self.filter.judge_day(day) {
             let mut clicks = 0;
-            for (offset, count) in within(row, start, &self.quarters) {
+            for (offset, count) in quarters_in_range(row, start, &self.quarters) {
                 clicks += count;
                 if verdict == Verdict::Matches {
                     timeline[usize::from(offset)] += count;
@@ -127,7 +127,9 @@ impl ClickReport {
             return;
         }
         let Some(names) = visitor else {
-            self.bots += if self.filter.is_empty() { count } else { 0 };
+            if self.filter.is_empty() {
+                self.bots += count;
+            }
             return;
         };
         self.unfiltered += count;
@@ -217,14 +219,14 @@ impl Waiting<'_> {
 
     /// How many of them are people's, within `quarters`, and match.
     pub fn matching(self, quarters: &Range<i64>, filter: &ClickFilter) -> i64 {
-        let counts = self.visitor.is_some()
+        let is_counted = self.visitor.is_some()
             && quarters.contains(&self.quarter)
             && self.verdict(filter) == Verdict::Matches;
-        if counts { self.count } else { 0 }
+        if is_counted { self.count } else { 0 }
     }
 }
 
-/// The same for a stored day that begins at the quarter hour `start`.
+/// The matching clicks within `quarters`, of a stored day that begins at the quarter hour `start`.
 pub fn matching(
     start: i64,
     day: &StoredDay<'_>,
@@ -232,10 +234,10 @@ pub fn matching(
     filter: &ClickFilter,
 ) -> i64 {
     let rows = filter.judge_day(day).filter(|(_, verdict)| *verdict == Verdict::Matches);
-    rows.flat_map(|(row, _)| within(row, start, quarters)).map(|(_, count)| count).sum()
+    rows.flat_map(|(row, _)| quarters_in_range(row, start, quarters)).map(|(_, count)| count).sum()
 }
 
-fn within(
+fn quarters_in_range(
     row: &StoredRow<'_>,
     start: i64,
     quarters: &Range<i64>,

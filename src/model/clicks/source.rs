@@ -58,9 +58,11 @@ const SOURCES: &[(&str, &[&str])] = &[
 /// The source of a referrer's host. Any other host is its own.
 pub fn of(referrer: &str) -> &str {
     static BY_HOST: LazyLock<HashMap<&str, &str>> = LazyLock::new(|| {
-        let pairs =
-            |&(name, hosts): &(_, &'static [_])| hosts.iter().map(move |&host| (host, name));
-        SOURCES.iter().flat_map(pairs).map(|(host, name)| (stem(host), name)).collect()
+        let mut by_host = HashMap::default();
+        for &(name, hosts) in SOURCES {
+            by_host.extend(hosts.iter().map(|host| (stem(host), name)));
+        }
+        by_host
     });
     let find = |host| BY_HOST.get(host).or_else(|| BY_HOST.get(without_ending(host)?));
     host::with_parents(referrer).find_map(find).map_or(referrer, |name| name)
@@ -71,7 +73,7 @@ pub fn named(typed: &str) -> Option<&'static str> {
     SOURCES.iter().map(|(name, _)| *name).find(|name| name.eq_ignore_ascii_case(typed))
 }
 
-/// Texts of which every host of `source` holds one.
+/// Substrings to search for: every host of `source` contains one of them.
 pub fn marks(source: &str) -> Vec<&str> {
     match SOURCES.iter().find(|(name, _)| *name == source) {
         Some((_, hosts)) => hosts.iter().map(|host| stem(host)).collect(),
@@ -85,10 +87,13 @@ fn stem(host: &str) -> &str {
 
 /// `google.` for `google.com`, `google.de` and `google.co.uk`.
 fn without_ending(host: &str) -> Option<&str> {
-    let (start, last) =
-        host.rsplit_once('.').filter(|(_, last)| last.len() == 2 || *last == "com")?;
-    let shorter = start.strip_suffix(".co").or(start.strip_suffix(".com"));
-    host.get(..=shorter.filter(|_| last != "com").unwrap_or(start).len())
+    let (mut start, ending) = host.rsplit_once('.')?;
+    if ending.len() == 2 {
+        start = start.strip_suffix(".co").or(start.strip_suffix(".com")).unwrap_or(start);
+    } else if ending != "com" {
+        return None;
+    }
+    host.get(..=start.len())
 }
 
 #[cfg(test)]

@@ -32,7 +32,9 @@ pub fn of(link: &Link) -> Vec<CurrentTarget> {
         let name = TargetId::of(target).name();
         if let Some(same) = targets.iter_mut().find(|other| other.name == name) {
             same.choices.push(choice);
-            same.percent = same.percent.into_iter().chain(percent).reduce(|a, b| a + b);
+            if let Some(percent) = percent {
+                *same.percent.get_or_insert(0) += percent;
+            }
         } else {
             let url = options.as_typed(target.as_str()).into_owned();
             targets.push(CurrentTarget { name, url, choices: vec![choice], percent });

@@ -42,12 +42,8 @@ struct Change<'a> {
 
 impl FeedEvent {
     pub fn json<'a>(&'a self, base: &Base, site: &'a Site) -> EventJson<'a> {
-        let owner = |is_team| {
-            self.owner
-                .as_ref()
-                .filter(|owner| owner.is_team == is_team)
-                .map(|owner| owner.name.as_str())
-        };
+        let team = self.owner.as_ref().filter(|owner| owner.is_team);
+        let user = self.owner.as_ref().filter(|owner| !owner.is_team);
         let is_edit = matches!(self.event_type, EventType::Updated | EventType::Restored);
         EventJson {
             id: self.cursor.to_string(),
@@ -63,8 +59,8 @@ impl FeedEvent {
                 short_url: base.key_url(site, self.address.domain, &self.address.key),
                 url: self.link.url.as_deref(),
                 external_id: self.link.external_id.as_deref(),
-                team: owner(true),
-                owner: owner(false),
+                team: team.map(|team| team.name.as_str()),
+                owner: user.map(|user| user.name.as_str()),
                 clicks: self.clicks,
                 changes: is_edit.then(|| self.changes.iter().map(change).collect()),
             },
@@ -73,12 +69,16 @@ impl FeedEvent {
 }
 
 fn change(change: &FieldChange) -> (String, Change<'_>) {
-    let [old, new] =
-        [&change.old, &change.new].map(|text| (!text.is_empty()).then_some(text.as_str()));
+    let old = non_empty(&change.old);
+    let new = non_empty(&change.new);
     (api_name(&change.field), Change { old, new })
 }
 
-/// For a label of `link::trail`.
+fn non_empty(text: &str) -> Option<&str> {
+    (!text.is_empty()).then_some(text)
+}
+
+/// The API's name for a field that `link::trail` has stored as `label`.
 fn api_name(label: &str) -> String {
     let name = match label {
         "Target" => "url",

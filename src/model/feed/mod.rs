@@ -16,11 +16,12 @@ use super::event::{Author, EventKind, FieldChange};
 use super::link::LinkId;
 use super::link::address::Address;
 use super::owner::Owner;
+use super::time;
 
-/// For what is in no trail. A cursor is good for at least as long.
+/// For events that are only in the feed. A cursor is good for at least as long.
 pub const KEPT_DAYS: u64 = 30;
-pub const KEPT_FOR: Duration = Duration::from_secs(KEPT_DAYS * 86_400);
-/// The most that one stored event is about.
+pub const KEPT_FOR: Duration = time::days(KEPT_DAYS);
+/// The most links that one stored event is about.
 pub const LINKS_AN_EVENT: usize = 500;
 
 /// The names are stored, and are a promise to programs.
@@ -99,7 +100,7 @@ pub struct FeedEvent {
 /// it is empty for a reader from whom the link has moved away.
 #[derive(Debug, Clone, Default)]
 pub struct LinkNow {
-    /// For any reader. Unlike its key, it stays the same through a rename.
+    /// Set even if the link has moved away. Unlike the key, it stays the same through a rename.
     pub id: Option<LinkId>,
     pub url: Option<String>,
     pub external_id: Option<String>,

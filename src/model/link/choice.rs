@@ -12,7 +12,7 @@ use crate::model::visitor::Visitor;
 
 pub const MAX_RULES: usize = 50;
 pub const MAX_VARIANTS: usize = 9;
-/// In the conditions of all of a link's rules. A visit may be compared with each.
+/// The values in the conditions of all of a link's rules. A visit may be compared with each.
 const MAX_VALUES: usize = 1000;
 /// Of a visit's query, rules see only so many parameters.
 const PARAMETERS_READ: usize = 100;
@@ -78,9 +78,8 @@ pub fn choose<'a>(
     if sieve.asks_query {
         query.extend(form_urlencoded::parse(visitor.query.as_bytes()).take(PARAMETERS_READ));
     }
-    let mut candidates = sieve.candidates(visitor, &query);
-    if let Some(place) = candidates.find(|&place| rules[place].when.hold_for(visitor, &query, now))
-    {
+    let matches = |place: &usize| rules[*place].when.hold_for(visitor, &query, now);
+    if let Some(place) = sieve.candidates(visitor, &query).find(matches) {
         return Some((Choice::Rule(place), &rules[place].url));
     }
     let bucket = i64::from(visitor.bucket?);
@@ -112,7 +111,7 @@ pub fn parse_rules(
         return Err(Error::invalid("rules", detail));
     }
     let parse = |Rule { when, url }: Rule<String>| {
-        Ok(Rule { when: when.checked()?, url: check_url(given(&url)?)? })
+        Ok(Rule { when: when.checked()?, url: check_url(non_blank(&url)?)? })
     };
     let numbered = rules.into_iter().enumerate();
     numbered.map(|(place, rule)| parse(rule).map_err(|e| Choice::Rule(place).blame(e))).collect()
@@ -132,7 +131,7 @@ pub fn parse_split(
         if !(1..=99).contains(&percent) {
             return Err(bad_percent());
         }
-        Ok(Variant { url: check_url(given(&url)?)?, percent })
+        Ok(Variant { url: check_url(non_blank(&url)?)?, percent })
     };
     let mut parsed = Vec::new();
     for (place, variant) in split.into_iter().enumerate() {
@@ -151,8 +150,10 @@ pub fn parse_fallback(
     url: &str,
     check_url: impl Fn(&str) -> Result<Target>,
 ) -> Result<Option<Target>> {
-    let fallback = (!url.is_empty()).then(|| check_url(given(url)?));
-    fallback.transpose().map_err(|error| {
+    if url.is_empty() {
+        return Ok(None);
+    }
+    non_blank(url).and_then(check_url).map(Some).map_err(|error| {
         let detail = format!("The fallback: {error}");
         error.saying(detail).at("fallback_url")
     })
@@ -162,7 +163,7 @@ pub fn bad_percent() -> Error {
     Error::invalid("split", "The percentage is a whole number from 1 to 99.")
 }
 
-fn given(url: &str) -> Result<&str> {
+fn non_blank(url: &str) -> Result<&str> {
     if url.trim().is_empty() {
         return super::target::refuse("Enter the URL that it leads to.");
     }

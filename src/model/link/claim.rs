@@ -90,6 +90,14 @@ pub fn hold(claims: &mut Vec<Claim>, domain: DomainId, key: &Key) -> Result<()> 
     Ok(())
 }
 
+/// `hold` for each alias. An error names the field `aliases`.
+pub fn hold_aliases(claims: &mut Vec<Claim>, domain: DomainId, aliases: &[Key]) -> Result<()> {
+    for alias in aliases {
+        hold(claims, domain, alias).map_err(|error| error.at("aliases"))?;
+    }
+    Ok(())
+}
+
 fn has_custom_key_in_any_case(claims: &[Claim], domain: DomainId, key: &Key) -> bool {
     let is_custom_here = |claim: &&Claim| claim.domain == domain && claim.origin == Origin::Custom;
     claims.iter().filter(is_custom_here).any(|claim| fold(&claim.key) == fold(key))
@@ -106,6 +114,10 @@ pub fn taken(taken: &str, shown: Option<&Key>) -> Error {
          one that is. Pick another.",
         quoted(taken)
     );
-    let is_shown = shown.is_some_and(|shown| shown.as_str() == taken);
-    Error::new(Code::KeyTaken, detail).at(if is_shown { "key" } else { "aliases" })
+    Error::new(Code::KeyTaken, detail).at(field_of(taken, shown))
+}
+
+/// The input field that `key` came from, for a link that is to be `shown` under this key.
+pub fn field_of(key: &str, shown: Option<&Key>) -> &'static str {
+    if shown.is_some_and(|shown| shown.as_str() == key) { "key" } else { "aliases" }
 }

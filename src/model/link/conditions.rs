@@ -170,8 +170,9 @@ impl Conditions {
             let value = value.as_ref().map_or(name.to_string(), |value| format!("{name}={value}"));
             clauses.push(Clause { about: "query", verb: "has", value });
         }
-        let time = match (self.from.as_ref().map(&write_time), self.until.as_ref().map(&write_time))
-        {
+        let from = self.from.as_ref().map(&write_time);
+        let until = self.until.as_ref().map(&write_time);
+        let time = match (from, until) {
             (Some(from), Some(until)) => Some(format!("from {from} until {until}")),
             (Some(from), None) => Some(format!("{from} or later")),
             (None, until) => until.map(|until| format!("before {until}")),

@@ -131,10 +131,7 @@ impl LinkDraft {
         if let Some(key) = &draft.key {
             claim::hold(&mut draft.claims, draft.domain, key)?;
         }
-        for alias in &aliases {
-            claim::hold(&mut draft.claims, draft.domain, alias)
-                .map_err(|error| error.at("aliases"))?;
-        }
+        claim::hold_aliases(&mut draft.claims, draft.domain, &aliases)?;
         draft.url_hash = draft.plain_hash();
         Ok(draft)
     }
@@ -167,7 +164,7 @@ impl LinkDraft {
         }
     }
 
-    /// What no other link may have.
+    /// The pair that has to be unique among all links.
     pub fn owned_external_id(&self) -> Option<(OwnerId, String)> {
         self.external_id.clone().map(|id| (self.owner, id))
     }

@@ -31,7 +31,7 @@ pub enum Edit {
         to: String,
     },
     Replace(Arc<Replacement>),
-    /// Of deleted links too, as are `Ban` and `Unban`.
+    /// It applies to deleted links too, as `Ban` and `Unban` do.
     Move(Destination),
     /// With its reason.
     Ban(String),
@@ -98,6 +98,7 @@ impl SeenLists {
     }
 }
 
+/// `current` with the changes that lead from `seen` to `wanted`. Without `seen`, just `wanted`.
 fn merged<T: Clone + PartialEq>(current: &[T], seen: Option<Vec<T>>, wanted: Vec<T>) -> Vec<T> {
     let Some(seen) = seen else { return wanted };
     let kept = current.iter().filter(|item| wanted.contains(item) || !seen.contains(item));
@@ -200,7 +201,7 @@ impl Link {
     ) -> Result<()> {
         let old_aliases: Vec<Key> = self.aliases().cloned().collect();
         let mut live = aliases.unwrap_or_else(|| old_aliases.clone());
-        // Renames may have left it with more, and that must not stand in the way of other edits.
+        // Renames may have taken the link past the limit, which must not block its other edits.
         if live.len() > MAX_ALIASES.max(old_aliases.len()) {
             return Err(claim::too_many_aliases());
         }
@@ -213,10 +214,7 @@ impl Link {
             self.key = key;
         }
         claim::hold(&mut self.claims, self.domain, &self.key)?;
-        for alias in &live {
-            claim::hold(&mut self.claims, self.domain, alias)
-                .map_err(|error| error.at("aliases"))?;
-        }
+        claim::hold_aliases(&mut self.claims, self.domain, &live)?;
         live.push(self.key.clone());
 
         for claim in &mut self.claims {
@@ -278,7 +276,6 @@ mod tests {
     use crate::model::link::LinkId;
     use crate::model::link::draft::LinkDraft;
     use crate::model::link::url_hash::UrlHash;
-    use crate::model::owner::OwnerId;
 
     fn key(text: &str) -> Option<Key> {
         Some(Key::parse(text).unwrap())

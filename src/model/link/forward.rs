@@ -3,14 +3,15 @@
 use std::borrow::Cow;
 
 use percent_encoding::{
-    AsciiSet, CONTROLS, NON_ALPHANUMERIC, percent_decode_str, percent_encode, utf8_percent_encode,
+    AsciiSet, CONTROLS, percent_decode_str, percent_encode, utf8_percent_encode,
 };
 
 use super::address::Address;
 use super::target::{self, Target};
 use crate::model::site::DomainId;
+use crate::model::text::ESCAPED_IN_URLS;
 
-/// Of a key that forwards. A path that is no key costs a lookup for each.
+/// The most parts between slashes in a key that forwards. An unknown path costs a lookup for each.
 pub const MAX_PARTS: usize = 8;
 /// For all placeholders together, so that many cannot blow a long rest up.
 const MAX_REST_BYTES: usize = 8 << 10;
@@ -20,8 +21,6 @@ const ESCAPED_PLACEHOLDER: &str = "%7Bpath%7D";
 
 /// What would end a path, and the backslash, which browsers take for a slash.
 const ESCAPED_IN_PATH: &AsciiSet = &CONTROLS.add(b' ').add(b'?').add(b'#').add(b'\\');
-const ESCAPED_IN_VALUE: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// Each start of `path` that a key which forwards could be, with what follows its slash. The
 /// shortest comes first.
@@ -39,11 +38,11 @@ pub fn addresses(domain: DomainId, path: &str) -> Vec<(Address, &str)> {
 
 /// A target with its placeholder as people type it.
 pub fn unescaped(url: &str) -> Cow<'_, str> {
-    match url.split_at(url.find(['?', '#']).unwrap_or(url.len())) {
-        (start, end) if start.contains(ESCAPED_PLACEHOLDER) => {
-            (start.replace(ESCAPED_PLACEHOLDER, PLACEHOLDER) + end).into()
-        }
-        _ => url.into(),
+    let (start, end) = url.split_at(url.find(['?', '#']).unwrap_or(url.len()));
+    if start.contains(ESCAPED_PLACEHOLDER) {
+        (start.replace(ESCAPED_PLACEHOLDER, PLACEHOLDER) + end).into()
+    } else {
+        url.into()
     }
 }
 
@@ -85,7 +84,7 @@ impl<'a> Template<'a> {
         }
         let as_value = || {
             let decoded: Cow<'_, [u8]> = percent_decode_str(rest).into();
-            percent_encode(&decoded, ESCAPED_IN_VALUE).to_string()
+            percent_encode(&decoded, ESCAPED_IN_URLS).to_string()
         };
         // Without a host, as in `mailto:`, a slash or an @ could change whom the URL means.
         let as_path = if self.has_host {

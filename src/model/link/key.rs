@@ -11,10 +11,10 @@ use icu_properties::props::{
     GeneralCategoryGroup,
 };
 use icu_properties::{CodePointMapData, CodePointSetData};
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, utf8_percent_encode};
 
 use crate::error::{Code, Error, Result, quoted};
-use crate::model::text::nfc;
+use crate::model::text::{ESCAPED_IN_URLS, nfc};
 
 const MAX_CHARS: usize = 128;
 /// The longest key of any origin. It has to fit an index entry.
@@ -23,8 +23,7 @@ pub const MAX_BYTES: usize = 1024;
 const RESERVED: [&str; 5] = ["shorten", "robots.txt", "favicon.ico", "yourls-api.php", "-"];
 const RESERVED_PREFIXES: [&str; 4] = ["-/", "api/", "rest/", ".well-known/"];
 
-const ESCAPED: &AsciiSet =
-    &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~').remove(b'/').remove(b'+');
+const ESCAPED: &AsciiSet = &ESCAPED_IN_URLS.remove(b'/').remove(b'+');
 
 /// A key that a browser can ask for, and that no route of ours takes.
 #[derive(Debug, Clone, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -35,13 +34,10 @@ impl Key {
         if text.is_empty() {
             return refuse("The key is empty. Leave it out to get a generated one.");
         }
+        check_bytes(text)?;
+        let text = nfc(text);
         // Normalising can make a text longer.
-        let text = (text.len() <= MAX_BYTES).then(|| nfc(text));
-        let Some(text) = text.filter(|text| text.len() <= MAX_BYTES) else {
-            return refuse(format!(
-                "A key has {MAX_CHARS} characters at most; this is far longer."
-            ));
-        };
+        check_bytes(&text)?;
         if is_reserved(&text) {
             let detail = format!("{} is reserved for the server. Pick another key.", quoted(&text));
             return Err(Error::new(Code::KeyReserved, detail).at("key"));
@@ -66,7 +62,7 @@ impl Key {
         if length > MAX_CHARS {
             return refuse(format!("A key has {MAX_CHARS} characters at most; this has {length}."));
         }
-        if let Some(c) = first_foreign(self) {
+        if let Some(c) = first_forbidden_char(self) {
             let shown = match c {
                 ' ' => "a space".into(),
                 c if c.is_ascii_graphic() => format!("“{c}”"),
@@ -108,21 +104,29 @@ fn refuse<T>(detail: impl Into<Cow<'static, str>>) -> Result<T> {
     Err(Error::new(Code::InvalidKey, detail).at("key"))
 }
 
+fn check_bytes(text: &str) -> Result<()> {
+    if text.len() > MAX_BYTES {
+        return refuse(format!("A key has {MAX_CHARS} characters at most; this is far longer."));
+    }
+    Ok(())
+}
+
 /// The first character that has no place in a custom key.
-fn first_foreign(text: &str) -> Option<char> {
+fn first_forbidden_char(text: &str) -> Option<char> {
     let mut before: Option<char> = None;
     let mut chars = text.chars().peekable();
     while let Some(c) = chars.next() {
         let category = CodePointMapData::<GeneralCategory>::new().get(c);
-        let after_symbol = before.is_some_and(|before| !before.is_ascii());
+        let follows_non_ascii = before.is_some_and(|before| !before.is_ascii());
         let allowed = if c.is_ascii() {
             c.is_ascii_alphanumeric() || "-_.~/".contains(c)
         } else if matches!(c, '\u{200c}' | '\u{200d}') {
             // Joiners belong inside emoji and Persian or Indic words; elsewhere they only hide.
-            after_symbol && chars.peek().is_some_and(|next| !next.is_ascii())
+            follows_non_ascii && chars.peek().is_some_and(|next| !next.is_ascii())
         } else if CodePointSetData::new::<DefaultIgnorableCodePoint>().contains(c) {
             let in_keycap = chars.peek() == Some(&'\u{20e3}') && before.is_some();
-            CodePointSetData::new::<EmojiComponent>().contains(c) && (after_symbol || in_keycap)
+            CodePointSetData::new::<EmojiComponent>().contains(c)
+                && (follows_non_ascii || in_keycap)
         } else if GeneralCategoryGroup::Mark.contains(category) {
             before.is_some()
         } else {

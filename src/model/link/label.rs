@@ -1,14 +1,14 @@
 //! Titles and tags: a user's own words, kept as text within limits.
 
 use crate::error::{Error, Result, quoted};
-use crate::model::text::{line, nfc};
+use crate::model::text::{first_chars, line, nfc};
 
 const MAX_TITLE_CHARS: usize = 512;
 const MAX_TAG_CHARS: usize = 64;
 const MAX_TAGS: usize = 32;
 /// Tags offered in menus and listed on their page.
 pub const MAX_LISTED_TAGS: usize = 500;
-/// That page counts no further for one tag.
+/// The page of tags stops counting a tag's links here.
 pub const MAX_COUNTED_LINKS: i64 = 1000;
 
 pub fn title(text: &str) -> Result<Option<String>> {
@@ -18,7 +18,7 @@ pub fn title(text: &str) -> Result<Option<String>> {
 /// As much of `text` as a title can hold. For titles that a program copied from a page, where
 /// refusing one would lose the link.
 pub fn cut_title(text: &str) -> &str {
-    text.char_indices().nth(MAX_TITLE_CHARS).map_or(text, |(end, _)| &text[..end])
+    first_chars(text, MAX_TITLE_CHARS)
 }
 
 pub fn tag(text: &str, field: &'static str) -> Result<Option<String>> {

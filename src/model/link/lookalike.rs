@@ -47,7 +47,7 @@ pub struct HeldKey {
     pub link: LinkId,
     pub owner: OwnerId,
     pub claim: Claim,
-    /// Generated where it stands, so that nobody picked it for its looks.
+    /// Generated and never imported or moved, so that nobody can have picked it for its looks.
     pub is_drawn: bool,
 }
 

@@ -17,7 +17,7 @@ use crate::model::time;
 
 /// The largest whole number that every JSON reader holds exactly.
 pub const MAX_CLICKS: i64 = (1 << 53) - 1;
-/// Of a link's rules, split and fallback as JSON. Every node holds them in memory.
+/// A link's rules, split and fallback together, as JSON. Every node holds them in memory.
 const MAX_CHOICE_BYTES: usize = 64 << 10;
 
 /// The JSON of this is stored, cached, and hashed to recognise an imported row without a key. So

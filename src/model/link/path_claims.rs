@@ -1,6 +1,7 @@
-//! What a write asks of the paths beneath keys. Those beneath a key that forwards are its owner's.
+//! The keys of a write that could lie above or beneath other keys. All paths beneath a key that
+//! forwards belong to that key's owner.
 
-use super::claim::Claim;
+use super::claim::{self, Claim};
 use super::draft::NewLink;
 use super::forward::MAX_PARTS;
 use super::key::{self, Key};
@@ -26,16 +27,15 @@ impl PathClaims {
     /// `None` for most links, which have no such key.
     pub fn of_new(link: LinkId, new: &NewLink) -> Option<Self> {
         let draft = &new.draft;
-        let claims = || draft.claims.iter();
+        let nested = draft.claims.iter().filter(|claim| claim.is_nested());
+        let forwarding =
+            draft.claims.iter().filter(|claim| draft.options.forward_path && !claim.retired);
         Self::if_any(Self {
             link,
             owner: draft.owner,
             shown: draft.key.clone(),
-            nested: claims().filter(|claim| claim.is_nested()).cloned().collect(),
-            forwarding: claims()
-                .filter(|claim| draft.options.forward_path && !claim.retired)
-                .cloned()
-                .collect(),
+            nested: nested.cloned().collect(),
+            forwarding: forwarding.cloned().collect(),
             check: new.key_check,
             is_move: false,
         })
@@ -88,19 +88,20 @@ impl PathClaims {
         let key = quoted(&claim.key);
         let above = quoted(above);
         if self.is_move {
-            return together(format!("The key {key} is beneath {above}, which forwards paths."));
+            return must_move_together(format!(
+                "The key {key} is beneath {above}, which forwards paths."
+            ));
         }
         let detail = format!(
             "The key {key} is beneath {above}, which forwards paths for another owner. Pick another."
         );
-        let is_shown = self.shown.as_ref() == Some(&claim.key);
-        Error::new(Code::KeyTaken, detail).at(if is_shown { "key" } else { "aliases" })
+        Error::new(Code::KeyTaken, detail).at(claim::field_of(&claim.key, self.shown.as_ref()))
     }
 
     pub fn has_another_beneath(&self, claim: &Claim) -> Error {
         let key = quoted(&claim.key);
         if self.is_move {
-            return together(format!(
+            return must_move_together(format!(
                 "The key {key} forwards paths, and has other keys beneath it."
             ));
         }
@@ -110,7 +111,7 @@ impl PathClaims {
     }
 }
 
-fn together(fact: String) -> Error {
+fn must_move_together(fact: String) -> Error {
     let detail = format!(
         "{fact} They need one owner, even if one is deleted: move them together, or end the forwarding first."
     );

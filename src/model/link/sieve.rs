@@ -1,4 +1,4 @@
-//! A digest of a link's rules, which passes over most of those that cannot take a visitor.
+//! A pre-filter for a link's rules, which skips most of those that cannot match a visitor.
 //!
 //! Waiting for memory to fetch each rule and its lists would be most of what rules add to a redirect.
 //! The sieve lies inside the cached link. It knows one condition of each rule, and that only by
@@ -13,7 +13,7 @@ use super::attribute::Attribute;
 use super::conditions::{Conditions, Parameters};
 use crate::model::visitor::Visitor;
 
-/// With more rules than this, the meshes move to the heap.
+/// With more rules than this, the filters move to the heap.
 const RULES_INSIDE: usize = 8;
 
 /// A set of values as a Bloom filter: each value sets two bits, which its hash picks.
@@ -22,18 +22,18 @@ type Bits = u32;
 #[derive(Debug, Default, PartialEq)]
 pub struct Sieve {
     /// One for each rule.
-    meshes: SmallVec<[Mesh; RULES_INSIDE]>,
+    filters: SmallVec<[RuleFilter; RULES_INSIDE]>,
     pub asks_language: bool,
     pub asks_query: bool,
 }
 
 /// The one condition of a rule that the sieve knows.
 #[derive(Debug, PartialEq)]
-enum Mesh {
+enum RuleFilter {
     List(Attribute, Bits),
     Parameter(Bits),
     /// For a rule that only asks for a time.
-    Open,
+    Always,
 }
 
 impl Sieve {
@@ -41,7 +41,7 @@ impl Sieve {
     pub fn of<'a>(rules: impl IntoIterator<Item = &'a Conditions>) -> Self {
         let mut sieve = Self::default();
         for when in rules {
-            sieve.meshes.push(Mesh::of(when));
+            sieve.filters.push(RuleFilter::of(when));
             sieve.asks_language |= when.asks_about(Attribute::Language);
             sieve.asks_query |= !when.query.is_empty();
         }
@@ -57,22 +57,22 @@ impl Sieve {
         let query_bits = query.iter().fold(0, |bits, (name, value)| {
             bits | parameter_bits(name, None) | parameter_bits(name, Some(value))
         });
-        (0..self.meshes.len()).filter(move |&place| match self.meshes[place] {
-            Mesh::List(attribute, listed) => {
+        (0..self.filters.len()).filter(move |&place| match self.filters[place] {
+            RuleFilter::List(attribute, listed) => {
                 attribute.of(visitor).is_some_and(|actual| may_have(listed, value_bits(actual)))
             }
-            Mesh::Parameter(wanted) => may_have(query_bits, wanted),
-            Mesh::Open => true,
+            RuleFilter::Parameter(wanted) => may_have(query_bits, wanted),
+            RuleFilter::Always => true,
         })
     }
 
     /// The heap that it takes.
     pub fn bytes(&self) -> usize {
-        if self.meshes.spilled() { self.meshes.capacity() * size_of::<Mesh>() } else { 0 }
+        if self.filters.spilled() { self.filters.capacity() * size_of::<RuleFilter>() } else { 0 }
     }
 }
 
-impl Mesh {
+impl RuleFilter {
     fn of(when: &Conditions) -> Self {
         // A later attribute has more values, and so tells more visitors apart.
         if let Some((attribute, values)) = when.lists().last() {
@@ -80,7 +80,7 @@ impl Mesh {
         } else if let Some((name, value)) = when.query.first_key_value() {
             Self::Parameter(parameter_bits(name, value.as_deref()))
         } else {
-            Self::Open
+            Self::Always
         }
     }
 }
@@ -137,7 +137,8 @@ mod tests {
             {"device": ["phone"]},
         ]);
         let rules: Vec<Conditions> = serde_json::from_value(rules).unwrap();
-        let (both, last) = (Sieve::of(&rules), Sieve::of(&rules[1..]));
+        let both = Sieve::of(&rules);
+        let last = Sieve::of(&rules[1..]);
         assert!(both.asks_language && both.asks_query);
         assert!(!last.asks_language && !last.asks_query);
     }

@@ -5,7 +5,7 @@ use crate::model::text::fold;
 
 /// Comparing two keys takes the product of their lengths.
 pub const MAX_ASKED_CHARS: usize = 40;
-const MAX_SLIPS: usize = 3;
+const MAX_TYPOS: usize = 3;
 const SHORTEST_PART: usize = 3;
 const OFFERED: usize = 5;
 
@@ -25,16 +25,20 @@ pub fn closest(asked: &str, keys: Vec<Key>) -> Vec<Key> {
     ranked.into_iter().take(OFFERED).map(|(_, key)| key).collect()
 }
 
-/// The typing slips between the two, or one more than any if one is a part of the other.
+/// The typos between the two. If one merely contains the other, it ranks behind any typos.
 fn distance(asked: &str, key: &str) -> Option<usize> {
     let asked_chars = asked.chars().count();
     let key_chars = key.chars().count();
-    let allowed = (asked_chars / 3).clamp(1, MAX_SLIPS);
-    let slips =
-        (asked_chars.abs_diff(key_chars) <= allowed).then(|| strsim::osa_distance(asked, key));
+    let allowed = (asked_chars / 3).clamp(1, MAX_TYPOS);
+    if asked_chars.abs_diff(key_chars) <= allowed {
+        let typos = strsim::osa_distance(asked, key);
+        if typos <= allowed {
+            return Some(typos);
+        }
+    }
     let is_part =
         asked_chars.min(key_chars) >= SHORTEST_PART && (key.contains(asked) || asked.contains(key));
-    slips.filter(|slips| *slips <= allowed).or(is_part.then_some(MAX_SLIPS + 1))
+    is_part.then_some(MAX_TYPOS + 1)
 }
 
 #[cfg(test)]

@@ -112,7 +112,7 @@ pub fn with_choices(event: Event, old: &Options, new: &Options) -> Event {
         )
 }
 
-/// Leaves out the rules that both start and end with, since a long value is cut.
+/// Leaves out the unchanged rules at the start and at the end, since a long value is cut.
 fn with_rules(event: Event, old: &[Rule], new: &[Rule]) -> Event {
     if old == new {
         return event;

@@ -1,18 +1,12 @@
 //! A target's campaign parameters. Setting one leaves every other byte of the URL as it is.
 
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
+use percent_encoding::{AsciiSet, utf8_percent_encode};
 use url::form_urlencoded;
 
+use crate::model::text::ESCAPED_IN_URLS;
+
 /// What `encodeURIComponent` escapes, and the apostrophe, which a browser escapes in a query.
-const ESCAPED: &AsciiSet = &NON_ALPHANUMERIC
-    .remove(b'-')
-    .remove(b'_')
-    .remove(b'.')
-    .remove(b'~')
-    .remove(b'!')
-    .remove(b'*')
-    .remove(b'(')
-    .remove(b')');
+const ESCAPED: &AsciiSet = &ESCAPED_IN_URLS.remove(b'!').remove(b'*').remove(b'(').remove(b')');
 
 /// The query is without its `?`.
 fn parts(url: &str) -> (&str, &str, &str) {
@@ -35,11 +29,14 @@ pub fn write(url: &str, name: &str, value: &str) -> String {
     let (start, query, fragment) = parts(url);
     let is_named = |pair: &str| pair.split('=').next() == Some(name);
     let new = format!("{name}={}", utf8_percent_encode(value, ESCAPED));
-    let mut pairs: Vec<&str> = query.split('&').filter(|_| !query.is_empty()).collect();
-    match pairs.iter().position(|pair| is_named(pair)) {
-        _ if value.is_empty() => pairs.retain(|pair| !is_named(pair)),
-        Some(place) => pairs[place] = &new,
-        None => pairs.push(&new),
+    let mut pairs: Vec<&str> =
+        if query.is_empty() { Vec::new() } else { query.split('&').collect() };
+    if value.is_empty() {
+        pairs.retain(|pair| !is_named(pair));
+    } else if let Some(place) = pairs.iter().position(|pair| is_named(pair)) {
+        pairs[place] = &new;
+    } else {
+        pairs.push(&new);
     }
     let mark = if pairs.is_empty() { "" } else { "?" };
     format!("{start}{mark}{}{fragment}", pairs.join("&"))

@@ -1,10 +1,15 @@
 //! What a visit to a link comes to. Redirects, previews and the badges in lists all ask here.
 
+mod closed;
+#[cfg(test)]
+mod tests;
+
 use std::borrow::Cow;
 use std::iter::once;
 
 use jiff::Timestamp;
 
+pub use self::closed::Closed;
 use super::link::Link;
 use super::link::cached::CachedLink;
 use super::link::choice::{self, Choice};
@@ -14,7 +19,6 @@ use super::link::options::{Options, RedirectStatus};
 use super::link::target::{self, Target};
 use super::site::Site;
 use super::visitor::Visitor;
-use crate::error::{Code, Error};
 
 #[derive(Debug, PartialEq)]
 pub enum Decision<'a> {
@@ -53,21 +57,6 @@ pub enum CachePolicy {
 pub enum Gate {
     Password,
     ClickCap,
-}
-
-/// Why a link turns a visitor away.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Closed {
-    Banned,
-    Deleted,
-    Blocked,
-    Disabled,
-    Expired,
-    NotStarted,
-    /// Only SQL counts a cap's clicks, so `decide` gives `Gate::ClickCap` until it is told.
-    UsedUp,
-    /// The link is open, but the rest of this visit's path cannot be forwarded.
-    BadPath,
 }
 
 pub fn decide<'a>(
@@ -129,7 +118,7 @@ pub fn destination<'a>(
     filled_in(target, template, options, visitor)
 }
 
-/// The same for the fallback. That is mostly one fixed page, so it gets the path only by asking.
+/// The same for the fallback. That is mostly one fixed page, so only a `{path}` gets the path.
 pub fn fallback<'a>(options: &'a Options, visitor: &Visitor<'_>) -> Option<Cow<'a, str>> {
     let fallback = options.fallback_url.as_ref()?;
     let template = options.forward_path.then(|| Template::of(fallback));
@@ -158,7 +147,7 @@ fn turn_away<'a>(why: Closed, options: &'a Options, visitor: &Visitor<'_>) -> De
     to.map_or(Decision::Closed(why), |to| Decision::Fallback { to, why })
 }
 
-/// For a link that is deleted. Its ban is the graver fact.
+/// For a deleted link. If it is banned too, visitors are told of the ban.
 fn why_gone(options: &Options) -> Closed {
     if options.ban.is_some() { Closed::Banned } else { Closed::Deleted }
 }
@@ -206,71 +195,3 @@ fn why_parts_closed(
     let Some(target) = target else { return Some(why_gone(options)) };
     closed_to_all(target, options, site, now).or(options.is_used_up(uses).then_some(Closed::UsedUp))
 }
-
-impl Closed {
-    /// Whether a fallback stands in for the link. It never does for one that was stopped.
-    pub fn falls_back(self) -> bool {
-        matches!(self, Self::NotStarted | Self::Expired | Self::UsedUp)
-    }
-
-    /// For a badge.
-    pub fn label(self) -> &'static str {
-        match self {
-            Self::Banned => "Banned",
-            Self::Deleted => "Deleted",
-            Self::Blocked => "Blocked",
-            Self::Disabled => "Disabled",
-            Self::Expired => "Expired",
-            Self::NotStarted => "Scheduled",
-            Self::UsedUp => "Used up",
-            Self::BadPath => "Bad path",
-        }
-    }
-
-    /// For an owner, after "because" or "but".
-    pub fn reason(self) -> &'static str {
-        match self {
-            Self::Banned => "an admin has banned it",
-            Self::Deleted => "it is deleted",
-            Self::Blocked => "a host that it leads to is blocked",
-            Self::Disabled => "it is disabled",
-            Self::Expired => "it has expired",
-            Self::NotStarted => "it opens later",
-            Self::UsedUp => "it is used up",
-            Self::BadPath => "it cannot forward this path",
-        }
-    }
-}
-
-impl From<Closed> for Error {
-    fn from(why: Closed) -> Self {
-        match why {
-            Closed::Banned => {
-                Self::new(Code::Banned, "The admins of this site have taken this link down.")
-            }
-            Closed::Deleted => {
-                Self::new(Code::Deleted, "This link was deleted and no longer leads anywhere.")
-            }
-            Closed::Blocked => {
-                Self::new(Code::Blocked, "This link led to a site that is blocked here.")
-            }
-            Closed::Disabled => Self::new(Code::Disabled, "This link has been turned off."),
-            Closed::Expired => {
-                Self::new(Code::Expired, "This link was only open for a time, which is over.")
-            }
-            Closed::NotStarted => {
-                Self::new(Code::NotStarted, "This link opens later. Please come back then.")
-            }
-            Closed::UsedUp => Self::new(
-                Code::UsedUp,
-                "This link could be opened a set number of times, and has been.",
-            ),
-            Closed::BadPath => Self::not_found(
-                "This link cannot pass that path on: it is too long, or has “..” as a part.",
-            ),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests;

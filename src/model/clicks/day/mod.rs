@@ -1,7 +1,7 @@
 //! The combinations of one link, owner or server in one UTC day, each with its quarter hours.
 //!
-//! Their number is bounded. Past the bound a newcomer gives up names, but no click is lost and none
-//! gets a name that it did not have.
+//! Their number is bounded. Past the bound a new combination has some names folded, but no click is
+//! lost and none gets a name that it did not have.
 
 use std::collections::BTreeMap;
 
@@ -85,11 +85,12 @@ impl DayCombinations {
         self.rows.is_empty()
     }
 
-    /// Whether newcomers have had to give way, and may have left names that no row has.
+    /// Whether new combinations are being folded, which may leave names that no row has.
     pub fn is_crowded(&self) -> bool {
         self.rows.len() >= MOST_OF_A_LINK
     }
 
+    /// For an export, which reads the backlog one click at a time. Merges use `add_all`.
     pub fn add(&mut self, subject: Subject, quarter: i64, mut new: Combination<'_>, count: i64) {
         // Referrers are countless, so one that gets no row must not get into the list of names.
         if self.rows.len() >= room(subject)[0] && self.row_number(new).is_none() {
@@ -99,8 +100,8 @@ impl DayCombinations {
         self.admit(subject, offset_of(quarter), positions, count);
     }
 
-    /// The same for many, with only the names that `is_kept` accepts at their place. An import may
-    /// bring millions, so each name is looked at once.
+    /// Adds `new`, and folds each name that `is_kept` refuses at its place. An import may bring
+    /// millions, so each name is looked at once.
     pub fn add_all(
         &mut self,
         subject: Subject,
@@ -108,11 +109,12 @@ impl DayCombinations {
         new: &Combinations,
         is_kept: impl Fn(usize, &str) -> bool,
     ) {
-        let mut here = vec![[None; NAMES]; new.names.iter().len()];
-        for (theirs, count) in &new.clicks {
+        // By a name's position in `new` and its place: its position in this day.
+        let mut translated = vec![[None; NAMES]; new.names.iter().len()];
+        for (new_positions, count) in &new.clicks {
             let positions = std::array::from_fn(|place| {
-                *here[theirs[place] as usize][place].get_or_insert_with(|| {
-                    let name = new.names.name(theirs[place]);
+                *translated[new_positions[place] as usize][place].get_or_insert_with(|| {
+                    let name = new.names.name(new_positions[place]);
                     self.names.insert_name(if is_kept(place, name) { name } else { FOLDED })
                 })
             });
@@ -134,12 +136,15 @@ impl DayCombinations {
         }
         let mut lacking = 0;
         for (folds, alike) in by_folds {
-            // The clicks may be here under names that they no longer know. All that could be theirs
-            // lose those names too, which leaves fewer to filter but none that is wrong.
+            // This day may still have names that `part` has folded. Every row that could hold its
+            // clicks is folded alike, which leaves fewer to filter but none with a wrong name.
             self.fold(offset, folds, |folded| alike.iter().any(|(other, _)| *other == folded));
             for (combination, count) in alike {
-                let foldings = combination.foldings().into_iter();
-                lacking += foldings.fold(count, |left, folding| self.take(folding, offset, left));
+                let mut left = count;
+                for folding in combination.foldings() {
+                    left = self.take(folding, offset, left);
+                }
+                lacking += left;
             }
         }
         if lacking > 0 {
