@@ -12,28 +12,8 @@ use crate::model::owner::{Owner, OwnerId};
 use crate::model::principal::Principal;
 use crate::model::team::{Membership, TeamRole};
 
+/// After this long, a request's principal has to be read again before it is acted on.
 const FRESH_FOR: Duration = Duration::from_millis(500);
-
-/// Whose links a list, a report or an export covers.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub enum Scope {
-    Everyone,
-    Owner(OwnerId),
-}
-
-impl Scope {
-    /// `None` for everyone.
-    pub fn owner(self) -> Option<OwnerId> {
-        match self {
-            Self::Everyone => None,
-            Self::Owner(owner) => Some(owner),
-        }
-    }
-
-    pub fn covers(self, owner: OwnerId) -> bool {
-        self == Self::Everyone || self == Self::Owner(owner)
-    }
-}
 
 #[derive(Debug, Clone)]
 pub struct Actor {
@@ -112,12 +92,13 @@ impl Actor {
         self.since.is_some_and(|since| since.elapsed() > FRESH_FOR)
     }
 
-    /// For long work on the links of `owner`. `now` is whom the same credential stands for by now,
-    /// if anyone.
-    pub fn require_rights_kept(&self, owner: OwnerId, now: Option<Principal>) -> Result<()> {
-        let has_as_much =
-            |now: Self| now.role >= self.role && now.role_with(owner) >= self.role_with(owner);
-        if now.map(Arc::new).map(Self::of).is_some_and(has_as_much) {
+    /// For long work on the links of `owner`. `current` is the principal of the same credential,
+    /// read again, or `None` if the credential no longer works.
+    pub fn require_rights_kept(&self, owner: OwnerId, current: Option<Principal>) -> Result<()> {
+        if let Some(current) = current.map(|principal| Self::of(Arc::new(principal)))
+            && current.role >= self.role
+            && current.role_with(owner) >= self.role_with(owner)
+        {
             return Ok(());
         }
         Err(Error::new(
@@ -136,7 +117,7 @@ impl Actor {
             return Ok(());
         }
         Err(match (self.role, permission.least_role()) {
-            (role, least) if role >= least => self.outside_token(permission),
+            (role, least) if role >= least => self.token_refusal(permission),
             (_, Role::Operator) => {
                 Error::new(Code::Forbidden, "Only the command line can do this.")
             }
@@ -151,7 +132,7 @@ impl Actor {
         })
     }
 
-    fn outside_token(&self, permission: Permission) -> Error {
+    fn token_refusal(&self, permission: Permission) -> Error {
         let is_lacking = |scope: &_| self.token().is_some_and(|t| !t.limits.has_scope(*scope));
         match permission.scope().filter(is_lacking) {
             Some(scope) => {
@@ -161,8 +142,8 @@ impl Actor {
         }
     }
 
-    /// What they may do with the links of `owner`. `None` if they are not to know of those. Their
-    /// own they have as a team's owner would, and so an admin has everyone's.
+    /// What they may do with the links of `owner`. `None` if they are not to know of those. A user
+    /// has the role `Owner` for their own links, and an admin for everyone's.
     pub fn role_with(&self, owner: OwnerId) -> Option<TeamRole> {
         if self.is_anonymous() || self.token_team().is_some_and(|team| team != owner) {
             return None;
@@ -187,7 +168,8 @@ impl Actor {
             return Ok(());
         }
         let token_team = self.token_team();
-        let detail = match (self.role_with(owner), self.known_owners().find(|o| o.id == owner)) {
+        let known_owner = self.known_owners().find(|known| known.id == owner);
+        let detail = match (self.role_with(owner), known_owner) {
             (Some(role), Some(team)) => format!(
                 "Only {} of {team} can do this, and you are {}.",
                 least.with_article(),
@@ -205,12 +187,12 @@ impl Actor {
     /// The same actor, who from here on lists, reports on and adds to the links of `owner`.
     pub fn focused_on(&self, owner: Owner) -> Result<Self> {
         if !self.sees_links_of(owner.id) {
-            return Err(self.not_theirs(&owner));
+            return Err(self.focus_refusal(&owner));
         }
         Ok(Self { focus: Some(Arc::new(owner)), ..self.clone() })
     }
 
-    fn not_theirs(&self, owner: &Owner) -> Error {
+    fn focus_refusal(&self, owner: &Owner) -> Error {
         match self.require_role_with(owner.id, TeamRole::Viewer) {
             Err(refusal) if !owner.is_team => refusal,
             _ => self.no_such_team(&owner.name),
@@ -229,7 +211,7 @@ impl Actor {
         })
     }
 
-    /// A team's token needs to make no choice.
+    /// The owner that they have chosen, or else the team that their token is limited to.
     pub fn focus(&self) -> Option<&Owner> {
         self.focus.as_deref().or_else(|| self.principal.as_ref()?.token_team.as_ref())
     }
@@ -237,33 +219,5 @@ impl Actor {
     /// The owner of what this actor makes.
     pub fn owner(&self) -> OwnerId {
         self.focus().map_or(self.id().into(), |owner| owner.id)
-    }
-
-    /// Whether they may add to and change the links in their scope.
-    pub fn edits_in_scope(&self) -> bool {
-        self.has_role_with(self.owner(), TeamRole::Editor)
-    }
-
-    /// The links that this actor lists.
-    pub fn scope(&self) -> Result<Scope> {
-        self.require(Permission::ReadLinks)?;
-        // A token outlives the role by which its user saw its team, if that was an admin's.
-        self.require_role_with(self.owner(), TeamRole::Viewer)?;
-        Ok(self.chosen_scope())
-    }
-
-    /// The same links, for an edit of all that match.
-    pub fn scope_to_edit(&self) -> Result<Scope> {
-        self.require(Permission::EditLinks)?;
-        self.require_role_with(self.owner(), TeamRole::Editor)?;
-        Ok(self.chosen_scope())
-    }
-
-    fn chosen_scope(&self) -> Scope {
-        if self.focus().is_none() && self.may(Permission::ReachAllLinks) {
-            Scope::Everyone
-        } else {
-            Scope::Owner(self.owner())
-        }
     }
 }

@@ -23,7 +23,7 @@ impl Actor {
 
     /// For a create, which is answered with its link even without the right to read.
     pub fn may_be_answered_with(&self, link: &Link) -> bool {
-        self.sees_links_of(link.owner) || self.is_anonymous() && link.owner == OwnerId::NOBODY
+        self.sees_links_of(link.owner) || (self.is_anonymous() && link.owner == OwnerId::NOBODY)
     }
 
     pub fn editable(&self, link: Link) -> Result<EditableLink> {
@@ -111,11 +111,12 @@ impl Editor {
             return Ok(());
         }
         // A key that was left on an earlier domain still works, and would change hands too.
-        let domains = new.claims.iter().filter(|claim| !claim.retired).map(|claim| claim.domain);
-        let was_welcome = |domain: &DomainId| self.site.require_open_to(*domain, old.owner).is_ok();
-        domains
-            .filter(was_welcome)
-            .try_for_each(|domain| self.site.require_open_to(domain, new.owner))
+        for claim in new.claims.iter().filter(|claim| !claim.retired) {
+            if self.site.require_open_to(claim.domain, old.owner).is_ok() {
+                self.site.require_open_to(claim.domain, new.owner)?;
+            }
+        }
+        Ok(())
     }
 }
 

@@ -7,12 +7,14 @@ mod actor;
 mod imports;
 mod links;
 mod permission;
+mod scope;
 mod shares;
 mod webhooks;
 
-pub use self::actor::{Actor, Scope};
+pub use self::actor::Actor;
 pub use self::links::{EditableId, EditableLink, Editor, ReadableLink};
 pub use self::permission::Permission;
+pub use self::scope::Scope;
 pub use self::shares::OpenShare;
 pub use self::webhooks::ManagedWebhook;
 

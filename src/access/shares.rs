@@ -20,7 +20,7 @@ impl Actor {
         self.require_role_with(owner, TeamRole::Editor)
     }
 
-    /// Their addresses would outlast a viewer's membership, so a viewer does not see them.
+    /// A viewer does not, since they could go on using a share's address after leaving the team.
     pub fn sees_shares_of(&self, owner: OwnerId) -> bool {
         self.may(Permission::ReadLinks) && self.has_role_with(owner, TeamRole::Editor)
     }

@@ -2,8 +2,9 @@
 
 use std::ops::Deref;
 
-use super::actor::{Actor, Scope};
+use super::actor::Actor;
 use super::permission::Permission;
+use super::scope::Scope;
 use crate::error::{Error, Result};
 use crate::model::team::TeamRole;
 use crate::model::webhook::{Webhook, WebhookDraft};
@@ -19,11 +20,12 @@ impl Actor {
     /// make one.
     pub fn scope_to_watch(&self) -> Result<Scope> {
         let scope = self.scope_to_edit()?;
-        self.require(Permission::ReadLinks).map(|()| scope)
+        self.require(Permission::ReadLinks)?;
+        Ok(scope)
     }
 
-    /// Its address may be a secret that would outlast a viewer's membership, so a viewer does not.
-    /// Once its maker no longer does, it has to end.
+    /// A viewer does not, since the URL may be a secret that they would still know after leaving
+    /// the team. A webhook has to end once this is false for its maker.
     pub fn manages_webhook(&self, terms: &WebhookDraft) -> bool {
         match terms.owner {
             Some(owner) => self.has_role_with(owner, TeamRole::Editor),

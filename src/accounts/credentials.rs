@@ -16,9 +16,9 @@ use crate::model::token::TokenLimits;
 use crate::secret;
 use crate::store::records::Change;
 
-/// How long a credential is believed without asking SQL. It is short so that logins and tokens
+/// How long a credential is trusted without asking SQL. It is short so that logins and tokens
 /// fail with SQL, rather than outlive a revocation that this node cannot see.
-const BELIEVED: Duration = Duration::from_secs(1);
+const TRUSTED_FOR: Duration = Duration::from_secs(1);
 
 impl Accounts {
     pub(super) async fn authenticate(
@@ -29,7 +29,7 @@ impl Accounts {
         let key = (kind, secret::digest(secret));
         let recent = self.recent.get(&key);
         if let Some(recent) = &recent
-            && recent.read_at.elapsed() < BELIEVED
+            && recent.read_at.elapsed() < TRUSTED_FOR
             && self.changes.is_fresh(recent.stamp, || Change::Access)
         {
             return Ok(Some(Arc::clone(&recent.principal)));
@@ -39,11 +39,12 @@ impl Accounts {
         // A credential that was good before does not wait behind strangers at the same address.
         let party =
             recent.map_or_else(Party::current, |recent| Party::User(recent.principal.user.id));
-        let found = party.scope(self.store.authenticate(kind, key.1.clone())).await?.map(Arc::new);
+        let (_, hash) = &key;
+        let found = party.scope(self.store.authenticate(kind, hash.clone())).await?.map(Arc::new);
         if let Some(principal) = &found {
             self.note_use(principal);
-            self.recent
-                .insert(key, RecentPrincipal { principal: Arc::clone(principal), stamp, read_at });
+            let principal = Arc::clone(principal);
+            self.recent.insert(key, RecentPrincipal { principal, stamp, read_at });
         }
         Ok(found)
     }
@@ -71,7 +72,7 @@ impl Accounts {
 }
 
 /// A new secret, and what is stored of it.
-pub(super) fn draw(
+pub(super) fn new_credential(
     prefix: &str,
     name: impl Into<String>,
     life: Option<Duration>,

@@ -4,23 +4,23 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::Accounts;
-use super::credentials::draw;
+use super::credentials::new_credential;
 use crate::access::{Actor, Permission};
 use crate::error::{Code, Error, Result};
 use crate::model::account::{User, UserId, parse_name};
 use crate::model::credential::{CredentialKind, LoginWay};
-use crate::model::event::{Event, EventKind};
+use crate::model::event::{Author, Event, EventKind};
 use crate::model::principal::Principal;
+use crate::model::time;
 use crate::passwords::{Guesser, known_browser};
 
-const DAY: Duration = Duration::from_secs(86_400);
 pub const LOGIN_LINK_MINUTES: u64 = 15;
 
 pub fn session_life(way: LoginWay) -> Duration {
     match way {
-        LoginWay::Password => 30 * DAY,
+        LoginWay::Password => time::days(30),
         // The provider's groups are asked only at a login.
-        LoginWay::SingleSignOn | LoginWay::Link => DAY,
+        LoginWay::SingleSignOn | LoginWay::Link => time::days(1),
     }
 }
 
@@ -40,8 +40,10 @@ impl Accounts {
     }
 
     pub(super) fn require_passwords(&self) -> Result<()> {
-        let refusal = || Error::new(Code::Forbidden, "Passwords are turned off on this server.");
-        self.takes_passwords.then_some(()).ok_or_else(refusal)
+        if !self.takes_passwords {
+            return Err(Error::new(Code::Forbidden, "Passwords are turned off on this server."));
+        }
+        Ok(())
     }
 
     /// The user, if the password is theirs. Wrong guesses are throttled.
@@ -78,11 +80,13 @@ impl Accounts {
         user: &User,
         way: LoginWay,
     ) -> Result<(Arc<Principal>, String)> {
-        let (secret, draft) = draw("", <&str>::from(way), Some(session_life(way)));
+        let (secret, draft) = new_credential("", <&str>::from(way), Some(session_life(way)));
         self.store.add_credential(user.id, CredentialKind::Session, draft, None).await?;
-        // A reset while the old password was being checked has not seen this session.
+        // A password reset ends only the sessions that exist, so one may have just missed this one.
         match self.session(&secret).await? {
-            Some(now) if now.user.password_hash == user.password_hash => Ok((now, secret)),
+            Some(current) if current.user.password_hash == user.password_hash => {
+                Ok((current, secret))
+            }
             _ => Err(Error::new(Code::Unauthorized, "The password has just changed.")),
         }
     }
@@ -90,9 +94,8 @@ impl Accounts {
     pub async fn end_session(&self, actor: &Actor, secret: &str) -> Result<()> {
         let kind = CredentialKind::Session;
         if let Some(session) = self.credential(actor.id(), kind, secret).await? {
-            self.changes
-                .after(self.store.revoke(actor.id(), kind, session.id, actor.author()))
-                .await?;
+            let revoke = self.store.revoke(actor.id(), kind, session.id, actor.author());
+            self.changes.after(revoke).await?;
         }
         Ok(())
     }
@@ -100,7 +103,7 @@ impl Accounts {
     /// A secret by which `user` can log in once, with neither a password nor the provider.
     pub async fn create_login_link(&self, actor: &Actor, user: &User) -> Result<String> {
         actor.require(Permission::IssueCredentials)?;
-        let (secret, draft) = draw("", "", Some(Duration::from_secs(60 * LOGIN_LINK_MINUTES)));
+        let (secret, draft) = new_credential("", "", Some(Duration::from_mins(LOGIN_LINK_MINUTES)));
         let event = Event::new(EventKind::LoginLinkCreated, &actor.author(), &user.name);
         let event = Some(event.for_owner(user.id.into()));
         self.store.add_credential(user.id, CredentialKind::Login, draft, event).await?;
@@ -109,16 +112,14 @@ impl Accounts {
 
     pub async fn use_login_link(&self, secret: &str) -> Result<User> {
         let kind = CredentialKind::Login;
-        if let Some(principal) = self.authenticate(kind, secret).await?
-            && let Some(link) = &principal.credential
-            && self
-                .store
-                .revoke(principal.user.id, kind, link.id, Actor::ANONYMOUS.author())
-                .await?
-        {
-            return Ok(User::clone(&principal.user));
+        let spent = || Error::new(Code::Forbidden, "This login link is used up or has expired.");
+        let principal = self.authenticate(kind, secret).await?.ok_or_else(spent)?;
+        let link = principal.credential.as_ref().ok_or_else(spent)?;
+        // Of two who use the link at once, only one revokes it.
+        if !self.store.revoke(principal.user.id, kind, link.id, Author::Anonymous).await? {
+            return Err(spent());
         }
-        Err(Error::new(Code::Forbidden, "This login link is used up or has expired."))
+        Ok(User::clone(&principal.user))
     }
 
     /// While there is no admin, a secret that lets its holder make the first admin on any node.
@@ -126,7 +127,7 @@ impl Accounts {
         if !self.takes_passwords || self.store.has_admin().await? {
             return Ok(None);
         }
-        let (secret, draft) = draw("", "", None);
+        let (secret, draft) = new_credential("", "", None);
         self.store.add_credential(UserId::NOBODY, CredentialKind::Setup, draft, None).await?;
         Ok(Some(secret))
     }

@@ -95,9 +95,8 @@ impl Accounts {
         sign_on.admit(&person)?;
         let would_demote =
             actor.may(Permission::ManageUsers) && sign_on.is_admin(&person) == Some(false);
-        self.changes
-            .after(self.store.link_identity(actor.id(), person.identity, actor.author()))
-            .await?;
+        let linking = self.store.link_identity(actor.id(), person.identity, actor.author());
+        self.changes.after(linking).await?;
         Ok(would_demote)
     }
 

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use strum::VariantArray;
 
 use super::Accounts;
-use super::credentials::draw;
+use super::credentials::new_credential;
 use crate::access::{Actor, Permission};
 use crate::error::{Code, Error, Result};
 use crate::model::account::User;
@@ -15,13 +15,14 @@ use crate::model::credential::{Credential, CredentialDraft, CredentialKind};
 use crate::model::event::Author;
 use crate::model::owner::Owner;
 use crate::model::principal::Principal;
-use crate::model::text;
 use crate::model::token::{TokenLimits, TokenScope};
+use crate::model::{text, time};
 use crate::secret;
 
 /// It lets people and secret scanners tell what a leaked token is.
 const PREFIX: &str = "snl_";
 pub const MAX_DAYS: u32 = 3650;
+const MAX_LABEL_CHARS: usize = 64;
 const WRITE_USES_EVERY: Duration = Duration::from_millis(500);
 
 pub struct NewToken<'a> {
@@ -114,15 +115,15 @@ impl Accounts {
         new: NewToken<'_>,
         author: Author,
     ) -> Result<String> {
-        let label = text::line(new.label, "name", "A token's name", 64)?;
+        let label = text::line(new.label, "name", "A token's name", MAX_LABEL_CHARS)?;
         let label =
             label.ok_or(Error::invalid("name", "Name the token after what will use it."))?;
         if new.days.is_some_and(|days| !(1..=MAX_DAYS).contains(&days)) {
             return Err(bad_days());
         }
         let limits = checked_limits(holder, &new)?;
-        let life = new.days.map(|days| Duration::from_secs(u64::from(days) * 86_400));
-        let (secret, draft) = draw(PREFIX, label, life);
+        let life = new.days.map(|days| time::days(days.into()));
+        let (secret, draft) = new_credential(PREFIX, label, life);
         self.store.add_token(holder.id(), CredentialDraft { limits, ..draft }, author).await?;
         Ok(secret)
     }
@@ -130,11 +131,12 @@ impl Accounts {
     pub async fn revoke_token(&self, actor: &Actor, id: i64) -> Result<()> {
         actor.require(Permission::ManageOwnAccount)?;
         let revoked = self.store.revoke(actor.id(), CredentialKind::Token, id, actor.author());
-        self.changes
-            .after(revoked)
-            .await?
-            .then_some(())
-            .ok_or(Error::not_found("You have no such token. It may have been revoked before."))
+        if !self.changes.after(revoked).await? {
+            return Err(Error::not_found(
+                "You have no such token. It may have been revoked before.",
+            ));
+        }
+        Ok(())
     }
 }
 

@@ -7,8 +7,8 @@ use tokio::time::sleep;
 
 use super::Accounts;
 use crate::access::{Actor, Permission};
-use crate::error::{Code, Error, Result, quoted};
-use crate::model::account::{User, UserDraft, UserId, parse_name};
+use crate::error::{Code, Error, Result};
+use crate::model::account::{User, UserDraft, UserId, no_user_named, parse_name};
 use crate::model::event::Author;
 use crate::model::link::ban;
 use crate::passwords::Guesser;
@@ -42,7 +42,7 @@ impl Accounts {
     pub async fn user(&self, actor: &Actor, name: &str) -> Result<User> {
         actor.require(Permission::ManageUsers)?;
         let user = self.store.user_by_name(parse_name(name)?).await?;
-        user.ok_or_else(|| Error::not_found(format!("There is no user named {}.", quoted(name))))
+        user.ok_or_else(|| Error::not_found(no_user_named(name)))
     }
 
     pub async fn add_user(&self, actor: &Actor, new: NewUser<'_>) -> Result<User> {
@@ -78,13 +78,11 @@ impl Accounts {
     ) -> Result<User> {
         actor.require(Permission::ManageOwnAccount)?;
         let name = actor.own().map(|own| own.name).unwrap_or_default();
-        let user =
-            self.check_password(&name, old, guesser).await.map_err(|error| match error.code {
-                Code::Unauthorized => {
-                    Error::invalid("current", "That is not your current password.")
-                }
-                _ => error.at("current"),
-            })?;
+        let at_current = |error: Error| match error.code {
+            Code::Unauthorized => Error::invalid("current", "That is not your current password."),
+            _ => error.at("current"),
+        };
+        let user = self.check_password(&name, old, guesser).await.map_err(at_current)?;
         let password_hash = self.hash(new).await?;
         self.change(actor, user.id, UserChange::Password(password_hash.clone())).await?;
         Ok(User { password_hash, ..user })

@@ -114,21 +114,20 @@ impl Provider {
         let send = |request| self.http.send(request);
         let exchange = client.exchange_code(AuthorizationCode::new(code.into()));
         let exchange = exchange.map_err(|cause| failure::unusable(&cause))?;
-        let tokens = match exchange.set_pkce_verifier(attempt.verifier()).request_async(&send).await
-        {
-            Ok(tokens) => tokens,
-            Err(RequestTokenError::ServerResponse(refusal)) => {
-                return Err(failure::refused(refusal.error().as_ref()));
+        let answer = exchange.set_pkce_verifier(attempt.verifier()).request_async(&send).await;
+        let tokens = answer.map_err(|cause| match &cause {
+            RequestTokenError::ServerResponse(refusal) => {
+                failure::refused(refusal.error().as_ref())
             }
-            Err(cause) => return Err(failure::unreachable(&cause)),
-        };
+            _ => failure::unreachable(&cause),
+        })?;
         let id_token =
             tokens.id_token().ok_or_else(|| failure::unproven(&"there is no ID token"))?;
         let claims = self.verified(id_token, &client, attempt).await?;
 
         let mut person = Person::of(&claims);
         // A provider may keep all but the subject out of the ID token.
-        let lacks_claims = person.name.is_none() || needs_groups && person.groups.is_none();
+        let lacks_claims = person.name.is_none() || (needs_groups && person.groups.is_none());
         let subject = Some(claims.subject().clone());
         if lacks_claims
             && let Ok(request) = client.user_info(tokens.access_token().clone(), subject)
@@ -165,11 +164,10 @@ impl Provider {
         let takes_basic =
             methods.is_none_or(|all| all.contains(&CoreClientAuthMethod::ClientSecretBasic));
         let ProviderSettings { client_id, client_secret, .. } = self.settings.clone();
-        let callback = RedirectUrl::new(attempt.callback.clone());
+        let callback = RedirectUrl::new(attempt.callback.clone())
+            .map_err(|_| Error::malformed("The request's host is not valid."))?;
         Ok(Client::from_provider_metadata(metadata, client_id, client_secret)
             .set_auth_type(if takes_basic { AuthType::BasicAuth } else { AuthType::RequestBody })
-            .set_redirect_uri(
-                callback.map_err(|_| Error::malformed("The request's host is not valid."))?,
-            ))
+            .set_redirect_uri(callback))
     }
 }

@@ -101,10 +101,11 @@ impl Passwords {
             None => hashing::hash(&guess).map(|_| false),
         };
         let (is_right, _slot) = run(slot, check).await?;
-        match browser {
-            _ if is_right => {}
-            Some(browser) => self.known_browser_guesses.count(browser),
-            None => self.account_guesses.count_wrong(name, guesser.address),
+        if !is_right {
+            match browser {
+                Some(browser) => self.known_browser_guesses.count(browser),
+                None => self.account_guesses.count_wrong(name, guesser.address),
+            }
         }
         Ok(is_right)
     }
@@ -119,23 +120,24 @@ impl Passwords {
         let guess = nfc(guess).into_owned();
         let digest = secret::digest(format!("{guess} {}", self.digest_key));
         let subject = (link.id, hash.to_owned());
-        let judge = |is_right: bool| {
+        let count_if_wrong = |is_right: bool| {
             if !is_right {
                 self.link_guesses.count_wrong(link.id, address);
             }
             is_right
         };
         // The limits come first, or a throttled guesser could go on trying against the memory.
-        let judge_from_memory = || {
+        let check_remembered = || {
             self.link_guesses.check(link.id, address)?;
-            Ok::<_, Error>(self.right_guesses.get(&subject).map(|right| judge(digest == right)))
+            let right_digest = self.right_guesses.get(&subject);
+            Ok::<_, Error>(right_digest.map(|right| count_if_wrong(digest == right)))
         };
-        if let Some(is_right) = judge_from_memory()? {
+        if let Some(is_right) = check_remembered()? {
             return Ok(is_right);
         }
-        // Not by link, since an owner could bring any number of those.
+        // The party is the owner, who could otherwise take a share of the lane for each link.
         let slot = enter(&self.links, Party::Owner(link.owner)).await?;
-        if let Some(is_right) = judge_from_memory()? {
+        if let Some(is_right) = check_remembered()? {
             return Ok(is_right);
         }
 
@@ -144,7 +146,7 @@ impl Passwords {
         if is_right {
             self.right_guesses.insert(subject, digest);
         }
-        Ok(judge(is_right))
+        Ok(count_if_wrong(is_right))
     }
 }
 

@@ -1,11 +1,12 @@
-//! The same for a call to the API that comes with an `Idempotency-Key`.
+//! Calls to the API that come with an `Idempotency-Key`.
 //!
 //! Unlike a form, such a call can be run again without harm, since each of its links has a receipt.
 //! So a repeat waits only a moment for the first arrival, and then takes its place.
 
 use tokio::time::{Instant, sleep};
 
-use super::{FIRST_PAUSE, LONGEST_PAUSE, PATIENCE, Repeats, open, seal};
+use super::encryption::{open, seal};
+use super::{FIRST_PAUSE, LONGEST_PAUSE, PATIENCE, Repeats};
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
 use crate::limits::party::Party;
@@ -28,7 +29,7 @@ impl KeyedCall {
 }
 
 impl Repeats {
-    /// A user is one caller with any of their tokens, but one for a team is another.
+    /// A user's tokens share one set of keys, but a token for a team has a set of its own.
     pub fn call(&self, caller: &Caller, key: &str, route: &str, body: &[u8]) -> KeyedCall {
         let actor = &caller.actor;
         let who = if actor.is_anonymous() {
@@ -68,11 +69,13 @@ impl Repeats {
     }
 
     async fn claim(&self, caller: &Caller, call: &KeyedCall) -> Result<bool> {
-        let address = caller.actor.is_anonymous().then_some(caller.client);
-        address.map(|address| self.anonymous_keys.check(address)).transpose()?;
+        let is_anonymous = caller.actor.is_anonymous();
+        if is_anonymous {
+            self.anonymous_keys.check(caller.client)?;
+        }
         let is_claimed = self.store.claim_call(call.ids.clone()).await?;
-        if let Some(address) = address.filter(|_| is_claimed) {
-            self.anonymous_keys.count(address);
+        if is_anonymous && is_claimed {
+            self.anonymous_keys.count(caller.client);
         }
         Ok(is_claimed)
     }

@@ -1,16 +1,14 @@
-//! The promise Once: a request that arrives twice, on any nodes, acts once, and both arrivals get
-//! the same answer.
-//!
-//! An answer may hold a token or a session. So it is stored encrypted, with a key that is derived
-//! from the request and kept nowhere.
+//! Requests that arrive twice. On any nodes, such a request acts once, and both arrivals get the
+//! same answer. Forms are handled here, and calls to the API in `calls`.
 
 pub mod calls;
+mod encryption;
 
 use std::time::Duration;
 
-use ring::aead::{Aad, CHACHA20_POLY1305, LessSafeKey, NONCE_LEN, Nonce, UnboundKey};
 use tokio::time::{Instant, sleep};
 
+use self::encryption::{open, seal};
 use crate::error::{Code, Error, Result};
 use crate::limits::throttle::Throttle;
 use crate::machinery::Machinery;
@@ -84,26 +82,4 @@ impl Repeats {
     pub async fn forget(&self, request: &Fingerprint) -> Result<()> {
         self.store.drop_receipt(request.receipt()).await
     }
-}
-
-fn key(request: &Fingerprint) -> Result<LessSafeKey> {
-    let key = UnboundKey::new(&CHACHA20_POLY1305, &request.key()).map_err(Error::internal)?;
-    Ok(LessSafeKey::new(key))
-}
-
-/// The cipher's nonce comes last.
-fn seal(request: &Fingerprint, mut answer: Vec<u8>) -> Result<Vec<u8>> {
-    let nonce: [u8; NONCE_LEN] = rand::random();
-    key(request)?
-        .seal_in_place_append_tag(Nonce::assume_unique_for_key(nonce), Aad::empty(), &mut answer)
-        .map_err(Error::internal)?;
-    answer.extend(nonce);
-    Ok(answer)
-}
-
-fn open(request: &Fingerprint, mut sealed: Vec<u8>) -> Result<Vec<u8>> {
-    let nonce = sealed.split_off(sealed.len().saturating_sub(NONCE_LEN));
-    let nonce = Nonce::try_assume_unique_for_key(&nonce).map_err(Error::internal)?;
-    let answer = key(request)?.open_in_place(nonce, Aad::empty(), &mut sealed);
-    Ok(answer.map_err(Error::internal)?.to_vec())
 }

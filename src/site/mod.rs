@@ -2,6 +2,7 @@
 
 pub mod brand;
 mod domains;
+mod redirects;
 
 use std::sync::Arc;
 
@@ -77,9 +78,8 @@ impl SiteService {
     /// A block covers the host's subdomains and every port. Says whether the list changed.
     pub async fn set_block(&self, actor: &Actor, typed: &str, blocked: bool) -> Result<bool> {
         actor.require(Permission::ManageSite)?;
-        self.changes
-            .after(self.store.set_block(host::parse_name(typed, "host")?, blocked, actor.author()))
-            .await
+        let host = host::parse_name(typed, "host")?;
+        self.changes.after(self.store.set_block(host, blocked, actor.author())).await
     }
 
     /// Unlike `set_block`, does not wait for this node to read the whole list again.

@@ -8,9 +8,9 @@ use jiff::Timestamp;
 
 use crate::access::{Actor, Permission};
 use crate::cache::changes::Changes;
-use crate::error::{Error, Result, quoted};
+use crate::error::{Error, Result};
 use crate::machinery::Machinery;
-use crate::model::account::{User, UserId, parse_name};
+use crate::model::account::{User, UserId, no_user_named, parse_name};
 use crate::model::owner::{Owner, OwnerId};
 use crate::model::team::{Member, Membership, Team, TeamRole};
 use crate::model::time;
@@ -89,9 +89,8 @@ impl Teams {
     ) -> Result<Option<TeamRole>> {
         actor.require_role_with(team.id, TeamRole::Owner)?;
         let user = self.store.user_by_name(parse_name(name)?).await?;
-        let unknown =
-            || Error::invalid("name", format!("There is no user named {}.", quoted(name)));
-        self.change_member(actor, team, user.ok_or_else(unknown)?.id, Some(role)).await
+        let user = user.ok_or_else(|| Error::invalid("name", no_user_named(name)))?;
+        self.change_member(actor, team, user.id, Some(role)).await
     }
 
     /// Anyone may leave. Says whether `user` was a member.

@@ -5,8 +5,8 @@ use foldhash::HashSet;
 use super::Teams;
 use crate::access::{Actor, Permission};
 use crate::caller::Caller;
-use crate::error::{Error, Result, quoted};
-use crate::model::account::parse_name;
+use crate::error::{Error, Result};
+use crate::model::account::{no_user_named, parse_name};
 use crate::model::link::Link;
 use crate::model::link::edit::Destination;
 use crate::model::owner::{Names, Owner, OwnerId};
@@ -43,12 +43,11 @@ impl Teams {
         }
         actor.require(Permission::ReachAllLinks)?;
         let user = self.store.user_by_name(name).await?;
-        let unknown =
-            || Error::invalid("owner", format!("There is no user named {}.", quoted(typed)));
-        user.map(|user| user.as_owner()).ok_or_else(unknown)
+        let user = user.ok_or_else(|| Error::invalid("owner", no_user_named(typed)))?;
+        Ok(user.as_owner())
     }
 
-    async fn either(
+    async fn team_or_user_named(
         &self,
         actor: &Actor,
         team: Option<&str>,
@@ -67,14 +66,15 @@ impl Teams {
 
     /// The actor, turned to the links of a `team` or a `user`. An empty text names none.
     pub async fn focus(&self, actor: &Actor, team: &str, user: &str) -> Result<Actor> {
-        let [team, user] = [team, user].map(|name| Some(name).filter(|name| !name.is_empty()));
-        match self.either(actor, team, user).await? {
+        let team = (!team.is_empty()).then_some(team);
+        let user = (!user.is_empty()).then_some(user);
+        match self.team_or_user_named(actor, team, user).await? {
             Some(owner) => actor.focused_on(owner),
             None => Ok(actor.clone()),
         }
     }
 
-    /// The same for a token, which is told first if it lacks the scope for what it has come to do.
+    /// The same for an API call. A token that lacks the scope for `purpose` is told that first.
     pub async fn focus_caller(
         &self,
         caller: Caller,
@@ -93,7 +93,7 @@ impl Teams {
         input: &OwnerInput,
     ) -> Result<Option<Destination>> {
         let team = input.team.as_ref().and_then(Option::as_deref);
-        Ok(match self.either(actor, team, input.user.as_deref()).await? {
+        Ok(match self.team_or_user_named(actor, team, input.user.as_deref()).await? {
             Some(owner) => Some(Destination { owner: owner.id, is_only_out_of_teams: false }),
             None if input.team.is_some() => {
                 Some(Destination { owner: actor.id().into(), is_only_out_of_teams: true })
