@@ -13,7 +13,7 @@ use crate::pseudonyms::Pseudonyms;
 use crate::store::Store;
 
 const REPORTS_A_MINUTE: u32 = 5;
-pub const LISTED_LINKS: u16 = 50;
+const LISTED_LINKS: u16 = 50;
 const LISTED_MAKERS: u16 = 20;
 
 pub struct Abuse {
@@ -43,9 +43,8 @@ impl Abuse {
         }
         self.report_rate.take(caller.client)?;
         let target = kept_targets(link.targets());
-        self.store
-            .add_report(link.id, self.pseudonyms.of_reporter(caller.client), reason, target)
-            .await
+        let reporter = self.pseudonyms.of_reporter(caller.client);
+        self.store.add_report(link.id, reporter, reason, target).await
     }
 
     pub async fn count_reported_links(&self, actor: &Actor) -> Result<i64> {

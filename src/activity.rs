@@ -1,4 +1,4 @@
-//! Reading the activity trail. Its entries are written by the store, with what they tell of.
+//! Reading the activity trail. The store writes each entry in the transaction of its change.
 
 use crate::access::{Actor, ReadableLink};
 use crate::error::Result;

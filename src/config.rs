@@ -158,7 +158,11 @@ pub fn as_setting(arg: clap::Arg) -> clap::Arg {
 impl Settings {
     /// What clap has left unchecked.
     pub fn check(&self) -> Result<(), String> {
-        self.database().and(self.redis()).and(self.id_redis()).and(self.sign_on()).map(drop)
+        self.database()?;
+        self.redis()?;
+        self.id_redis()?;
+        self.sign_on()?;
+        Ok(())
     }
 
     pub fn database(&self) -> Result<DatabaseUrl, String> {
@@ -189,8 +193,10 @@ impl Settings {
                 _ => urls.push(part.into()),
             }
         }
-        let checked = urls.iter().try_for_each(|url| Redis::check_url(url));
-        checked.map(|()| Some(urls)).map_err(|cause| format!("--id-redis-urls: {cause}"))
+        for url in &urls {
+            Redis::check_url(url).map_err(|cause| format!("--id-redis-urls: {cause}"))?;
+        }
+        Ok(Some(urls))
     }
 
     /// `None` without single sign-on.

@@ -1,7 +1,7 @@
 //! Counting the unknown keys that people ask for, in bounded memory and with few writes.
 //!
 //! A visit only adds to a map. Under a flood some visits go uncounted, first those of an address
-//! that asks for many keys alike.
+//! that asks for many different keys.
 
 use std::cmp::Reverse;
 use std::net::IpAddr;
@@ -27,18 +27,18 @@ const HELD: usize = 8000;
 const WRITTEN: usize = 50;
 /// An address that asks for more unknown keys between two writes is a scanner.
 const KEYS_OF_A_PERSON: i64 = 20;
-/// Longer than any key that a user can choose.
+/// No key that a user can choose is longer.
 const MAX_KEY_BYTES: usize = 512;
-pub const LISTED: u16 = 100;
+const LISTED: u16 = 100;
 
 pub struct Misses {
     store: Store,
     finder: Finder,
-    asked: Mutex<Asked>,
+    tally: Mutex<MissTally>,
 }
 
 #[derive(Default)]
-struct Asked(HashMap<Address, Visits>);
+struct MissTally(HashMap<Address, Visits>);
 
 struct Visits {
     count: i64,
@@ -46,12 +46,19 @@ struct Visits {
     only_from: Option<IpAddr>,
 }
 
+/// The keys that only one client has asked for.
+#[derive(Default)]
+struct ClientTotals {
+    keys: i64,
+    visits: i64,
+}
+
 impl Misses {
     pub fn new(machinery: &Machinery) -> Self {
         Self {
             store: machinery.store.clone(),
             finder: machinery.finder.clone(),
-            asked: Mutex::default(),
+            tally: Mutex::default(),
         }
     }
 
@@ -67,14 +74,14 @@ impl Misses {
 
     pub fn count(&self, address: Address, client: IpAddr) {
         if address.key.len() <= MAX_KEY_BYTES {
-            self.asked.lock().add(address, client);
+            self.tally.lock().add(address, client);
         }
     }
 
     /// The store logs an outage, and the visits meanwhile are not counted.
     pub async fn write(&self) {
-        let asked = std::mem::take(&mut *self.asked.lock());
-        let visits = asked.best();
+        let tally = std::mem::take(&mut *self.tally.lock());
+        let visits = tally.most_visited();
         if !visits.is_empty() && self.store.can_write() {
             let _ = self.store.add_misses(visits.into()).await;
         }
@@ -89,8 +96,8 @@ impl Misses {
             self.finder.find_path(address.domain, &key::to_path(&address.key).to_string()).await
         };
         let found = try_join_all(misses.iter().map(find)).await?;
-        let still = misses.into_iter().zip(found).filter(|(_, found)| found.is_none());
-        Ok(still.map(|(miss, _)| miss).collect())
+        let still_missing = misses.into_iter().zip(found).filter(|(_, found)| found.is_none());
+        Ok(still_missing.map(|(miss, _)| miss).collect())
     }
 
     /// Its count starts again with its next visit.
@@ -100,7 +107,7 @@ impl Misses {
     }
 }
 
-impl Asked {
+impl MissTally {
     fn add(&mut self, address: Address, client: IpAddr) {
         if self.0.len() >= HELD {
             self.0 = std::mem::take(self).without_scans().take(HELD / 4).collect();
@@ -113,16 +120,17 @@ impl Asked {
     /// Most visited first. Of a scanner's keys, those stay that have over 1.5 times its usual visits,
     /// since a proxy or a whole office may share its address.
     fn without_scans(self) -> impl Iterator<Item = (Address, Visits)> {
-        let mut by_client = HashMap::<IpAddr, (i64, i64)>::default();
+        let mut by_client = HashMap::<IpAddr, ClientTotals>::default();
         for Visits { count, only_from } in self.0.values() {
             if let Some(client) = only_from {
-                let (keys, visits) = by_client.entry(*client).or_default();
-                *keys += 1;
-                *visits += count;
+                let totals = by_client.entry(*client).or_default();
+                totals.keys += 1;
+                totals.visits += count;
             }
         }
         let is_kept = |(_, Visits { count, only_from }): &(_, Visits)| {
-            let (keys, visits) = only_from.map_or((0, 0), |client| by_client[&client]);
+            let Some(client) = only_from else { return true };
+            let ClientTotals { keys, visits } = by_client[client];
             keys <= KEYS_OF_A_PERSON || 2 * count * keys > 3 * visits
         };
         let mut kept: Vec<_> = self.0.into_iter().filter(is_kept).collect();
@@ -130,7 +138,7 @@ impl Asked {
         kept.into_iter()
     }
 
-    fn best(self) -> Vec<(Address, i64)> {
+    fn most_visited(self) -> Vec<(Address, i64)> {
         let listed =
             self.without_scans().filter(|(address, _)| miss::is_worth_listing(&address.key));
         listed.take(WRITTEN).map(|(address, visits)| (address, visits.count)).collect()
@@ -146,15 +154,15 @@ mod tests {
     fn a_flood_leaves_no_key_of_its_own_and_takes_none_of_others() {
         let address = |key: &str| Address::new(DomainId::DEFAULT, key);
         let [flooder, person] = [1, 2].map(|host| IpAddr::from([192, 0, 2, host]));
-        let mut asked = Asked::default();
-        asked.add(address("once"), person);
+        let mut tally = MissTally::default();
+        tally.add(address("once"), person);
         for n in 0..100_000 {
-            asked.add(address(&format!("random{}", n / 2)), flooder);
+            tally.add(address(&format!("random{}", n / 2)), flooder);
             if n % 20_000 < 4 {
-                asked.add(address("poster"), flooder);
+                tally.add(address("poster"), flooder);
             }
-            assert!(asked.0.len() <= HELD);
+            assert!(tally.0.len() <= HELD);
         }
-        assert_eq!(asked.best(), [(address("poster"), 20), (address("once"), 1)]);
+        assert_eq!(tally.most_visited(), [(address("poster"), 20), (address("once"), 1)]);
     }
 }

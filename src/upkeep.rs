@@ -17,13 +17,13 @@ const NEW_WORDS_EVERY: Duration = Duration::from_secs(1);
 const EXPIRE_EVERY: Duration = Duration::from_secs(300);
 
 pub fn start(store: &Store) {
-    tokio::spawn(keep_skeletons(store.clone()));
-    tokio::spawn(keep_loose_words(store.clone()));
+    tokio::spawn(keep_filling_skeletons(store.clone()));
+    tokio::spawn(keep_filling_loose_words(store.clone()));
     tokio::spawn(keep_moving_clicks(store.clone()));
-    tokio::spawn(keep_forgetting(store.clone()));
+    tokio::spawn(keep_forgetting_expired(store.clone()));
     if store.sqlite().is_some() {
-        tokio::spawn(keep_word_index(store.clone()));
-        tokio::spawn(keep_journal_short(store.clone()));
+        tokio::spawn(keep_indexing_words(store.clone()));
+        tokio::spawn(keep_shortening_journal(store.clone()));
     } else {
         tokio::spawn(keep_merging_new_words(store.clone()));
     }
@@ -40,8 +40,8 @@ pub async fn fill_skeletons(store: &Store) -> Result<()> {
     }
 }
 
-/// A node of that release may still be running beside this one.
-async fn keep_skeletons(store: Store) {
+/// A node of an earlier release may still be running beside this one, and writing such keys.
+async fn keep_filling_skeletons(store: Store) {
     loop {
         sleep(LOOK_EVERY).await;
         let _ = fill_skeletons(&store).await;
@@ -49,7 +49,7 @@ async fn keep_skeletons(store: Store) {
 }
 
 /// Gives loose words to the links that an earlier release wrote, which may still be running.
-async fn keep_loose_words(store: Store) {
+async fn keep_filling_loose_words(store: Store) {
     loop {
         let ids = store.links_lacking_loose_words().await.unwrap_or_default();
         let start = Instant::now();
@@ -69,11 +69,11 @@ async fn keep_moving_clicks(store: Store) {
     }
 }
 
-async fn keep_forgetting(store: Store) {
+async fn keep_forgetting_expired(store: Store) {
+    let kinds =
+        [Expired::MovedLinks, Expired::AnonymousMakers, Expired::Events, Expired::FeedEvents];
     loop {
-        for what in
-            [Expired::MovedLinks, Expired::AnonymousMakers, Expired::Events, Expired::FeedEvents]
-        {
+        for what in kinds {
             let _ = forget(&store, what).await;
         }
         sleep(EXPIRE_EVERY).await;
@@ -93,7 +93,7 @@ async fn forget(store: &Store, what: Expired) -> Result<()> {
 }
 
 /// Adds new links to SQLite's word index, in bulk.
-async fn keep_word_index(store: Store) {
+async fn keep_indexing_words(store: Store) {
     loop {
         sleep(LOOK_EVERY).await;
         // With nothing to index, a transaction succeeds on a full disk too, and would be taken
@@ -107,7 +107,7 @@ async fn keep_word_index(store: Store) {
     }
 }
 
-async fn keep_journal_short(store: Store) {
+async fn keep_shortening_journal(store: Store) {
     while let Some(sqlite) = store.sqlite() {
         sleep(JOURNAL_EVERY).await;
         sqlite.shorten_journal().await;

@@ -20,7 +20,7 @@ pub struct NamedClicks {
     pub clicks: i64,
     /// For a target, if it is still known.
     pub url: Option<String>,
-    /// Whether it holds what no listed name does, so that no filter gives these clicks.
+    /// Whether it sums up the clicks that no listed name has. No filter selects those.
     pub is_rest: bool,
 }
 
@@ -56,7 +56,7 @@ impl Breakdowns {
         self.0.remove(&Facet::Target);
     }
 
-    /// A name is a hash of the URL, by which a guess at it could be checked. So that goes too.
+    /// Sums them up as "unknown". Their names are hashes of their URLs, and could confirm a guess.
     pub(super) fn hide_earlier_targets(&mut self) {
         if let Some(targets) = self.0.get_mut(&Facet::Target) {
             let hidden = targets.extract_if(.., |target| target.url.is_none());
@@ -86,10 +86,10 @@ fn listed(report: &ClickReport, facet: Facet) -> Vec<NamedClicks> {
     };
     let mut listed: Vec<_> = sums.into_iter().map(named).collect();
     let left = report.clicks - listed.iter().map(|row| row.clicks).sum::<i64>();
-    let last = rest(if facet.is_of_one_link() { UNKNOWN } else { OTHER }, left);
-    // Among referrers it is mostly folded names, but a console is a real device of that name.
-    let is_real = other == Some(left) && facet.place() != Facet::Referrer.place();
-    listed.extend(last.map(|last| NamedClicks { is_rest: !is_real, ..last }));
+    let rest_name = if facet.is_of_one_link() { UNKNOWN } else { OTHER };
+    // Among referrers "other" is mostly folded names, but a console is a real device of that name.
+    let is_real_name = other == Some(left) && facet.place() != Facet::Referrer.place();
+    listed.extend(rest(rest_name, left).map(|row| NamedClicks { is_rest: !is_real_name, ..row }));
     listed
 }
 

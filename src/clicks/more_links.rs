@@ -36,8 +36,8 @@ impl Clicks {
 impl MoreLinks {
     pub async fn next(&mut self) -> Result<Option<Vec<ClickedLink>>> {
         while let Some(after) = self.after {
-            let mut links;
-            (links, self.after) = self.store.clicked_links(self.counted.clone(), after).await?;
+            let (mut links, next) = self.store.clicked_links(self.counted.clone(), after).await?;
+            self.after = next;
             links.retain(|link| !self.listed.contains(&link.id));
             if self.is_shared {
                 links.iter_mut().for_each(hide_if_private);

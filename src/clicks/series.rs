@@ -23,6 +23,38 @@ pub enum Interval {
     Year,
 }
 
+impl Interval {
+    /// The start of the hour, day, month or year that holds `time`.
+    fn start_of(self, time: &ZonedDateTime) -> Result<ZonedDateTime, jiff::Error> {
+        match self {
+            Self::Hour => time.checked_sub(i64::from(time.minute()).minutes()),
+            Self::Day => time.start_of_day(),
+            Self::Month => time.first_of_month()?.start_of_day(),
+            Self::Year => time.first_of_year()?.start_of_day(),
+        }
+    }
+
+    /// The start of the one after that which begins at `start`.
+    fn start_after(
+        self,
+        start: &ZonedDateTime,
+        zone: &TimeZone,
+    ) -> Result<ZonedDateTime, jiff::Error> {
+        let last_day = match self {
+            Self::Hour => {
+                // Where clocks move by half an hour, an hour on is not on the hour.
+                let later = start.checked_add(1.hour())?;
+                let hour = self.start_of(&later)?;
+                return Ok(if hour > *start { hour } else { later });
+            }
+            Self::Day => start.date(),
+            Self::Month => start.date().last_of_month(),
+            Self::Year => start.date().last_of_year(),
+        };
+        last_day.tomorrow()?.to_zoned_datetime(zone.clone())
+    }
+}
+
 pub struct Point {
     pub start: ZonedDateTime,
     pub clicks: i64,
@@ -43,25 +75,9 @@ pub(super) fn bucket_starts(
     interval: Interval,
     zone: &TimeZone,
 ) -> Result<Vec<ZonedDateTime>> {
-    let floor = |time: ZonedDateTime| match interval {
-        Interval::Hour => time.checked_sub(i64::from(time.minute()).minutes()),
-        Interval::Day => time.start_of_day(),
-        Interval::Month => time.first_of_month()?.start_of_day(),
-        Interval::Year => time.first_of_year()?.start_of_day(),
-    };
-    let next = |start: &ZonedDateTime| match interval {
-        // Where clocks move by half an hour, an hour on is not on the hour.
-        Interval::Hour => {
-            let later = start.checked_add(1.hour())?;
-            floor(later.clone()).map(|hour| if hour > *start { hour } else { later })
-        }
-        Interval::Day => start.date().tomorrow()?.to_zoned_datetime(zone.clone()),
-        Interval::Month => start.date().last_of_month().tomorrow()?.to_zoned_datetime(zone.clone()),
-        Interval::Year => start.date().last_of_year().tomorrow()?.to_zoned_datetime(zone.clone()),
-    };
     let end = time_of(quarters.end, zone);
     let mut starts = Vec::new();
-    let mut start = floor(time_of(quarters.start, zone)).map_err(Error::internal)?;
+    let mut start = interval.start_of(&time_of(quarters.start, zone)).map_err(Error::internal)?;
     while start < end {
         if starts.len() == MAX_POINTS {
             let detail = format!(
@@ -69,7 +85,7 @@ pub(super) fn bucket_starts(
             );
             return Err(Error::invalid("interval", detail));
         }
-        let following = next(&start).map_err(Error::internal)?;
+        let following = interval.start_after(&start, zone).map_err(Error::internal)?;
         starts.push(std::mem::replace(&mut start, following));
     }
     Ok(starts)

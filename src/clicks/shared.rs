@@ -38,7 +38,7 @@ impl Clicks {
         if !query.filter.get(Facet::Target).is_some_and(is_shown) {
             query.filter = query.filter.without(Facet::Target);
         }
-        let mut stats = self.of_one(link, query).await?;
+        let mut stats = self.stats(Selection::Link(link.id), Some(link), query).await?;
         if shows_targets {
             stats.breakdowns.hide_earlier_targets();
         } else {

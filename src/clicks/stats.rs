@@ -76,17 +76,13 @@ enum Previous {
 
 impl Clicks {
     pub async fn of_link(&self, link: &ReadableLink, query: StatsQuery) -> Result<Stats> {
-        let mut stats = self.of_one(link, query).await?;
+        let mut stats = self.stats(Selection::Link(link.id), Some(link), query).await?;
         if stats.breakdowns.lacks_urls() {
             for past in self.store.history(link.id, None).await?.entries {
                 stats.breakdowns.set_url(&TargetId::of(&past.target).name(), past.target.as_str());
             }
         }
         Ok(stats)
-    }
-
-    pub(super) async fn of_one(&self, link: &Link, query: StatsQuery) -> Result<Stats> {
-        self.stats(Selection::Link(link.id), Some(link), query).await
     }
 
     /// All the links that `actor` sees, or those of them that carry `tag`.
@@ -123,7 +119,7 @@ impl Clicks {
             top_links
         )?;
 
-        // Thousands of these take a while, so only a caller who has had their turn gets this far.
+        // Thousands of points take a while, so they come after the queries, which wait in a lane.
         let interval = query.interval_for(&shown);
         let starts = bucket_starts(&shown, interval, &query.zone)?;
         let (previous_clicks, previous_series) = match previous {
@@ -180,11 +176,9 @@ impl Clicks {
             return Ok(Previous::Nothing);
         }
         let Some(period) = query.period else {
-            return self
-                .store
-                .click_total(within(2 * start - end..start))
-                .await
-                .map(Previous::Total);
+            let length = end - start;
+            let clicks = self.store.click_total(within(start - length..start)).await?;
+            return Ok(Previous::Total(clicks));
         };
         let end = end.min(quarter_of(Timestamp::now()) + 1);
         if end <= start {
@@ -200,10 +194,11 @@ impl Clicks {
 impl StatsQuery {
     fn interval_for(&self, quarters: &Range<i64>) -> Interval {
         let days = (quarters.end - quarters.start) / QUARTERS_A_DAY;
-        self.interval.unwrap_or(match days {
-            _ if days <= self.most_days => Interval::Day,
-            _ if days / 30 <= self.most_months => Interval::Month,
-            _ => Interval::Year,
-        })
+        match self.interval {
+            Some(chosen) => chosen,
+            None if days <= self.most_days => Interval::Day,
+            None if days / 30 <= self.most_months => Interval::Month,
+            None => Interval::Year,
+        }
     }
 }

@@ -17,11 +17,11 @@ use crate::model::event::EventId;
 use crate::store::Store;
 use crate::store::records::FeedMark;
 
-/// After that, a reader gets what was safe before, and the rest with a later call.
+/// How long a reader waits for writers. It then gets what was safe before, and the rest later.
 const PATIENCE: Duration = Duration::from_millis(300);
 const PAUSE: Duration = Duration::from_millis(10);
 
-/// All readers of one moment share one look.
+/// Readers who ask at the same time share one query.
 pub struct Horizon(Batcher<(), Settled>);
 
 #[derive(Clone, Copy)]
@@ -34,7 +34,8 @@ pub struct Settled {
 
 struct State {
     settled: EventId,
-    /// It is kept between looks, so that slow writers who overlap cannot hold the feed for good.
+    /// The mark whose writers have yet to finish. It is kept between calls, so that slow writers
+    /// who overlap cannot hold the feed for good.
     awaited: Option<FeedMark>,
 }
 

@@ -33,6 +33,12 @@ pub struct Daily {
 /// The identity of the server that it is for, a day since 1970, a first number and an end.
 type Block = (String, i64, i64, i64);
 
+/// What `daily.lua` answers.
+enum Reply {
+    Drawn { day: i64, first: i64 },
+    NeedsBlock { today: i64, identity: String },
+}
+
 impl Daily {
     pub fn new(store: Store, servers: Vec<Redis>) -> Self {
         Self { store, servers, turn: AtomicUsize::new(0), reserving: Mutex::new(()) }
@@ -46,9 +52,8 @@ impl Daily {
     /// old connection has closed.
     pub async fn draw(&self, count: i64, budget: &mut Budget) -> Result<Option<Vec<i64>>> {
         let skip = self.turn.fetch_add(1, Ordering::Relaxed) % self.servers.len().max(1);
-        for (place, server) in
-            (0..).zip(&self.servers).cycle().skip(skip).take(self.servers.len() * 2)
-        {
+        let in_turn = (0..).zip(&self.servers).cycle().skip(skip);
+        for (place, server) in in_turn.take(self.servers.len() * 2) {
             if let Some((day, first)) = self.draw_from(server, place, count, budget).await? {
                 let prefix = prefix(day)?;
                 return Ok(Some((0..count).map(|n| prefix + first + n * self.stride()).collect()));
@@ -69,25 +74,28 @@ impl Daily {
         count: i64,
         budget: &mut Budget,
     ) -> Result<Option<(i64, i64)>> {
-        let mut answer = self.ask(server, count, None, budget).await;
-        if let Some((_, -1, _)) = answer {
+        let mut reply = self.ask(server, count, None, budget).await;
+        if let Some(Reply::NeedsBlock { .. }) = reply {
             let _reserving = self.reserving.lock().await;
-            answer = self.ask(server, count, None, budget).await;
-            if let Some((today, -1, identity)) = answer {
-                let stride = self.stride();
-                let (day, block) = self.store.take_daily_block(today, BLOCK * stride).await?;
-                if block.end >= SEQUENCE {
-                    return Err(
-                        Error::unavailable("Today's daily IDs are used up.").retry_after(3600)
-                    );
-                }
-                let first = block.start + 1 + (place - block.start).rem_euclid(stride);
-                let offer = (identity, day, first, block.end + 1);
-                answer = self.ask(server, count, Some(offer), budget).await;
+            reply = self.ask(server, count, None, budget).await;
+            if let Some(Reply::NeedsBlock { today, identity }) = reply {
+                let block = self.reserve_block(identity, today, place).await?;
+                reply = self.ask(server, count, Some(block), budget).await;
             }
         }
-        let drawn = answer.map(|(day, first, _)| (day, first)).filter(|(_, first)| *first >= 0);
-        Ok(drawn.inspect(|_| server.took_write()))
+        let Some(Reply::Drawn { day, first }) = reply else { return Ok(None) };
+        server.took_write();
+        Ok(Some((day, first)))
+    }
+
+    async fn reserve_block(&self, identity: String, today: i64, place: i64) -> Result<Block> {
+        let stride = self.stride();
+        let (day, numbers) = self.store.take_daily_block(today, BLOCK * stride).await?;
+        if numbers.end >= SEQUENCE {
+            return Err(Error::unavailable("Today's daily IDs are used up.").retry_after(3600));
+        }
+        let first = numbers.start + 1 + (place - numbers.start).rem_euclid(stride);
+        Ok((identity, day, first, numbers.end + 1))
     }
 
     async fn ask(
@@ -96,10 +104,16 @@ impl Daily {
         count: i64,
         offer: Option<Block>,
         budget: &mut Budget,
-    ) -> Option<(i64, i64, String)> {
+    ) -> Option<Reply> {
         let mut call = SCRIPT.key(server.key(format_args!("daily")));
         call.arg(count).arg(self.stride()).arg(offer);
-        server.call(budget, async |mut conn| call.invoke_async(&mut conn).await).await
+        let (day, first, identity): (i64, i64, String) =
+            server.call(budget, async |mut conn| call.invoke_async(&mut conn).await).await?;
+        Some(if first < 0 {
+            Reply::NeedsBlock { today: day, identity }
+        } else {
+            Reply::Drawn { day, first }
+        })
     }
 }
 

@@ -30,6 +30,7 @@ use crate::redis::budget::Budget;
 use crate::store::Store;
 
 const MAX_COUNT: i64 = 10_000;
+const SERVERS_A_DATACENTER: i64 = 32;
 /// After this many clashes, a draw skips no more IDs than the one before.
 const MAX_DOUBLINGS: u32 = 14;
 
@@ -54,14 +55,15 @@ impl Ids {
         daily_servers: Vec<Redis>,
     ) -> Self {
         let store = &machinery.store;
-        let first_server = i64::from(datacenter) * 32;
+        let first_server = i64::from(datacenter) * SERVERS_A_DATACENTER;
+        let servers = first_server..first_server + SERVERS_A_DATACENTER;
         Self {
             store: store.clone(),
             changes: Arc::clone(&machinery.changes),
             scheme,
             keys,
             short: Generator::new(Layout::SHORT, 0..64, store.clone()),
-            wide: Generator::new(Layout::WIDE, first_server..first_server + 32, store.clone()),
+            wide: Generator::new(Layout::WIDE, servers, store.clone()),
             segments: Segments::new(store.clone()),
             daily: Daily::new(store.clone(), daily_servers),
         }
@@ -94,7 +96,7 @@ impl Ids {
     pub async fn next_key(&self, clashes: u32, budget: &mut Budget) -> Result<(Key, GeneratedId)> {
         let mut count = 1 << clashes.min(MAX_DOUBLINGS);
         loop {
-            let generated = self.last_of(count, budget).await?;
+            let generated = self.draw_for_link(count, budget).await?;
             // An ID may spell a reserved word, such as "shorten".
             if let Ok(key) = Key::parse(&self.keys.key(generated.id)?) {
                 return Ok((key, generated));
@@ -103,8 +105,8 @@ impl Ids {
         }
     }
 
-    /// A link never fails for want of Redis: it gets a Snowflake ID instead.
-    async fn last_of(&self, count: i64, budget: &mut Budget) -> Result<GeneratedId> {
+    /// The last of `count` new IDs. If Redis does not answer, a link gets a Snowflake ID instead.
+    async fn draw_for_link(&self, count: i64, budget: &mut Budget) -> Result<GeneratedId> {
         for scheme in [self.scheme, Scheme::Snowflake] {
             let drawn = self.try_draw(scheme, LINKS_TAG, count, budget).await?;
             if let Some(&[.., id]) = drawn.as_deref() {

@@ -21,11 +21,12 @@ const TAGS: usize = 10_000;
 pub fn parse_tag(text: &str) -> Result<String> {
     let fits = (1..=128).contains(&text.len())
         && text.bytes().all(|byte| byte.is_ascii_alphanumeric() || b"._-:".contains(&byte));
-    fits.then(|| text.to_owned()).ok_or_else(|| {
+    if !fits {
         let detail =
             format!("A tag is 1 to 128 letters, digits or . _ - : and not {}.", quoted(text));
-        Error::invalid("tag", detail)
-    })
+        return Err(Error::invalid("tag", detail));
+    }
+    Ok(text.to_owned())
 }
 
 pub struct Segments {

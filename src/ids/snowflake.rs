@@ -23,6 +23,7 @@ const EPOCH_MILLIS: i64 = 1_609_459_200_000;
 const LEAD_MILLIS: i64 = 86_400_000;
 /// How far ahead one write to the lease reserves, and for how long the number is then ours.
 const RESERVE: Duration = Duration::from_secs(60);
+const LEASES_TRIED: usize = 3;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Layout {
@@ -91,10 +92,10 @@ pub struct Generator {
     layout: Layout,
     workers: Range<i64>,
     store: Store,
-    held: Mutex<Option<Held>>,
+    held: Mutex<Option<LeasedWorker>>,
 }
 
-struct Held {
+struct LeasedWorker {
     lease: Lease,
     floor: i64,
     /// The next ID's tick and sequence, as one number.
@@ -110,31 +111,31 @@ impl Generator {
         let layout = self.layout;
         let bits = layout.sequence_bits;
         let mut held = self.held.lock().await;
-        // A number that is lost, or has run too far ahead, is swapped for another.
-        for _ in 0..3 {
+        // A worker number that is lost, or has run too far ahead, is swapped for another.
+        for _ in 0..LEASES_TRIED {
             let now = clock();
-            let own = match &mut *held {
-                Some(own) => own,
+            let leased = match &mut *held {
+                Some(leased) => leased,
                 None => held.insert(Box::pin(self.lease(now)).await?),
             };
-            let first = own.next.max(layout.tick_at(now) << bits);
+            let first = leased.next.max(layout.tick_at(now) << bits);
             let last_tick = (first + count - 1) >> bits;
-            let limit = layout.tick_at(now).max(own.floor) + layout.ticks(LEAD_MILLIS);
+            let limit = layout.tick_at(now).max(leased.floor) + layout.ticks(LEAD_MILLIS);
             if last_tick >> layout.tick_bits != 0 {
                 break;
             }
-            if last_tick > limit || !self.cover(own, last_tick, now).await? {
+            if last_tick > limit || !self.extend_lease_to(leased, last_tick, now).await? {
                 *held = None;
                 continue;
             }
-            own.next = first + count;
-            let id = |n: i64| layout.compose(n >> bits, own.lease.worker, n & ((1 << bits) - 1));
-            return Ok((first..own.next).map(id).collect());
+            leased.next = first + count;
+            let id = |n: i64| layout.compose(n >> bits, leased.lease.worker, n & ((1 << bits) - 1));
+            return Ok((first..leased.next).map(id).collect());
         }
         Err(out_of_ids())
     }
 
-    async fn lease(&self, now: Timestamp) -> Result<Held> {
+    async fn lease(&self, now: Timestamp) -> Result<LeasedWorker> {
         let layout = self.layout;
         let request = LeaseRequest {
             layout: layout.scheme.into(),
@@ -144,35 +145,40 @@ impl Generator {
             expires_at: now + RESERVE,
             tick_millis: layout.tick_millis,
             tick: layout.tick_at(now),
-            reach: self.reach(),
+            reach: self.reserved_ticks(),
             lead: layout.ticks(LEAD_MILLIS),
         };
         let granted = self.store.take_lease(request).await?.ok_or_else(out_of_ids)?;
         let next = granted.first_tick << layout.sequence_bits;
-        Ok(Held { lease: granted.lease, floor: granted.floor, next })
+        Ok(LeasedWorker { lease: granted.lease, floor: granted.floor, next })
     }
 
     /// Makes sure that the lease reaches `tick`. `false` if it is no longer ours.
-    async fn cover(&self, own: &mut Held, tick: i64, now: Timestamp) -> Result<bool> {
-        if tick > own.lease.high_water {
-            let high_water = tick + self.reach();
-            let longer = Lease { high_water, expires_at: now + RESERVE, ..own.lease.clone() };
+    async fn extend_lease_to(
+        &self,
+        leased: &mut LeasedWorker,
+        tick: i64,
+        now: Timestamp,
+    ) -> Result<bool> {
+        if tick > leased.lease.high_water {
+            let high_water = tick + self.reserved_ticks();
+            let longer = Lease { high_water, expires_at: now + RESERVE, ..leased.lease.clone() };
             if !Box::pin(self.store.extend_lease(longer.clone())).await? {
                 return Ok(false);
             }
-            own.lease = longer;
+            leased.lease = longer;
         }
         Ok(true)
     }
 
-    fn reach(&self) -> i64 {
+    fn reserved_ticks(&self) -> i64 {
         self.layout.ticks(RESERVE.as_millis().try_into().unwrap_or_default())
     }
 
     pub async fn release(&self) {
-        let Some(own) = self.held.lock().await.take() else { return };
-        let high_water = (own.next - 1) >> self.layout.sequence_bits;
-        let lease = Lease { high_water, expires_at: Timestamp::UNIX_EPOCH, ..own.lease };
+        let Some(leased) = self.held.lock().await.take() else { return };
+        let high_water = (leased.next - 1) >> self.layout.sequence_bits;
+        let lease = Lease { high_water, expires_at: Timestamp::UNIX_EPOCH, ..leased.lease };
         // If this fails, the lease simply runs out.
         let _ = self.store.release_lease(lease).await;
     }

@@ -22,7 +22,7 @@ const SLOW: Duration = Duration::from_secs(2);
 pub struct Connections {
     quick_lane: Lane,
     slow_lane: Lane,
-    /// Those whose last call was slow.
+    /// The webhooks whose last call was slow.
     slow: Mutex<HashSet<WebhookId>>,
 }
 

@@ -35,8 +35,8 @@ pub struct DeliveryCounts(Vec<(WebhookId, DeliveryState, i64)>);
 
 impl DeliveryCounts {
     pub fn of(&self, webhook: &Webhook, state: DeliveryState) -> i64 {
-        let count = self.0.iter().find(|count| (count.0, count.1) == (webhook.id, state));
-        count.map_or(0, |(.., count)| *count)
+        let row = self.0.iter().find(|(id, row_state, _)| *id == webhook.id && *row_state == state);
+        row.map_or(0, |(.., count)| *count)
     }
 }
 
@@ -69,17 +69,17 @@ impl Webhooks {
     /// Returns the delivery after its try, or `None` if that takes longer.
     pub async fn test(&self, webhook: &ManagedWebhook) -> Result<Option<Delivery>> {
         let queued = self.store.queue_test(webhook.id).await?;
-        Ok(self.after_try(queued).await)
+        Ok(self.wait_for_try(queued).await)
     }
 
-    /// Likewise. If this try fails, it has another day of them.
+    /// Returns as `test` does. If this try fails, the delivery is retried for another day.
     pub async fn redeliver(
         &self,
         webhook: &ManagedWebhook,
         id: DeliveryId,
     ) -> Result<Option<Delivery>> {
         let queued = self.store.redeliver(webhook.id, id).await?;
-        Ok(self.after_try(queued).await)
+        Ok(self.wait_for_try(queued).await)
     }
 
     /// All that are not delivered. Returns how many.
@@ -88,7 +88,7 @@ impl Webhooks {
     }
 
     /// The delivery is queued, so a failure to look at it is no failure of the request.
-    async fn after_try(&self, queued: Delivery) -> Option<Delivery> {
+    async fn wait_for_try(&self, queued: Delivery) -> Option<Delivery> {
         let give_up = Instant::now() + PATIENCE;
         while Instant::now() < give_up {
             sleep(PAUSE).await;

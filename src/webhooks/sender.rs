@@ -25,7 +25,7 @@ use crate::site::SiteService;
 use crate::store::Store;
 use crate::store::records::{DeliveryWithEvent, WebhookWork};
 
-/// Their tries are recorded in one commit, so a crash repeats as many at most.
+/// A round's tries are recorded in one commit, so a crash repeats this many at most.
 const DELIVERIES_A_ROUND: u16 = 125;
 /// After this no more tries are started, so that the ones made are recorded and new events queued.
 const TURN: Duration = Duration::from_secs(1);
@@ -72,9 +72,10 @@ impl Sender {
 
     /// What the short URLs in the events of `webhook` hang from.
     pub fn base_of(&self, webhook: &Webhook) -> Result<Base> {
-        self.base_url
-            .clone()
-            .map_or_else(|| webhook.terms.base.parse().map_err(Error::internal), Ok)
+        match &self.base_url {
+            Some(base) => Ok(base.clone()),
+            None => webhook.terms.base.parse().map_err(Error::internal),
+        }
     }
 
     pub async fn take_turn(&self, work: WebhookWork) -> Result<()> {
@@ -124,13 +125,13 @@ impl Sender {
         is_first: bool,
     ) -> Vec<Attempt> {
         let mut attempts = Vec::new();
-        for one in &due {
+        for delivery in &due {
             // The first is tried however slow the database was, so that every turn gets somewhere.
             let must_try = is_first && attempts.is_empty();
             if Instant::now() >= receiver.turn_ends && !must_try {
                 break;
             }
-            let Ok(attempt) = self.try_one(receiver, one).await else { break };
+            let Ok(attempt) = self.try_one(receiver, delivery).await else { break };
             attempts.push(attempt);
         }
         attempts

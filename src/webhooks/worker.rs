@@ -16,7 +16,7 @@ use crate::secret;
 use crate::store::Store;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
-/// So long deliveries wait for another node after a crash.
+/// After a crash, deliveries wait this long for another node to take over.
 const LEASE: Duration = Duration::from_secs(6);
 const RENEW_EVERY: Duration = Duration::from_secs(2);
 /// How long a stopping node waits for the tries under way. Any that are left are made again.
