@@ -10,7 +10,7 @@ use crate::machinery::Machinery;
 use crate::model::event::{Event, EventKind};
 use crate::model::link::label;
 use crate::model::owner::OwnerId;
-use crate::model::share::{Share, ShareDraft, ShareId, Shared};
+use crate::model::share::{Share, ShareDraft, ShareId, ShareSubject};
 use crate::model::text;
 use crate::secret;
 use crate::store::Store;
@@ -42,7 +42,7 @@ impl Shares {
             let detail = "The stats of a deleted or banned link cannot be shared.";
             return Err(Error::new(Code::Conflict, detail));
         }
-        self.add(actor, link.owner, Shared::Link(link.id), &link.key, input).await
+        self.add(actor, link.owner, ShareSubject::Link(link.id), &link.key, input).await
     }
 
     /// It covers the links of one owner, even for an admin who lists everyone's.
@@ -53,14 +53,14 @@ impl Shares {
         input: ShareInput<'_>,
     ) -> Result<Share> {
         let tag = label::tag(tag, "tag")?.ok_or(Error::invalid("tag", "Name the tag to share."))?;
-        self.add(actor, actor.owner(), Shared::Tag(tag), "", input).await
+        self.add(actor, actor.owner(), ShareSubject::Tag(tag), "", input).await
     }
 
     async fn add(
         &self,
         actor: &Actor,
         owner: OwnerId,
-        subject: Shared,
+        subject: ShareSubject,
         key: &str,
         input: ShareInput<'_>,
     ) -> Result<Share> {
@@ -83,7 +83,7 @@ impl Shares {
         &self,
         actor: &Actor,
         owner: OwnerId,
-        subject: Shared,
+        subject: ShareSubject,
     ) -> Result<Vec<Share>> {
         self.visible(actor, Scope::Owner(owner), Some(subject)).await
     }
@@ -92,7 +92,7 @@ impl Shares {
         &self,
         actor: &Actor,
         scope: Scope,
-        subject: Option<Shared>,
+        subject: Option<ShareSubject>,
     ) -> Result<Vec<Share>> {
         let mut shares = self.store.list_shares(scope, subject).await?;
         shares.retain(|share| actor.sees_shares_of(share.terms.owner));
@@ -122,8 +122,8 @@ impl Shares {
             return Err(ended());
         }
         let link = match share.terms.subject {
-            Shared::Link(id) => self.store.link_by_id(id).await?,
-            Shared::Tag(_) => None,
+            ShareSubject::Link(id) => self.store.link_by_id(id).await?,
+            ShareSubject::Tag(_) => None,
         };
         let maker = Actor::of(Arc::new(self.store.principal(maker).await?));
         maker.open_share(share, link).ok_or_else(ended)
@@ -134,7 +134,7 @@ impl Shares {
 fn event(kind: EventKind, actor: &Actor, terms: &ShareDraft, key: &str) -> Event {
     let event = |subject: &str| Event::new(kind, &actor.author(), subject).for_owner(terms.owner);
     match &terms.subject {
-        Shared::Link(link) => event(key).on_link(*link),
-        Shared::Tag(tag) => event(&format!("the tag “{tag}”")),
+        ShareSubject::Link(link) => event(key).on_link(*link),
+        ShareSubject::Tag(tag) => event(&format!("the tag “{tag}”")),
     }
 }

@@ -5,7 +5,7 @@ use super::permission::Permission;
 use crate::error::Result;
 use crate::model::link::Link;
 use crate::model::owner::OwnerId;
-use crate::model::share::{Share, Shared};
+use crate::model::share::{Share, ShareSubject};
 use crate::model::team::TeamRole;
 
 impl Actor {
@@ -31,8 +31,8 @@ impl Actor {
         let is_shown =
             |link: &Link| link.owner == owner && link.deleted_at.is_none() && !link.is_banned();
         let has_subject = match share.terms.subject {
-            Shared::Link(_) => link.as_ref().is_some_and(is_shown),
-            Shared::Tag(_) => true,
+            ShareSubject::Link(_) => link.as_ref().is_some_and(is_shown),
+            ShareSubject::Tag(_) => true,
         };
         (has_subject && self.require_may_share(owner).is_ok()).then_some(OpenShare { share, link })
     }

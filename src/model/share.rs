@@ -14,7 +14,7 @@ pub const MAX_SHARES: i64 = 1000;
 pub struct ShareId(pub i64);
 
 #[derive(Debug, Clone, PartialEq)]
-pub enum Shared {
+pub enum ShareSubject {
     Link(LinkId),
     /// The links of the share's owner that carry it.
     Tag(String),
@@ -27,7 +27,7 @@ pub struct ShareDraft {
     /// It works only while this user may edit the links of `owner`.
     pub maker: UserId,
     pub owner: OwnerId,
-    pub subject: Shared,
+    pub subject: ShareSubject,
     /// Whom it is for. Its readers do not see that.
     pub name: Option<String>,
     /// The name of the time zone that it is shown in, so that all who have it see the same days.
@@ -51,8 +51,8 @@ impl Share {
 
     pub fn tag(&self) -> Option<&str> {
         match &self.terms.subject {
-            Shared::Tag(tag) => Some(tag),
-            Shared::Link(_) => None,
+            ShareSubject::Tag(tag) => Some(tag),
+            ShareSubject::Link(_) => None,
         }
     }
 }

@@ -97,14 +97,14 @@ pub struct Delivery {
 
 /// One try of a delivery, and what follows from it.
 #[derive(Debug, Clone)]
-pub struct Attempt {
+pub struct DeliveryAttempt {
     pub delivery: DeliveryId,
     pub outcome: String,
     pub state: DeliveryState,
     pub due_at: Option<Timestamp>,
 }
 
-impl Attempt {
+impl DeliveryAttempt {
     pub fn last(delivery: &Delivery, state: DeliveryState, outcome: String) -> Self {
         Self { delivery: delivery.id, outcome, state, due_at: None }
     }

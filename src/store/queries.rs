@@ -40,11 +40,11 @@ use crate::model::miss::Miss;
 use crate::model::owner::{Owner, OwnerId, Pseudonym};
 use crate::model::principal::Principal;
 use crate::model::repeat::{CallIds, ReceiptId};
-use crate::model::share::{Share, ShareDraft, ShareId, Shared};
+use crate::model::share::{Share, ShareDraft, ShareId, ShareSubject};
 use crate::model::site::{DomainId, DomainSettings, Site};
 use crate::model::team::{Member, Team, TeamRole};
 use crate::model::webhook::{
-    Attempt, Delivery, DeliveryId, DeliveryState, Webhook, WebhookDraft, WebhookId,
+    Delivery, DeliveryAttempt, DeliveryId, DeliveryState, Webhook, WebhookDraft, WebhookId,
 };
 
 macro_rules! queries {
@@ -205,7 +205,7 @@ queries! {
     Report link_clicks::clicked_links(query: ClickQuery, after: LinkId) -> (Vec<ClickedLink>, Option<LinkId>);
 
     Write shares::add_share(draft: ShareDraft, event: Event) -> Share;
-    Snapshot shares::list_shares(scope: Scope, subject: Option<Shared>) -> Vec<Share>;
+    Snapshot shares::list_shares(scope: Scope, subject: Option<ShareSubject>) -> Vec<Share>;
     Read shares::share_by_id(id: ShareId) -> Option<Share>;
     Read shares::share_by_secret(secret: String) -> Option<Share>;
     Write shares::end_share(id: ShareId, event: Event) -> ();
@@ -224,7 +224,7 @@ queries! {
     Bulk sending::lease_sending(sender: String, time: Duration) -> bool;
     Read sending::webhook_work(sender: String) -> Vec<WebhookWork>;
     Bulk sending::queue_deliveries(id: WebhookId, through: EventId) -> ();
-    Bulk sending::record_attempts(id: WebhookId, attempts: Vec<Attempt>) -> ();
+    Bulk sending::record_attempts(id: WebhookId, attempts: Vec<DeliveryAttempt>) -> ();
     Snapshot deliveries::due_deliveries(id: WebhookId, scope: Scope, limit: u16) -> Vec<DeliveryWithEvent>;
     Report deliveries::list_deliveries(id: WebhookId, scope: Scope, state: Option<DeliveryState>, before: Option<DeliveryId>, limit: u16) -> (Vec<DeliveryWithEvent>, bool);
     Report deliveries::count_deliveries(ids: Vec<WebhookId>) -> Vec<(WebhookId, DeliveryState, i64)>;

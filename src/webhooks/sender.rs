@@ -20,7 +20,7 @@ use crate::machinery::Machinery;
 use crate::metrics::Metrics;
 use crate::model::base::Base;
 use crate::model::time;
-use crate::model::webhook::{Attempt, DeliveryState, Webhook, WebhookId};
+use crate::model::webhook::{DeliveryAttempt, DeliveryState, Webhook, WebhookId};
 use crate::site::SiteService;
 use crate::store::Store;
 use crate::store::records::{DeliveryWithEvent, WebhookWork};
@@ -103,7 +103,11 @@ impl Sender {
     }
 
     /// One link's deliveries go one after the other.
-    async fn try_all(&self, receiver: &Receiver, due: Vec<DeliveryWithEvent>) -> Vec<Attempt> {
+    async fn try_all(
+        &self,
+        receiver: &Receiver,
+        due: Vec<DeliveryWithEvent>,
+    ) -> Vec<DeliveryAttempt> {
         let mut by_link = IndexMap::<_, Vec<_>>::new();
         for (delivery, event) in due {
             let link = event.as_ref().and_then(|event| event.link.id);
@@ -123,7 +127,7 @@ impl Sender {
         receiver: &Receiver,
         due: Vec<DeliveryWithEvent>,
         is_first: bool,
-    ) -> Vec<Attempt> {
+    ) -> Vec<DeliveryAttempt> {
         let mut attempts = Vec::new();
         for delivery in &due {
             // The first is tried however slow the database was, so that every turn gets somewhere.
@@ -137,29 +141,33 @@ impl Sender {
         attempts
     }
 
-    async fn try_one(&self, receiver: &Receiver, due: &DeliveryWithEvent) -> Result<Attempt> {
+    async fn try_one(
+        &self,
+        receiver: &Receiver,
+        due: &DeliveryWithEvent,
+    ) -> Result<DeliveryAttempt> {
         let (delivery, _) = due;
         let Some(message) = Message::of(due, &receiver.base, &self.site.current())? else {
             let outcome = "Not sent: its event is no longer kept".into();
-            return Ok(Attempt::last(delivery, DeliveryState::Failed, outcome));
+            return Ok(DeliveryAttempt::last(delivery, DeliveryState::Failed, outcome));
         };
         let post = self.http.post(&receiver.url, &receiver.signer, message);
         Ok(match self.connections.run(receiver.id, post).await? {
             Outcome::Delivered(outcome) => {
                 self.metrics.webhooks_delivered.inc();
-                Attempt::last(delivery, DeliveryState::Delivered, outcome)
+                DeliveryAttempt::last(delivery, DeliveryState::Delivered, outcome)
             }
             Outcome::Failed(outcome) => {
                 self.metrics.webhooks_failed.inc();
-                Attempt::failed(delivery, outcome, time::now())
+                DeliveryAttempt::failed(delivery, outcome, time::now())
             }
         })
     }
 
     /// It keeps trying, or a database that takes no writes would have the same sent over and over.
-    async fn record(&self, id: WebhookId, attempts: Vec<Attempt>) {
-        let is_given_up = |attempt: &&Attempt| attempt.state == DeliveryState::Failed;
-        if let Some(Attempt { outcome, .. }) = attempts.iter().find(is_given_up) {
+    async fn record(&self, id: WebhookId, attempts: Vec<DeliveryAttempt>) {
+        let is_given_up = |attempt: &&DeliveryAttempt| attempt.state == DeliveryState::Failed;
+        if let Some(DeliveryAttempt { outcome, .. }) = attempts.iter().find(is_given_up) {
             tracing::warn!(
                 webhook = id.0,
                 outcome,

@@ -121,8 +121,8 @@ impl ClickReport {
         }
     }
 
-    pub fn add_waiting(&mut self, waiting: Waiting<'_>) {
-        let Waiting { quarter, visitor, route, count } = waiting;
+    pub fn add_waiting(&mut self, waiting: WaitingClicks<'_>) {
+        let WaitingClicks { quarter, visitor, route, count } = waiting;
         if !self.quarters.contains(&quarter) {
             return;
         }
@@ -201,14 +201,14 @@ impl ClickReport {
 
 /// Clicks in the backlog.
 #[derive(Clone, Copy)]
-pub struct Waiting<'a> {
+pub struct WaitingClicks<'a> {
     pub quarter: i64,
     pub visitor: &'a VisitorProfile,
     pub route: Option<&'a Route>,
     pub count: i64,
 }
 
-impl Waiting<'_> {
+impl WaitingClicks<'_> {
     fn verdict(self, filter: &ClickFilter) -> Verdict {
         if filter.is_empty() {
             return Verdict::Matches;

@@ -84,7 +84,8 @@ impl PathClaims {
         Err(Error::invalid("forward_path", detail))
     }
 
-    pub fn is_beneath_another(&self, claim: &Claim, above: &Key) -> Error {
+    /// The error for a `claim` beneath `above`, which forwards paths for another owner.
+    pub fn refuse_nested(&self, claim: &Claim, above: &Key) -> Error {
         let key = quoted(&claim.key);
         let above = quoted(above);
         if self.is_move {
@@ -98,7 +99,8 @@ impl PathClaims {
         Error::new(Code::KeyTaken, detail).at(claim::field_of(&claim.key, self.shown.as_ref()))
     }
 
-    pub fn has_another_beneath(&self, claim: &Claim) -> Error {
+    /// The error for a `claim` that would forward paths while another owner has a key beneath it.
+    pub fn refuse_forwarding(&self, claim: &Claim) -> Error {
         let key = quoted(&claim.key);
         if self.is_move {
             return must_move_together(format!(

@@ -8,7 +8,7 @@ use super::stretch::{self, STRETCH_BYTES};
 use super::subjects::Subjects;
 use crate::access::Scope;
 use crate::model::clicks::combination::Combination;
-use crate::model::clicks::report::Waiting;
+use crate::model::clicks::report::WaitingClicks;
 use crate::model::link::LinkId;
 use crate::store::rows::Number;
 use crate::store::schema::links;
@@ -73,8 +73,9 @@ pub async fn has_newer_links(conn: &mut Conn, scope: Scope) -> StoreResult<bool>
         external_ids::INDEXED
     );
     let mut has_any = !Binds::default().load::<Number>(conn, sql).await?.is_empty();
-    let note =
-        |clicks: Waiting<'_>| has_any |= Combination::of(clicks.visitor, clicks.route).is_some();
+    let note = |clicks: WaitingClicks<'_>| {
+        has_any |= Combination::of(clicks.visitor, clicks.route).is_some()
+    };
     super::backlog::each_of_owners(conn, scope, note).await?;
     Ok(has_any)
 }

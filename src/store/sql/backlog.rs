@@ -11,7 +11,7 @@ use super::raw::Binds;
 use crate::access::Scope;
 use crate::model::clicks::combination::Route;
 use crate::model::clicks::parcel::{Backlog, LINKS_A_SHARD, LinkCell, OwnerCell, Parcel};
-use crate::model::clicks::report::Waiting;
+use crate::model::clicks::report::WaitingClicks;
 use crate::model::owner::OwnerId;
 use crate::store::rows::Pair;
 
@@ -47,11 +47,14 @@ impl Owners {
 }
 
 /// Shows `see` the clicks in a parcel for links.
-pub fn read_parcel(json: &str, see: &mut impl FnMut(&LinkCell, Waiting<'_>)) -> StoreResult<()> {
+pub fn read_parcel(
+    json: &str,
+    see: &mut impl FnMut(&LinkCell, WaitingClicks<'_>),
+) -> StoreResult<()> {
     let parcel: Parcel<LinkCell> = serde_json::from_str(json)?;
     for (cell, visitor) in parcel.iter() {
         let LinkCell { quarter, count, ref route, .. } = *cell;
-        see(cell, Waiting { quarter, visitor, route: route.as_ref(), count });
+        see(cell, WaitingClicks { quarter, visitor, route: route.as_ref(), count });
     }
     Ok(())
 }
@@ -60,10 +63,10 @@ pub fn read_parcel(json: &str, see: &mut impl FnMut(&LinkCell, Waiting<'_>)) -> 
 pub async fn each_of_links(
     conn: &mut Conn,
     ids: Option<&[i64]>,
-    mut see: impl FnMut(&LinkCell, Waiting<'_>) + Send,
+    mut see: impl FnMut(&LinkCell, WaitingClicks<'_>) + Send,
 ) -> StoreResult<()> {
     let wanted: Option<HashSet<_>> = ids.map(|ids| ids.iter().collect());
-    let mut see_wanted = |cell: &LinkCell, clicks: Waiting<'_>| {
+    let mut see_wanted = |cell: &LinkCell, clicks: WaitingClicks<'_>| {
         if wanted.as_ref().is_none_or(|wanted| wanted.contains(&cell.link.0)) {
             see(cell, clicks);
         }
@@ -77,13 +80,13 @@ pub async fn each_of_links(
 pub async fn each_of_owners(
     conn: &mut Conn,
     scope: Scope,
-    mut see: impl FnMut(Waiting<'_>) + Send,
+    mut see: impl FnMut(WaitingClicks<'_>) + Send,
 ) -> StoreResult<()> {
     let read = |json: &str| {
         let parcel: Parcel<OwnerCell> = serde_json::from_str(json)?;
         for (&OwnerCell { owner, quarter, count, .. }, visitor) in parcel.iter() {
             if scope.covers(owner) {
-                see(Waiting { quarter, visitor, route: Some(&Route::FOLDED), count });
+                see(WaitingClicks { quarter, visitor, route: Some(&Route::FOLDED), count });
             }
         }
         Ok(())
@@ -95,7 +98,7 @@ pub async fn each_of_owners(
     parcels::each(conn, &[Backlog::Owners], shards, read).await?;
 
     let owners = Owners::read(conn, scope).await?;
-    let mut see_own = |cell: &LinkCell, clicks: Waiting<'_>| {
+    let mut see_own = |cell: &LinkCell, clicks: WaitingClicks<'_>| {
         if owners.is_in_scope(cell) {
             see(clicks);
         }
@@ -108,10 +111,10 @@ pub async fn each_of_owners(
     if owners.moved.is_empty() {
         return Ok(());
     }
-    let mut correct = |cell: &LinkCell, clicks: Waiting<'_>| {
+    let mut correct = |cell: &LinkCell, clicks: WaitingClicks<'_>| {
         let was_credited = scope.covers(cell.owner);
         if owners.is_in_scope(cell) != was_credited {
-            see(Waiting {
+            see(WaitingClicks {
                 count: if was_credited { -clicks.count } else { clicks.count },
                 ..clicks
             });

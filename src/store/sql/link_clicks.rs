@@ -13,7 +13,7 @@ use super::{archive, backlog};
 use crate::model::clicks::day::StoredDay;
 use crate::model::clicks::filter::ClickFilter;
 use crate::model::clicks::parcel::LinkCell;
-use crate::model::clicks::report::{self, ClickedLink, Waiting};
+use crate::model::clicks::report::{self, ClickedLink, WaitingClicks};
 use crate::model::link::LinkId;
 use crate::model::link::key::Key;
 use crate::model::site::DomainId;
@@ -75,7 +75,7 @@ impl LinkCounter {
         Ok(sums)
     }
 
-    pub fn add(&self, sums: &mut ClicksByLink, cell: &LinkCell, clicks: Waiting<'_>) {
+    pub fn add(&self, sums: &mut ClicksByLink, cell: &LinkCell, clicks: WaitingClicks<'_>) {
         let count = clicks.matching(&self.quarters, &self.filter);
         if count > 0 {
             *sums.entry(cell.link.0).or_default() += count;

@@ -97,7 +97,7 @@ fn refusal_from_above(claims: &PathClaims, forwarders: &Forwarders) -> Option<Er
     };
     claims.nested.iter().filter(|claim| !claim.retired).find_map(|claim| {
         let above = forwarders.above(claim).into_iter().find(is_anothers)?;
-        Some(claims.is_beneath_another(claim, &above.claim.key))
+        Some(claims.refuse_nested(claim, &above.claim.key))
     })
 }
 
@@ -114,7 +114,7 @@ async fn refusal_from_beneath(
         if beneath::has_other_link(conn, &claim.address(), claims.shares_with(), ignored, moving)
             .await?
         {
-            return Ok(Some(claims.has_another_beneath(claim)));
+            return Ok(Some(claims.refuse_forwarding(claim)));
         }
     }
     Ok(None)

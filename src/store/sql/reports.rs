@@ -10,14 +10,14 @@ use super::subjects::{Subjects, among, covering, sums_of, touching};
 use crate::access::Scope;
 use crate::model::clicks::day::StoredDay;
 use crate::model::clicks::filter::ClickFilter;
-use crate::model::clicks::report::{ClickReport, Waiting};
+use crate::model::clicks::report::{ClickReport, WaitingClicks};
 use crate::store::rows::clicks::{CountsRow, DayRow};
 use crate::store::rows::{Number, Pair};
 
 async fn each_waiting(
     conn: &mut Conn,
     subjects: &Subjects,
-    mut see: impl FnMut(Waiting<'_>) + Send,
+    mut see: impl FnMut(WaitingClicks<'_>) + Send,
 ) -> StoreResult<()> {
     match subjects {
         Subjects::Links(ids) => {
@@ -116,7 +116,7 @@ pub async fn first_quarter(
         first =
             Binds::default().load::<Number>(conn, sql).await?.iter().fold(first, |a, b| a.min(b.n));
     }
-    let note = |clicks: Waiting<'_>| {
+    let note = |clicks: WaitingClicks<'_>| {
         if clicks.quarter >= from {
             first = first.min(clicks.quarter);
         }

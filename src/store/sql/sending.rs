@@ -17,7 +17,8 @@ use crate::model::event::EventId;
 use crate::model::feed::cursor::Position;
 use crate::model::time;
 use crate::model::webhook::{
-    Attempt, DeliveryState, KEPT_DELIVERED, KEPT_FAILED, MAX_UNANSWERED, MAX_WAITING, WebhookId,
+    DeliveryAttempt, DeliveryState, KEPT_DELIVERED, KEPT_FAILED, MAX_UNANSWERED, MAX_WAITING,
+    WebhookId,
 };
 use crate::store::rows::Number;
 use crate::store::rows::webhook::{EVERYONE, position};
@@ -141,12 +142,12 @@ pub async fn queue_deliveries(conn: &mut Conn, id: WebhookId, through: EventId) 
 pub async fn record_attempts(
     conn: &mut Conn,
     id: WebhookId,
-    attempts: Vec<Attempt>,
+    attempts: Vec<DeliveryAttempt>,
 ) -> StoreResult<()> {
     deliveries::lock_webhook(conn, id).await?;
     let now = time::now().as_millisecond();
     let mut alike = BTreeMap::<_, Vec<i64>>::new();
-    for Attempt { delivery, outcome, state, due_at } in &attempts {
+    for DeliveryAttempt { delivery, outcome, state, due_at } in &attempts {
         let due_at = due_at.map_or("NULL".into(), |time| time.as_millisecond().to_string());
         alike.entry((state.to_string(), due_at, outcome)).or_default().push(delivery.0);
     }

@@ -12,7 +12,7 @@ use crate::model::event::Event;
 use crate::model::link::LinkId;
 use crate::model::link::address::Address;
 use crate::model::owner::OwnerId;
-use crate::model::share::{MAX_SHARES, Share, ShareDraft, ShareId, Shared};
+use crate::model::share::{MAX_SHARES, Share, ShareDraft, ShareId, ShareSubject};
 use crate::model::site::DomainId;
 use crate::model::time;
 use crate::store::schema::{links, shares};
@@ -51,8 +51,8 @@ impl From<ShareRow> for Share {
             key,
         } = row;
         let subject = match link_id {
-            Some(link) => Shared::Link(LinkId(link)),
-            None => Shared::Tag(tag.unwrap_or_default()),
+            Some(link) => ShareSubject::Link(LinkId(link)),
+            None => ShareSubject::Tag(tag.unwrap_or_default()),
         };
         Self {
             id: ShareId(id),
@@ -82,7 +82,7 @@ async fn load(conn: &mut Conn, binds: Binds, condition: &str) -> StoreResult<Vec
 pub async fn list_shares(
     conn: &mut Conn,
     scope: Scope,
-    subject: Option<Shared>,
+    subject: Option<ShareSubject>,
 ) -> StoreResult<Vec<Share>> {
     let mut binds = Binds::default();
     let owned = match scope {
@@ -90,8 +90,8 @@ pub async fn list_shares(
         Scope::Owner(owner) => format!("s.owner_id = {}", owner.0),
     };
     let about = match subject {
-        Some(Shared::Link(link)) => format!("s.link_id = {link}"),
-        Some(Shared::Tag(tag)) => format!("s.tag = {}", binds.text(tag)),
+        Some(ShareSubject::Link(link)) => format!("s.link_id = {link}"),
+        Some(ShareSubject::Tag(tag)) => format!("s.tag = {}", binds.text(tag)),
         None => "TRUE".into(),
     };
     load(conn, binds, &format!("{owned} AND {about}")).await
@@ -119,8 +119,8 @@ pub async fn add_share(conn: &mut Conn, draft: ShareDraft, event: Event) -> Stor
         ));
     }
     let (link, tag) = match subject {
-        Shared::Link(link) => (Some(link.0), None),
-        Shared::Tag(tag) => (None, Some(tag)),
+        ShareSubject::Link(link) => (Some(link.0), None),
+        ShareSubject::Tag(tag) => (None, Some(tag)),
     };
     if let Some(link) = link {
         let live = links::table.find(link).filter(links::deleted_at.is_null());

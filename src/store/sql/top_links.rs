@@ -10,7 +10,7 @@ use super::subjects::{Subjects, covering, summing, touching};
 use super::{backlog, parcels};
 use crate::access::Scope;
 use crate::model::clicks::parcel::{Backlog, LinkCell};
-use crate::model::clicks::report::{TopLinks, Waiting};
+use crate::model::clicks::report::{TopLinks, WaitingClicks};
 use crate::model::clicks::{QUARTERS_A_DAY, day_start};
 use crate::model::owner::OwnerId;
 use crate::store::rows::{Number, Pair};
@@ -47,7 +47,7 @@ impl LinkCounter {
     ) -> StoreResult<ClicksByLink> {
         let owners = backlog::Owners::read(conn, scope).await?;
         let mut waiting = ClicksByLink::default();
-        let mut add = |cell: &LinkCell, clicks: Waiting<'_>| {
+        let mut add = |cell: &LinkCell, clicks: WaitingClicks<'_>| {
             if owners.is_in_scope(cell) {
                 self.add(&mut waiting, cell, clicks);
             }

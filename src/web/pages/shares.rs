@@ -11,7 +11,7 @@ use crate::app::App;
 use crate::error::{Code, Error, Result};
 use crate::links::read::LinkRef;
 use crate::model::link::{LinkId, label};
-use crate::model::share::{Share, ShareId, Shared};
+use crate::model::share::{Share, ShareId, ShareSubject};
 use crate::shares::ShareInput;
 use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
@@ -145,7 +145,10 @@ async fn render(
     };
     let tag = label::tag(about.tag.as_deref().unwrap_or_default(), "tag")?;
     let owner = link.as_ref().map_or(actor.owner(), |link| link.owner);
-    let subject = link.as_ref().map(|link| Shared::Link(link.id)).or(tag.clone().map(Shared::Tag));
+    let subject = link
+        .as_ref()
+        .map(|link| ShareSubject::Link(link.id))
+        .or(tag.clone().map(ShareSubject::Tag));
     let shares = match subject {
         Some(subject) => app.shares.list_about(actor, owner, subject).await?,
         None => app.shares.list(actor).await?,
