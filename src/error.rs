@@ -180,6 +180,11 @@ impl Error {
         Self { field: Some(field.into()), ..self }
     }
 
+    /// For a form that has no control for the field, and so shows the message at its head.
+    pub fn without_field(self) -> Self {
+        Self { field: None, ..self }
+    }
+
     /// Names the link at fault among many.
     pub fn about(self, key: &str) -> Self {
         let detail = format!("The link {} was refused: {}", quoted(key), self.detail);

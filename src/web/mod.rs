@@ -11,6 +11,7 @@ mod extract;
 mod front;
 mod health;
 mod heavy;
+mod href;
 mod list_query;
 mod pages;
 mod problem;

@@ -8,6 +8,7 @@ use crate::access::Actor;
 use crate::app::App;
 use crate::error::Result;
 use crate::model::owner::Owner;
+use crate::web::href;
 
 const TEAM: &str = "team";
 const OWNER: &str = "owner";
@@ -15,7 +16,7 @@ const OWNER: &str = "owner";
 /// `actor`, turned to the team or user that the request's query names.
 pub async fn of_request(app: &App, request: &HttpRequest, actor: &Actor) -> Result<Actor> {
     // A query that cannot be read is for the page itself to refuse.
-    let query = FormState::parse(request.query_string().as_bytes()).unwrap_or_default();
+    let query = FormState::of_query(request).unwrap_or_default();
     app.teams.focus(actor, query.get(TEAM), query.get(OWNER)).await
 }
 
@@ -29,11 +30,7 @@ pub fn address(address: &str, owner: Option<&Owner>) -> String {
     let (_, query) = address.split_once('?').unwrap_or_default();
     let is_named =
         query.split('&').any(|pair| matches!(pair.split_once('='), Some((TEAM | OWNER, _))));
-    match owner.filter(|_| !is_named) {
-        Some(owner) => {
-            let pair = serde_html_form::to_string([parameter(owner)]).unwrap_or_default();
-            format!("{address}{}{pair}", if query.is_empty() { '?' } else { '&' })
-        }
-        None => address.into(),
-    }
+    let Some(owner) = owner.filter(|_| !is_named) else { return address.into() };
+    let separator = if query.is_empty() { '?' } else { '&' };
+    format!("{address}{separator}{}", href::query([parameter(owner)]))
 }

@@ -1,11 +1,13 @@
 //! A form's values as they were typed, and what was wrong with them, so that a page can show it
 //! again.
 
+use actix_web::HttpRequest;
 use percent_encoding::percent_decode;
 use serde::Deserialize;
 use serde::de::value::{self, MapDeserializer};
 
 use crate::error::{Code, Error, Result};
+use crate::web::href;
 
 /// Twice the ticked rows of the longest list. Each field costs far more memory than its bytes.
 const MAX_FIELDS: usize = 2000;
@@ -42,13 +44,17 @@ impl FormState {
         Ok(Self { values: typed(parser(encoded)?)?, error: None })
     }
 
+    pub fn of_query(request: &HttpRequest) -> Result<Self> {
+        Self::parse(request.query_string().as_bytes())
+    }
+
     /// For a `T` whose fields are texts and plain enums.
     pub fn to_typed<'a, T: Deserialize<'a>>(&'a self) -> Result<T> {
         typed(MapDeserializer::<_, value::Error>::new(self.pairs()))
     }
 
-    pub fn encoded(&self) -> Result<String> {
-        serde_html_form::to_string(&self.values).map_err(Error::internal)
+    pub fn encoded(&self) -> String {
+        href::query(&self.values)
     }
 
     /// The nonce that tells one showing of a page from another.
@@ -113,7 +119,7 @@ impl FormState {
 
     /// The same after a button on a row of a list. It has no field, so the error heads the page.
     pub fn retry_row(error: Error) -> Result<Self> {
-        Self::default().retry(Error { field: None, ..error })
+        Self::default().retry(error.without_field())
     }
 
     pub fn error_at(&self, name: &str) -> Option<&str> {

@@ -48,7 +48,7 @@ impl FromRequest for NoQuery {
 
 /// For a route whose JSON body is all its input, but for the query parameters in `known`.
 pub fn refuse_all_but(known: &[&str], request: &HttpRequest) -> Result<()> {
-    let query = FormState::parse(request.query_string().as_bytes())?;
+    let query = FormState::of_query(request)?;
     let Some((name, _)) = query.pairs().find(|(name, _)| !known.contains(name)) else {
         return Ok(());
     };

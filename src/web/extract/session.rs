@@ -11,7 +11,6 @@ use actix_web::middleware::Next;
 use actix_web::web::Data;
 use actix_web::{FromRequest, HttpMessage, HttpRequest, HttpResponse};
 use jiff::tz::TimeZone;
-use percent_encoding::{NON_ALPHANUMERIC, utf8_percent_encode};
 
 use super::focus;
 use super::notice::Notice;
@@ -28,7 +27,7 @@ use crate::model::site::Site;
 use crate::model::time::parse_zone;
 use crate::secret;
 use crate::web::client::{self, Client};
-use crate::web::reply;
+use crate::web::{href, reply};
 
 pub(super) const SESSION_COOKIE: &str = "snowlink_session";
 
@@ -123,8 +122,7 @@ fn to_login(request: &HttpRequest, root: &str) -> Result<HttpResponse> {
         request.query_string().split('&').partition(|pair| pair.starts_with("format="));
     let query = if is_get { kept.join("&") } else { String::new() };
     let next = format!("{}{}{query}", request.path(), if query.is_empty() { "" } else { "?" });
-    let next = utf8_percent_encode(&next, NON_ALPHANUMERIC);
-    let detour = reply::see_other(root, &format!("/-/login?next={next}"));
+    let detour = reply::see_other(root, &href::login(&next));
     let text = if !is_get {
         "You are not logged in, so nothing was changed. Log in, and send the form again."
     } else if !download.is_empty() {

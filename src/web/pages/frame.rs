@@ -5,7 +5,7 @@ use std::sync::Arc;
 use actix_web::http::Method;
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use percent_encoding::{NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+use percent_encoding::percent_decode_str;
 
 use super::settings_pages::{self, SettingsPage};
 use crate::access::{Actor, Permission, Scope};
@@ -16,14 +16,14 @@ use crate::model::color::Color;
 use crate::model::event::FieldChange;
 use crate::model::owner::Owner;
 use crate::model::site::Site;
-use crate::model::text::grouped;
+use crate::model::text::{counted, grouped};
 use crate::model::time::parse_zone;
 use crate::secret;
-use crate::web::assets;
 use crate::web::client::Client;
 use crate::web::extract::focus;
 use crate::web::extract::notice::Notice;
 use crate::web::extract::session::Viewer;
+use crate::web::{assets, href};
 
 /// The sections that show the links of one owner, and so stay open when the switch picks another.
 const SWITCHED: [&str; 9] =
@@ -140,7 +140,7 @@ impl Frame {
             return format!("{}/-/login", self.root);
         }
         let next = format!("/-/new?{}", self.query);
-        format!("{}/-/login?next={}", self.root, utf8_percent_encode(&next, NON_ALPHANUMERIC))
+        format!("{}{}", self.root, href::login(&next))
     }
 
     /// For a form that is sent by GET, and so replaces the query of its address.
@@ -273,6 +273,11 @@ impl Frame {
 
     pub fn number(&self, number: impl ToString) -> String {
         grouped(number)
+    }
+
+    /// "1 click", "2,000 clicks".
+    pub fn counted(&self, count: impl ToString, noun: &str) -> String {
+        counted(grouped(count), noun)
     }
 
     /// A short URL as people read it: no scheme and no escapes.

@@ -24,8 +24,7 @@ use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::query::QueryString;
 use crate::web::extract::session::{self, Viewer};
-use crate::web::list_query::PageQuery;
-use crate::web::reply;
+use crate::web::{href, reply};
 
 #[derive(Template)]
 #[template(path = "home.html")]
@@ -67,7 +66,7 @@ async fn show_home(app: &App, viewer: &Viewer, made: MadeQuery) -> Result<HttpRe
         return render(app, viewer, blank(viewer), FormState::default(), made).await;
     }
     let quick_add = QuickAdd { made, ..QuickAdd::default() };
-    list::render(app, viewer, PageQuery::default(), quick_add, FormState::default()).await
+    list::render_home(app, viewer, quick_add).await
 }
 
 #[get("/new")]
@@ -115,14 +114,7 @@ pub async fn shorten(viewer: Viewer, app: Data<App>, form: Form<LinkForm>) -> Re
         Ok(made) => MadeQuery::of(&made, &viewer),
         Err(error) if state.has("quick") && viewer.session.is_some() => {
             let quick_add = QuickAdd { form: state.failed(error), made: None };
-            return list::render(
-                &app,
-                &viewer,
-                PageQuery::default(),
-                quick_add,
-                FormState::default(),
-            )
-            .await;
+            return list::render_home(&app, &viewer, quick_add).await;
         }
         Err(error) => return render(&app, &viewer, values, state.failed(error), None).await,
     };
@@ -137,7 +129,7 @@ pub async fn shorten(viewer: Viewer, app: Data<App>, form: Form<LinkForm>) -> Re
     } else {
         "/"
     };
-    Ok(viewer.go_to(&made.on_page(page)?))
+    Ok(viewer.go_to(&href::with_query(page, made)))
 }
 
 async fn create(

@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 
 use crate::app::App;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::links::create::Shortened;
 use crate::model::link::LinkId;
 use crate::model::link::address::Address;
@@ -47,10 +47,6 @@ impl MadeQuery {
     pub fn of(Shortened { link, is_new }: &Shortened, viewer: &Viewer) -> Self {
         let on = viewer.site.host(link.domain).unwrap_or_default().into();
         Self { made: link.key.to_string(), on, known: !is_new }
-    }
-
-    pub fn on_page(&self, page: &str) -> Result<String> {
-        Ok(format!("{page}?{}", serde_html_form::to_string(self).map_err(Error::internal)?))
     }
 
     pub async fn find(self, app: &App, viewer: &Viewer) -> Result<Option<Made>> {

@@ -18,7 +18,9 @@ use crate::web::extract::form_state::FormState;
 use crate::web::extract::notice::Notice;
 use crate::web::extract::query::QueryString;
 use crate::web::extract::session::PageUser;
-use crate::web::reply;
+use crate::web::{href, reply};
+
+const PAGE: &str = "/-/shares";
 
 #[derive(Template)]
 #[template(path = "stats/shares.html")]
@@ -56,16 +58,19 @@ struct About {
 impl About {
     fn page(&self) -> String {
         match (self.link, &self.tag) {
-            (Some(link), _) => format!("/-/shares?link={link}"),
-            (None, Some(tag)) => {
-                format!(
-                    "/-/shares?{}",
-                    serde_html_form::to_string([("tag", tag)]).unwrap_or_default()
-                )
-            }
-            (None, None) => "/-/shares".into(),
+            (Some(link), _) => page_of_link(link),
+            (None, Some(tag)) => page_of_tag(tag),
+            (None, None) => PAGE.into(),
         }
     }
+}
+
+pub fn page_of_link(link: LinkId) -> String {
+    format!("{PAGE}?link={link}")
+}
+
+pub fn page_of_tag(tag: &str) -> String {
+    href::with_query(PAGE, [("tag", tag)])
 }
 
 #[derive(Deserialize)]

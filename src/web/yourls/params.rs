@@ -16,7 +16,7 @@ pub struct Params {
 
 impl Params {
     pub async fn read(&mut self, request: &HttpRequest, payload: Payload) -> Result<()> {
-        self.query = FormState::parse(request.query_string().as_bytes())?;
+        self.query = FormState::of_query(request)?;
         if request.method() != Method::POST {
             return Ok(());
         }

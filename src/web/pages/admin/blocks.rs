@@ -111,10 +111,11 @@ pub(super) async fn question(
         "A block covers every page of the host and of its subdomains. This one stops {}.",
         links(count)
     );
-    let deed = format!("Block {host}");
+    let frame = Frame::new(user, "blocks");
+    let button = format!("Block {host}");
     let confirmation = Confirmation {
         question: format!("Block all of {host}?"),
-        ..Confirmation::grave(Frame::new(user, "blocks"), form.clone(), deed, &consequence, page)
+        ..Confirmation::new(frame, form.clone(), button, &consequence, page).dangerous()
     };
     Ok(Some(Question { confirmation, stops_links: count > 0 }))
 }

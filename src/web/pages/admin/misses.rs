@@ -73,7 +73,7 @@ pub async fn deal_with_miss(
         Ok(notice) => user.go_with(PAGE, &notice),
         Err(error) => {
             // The list has no place for an error beside its row.
-            render(&app, &user, form.state.failed(Error { field: None, ..error })).await
+            render(&app, &user, form.state.failed(error.without_field())).await
         }
     }
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::access::Actor;
 use crate::app::App;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::model::account::{User, UserId};
 use crate::model::link::ban;
 use crate::model::link::edit::Edit;
@@ -88,20 +88,21 @@ pub async fn change_user_links(
     let admin = admin.unfocused();
     if matches!(form.input, UserLinksAction::Unban) && confirm::is_wanted(&form.state) {
         let count = app.links.count(admin.actor(), &banned_of(user.id)).await?;
-        return Confirmation::grave(
+        return Confirmation::new(
             Frame::new(&admin, "users"),
             form.state,
             format!("Lift the ban on {}", links(count)),
             "That includes any that were banned one by one, for reasons of their own.",
             &format!("/-/users/{}", user.id.0),
         )
+        .dangerous()
         .reply();
     }
     match apply(&app, &admin, &user, &form).await {
         Ok(response) => Ok(response),
         Err(error) => {
             let is_at_field = error.is_at("reason") || error.is_at(owner_menu::FIELD);
-            let error = if is_at_field { error } else { Error { field: None, ..error } };
+            let error = if is_at_field { error } else { error.without_field() };
             render(&app, &admin, user, form.state.failed(error)).await
         }
     }

@@ -70,22 +70,18 @@ pub async fn change_users(
     form: Form<UserAction>,
 ) -> Result<HttpResponse> {
     let is_self = |row: &RowField| row.id().is_ok_and(|id| UserId(id) == user.actor().id());
-    let (consequence, next) = match &form.input {
+    let (warning, next) = match &form.input {
         UserAction::Disable(row) if is_self(row) => (Some(LOCKED_OUT), "/-/login"),
         UserAction::Demote(row) if is_self(row) => (Some(STEPPED_DOWN), "/-/links"),
         // A reset ends every session of its user.
         UserAction::Reset(row) if is_self(row) => (None, "/-/login"),
         _ => (None, PAGE),
     };
-    if let Some((deed, consequence)) = consequence.filter(|_| confirm::is_wanted(&form.state)) {
-        return Confirmation::grave(
-            Frame::new(&user, "users"),
-            form.state,
-            deed.into(),
-            consequence,
-            PAGE,
-        )
-        .reply();
+    if let Some((button, consequence)) = warning.filter(|_| confirm::is_wanted(&form.state)) {
+        let frame = Frame::new(&user, "users");
+        return Confirmation::new(frame, form.state, button.into(), consequence, PAGE)
+            .dangerous()
+            .reply();
     }
     match (apply(&app.accounts, user.actor(), &form).await, form.input) {
         (Ok(text), UserAction::Disable(row)) if !is_self(&row) => {

@@ -45,25 +45,30 @@ impl Input {
 }
 
 impl Confirmation {
-    /// For a `deed` that is hard to undo, and is about no list of things.
-    pub fn grave(
+    /// The question is the text of the `button`, with a question mark.
+    pub fn new(
         frame: Frame,
         form: FormState,
-        deed: String,
+        button: String,
         consequence: &str,
         page: &str,
     ) -> Self {
         Self {
             frame,
             form,
-            question: format!("{deed}?"),
+            question: format!("{button}?"),
             consequence: consequence.into(),
             input: None,
             named: Vec::new(),
-            button: deed,
-            is_dangerous: true,
+            button,
+            is_dangerous: false,
             page: page.into(),
         }
+    }
+
+    /// For an action that is hard to undo.
+    pub fn dangerous(self) -> Self {
+        Self { is_dangerous: true, ..self }
     }
 
     fn carried(&self) -> Vec<(String, String)> {

@@ -115,7 +115,7 @@ fn render(request: &HttpRequest, form: FormState, reason: Held) -> Result<HttpRe
     let login = match &reason {
         Held::LoginEnded(refusal) => {
             let mut login = FormState::default().with(LOGIN_FIELDS[0], form.get(LOGIN_FIELDS[0]));
-            login.error = refusal.clone().map(|refusal| Error { field: None, ..refusal });
+            login.error = refusal.clone().map(Error::without_field);
             Some(login)
         }
         _ => None,

@@ -119,6 +119,6 @@ async fn pass(
     form: &FormState,
     next: Next<BoxBody>,
 ) -> actix_web::Result<ServiceResponse> {
-    request.set_payload(Bytes::from(form.encoded()?).into());
+    request.set_payload(Bytes::from(form.encoded()).into());
     next.call(request).await
 }

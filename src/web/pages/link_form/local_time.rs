@@ -4,6 +4,12 @@ use jiff::tz::{AmbiguousOffset, TimeZone};
 use jiff::{Timestamp, civil};
 
 use crate::error::{Error, Result};
+use crate::model::time::parse_zone;
+
+/// The zone that a form names in its hidden field `tz`, or else UTC.
+pub fn zone(name: &str) -> TimeZone {
+    parse_zone(name).unwrap_or(TimeZone::UTC)
+}
 
 /// The value of a `datetime-local` control.
 pub fn write(time: Option<Timestamp>, zone: &TimeZone) -> String {

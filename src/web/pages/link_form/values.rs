@@ -14,7 +14,6 @@ use crate::model::link::key::{self, Key};
 use crate::model::link::options::{Options, OptionsPatch, RedirectStatus};
 use crate::model::link::target::Target;
 use crate::model::site::Site;
-use crate::model::time::parse_zone;
 use crate::secret;
 use crate::teams::owners::OwnerInput;
 
@@ -170,7 +169,7 @@ impl LinkForm {
     }
 
     fn zone(&self) -> TimeZone {
-        parse_zone(&self.tz).unwrap_or(TimeZone::UTC)
+        local_time::zone(&self.tz)
     }
 
     /// The fields that the user changed. The others are left out, so a page that has been open

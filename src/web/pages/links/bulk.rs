@@ -69,7 +69,7 @@ pub async fn edit_links(
     match job.run().await {
         Ok(response) => Ok(response),
         // More or fewer links match than the user was told, so they are asked again.
-        Err(error) if error.is_at("expect") => job.ask(Some(Error { field: None, ..error })).await,
+        Err(error) if error.is_at("expect") => job.ask(Some(error.without_field())).await,
         Err(error) if error.is_at("reason") || error.is_at(owner_menu::FIELD) => {
             job.ask(Some(error)).await
         }
@@ -199,7 +199,7 @@ impl Job<'_> {
                 None
             }
         };
-        let (deed, consequence) = describe(input.action, &tags, &links(count));
+        let (button, consequence) = describe(input.action, &tags, &links(count));
         let name = |link| frame.readable(&LinkView::new(link, &user.caller, &user.site).short_url);
         let mut named: Vec<_> = self.first_links(filter).await?.into_iter().map(name).collect();
         if count > named.len() {
@@ -207,15 +207,10 @@ impl Job<'_> {
             named.push(format!("and {} more{whose}", grouped(count - named.len())));
         }
         Confirmation {
-            frame,
             named,
-            form,
-            question: format!("{deed}?"),
-            consequence: consequence.into(),
-            button: deed,
             input: asked_for,
             is_dangerous: self.is_removal() || input.action == BulkAction::Ban,
-            page,
+            ..Confirmation::new(frame, form, button, consequence, &page)
         }
         .reply()
     }

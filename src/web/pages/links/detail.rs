@@ -8,7 +8,7 @@ use serde::Deserialize;
 use crate::access::{EditableLink, Permission, ReadableLink};
 use crate::activity::ActivityPage;
 use crate::app::App;
-use crate::error::{Code, Error, Result};
+use crate::error::{Code, Result};
 use crate::links::aliases;
 use crate::links::input::LinkInput;
 use crate::links::read::LinkRef;
@@ -101,7 +101,7 @@ pub async fn change_link(
         Err(error) => {
             let (typed, error) = match action {
                 LinkAction::Save(typed) => (Some(*typed), error),
-                _ => (None, Error { field: None, ..error }),
+                _ => (None, error.without_field()),
             };
             render(&app, &user, &link, typed, state.retry(error)?).await
         }

@@ -19,7 +19,7 @@ use crate::web::pages::link_form;
 use crate::web::pages::link_view::LinkView;
 use crate::web::pages::made::{Made, MadeQuery};
 use crate::web::pages::owner_menu;
-use crate::web::reply;
+use crate::web::{href, reply};
 
 /// Counting takes longer the more links there are, so the page stops here.
 const MOST_COUNTED: usize = 10_000;
@@ -56,8 +56,7 @@ struct ListPage {
 impl PageQuery {
     /// Without the server's sub-path.
     pub fn address(&self) -> String {
-        let query = serde_html_form::to_string(self).unwrap_or_default();
-        format!("/-/links{}{query}", if query.is_empty() { "" } else { "?" })
+        href::with_query("/-/links", self)
     }
 
     pub fn first_page(&self) -> Self {
@@ -190,6 +189,11 @@ pub async fn list_links(
     render(&app, &user, query, quick_add, FormState::default()).await
 }
 
+/// The list without a filter, as a user's home page.
+pub async fn render_home(app: &App, user: &Viewer, quick_add: QuickAdd) -> Result<HttpResponse> {
+    render(app, user, PageQuery::default(), quick_add, FormState::default()).await
+}
+
 pub async fn render(
     app: &App,
     user: &Viewer,
@@ -209,7 +213,7 @@ pub async fn render(
         if frame.manages_site() { app.abuse.count_reported_links(actor).await? } else { 0 };
     // An admin who is alone has nobody to move links to.
     let destinations = owner_menu::entries(app, actor, Some(actor.owner())).await?;
-    let tags = app.links.tags(user.actor()).await?;
+    let tags = app.links.tags(actor).await?;
     // Boxed, since its future is large and would be a part of every handler that shows the list.
     let ((screen, count), form) = match Box::pin(find(app, user, &query)).await {
         Ok(found) => (found, form),

@@ -11,7 +11,7 @@ use crate::error::{Error, Result};
 use crate::links::aliases;
 use crate::links::read::LinkRef;
 use crate::model::link::LinkId;
-use crate::web::extract::form::Form;
+use crate::web::extract::form::{Form, NoFields};
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::notice::Notice;
 use crate::web::extract::query::QueryString;
@@ -19,7 +19,7 @@ use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
 use crate::web::pages::link_view::LinkView;
 use crate::web::qr::{self, QrFormat, SIZES, StyleInput};
-use crate::web::reply;
+use crate::web::{href, reply};
 
 #[derive(Template)]
 #[template(path = "links/qr.html")]
@@ -55,9 +55,6 @@ pub async fn show_qr(
     render(&app, &user, &link, query, None).await
 }
 
-#[derive(Deserialize)]
-struct NoFields {}
-
 #[post("/links/{id}/qr")]
 pub async fn count_scans_apart(
     user: PageUser,
@@ -72,11 +69,11 @@ pub async fn count_scans_apart(
     };
     match alias {
         Ok(alias) => {
-            let query = FormState::default().with("alias", &alias).encoded()?;
+            let page = href::with_query(&format!("/-/links/{}/qr", link.id), [("alias", &alias)]);
             let notice = format!(
                 "This code holds the alias {alias}. The Clicks page lists its scans under Keys."
             );
-            user.go_with(&format!("/-/links/{}/qr?{query}", link.id), &Notice::done(notice))
+            user.go_with(&page, &Notice::done(notice))
         }
         Err(error) => render(&app, &user, &link, QrQuery::default(), Some(error)).await,
     }
@@ -114,7 +111,7 @@ async fn render(
         Ok(_) => {}
         Err(error) => form = form.retry(error)?,
     }
-    let picture = form.clone().with("key", key).with("domain", &view.domain).encoded()?;
+    let picture = form.clone().with("key", key).with("domain", &view.domain).encoded();
     let picture = form.error.is_none().then_some(picture);
     if let Some(refusal) = refusal {
         form = form.retry(refusal)?;

@@ -59,7 +59,7 @@ pub async fn rename_tag(
         Ok(response) => Ok(response),
         Err(error) => {
             let is_at_field = error.is_at("from") || error.is_at("to");
-            let error = if is_at_field { error } else { Error { field: None, ..error } };
+            let error = if is_at_field { error } else { error.without_field() };
             render(&app, &user, form.state.retry(error)?).await
         }
     }
@@ -108,21 +108,16 @@ async fn ask(
         return Err(Error::invalid("from", format!("No link has the tag {}.", quoted(from))));
     }
     let is_merge = app.links.count_up_to(user.actor(), &having(to), 1).await? > 0;
-    let (verb, joint, more) = if is_merge {
+    let (verb, preposition, warning) = if is_merge {
         ("Merge", "into", " The two cannot be told apart afterwards.")
     } else {
         ("Rename", "to", "")
     };
+    let frame = Frame::new(user, "tags");
+    let consequence = format!("This changes {}.{warning}", links(count));
     Confirmation {
-        frame: Frame::new(user, "tags"),
-        form: form.with("expect", count),
-        question: format!("{verb} {} {joint} {}?", quoted(from), quoted(to)),
-        consequence: format!("This changes {}.{more}", links(count)),
-        input: None,
-        named: Vec::new(),
-        button: verb.into(),
-        is_dangerous: false,
-        page: PAGE.into(),
+        question: format!("{verb} {} {preposition} {}?", quoted(from), quoted(to)),
+        ..Confirmation::new(frame, form.with("expect", count), verb.into(), &consequence, PAGE)
     }
     .reply()
 }

@@ -109,7 +109,7 @@ impl RulesAction {
             Action::SaveRule | Action::AppStores | Action::SaveSplit if !error.is_at("rules") => {
                 error
             }
-            _ => Error { field: None, ..error },
+            _ => error.without_field(),
         }
     }
 }

@@ -11,7 +11,6 @@ use crate::model::link::Link;
 use crate::model::link::attribute::Attribute;
 use crate::model::link::choice::Rule;
 use crate::model::link::conditions::{Conditions, WantedQuery};
-use crate::model::time::parse_zone;
 use crate::web::extract::form_state::FormState;
 use crate::web::pages::link_form::{digest, items, local_time};
 
@@ -56,7 +55,7 @@ pub fn values(form: &FormState, attribute: Attribute) -> impl Iterator<Item = &s
 
 /// `old` has the times that the form showed. One that was left alone stays to the millisecond.
 pub fn read(form: &FormState, old: &Conditions) -> Result<Rule<String>> {
-    let zone = parse_zone(form.get("tz")).unwrap_or(TimeZone::UTC);
+    let zone = local_time::zone(form.get("tz"));
     let time = |name, old: Option<Timestamp>| match form.get(name) {
         text if text == local_time::write(old, &zone) => Ok(old),
         text => local_time::read(text, &zone, name),

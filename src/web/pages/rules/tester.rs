@@ -1,7 +1,6 @@
 //! The tester: where a link would send a made-up visitor. It counts no click.
 
 use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde::Deserialize;
 
 use crate::error::{Error, Result, quoted};
@@ -12,7 +11,6 @@ use crate::model::link::attribute::Attribute;
 use crate::model::link::cached::CachedLink;
 use crate::model::link::choice::Choice;
 use crate::model::site::Site;
-use crate::model::time::parse_zone;
 use crate::model::visit::{self, Decision};
 use crate::model::visitor::Visitor;
 use crate::web::pages::link_form::local_time;
@@ -58,7 +56,7 @@ pub struct Outcome {
 
 impl TestQuery {
     pub fn run(&self, link: &Link, site: &Site) -> Result<Outcome> {
-        let zone = parse_zone(&self.tz).unwrap_or(TimeZone::UTC);
+        let zone = local_time::zone(&self.tz);
         let time = local_time::read(&self.test_time, &zone, "test_time")?;
         let visitor = Visitor {
             query: self.test_query.trim().trim_start_matches('?'),

@@ -37,7 +37,7 @@ pub struct StatsForm {
 
 impl StatsForm {
     pub fn of(request: &HttpRequest) -> Result<Self> {
-        let sent = FormState::parse(request.query_string().as_bytes())?;
+        let sent = FormState::of_query(request)?;
         Ok(Self {
             range: sent.get("range").into(),
             from: sent.get("from").into(),

@@ -1,10 +1,10 @@
 //! The report on one link, and the overview of many.
 
-mod addresses;
 mod chart;
 mod form;
 mod map;
 mod panels;
+mod query;
 mod report;
 pub mod shared;
 
@@ -16,6 +16,7 @@ use self::form::{RANGES, StatsForm};
 use self::report::Report;
 use super::frame::Frame;
 use super::link_view::LinkView;
+use super::shares;
 use crate::app::App;
 use crate::error::Result;
 use crate::links::read::LinkRef;
@@ -49,7 +50,7 @@ pub async fn link_stats(user: PageUser, app: Data<App>, id: Path<LinkId>) -> Res
     let view = LinkView::for_heading(&app, &link, &user.caller).await?;
     let can_be_shared = view.is_editable && link.deleted_at.is_none() && !link.is_banned();
     let page = StatsPage {
-        sharing: can_be_shared.then(|| frame.href(format!("/-/shares?link={}", link.id))),
+        sharing: can_be_shared.then(|| frame.href(shares::page_of_link(link.id))),
         frame,
         report: Report::of_link(form, stats, &link),
         view: Some(view),
@@ -71,10 +72,9 @@ pub async fn overview(user: PageUser, app: Data<App>) -> Result<HttpResponse> {
     if form.is_download() {
         return stats_csv::download(&app, &user.caller.base, &stats, None, CsvRows::All);
     }
-    let tag = serde_html_form::to_string([("tag", &form.tag)]).unwrap_or_default();
     let can_be_shared = frame.edits_links() && !form.tag.is_empty();
     let page = StatsPage {
-        sharing: can_be_shared.then(|| frame.href(format!("/-/shares?{tag}"))),
+        sharing: can_be_shared.then(|| frame.href(shares::page_of_tag(&form.tag))),
         report: Report::of_many(form, stats, &frame, &user.caller.base, &user.site),
         frame,
         view: None,

@@ -1,7 +1,7 @@
 //! The lists of a report, as rows with a bar.
 
-use super::addresses::PageQuery;
 use super::chart::percent;
+use super::query::ReportQuery;
 use crate::clicks::breakdowns::NamedClicks;
 use crate::clicks::stats::Stats;
 use crate::model::clicks::filter::Facet;
@@ -54,7 +54,7 @@ impl Panel {
 /// Makes the panels of one report. Each row leads to the report with that row as one more filter.
 pub struct Panels<'a> {
     pub stats: &'a Stats,
-    pub query: &'a PageQuery,
+    pub query: &'a ReportQuery,
 }
 
 impl Panels<'_> {

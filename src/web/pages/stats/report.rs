@@ -2,11 +2,11 @@
 
 use jiff::{Timestamp, ToSpan};
 
-use super::addresses::PageQuery;
 use super::chart::{Chart, percent};
 use super::form::StatsForm;
 use super::map::{self, Region};
 use super::panels::{self, Panel, Panels, Row};
+use super::query::ReportQuery;
 use crate::clicks::stats::{MANY_LINKS, Stats};
 use crate::model::base::Base;
 use crate::model::clicks::filter::Facet;
@@ -20,7 +20,7 @@ pub struct Report {
     pub form: StatsForm,
     pub stats: Stats,
     /// That of this page.
-    pub query: PageQuery,
+    pub query: ReportQuery,
     pub chips: Vec<Chip>,
     pub chart: Chart,
     pub panels: Vec<Panel>,
@@ -39,13 +39,13 @@ pub struct Chip {
 
 impl Report {
     pub fn of_link(form: StatsForm, stats: Stats, link: &Link) -> Self {
-        let query = PageQuery::new(&form, &stats.filter);
+        let query = ReportQuery::new(&form, &stats.filter);
         let first = Panels { stats: &stats, query: &query }.of_link(link);
         Self::new(form, stats, query, first, Some(link))
     }
 
     pub fn of_many(form: StatsForm, stats: Stats, frame: &Frame, base: &Base, site: &Site) -> Self {
-        let query = PageQuery::new(&form, &stats.filter).of_overview(&form, frame);
+        let query = ReportQuery::new(&form, &stats.filter).of_overview(&form, frame);
         let row = |link: &ClickedLink| {
             let short_url = link.key.as_ref().map(|key| base.key_url(site, link.domain, key));
             let short_url = short_url.map_or("A private link".into(), |url| frame.readable(&url));
@@ -70,7 +70,7 @@ impl Report {
     fn new(
         form: StatsForm,
         stats: Stats,
-        query: PageQuery,
+        query: ReportQuery,
         mut panels: Vec<Panel>,
         link: Option<&Link>,
     ) -> Self {

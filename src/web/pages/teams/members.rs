@@ -66,10 +66,12 @@ pub async fn change_team(
     if confirm::is_wanted(&form.state) {
         match question(&app, &user, &team, &form.input).await {
             Ok(None) => {}
-            Ok(Some((deed, consequence))) => {
+            Ok(Some((button, consequence))) => {
                 // Not turned to the team: the page after this one may name a team that is gone.
                 let frame = Frame::new(&user, "teams");
-                return Confirmation::grave(frame, form.state, deed, consequence, &page).reply();
+                return Confirmation::new(frame, form.state, button, consequence, &page)
+                    .dangerous()
+                    .reply();
             }
             Err(error) => return render(&app, &user, team, FormState::retry_row(error)?).await,
         }
@@ -85,7 +87,7 @@ pub async fn change_team(
     }
 }
 
-/// The deed and what follows from it, for an action that is hard to undo.
+/// The button and the consequence that confirm an action that is hard to undo.
 async fn question(
     app: &App,
     user: &PageUser,

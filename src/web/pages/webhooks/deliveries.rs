@@ -22,7 +22,7 @@ use crate::web::extract::query::QueryString;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::forms::confirm::{self, Confirmation};
 use crate::web::pages::frame::Frame;
-use crate::web::reply;
+use crate::web::{href, reply};
 use crate::webhooks::deliveries::{DeliveryCounts, DeliveryPage};
 use crate::webhooks::message::TEST_TYPE;
 
@@ -44,11 +44,10 @@ impl DeliveriesPage {
     }
 
     fn href(&self, state: Option<DeliveryState>, before: Option<DeliveryId>) -> String {
-        let state = state.map(|state| format!("state={state}"));
-        let pairs: Vec<_> =
-            state.into_iter().chain(before.map(|id| format!("before={}", id.0))).collect();
-        let mark = if pairs.is_empty() { "" } else { "?" };
-        self.frame.href(format!("{}{mark}{}", path(&self.webhook), pairs.join("&")))
+        let mut query = Vec::new();
+        query.extend(state.map(|state| ("state", state.to_string())));
+        query.extend(before.map(|id| ("before", id.0.to_string())));
+        self.frame.href(href::with_query(&path(&self.webhook), query))
     }
 }
 
@@ -135,16 +134,12 @@ async fn remove(
 ) -> Result<HttpResponse> {
     let host = webhook.terms.host();
     if confirm::is_wanted(&form) {
-        let deed = format!("Remove the webhook to {host}");
+        let button = format!("Remove the webhook to {host}");
         let consequence = "Deliveries that are waiting are never sent. A new webhook gets another secret, \
                            and only later events.";
-        let question = Confirmation::grave(
-            Frame::new(user, "webhooks"),
-            form,
-            deed,
-            consequence,
-            &path(webhook),
-        );
+        let frame = Frame::new(user, "webhooks");
+        let question =
+            Confirmation::new(frame, form, button, consequence, &path(webhook)).dangerous();
         return Confirmation { named: vec![webhook.terms.url.clone()], ..question }.reply();
     }
     app.webhooks.remove(user.actor(), webhook).await?;

@@ -1,16 +1,16 @@
-//! The addresses that a stats page leads to: itself with one thing changed.
+//! The query string of a stats page. Its links lead to the same page with one field changed.
 
 use super::form::StatsForm;
 use crate::model::clicks::filter::ClickFilter;
+use crate::web::extract::form_state::FormState;
 use crate::web::pages::frame::Frame;
 
-/// The fields of a query string.
-#[derive(Clone)]
-pub struct PageQuery(Vec<(&'static str, String)>);
+#[derive(Default)]
+pub struct ReportQuery(FormState);
 
-impl PageQuery {
+impl ReportQuery {
     pub fn new(form: &StatsForm, filter: &ClickFilter) -> Self {
-        let mut query = Self(Vec::new());
+        let mut query = Self::default();
         let filters = filter.iter().map(|(facet, name)| (facet.name(), name));
         for (name, value) in form.range_fields().into_iter().chain(filters) {
             query = query.with(name, value);
@@ -30,14 +30,16 @@ impl PageQuery {
     }
 
     /// An empty value removes the field.
-    pub fn with(&self, name: &'static str, value: &str) -> Self {
-        let mut fields = self.without(&[name]).0;
-        fields.extend((!value.is_empty()).then(|| (name, value.to_owned())));
-        Self(fields)
+    pub fn with(&self, name: &str, value: &str) -> Self {
+        if value.is_empty() {
+            self.without(&[name])
+        } else {
+            Self(self.0.clone().with(name, value))
+        }
     }
 
     pub fn without(&self, names: &[&str]) -> Self {
-        Self(self.0.iter().filter(|(name, _)| !names.contains(name)).cloned().collect())
+        Self(self.0.clone().without(names))
     }
 
     pub fn with_range(&self, preset: &str) -> Self {
@@ -54,11 +56,11 @@ impl PageQuery {
     }
 
     /// What the form for dates has to send along.
-    pub fn beside_dates(&self) -> Vec<(&'static str, String)> {
-        self.without(&["range", "from", "to", "tag"]).0
+    pub fn beside_dates(&self) -> Vec<(String, String)> {
+        self.0.carried(&["range", "from", "to", "tag"])
     }
 
     pub fn href(&self) -> String {
-        format!("?{}", serde_html_form::to_string(&self.0).unwrap_or_default())
+        format!("?{}", self.0.encoded())
     }
 }
