@@ -12,6 +12,7 @@ use super::link_form::prefill::Prefill;
 use super::link_form::{self, LinkForm, OptionFields};
 use super::links::list::{self, QuickAdd};
 use super::made::{Made, MadeQuery};
+use super::select_option::SelectOption;
 use crate::access::Permission;
 use crate::app::App;
 use crate::error::Result;
@@ -33,7 +34,7 @@ struct HomePage {
     values: LinkForm,
     form: FormState,
     is_open: bool,
-    domains: Vec<(String, String)>,
+    domains: Vec<SelectOption>,
     tags_in_use: Vec<String>,
     /// What stands before a key.
     prefix: String,

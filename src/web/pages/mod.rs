@@ -15,6 +15,7 @@ mod made;
 mod owner_menu;
 mod report;
 mod rules;
+mod select_option;
 mod settings;
 mod settings_pages;
 mod shares;

@@ -1,5 +1,6 @@
 //! The menu of the users and teams that links can be moved to.
 
+use super::select_option::SelectOption;
 use crate::access::{Actor, Permission};
 use crate::app::App;
 use crate::error::{Error, Result};
@@ -12,21 +13,18 @@ use crate::teams::owners::OwnerInput;
 /// The name of its field.
 pub const FIELD: &str = "destination";
 
-/// The value and label of each entry, for links that belong to `from`. Empty if they cannot move.
-pub async fn entries(
-    app: &App,
-    actor: &Actor,
-    from: Option<OwnerId>,
-) -> Result<Vec<(String, String)>> {
+/// Where links that belong to `from` can go. Empty if they cannot move.
+pub async fn entries(app: &App, actor: &Actor, from: Option<OwnerId>) -> Result<Vec<SelectOption>> {
     if from.is_some_and(|from| !actor.has_role_with(from, TeamRole::Owner)) {
         return Ok(Vec::new());
     }
-    let entry = |owner: Owner| match owner {
-        Owner { is_team: true, name, .. } => (format!("team:{name}"), format!("Team {name}")),
-        Owner { id, name, .. } if id == actor.id().into() => {
-            (format!("user:{name}"), "Your own links".into())
+    let entry = |Owner { id, name, is_team }| {
+        if is_team {
+            return SelectOption { value: format!("team:{name}"), label: format!("Team {name}") };
         }
-        Owner { name, .. } => (format!("user:{name}"), name),
+        let value = format!("user:{name}");
+        let label = if id == actor.id().into() { "Your own links".into() } else { name };
+        SelectOption { value, label }
     };
     let owners = offered(app, actor).await?.into_iter();
     Ok(owners.filter(|owner| Some(owner.id) != from).map(entry).collect())

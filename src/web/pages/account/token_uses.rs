@@ -5,23 +5,37 @@ use serde_json::json;
 
 use crate::model::token::{TokenLimits, TokenScope};
 
-/// The scope that it takes, its path, and what else curl needs.
-type Call = (TokenScope, &'static str, &'static str);
+struct ExampleCall {
+    scope: TokenScope,
+    path: &'static str,
+    json: Option<&'static str>,
+}
 
-const SHORTEN: Call =
-    (TokenScope::Create, "/shorten?format=text", r#" --json '{"url": "https://example.com/"}'"#);
-/// None changes a link.
-const CALLS: [Call; 5] = [
+const SHORTEN: ExampleCall = ExampleCall {
+    scope: TokenScope::Create,
+    path: "/shorten?format=text",
+    json: Some(r#"{"url": "https://example.com/"}"#),
+};
+/// None of them changes a link that exists.
+const CALLS: [ExampleCall; 5] = [
     SHORTEN,
-    (TokenScope::Read, "/api/v1/links", ""),
-    (
-        TokenScope::Write,
-        "/api/v1/links/bulk",
-        r#" --json '{"matching": {"tag": "example"}, "expect": 0, "action": "disable"}'"#,
-    ),
-    (TokenScope::Metrics, "/-/metrics", ""),
-    (TokenScope::Ids, "/api/v1/ids", " --json '{}'"),
+    ExampleCall { scope: TokenScope::Read, path: "/api/v1/links", json: None },
+    ExampleCall {
+        scope: TokenScope::Write,
+        path: "/api/v1/links/bulk",
+        json: Some(r#"{"matching": {"tag": "example"}, "expect": 0, "action": "disable"}"#),
+    },
+    ExampleCall { scope: TokenScope::Metrics, path: "/-/metrics", json: None },
+    ExampleCall { scope: TokenScope::Ids, path: "/api/v1/ids", json: Some("{}") },
 ];
+
+impl ExampleCall {
+    fn curl(&self, token: &str, base_url: &str) -> String {
+        let path = self.path;
+        let body = self.json.map(|json| format!(" --json '{json}'")).unwrap_or_default();
+        format!(r#"curl "{base_url}{path}" -H "Authorization: Bearer {token}"{body}"#)
+    }
+}
 
 pub struct TokenUses {
     pub token: String,
@@ -37,21 +51,15 @@ impl TokenUses {
             limits.has_scope(scope)
                 && (makes_links || ![TokenScope::Create, TokenScope::Write].contains(&scope))
         };
-        let curl = CALLS
-            .into_iter()
-            .find(|(scope, ..)| may(*scope))
-            .map(|call| curl(call, &token, base_url));
+        let curl =
+            CALLS.iter().find(|call| may(call.scope)).map(|call| call.curl(&token, base_url));
         let sharex = may(TokenScope::Create).then(|| sharex_file(&token, base_url));
         Self { token, curl, sharex }
     }
 }
 
 pub fn curl_to_shorten(token: &str, base_url: &str) -> String {
-    curl(SHORTEN, token, base_url)
-}
-
-fn curl((_, path, rest): Call, token: &str, base_url: &str) -> String {
-    format!(r#"curl "{base_url}{path}" -H "Authorization: Bearer {token}"{rest}"#)
+    SHORTEN.curl(token, base_url)
 }
 
 fn sharex_file(token: &str, base_url: &str) -> String {

@@ -23,6 +23,7 @@ use crate::web::pages::forms::confirm::{self, Confirmation};
 use crate::web::pages::frame::Frame;
 use crate::web::pages::links::progress::{self, ANY_NUMBER};
 use crate::web::pages::owner_menu;
+use crate::web::pages::select_option::SelectOption;
 use crate::web::reply;
 
 #[derive(Template)]
@@ -38,7 +39,7 @@ struct UserLinksPage {
     banned: usize,
     /// The teams that they are an owner of, which may need another.
     teams: Vec<Owner>,
-    destinations: Vec<(String, String)>,
+    destinations: Vec<SelectOption>,
 }
 
 #[derive(Deserialize)]

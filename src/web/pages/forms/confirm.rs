@@ -9,6 +9,7 @@ use crate::error::Result;
 use crate::web::extract::form_state::FormState;
 use crate::web::pages::frame::Frame;
 use crate::web::pages::owner_menu;
+use crate::web::pages::select_option::SelectOption;
 use crate::web::reply;
 
 #[derive(Template)]
@@ -30,8 +31,8 @@ pub struct Confirmation {
 
 /// What the user still has to say.
 pub enum Input {
-    /// The value and label of each owner that links can go to.
-    Destination(Vec<(String, String)>),
+    /// The owners that links can go to.
+    Destination(Vec<SelectOption>),
     BanReason,
 }
 

@@ -12,8 +12,9 @@ use crate::web::extract::session::Viewer;
 use crate::web::pages::frame::Frame;
 use crate::web::reply;
 
-/// The name and the password that the page adds. The form may have fields of those names itself.
-pub const LOGIN_FIELDS: [&str; 2] = ["login_name", "login_password"];
+/// The fields that the page adds. The held form may have a `name` and a `password` of its own.
+pub const LOGIN_FIELDS: [&str; 2] = [LOGIN_NAME, "login_password"];
+pub const LOGIN_NAME: &str = "login_name";
 /// These hold little but the user's own password, which is never written into a page.
 const NEVER_HELD: [&str; 3] = ["/-/login", "/-/setup", "/-/account"];
 /// The fields that people type into, and so want to see again.
@@ -114,7 +115,7 @@ fn render(request: &HttpRequest, form: FormState, reason: Held) -> Result<HttpRe
     let frame = Frame::of(client, "");
     let login = match &reason {
         Held::LoginEnded(refusal) => {
-            let mut login = FormState::default().with(LOGIN_FIELDS[0], form.get(LOGIN_FIELDS[0]));
+            let mut login = FormState::default().with(LOGIN_NAME, form.get(LOGIN_NAME));
             login.error = refusal.clone().map(Error::without_field);
             Some(login)
         }

@@ -14,7 +14,7 @@ use actix_web::middleware::Next;
 use actix_web::web::{Bytes, Data};
 use actix_web::{HttpMessage, HttpRequest, HttpResponse};
 
-use self::held::{Held, LOGIN_FIELDS};
+use self::held::{Held, LOGIN_FIELDS, LOGIN_NAME};
 use crate::app::App;
 use crate::error::{Error, Result};
 use crate::limits::party::Party;
@@ -61,7 +61,7 @@ async fn admit(
     form: FormState,
     next: Next<BoxBody>,
 ) -> actix_web::Result<ServiceResponse> {
-    if form.has(LOGIN_FIELDS[0]) && !GUEST_FORMS.contains(&request.path()) {
+    if form.has(LOGIN_NAME) && !GUEST_FORMS.contains(&request.path()) {
         return log_in_and_pass(app, request, form, next).await;
     }
     match reason_to_hold(request.request(), &form) {

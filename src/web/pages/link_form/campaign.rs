@@ -4,6 +4,7 @@ use super::values::{LinkForm, digest};
 use crate::model::link::utm;
 use crate::web::extract::form_state::FormState;
 
+/// The name, label and example of each field.
 const CAMPAIGN: [(&str, &str, &str); 5] = [
     ("utm_source", "Source", "newsletter"),
     ("utm_medium", "Medium", "email"),
@@ -12,18 +13,30 @@ const CAMPAIGN: [(&str, &str, &str); 5] = [
     ("utm_content", "Content", ""),
 ];
 
+pub struct CampaignField {
+    pub name: &'static str,
+    pub label: &'static str,
+    pub example: &'static str,
+    /// As the target has it.
+    pub value: String,
+}
+
 impl LinkForm {
-    /// The name, label, example and value of each campaign parameter of the target.
-    pub fn campaign(&self) -> [(&'static str, &'static str, &'static str, String); 5] {
-        CAMPAIGN.map(|(name, label, example)| (name, label, example, utm::read(&self.url, name)))
+    pub fn campaign(&self) -> [CampaignField; 5] {
+        CAMPAIGN.map(|(name, label, example)| CampaignField {
+            name,
+            label,
+            example,
+            value: utm::read(&self.url, name),
+        })
     }
 
     pub fn campaign_digests(&self) -> String {
-        self.campaign().map(|(name, .., value)| digest(name, value.trim())).join(" ")
+        self.campaign().map(|field| digest(field.name, field.value.trim())).join(" ")
     }
 
     pub fn has_campaign(&self) -> bool {
-        self.campaign().iter().any(|(.., value)| !value.is_empty())
+        self.campaign().iter().any(|field| !field.value.is_empty())
     }
 
     /// Writes the campaign fields that the user changed into the target. With the script they are

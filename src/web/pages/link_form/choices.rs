@@ -7,9 +7,10 @@ use crate::model::owner::OwnerId;
 use crate::model::site::{DomainId, Site};
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::session::Viewer;
+use crate::web::pages::select_option::SelectOption;
 
-/// The value and label of each domain that has keys. Empty if there is no choice.
-pub fn domain_choices(site: &Site, caller: &Caller) -> Vec<(String, String)> {
+/// The domains that have keys of their own, and the default one. Empty if there is no choice.
+pub fn domain_choices(site: &Site, caller: &Caller) -> Vec<SelectOption> {
     choices(site, caller, |_| true)
 }
 
@@ -19,7 +20,7 @@ pub fn open_domain_choices(
     caller: &Caller,
     owner: OwnerId,
     present: Option<DomainId>,
-) -> Vec<(String, String)> {
+) -> Vec<SelectOption> {
     choices(site, caller, |id| present == Some(id) || caller.actor.may_use_domain(site, id, owner))
 }
 
@@ -27,13 +28,15 @@ fn choices(
     site: &Site,
     caller: &Caller,
     is_offered: impl Fn(DomainId) -> bool,
-) -> Vec<(String, String)> {
+) -> Vec<SelectOption> {
     let own = site.domains().into_iter().filter(|domain| domain.keys() != DomainId::DEFAULT);
     let hosts = own.filter(|domain| is_offered(domain.id)).map(|domain| &domain.settings.host);
-    let mut choices: Vec<_> = hosts.map(|host| (host.clone(), host.clone())).collect();
+    let option = |host: &String| SelectOption { value: host.clone(), label: host.clone() };
+    let mut choices: Vec<_> = hosts.map(option).collect();
     // Without the menu, a link would go on the domain of this request.
     if !choices.is_empty() || site.keys_of(&caller.host) != DomainId::DEFAULT {
-        choices.insert(0, (String::new(), caller.base.authority.clone()));
+        choices
+            .insert(0, SelectOption { value: String::new(), label: caller.base.authority.clone() });
     }
     choices
 }

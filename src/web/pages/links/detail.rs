@@ -15,6 +15,7 @@ use crate::links::read::LinkRef;
 use crate::model::link::ban;
 use crate::model::link::edit::Edit;
 use crate::model::link::{Link, LinkId, PastTarget};
+use crate::model::owner::OwnerId;
 use crate::web::extract::form::Form;
 use crate::web::extract::form_state::FormState;
 use crate::web::extract::notice::Notice;
@@ -23,6 +24,7 @@ use crate::web::pages::frame::Frame;
 use crate::web::pages::link_form::{self, LinkForm, OptionFields};
 use crate::web::pages::link_view::{self, LinkView};
 use crate::web::pages::owner_menu;
+use crate::web::pages::select_option::SelectOption;
 use crate::web::qr::{self, InlineQr};
 use crate::web::reply;
 
@@ -40,14 +42,23 @@ struct DetailPage {
     qr: Option<InlineQr>,
     /// The key that the code holds.
     qr_key: String,
-    domains: Vec<(String, String)>,
+    domains: Vec<SelectOption>,
     tags_in_use: Vec<String>,
     /// Whether the form shows what was typed, and not the link as it is.
     is_retyped: bool,
     former_urls: Vec<String>,
     history: Vec<PastTarget>,
     activity: ActivityPage,
-    destinations: Vec<(String, String)>,
+    destinations: Vec<SelectOption>,
+}
+
+impl DetailPage {
+    /// An admin is not offered to ban a link that they made for themselves.
+    fn offers_ban(&self) -> bool {
+        let LinkView { link, owner, .. } = &self.view;
+        let is_someone_elses = owner.is_some() || link.owner == OwnerId::NOBODY;
+        self.frame.bans_links() && !link.is_banned() && is_someone_elses
+    }
 }
 
 #[derive(Deserialize)]

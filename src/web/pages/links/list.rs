@@ -19,6 +19,7 @@ use crate::web::pages::link_form;
 use crate::web::pages::link_view::LinkView;
 use crate::web::pages::made::{Made, MadeQuery};
 use crate::web::pages::owner_menu;
+use crate::web::pages::select_option::SelectOption;
 use crate::web::{href, reply};
 
 /// Counting takes longer the more links there are, so the page stops here.
@@ -46,7 +47,7 @@ struct ListPage {
     previous: Option<String>,
     next: Option<String>,
     tags: Vec<String>,
-    domains: Vec<(String, String)>,
+    domains: Vec<SelectOption>,
     /// Whether the links have anywhere to go.
     can_move: bool,
     /// For an admin: the links that wait in the queue of reports.

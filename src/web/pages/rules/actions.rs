@@ -19,12 +19,12 @@ const STORES: [(&str, &str); 2] = [("ios_url", "iOS"), ("android_url", "Android"
 /// The other fields are read by name, since some come more than once.
 #[derive(Deserialize)]
 pub struct RulesAction {
-    action: Action,
+    pub action: Action,
 }
 
-#[derive(Clone, Copy, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Deserialize)]
 #[serde(rename_all = "kebab-case")]
-enum Action {
+pub enum Action {
     AppStores,
     /// A new rule, or the one that the form names.
     SaveRule,

@@ -39,7 +39,7 @@ pub async fn show_rules(
     QueryString(test): QueryString<TestQuery>,
 ) -> Result<HttpResponse> {
     let link = app.links.get(&user.caller, LinkRef::Id(*id)).await?;
-    render(&app, &user, &link, FormState::default().with("rule", query.edit), test).await
+    render(&app, &user, &link, FormState::default().with("rule", query.edit), None, test).await
 }
 
 #[post("/links/{id}/rules")]
@@ -63,7 +63,7 @@ pub async fn change_rules(
         Err(error) => {
             let form = state.retry(action.placed(error))?;
             let link = app.links.get(&user.caller, LinkRef::Id(*id)).await?;
-            render(&app, &user, &link, form, TestQuery::default()).await
+            render(&app, &user, &link, form, Some(action.action), TestQuery::default()).await
         }
     }
 }

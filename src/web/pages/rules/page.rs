@@ -6,6 +6,7 @@ use actix_web::HttpResponse;
 use askama::Template;
 use jiff::Timestamp;
 
+use super::actions::Action;
 use super::tester::{self, Outcome, TestQuery};
 use super::{rule_form, split_form};
 use crate::access::ReadableLink;
@@ -27,6 +28,8 @@ struct RulesPage {
     frame: Frame,
     view: LinkView,
     form: FormState,
+    /// The button of `form`, if that was sent and refused.
+    refused: Option<Action>,
     rules: Vec<RuleView>,
     /// The place of the rule whose form is open.
     edited: Option<usize>,
@@ -54,8 +57,8 @@ impl RulesPage {
         self.rules.len() < MAX_RULES
     }
 
-    fn was_sent(&self, action: &str) -> bool {
-        self.form.get("action") == action
+    fn was_sent(&self, action: Action) -> bool {
+        self.refused == Some(action)
     }
 
     fn asks_about(&self, attribute: Attribute) -> bool {
@@ -67,7 +70,7 @@ impl RulesPage {
     }
 
     fn offers_stores(&self) -> bool {
-        self.was_sent("app-stores") || (self.has_room() && !self.asks_about(Attribute::System))
+        self.was_sent(Action::AppStores) || (self.has_room() && !self.asks_about(Attribute::System))
     }
 
     fn is_ticked(&self, device: &str) -> bool {
@@ -91,22 +94,21 @@ impl RulesPage {
     }
 }
 
-/// `form` is one that was refused, or else only names the rule to edit.
+/// Unless it was `refused`, `form` only names the rule to edit.
 pub async fn render(
     app: &App,
     user: &PageUser,
     link: &ReadableLink,
     mut form: FormState,
+    refused: Option<Action>,
     test: TestQuery,
 ) -> Result<HttpResponse> {
     let user = &user.about(link);
     let frame = Frame::new(user, "links");
     let named = rule_form::find(link, form.get("rule"));
-    let (edited, rule_values) = match (form.get("action"), named) {
-        ("save-rule", _) => (named, form.clone()),
-        ("", Some(place)) => {
-            (named, rule_form::fill(FormState::default(), link, place, &frame.zone))
-        }
+    let (edited, rule_values) = match (refused, named) {
+        (Some(Action::SaveRule), _) => (named, form.clone()),
+        (None, Some(place)) => (named, rule_form::of_rule(link, place, &frame.zone)),
         _ => (None, FormState::default()),
     };
     let mut outcome = None;
@@ -122,12 +124,14 @@ pub async fn render(
         url: link.options.as_typed(rule.url.as_str()).into(),
         warning: warning(app, link, place),
     };
+    let typed_split = (refused == Some(Action::SaveSplit)).then_some(&form);
     let page = RulesPage {
         rules: link.options.rules.iter().enumerate().map(rule_view).collect(),
         view: LinkView::for_heading(app, link, &user.caller).await?,
-        split_rows: split_form::rows(link, &form),
+        split_rows: split_form::rows(link, typed_split),
         frame,
         form,
+        refused,
         edited,
         rule_values,
         test,

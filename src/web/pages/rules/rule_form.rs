@@ -36,9 +36,10 @@ pub fn find(link: &Link, mark: &str) -> Option<usize> {
     equal.map(|(place, _)| place).min_by_key(|place| place.abs_diff(shown_at))
 }
 
-/// `form` with the text of each control for the rule at `place`.
-pub fn fill(mut form: FormState, link: &Link, place: usize, zone: &TimeZone) -> FormState {
+/// The text of each control for the rule at `place`.
+pub fn of_rule(link: &Link, place: usize, zone: &TimeZone) -> FormState {
     let Rule { when, url } = &link.options.rules[place];
+    let mut form = FormState::default();
     for (attribute, values) in when.lists() {
         form = form.with(attribute.into(), values.join(", "));
     }

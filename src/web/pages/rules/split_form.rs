@@ -23,16 +23,16 @@ pub fn mark(link: &Link) -> String {
     )
 }
 
-/// What was typed if `form` is this one, and else the link's split. Empty rows follow.
-pub fn rows(link: &Link, form: &FormState) -> Vec<Row> {
+/// What was typed into a `refused` form, or else the link's split. Empty rows follow.
+pub fn rows(link: &Link, refused: Option<&FormState>) -> Vec<Row> {
     let options = &link.options;
     let stored = |Variant { url, percent }: &Variant| Row {
         url: options.as_typed(url.as_str()).into(),
         percent: percent.to_string(),
     };
-    let mut rows: Vec<_> = match form.get("action") {
-        "save-split" => typed(form).collect(),
-        _ => options.split.iter().map(stored).collect(),
+    let mut rows: Vec<_> = match refused {
+        Some(form) => typed(form).collect(),
+        None => options.split.iter().map(stored).collect(),
     };
     if rows.is_empty() {
         return vec![Row { url: String::new(), percent: "50".into() }];

@@ -3,6 +3,7 @@
 use actix_web::HttpRequest;
 use jiff::tz::TimeZone;
 use jiff::{Span, Timestamp, ToSpan, civil};
+use strum::{EnumMessage, EnumString, IntoStaticStr, VariantArray};
 
 use crate::clicks::series::Interval;
 use crate::clicks::stats::{MANY_LINKS, StatsQuery, TOP_LINKS};
@@ -10,20 +11,30 @@ use crate::error::{Error, Result};
 use crate::model::clicks::filter::ClickFilter;
 use crate::web::extract::form_state::FormState;
 
-pub const RANGES: [(&str, &str); 6] = [
-    ("24h", "24 hours"),
-    ("7d", "7 days"),
-    ("30d", "30 days"),
-    ("90d", "90 days"),
-    ("12m", "12 months"),
-    ("all", "All time"),
-];
-const USUAL_RANGE: &str = "30d";
 /// More bars than this are too thin to point at.
 const MOST_BARS: i64 = 130;
 
+/// A range that ends now. Its name is the value of the field `range`, and its message its label.
+#[derive(Clone, Copy, Default, PartialEq, EnumString, EnumMessage, IntoStaticStr, VariantArray)]
+pub enum Preset {
+    #[strum(serialize = "24h", message = "24 hours")]
+    Day,
+    #[strum(serialize = "7d", message = "7 days")]
+    Week,
+    #[default]
+    #[strum(serialize = "30d", message = "30 days")]
+    Month,
+    #[strum(serialize = "90d", message = "90 days")]
+    Quarter,
+    #[strum(serialize = "12m", message = "12 months")]
+    Year,
+    #[strum(serialize = "all", message = "All time")]
+    AllTime,
+}
+
 pub struct StatsForm {
-    range: String,
+    /// `None` for chosen dates.
+    pub preset: Option<Preset>,
     pub from: String,
     /// Unlike in the API, this last day is included.
     pub to: String,
@@ -38,8 +49,9 @@ pub struct StatsForm {
 impl StatsForm {
     pub fn of(request: &HttpRequest) -> Result<Self> {
         let sent = FormState::of_query(request)?;
+        let has_dates = sent.has("from") || sent.has("to");
         Ok(Self {
-            range: sent.get("range").into(),
+            preset: (!has_dates).then(|| sent.get("range").parse().unwrap_or_default()),
             from: sent.get("from").into(),
             to: sent.get("to").into(),
             tag: sent.get("tag").into(),
@@ -59,33 +71,29 @@ impl StatsForm {
         self.is_csv && self.error.is_some()
     }
 
-    /// The preset in use; empty for chosen dates.
-    pub fn preset(&self) -> &str {
-        match self.range.as_str() {
-            _ if !self.from.is_empty() || !self.to.is_empty() => "",
-            range if RANGES.iter().any(|(name, _)| *name == range) => range,
-            _ => USUAL_RANGE,
-        }
+    /// Empty for chosen dates.
+    pub fn preset_name(&self) -> &'static str {
+        self.preset.map_or("", Into::into)
     }
 
     /// The fields that give the range which is shown.
     pub fn range_fields(&self) -> Vec<(&'static str, &str)> {
-        match self.preset() {
+        match self.preset {
             _ if self.error.is_some() => Vec::new(),
-            "" => vec![("from", &self.from), ("to", &self.to)],
-            preset => vec![("range", preset)],
+            None => vec![("from", &self.from), ("to", &self.to)],
+            Some(preset) => vec![("range", preset.into())],
         }
     }
 
-    /// With wrong dates, it is for the usual range.
+    /// With wrong dates, it is for the default preset.
     pub fn query(&mut self, zone: &TimeZone) -> Result<StatsQuery> {
-        let range = match self.preset() {
-            "" => ChosenRange::between(&self.from, &self.to, zone),
-            preset => ChosenRange::preset(preset, zone),
+        let range = match self.preset {
+            None => ChosenRange::between(&self.from, &self.to, zone),
+            Some(preset) => ChosenRange::preset(preset, zone),
         };
         self.error = range.as_ref().err().cloned();
         let ChosenRange { from, to, period, interval } =
-            range.or_else(|_| ChosenRange::preset(USUAL_RANGE, zone))?;
+            range.or_else(|_| ChosenRange::preset(Preset::default(), zone))?;
         let has_many_links = self.lists_all_links || self.is_download();
         Ok(StatsQuery {
             from,
@@ -111,7 +119,7 @@ struct ChosenRange {
 }
 
 impl ChosenRange {
-    fn preset(name: &str, zone: &TimeZone) -> Result<Self> {
+    fn preset(preset: Preset, zone: &TimeZone) -> Result<Self> {
         let now = Timestamp::now().to_zoned_datetime(zone.clone());
         let since = |start, period, interval| Self {
             from: Some(start),
@@ -122,19 +130,19 @@ impl ChosenRange {
         let last_days = |days: i64| {
             Ok(since(start_of(now.date() - (days - 1).days(), zone)?, days.days(), Interval::Day))
         };
-        match name {
-            "24h" => {
+        match preset {
+            Preset::Day => {
                 let start = now.timestamp() - 23.hours() - i64::from(now.minute()).minutes();
                 Ok(since(start, 24.hours(), Interval::Hour))
             }
-            "7d" => last_days(7),
-            "30d" => last_days(30),
-            "90d" => last_days(90),
-            "12m" => {
+            Preset::Week => last_days(7),
+            Preset::Month => last_days(30),
+            Preset::Quarter => last_days(90),
+            Preset::Year => {
                 let start = start_of(now.date().first_of_month() - 11.months(), zone)?;
                 Ok(since(start, 12.months(), Interval::Month))
             }
-            _ => Ok(Self::default()),
+            Preset::AllTime => Ok(Self::default()),
         }
     }
 

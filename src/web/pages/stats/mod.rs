@@ -12,7 +12,7 @@ use actix_web::web::{Data, Path};
 use actix_web::{HttpResponse, get};
 use askama::Template;
 
-use self::form::{RANGES, StatsForm};
+use self::form::StatsForm;
 use self::report::Report;
 use super::frame::Frame;
 use super::link_view::LinkView;

@@ -1,6 +1,6 @@
 //! The query string of a stats page. Its links lead to the same page with one field changed.
 
-use super::form::StatsForm;
+use super::form::{Preset, StatsForm};
 use crate::model::clicks::filter::ClickFilter;
 use crate::web::extract::form_state::FormState;
 use crate::web::pages::frame::Frame;
@@ -42,8 +42,8 @@ impl ReportQuery {
         Self(self.0.clone().without(names))
     }
 
-    pub fn with_range(&self, preset: &str) -> Self {
-        self.without(&["from", "to"]).with("range", preset)
+    pub fn with_preset(&self, preset: Preset) -> Self {
+        self.without(&["from", "to"]).with("range", preset.into())
     }
 
     pub fn without_filters(&self, filter: &ClickFilter) -> Self {

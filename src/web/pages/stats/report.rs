@@ -1,9 +1,10 @@
 //! A report as the dashboard and a share both show it.
 
 use jiff::{Timestamp, ToSpan};
+use strum::{EnumMessage, VariantArray};
 
 use super::chart::{Chart, percent};
-use super::form::StatsForm;
+use super::form::{Preset, StatsForm};
 use super::map::{self, Region};
 use super::panels::{self, Panel, Panels, Row};
 use super::query::ReportQuery;
@@ -35,6 +36,12 @@ pub struct Chip {
     pub is_country: bool,
     /// The page without it.
     pub href: String,
+}
+
+pub struct PresetLink {
+    pub label: &'static str,
+    pub href: String,
+    pub is_current: bool,
 }
 
 impl Report {
@@ -88,6 +95,15 @@ impl Report {
         let chips = stats.filter.iter().map(chip).collect();
         let imported_clicks = link.map_or(0, |link| link.totals.imported);
         Self { chart: Chart::new(&stats), form, stats, query, chips, panels, imported_clicks }
+    }
+
+    pub fn preset_links(&self) -> Vec<PresetLink> {
+        let link = |&preset: &Preset| PresetLink {
+            label: preset.get_message().unwrap_or_default(),
+            href: self.query.with_preset(preset).href(),
+            is_current: self.form.preset == Some(preset),
+        };
+        Preset::VARIANTS.iter().map(link).collect()
     }
 
     /// Whole percents, but never 0 for something, nor 100 for less than all.

@@ -5,7 +5,7 @@ use actix_web::web::{Data, Path};
 use actix_web::{HttpRequest, HttpResponse, get};
 use askama::Template;
 
-use super::form::{RANGES, StatsForm};
+use super::form::StatsForm;
 use super::report::Report;
 use crate::access::OpenShare;
 use crate::app::App;

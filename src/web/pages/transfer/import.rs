@@ -17,7 +17,7 @@ use crate::app::App;
 use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
 use crate::limits::lane::Slot;
-use crate::model::import::{ImportId, Position};
+use crate::model::import::{ImportId, ImportState, Position};
 use crate::model::link::draft::LinkDraft;
 use crate::model::link::key::Key;
 use crate::transfer::import::report::{ImportEvent, ImportReport};
@@ -127,8 +127,7 @@ pub async fn submit_import(
     }
     let is_previewed_again = import_form::differs_from_preview(&form);
     let form = if is_previewed_again { form.with("action", "preview") } else { form };
-    let is_import = form.get("action") == "import";
-    let print = once::fingerprint(&user.request, &form).filter(|_| is_import);
+    let print = once::fingerprint(&user.request, &form).filter(|_| import_form::is_import(&form));
     let sender = user.actor().id();
     let root = user.caller.base.path.clone();
     let page = focus::address("/-/import", user.actor().focus());

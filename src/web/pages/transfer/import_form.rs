@@ -78,10 +78,14 @@ pub fn fingerprint(form: &FormState) -> String {
     secret::digest(format!("{:?} {columns:?}", OPTIONS.map(|name| form.get(name).trim())))
 }
 
+/// Whether Import was pressed, and not one of the buttons that change nothing.
+pub fn is_import(form: &FormState) -> bool {
+    form.get("action") == "import"
+}
+
 /// Whether Import was pressed after a change that the preview on the screen did not show.
 pub fn differs_from_preview(form: &FormState) -> bool {
-    let is_import = form.get("action") == "import";
-    is_import && form.has("previewed") && form.get("previewed") != fingerprint(form)
+    is_import(form) && form.has("previewed") && form.get("previewed") != fingerprint(form)
 }
 
 pub struct ColumnMenu {

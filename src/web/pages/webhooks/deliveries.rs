@@ -64,10 +64,10 @@ struct DeliveriesQuery {
 #[derive(Deserialize)]
 #[serde(tag = "action", rename_all = "kebab-case")]
 enum WebhookAction {
-    Test {},
+    Test,
     Redeliver(RowField),
-    RedeliverAll {},
-    Remove {},
+    RedeliverAll,
+    Remove,
 }
 
 #[get("/webhooks/{id}")]
@@ -90,12 +90,12 @@ pub async fn change_webhook(
 ) -> Result<HttpResponse> {
     let webhook = app.webhooks.get(user.actor(), *id).await?;
     let notice = match form.input {
-        WebhookAction::Test {} => app.webhooks.test(&webhook).await.map(outcome),
+        WebhookAction::Test => app.webhooks.test(&webhook).await.map(outcome),
         WebhookAction::Redeliver(row) => {
             app.webhooks.redeliver(&webhook, DeliveryId(row.id()?)).await.map(outcome)
         }
-        WebhookAction::RedeliverAll {} => app.webhooks.redeliver_all(&webhook).await.map(queued),
-        WebhookAction::Remove {} => return remove(&app, &user, &webhook, form.state).await,
+        WebhookAction::RedeliverAll => app.webhooks.redeliver_all(&webhook).await.map(queued),
+        WebhookAction::Remove => return remove(&app, &user, &webhook, form.state).await,
     };
     match notice {
         Ok(notice) => user.go_with(&path(&webhook), &notice),

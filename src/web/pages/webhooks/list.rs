@@ -42,8 +42,8 @@ enum WebhooksAction {
         #[serde(default)]
         url: String,
     },
-    ClicksOn {},
-    ClicksOff {},
+    ClicksOn,
+    ClicksOff,
 }
 
 #[get("/webhooks")]
@@ -66,10 +66,10 @@ pub async fn change_webhooks(
                 Err(error) => render(&app, &user, form.state.retry(error)?, None).await,
             }
         }
-        WebhooksAction::ClicksOn {} => {
+        WebhooksAction::ClicksOn => {
             set_clicks(&app, &user, true, "The feed has click events from now on.").await
         }
-        WebhooksAction::ClicksOff {} => {
+        WebhooksAction::ClicksOff => {
             set_clicks(
                 &app,
                 &user,
