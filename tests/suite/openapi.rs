@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::process::Command;
 
-use crate::harness::{Deployment, json};
+use crate::harness::{Deployment, Value, json};
 
 #[tokio::test]
 async fn the_document_lists_exactly_the_api_routes_that_are_served() {
@@ -28,6 +28,27 @@ async fn the_document_lists_exactly_the_api_routes_that_are_served() {
         undocumented.is_empty() && unserved.is_empty(),
         "served but not documented: {undocumented:?}\ndocumented but not served: {unserved:?}"
     );
+}
+
+#[tokio::test]
+async fn the_schema_of_an_event_has_the_fields_that_the_feed_writes() {
+    let deployment = Deployment::sqlite();
+    let node = deployment.start(&[]);
+    let user = node.token(&deployment.user("user"));
+    user.create(json!({"url": "example.com/1", "key": "a"})).await;
+    user.patch("a", json!({"url": "example.com/2"})).await.is(200);
+    let mut update = user.events("", &mut String::new()).await.remove(1);
+    // Only `link.clicked` has this one.
+    update["data"]["clicks"] = json!(1);
+
+    let document = node.get("/api/v1/openapi.json").await.is(200).json();
+    let fields = |object: &Value| -> BTreeSet<String> {
+        object.as_object().unwrap().keys().cloned().collect()
+    };
+    let documented = |name: &str| fields(&document["components"]["schemas"][name]["properties"]);
+    assert_eq!(documented("Event"), fields(&update));
+    assert_eq!(documented("EventData"), fields(&update["data"]));
+    assert_eq!(documented("FieldChange"), fields(&update["data"]["changes"]["url"]));
 }
 
 #[tokio::test]

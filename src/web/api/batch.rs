@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::value::RawValue;
 use utoipa::ToSchema;
 
+use super::link_fields::LinkFields;
+use super::link_json::LinkJson;
 use super::retries::{KeyHeader, Retries, Unfinished};
-use super::wire::{LinkFields, LinkJson};
 use crate::app::App;
 use crate::caller::Caller;
 use crate::error::{Error, Result};

@@ -5,7 +5,8 @@ use actix_web::{HttpResponse, post};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use super::wire::{self, Given, LinkList};
+use super::link_fields::{self, Given};
+use super::link_json::{LinkList, list_response};
 use crate::access::Permission;
 use crate::app::App;
 use crate::caller::Caller;
@@ -41,11 +42,11 @@ struct BulkEdit {
     #[serde(default)]
     to: String,
     /// For `move`: the team that gets the links; null for yourself.
-    #[serde(default, deserialize_with = "wire::given")]
+    #[serde(default, deserialize_with = "link_fields::given")]
     #[schema(value_type = Option<String>)]
     team: Given<String>,
     /// For an admin's `move`, in place of `team`: the user who gets them.
-    #[serde(default, deserialize_with = "wire::given")]
+    #[serde(default, deserialize_with = "link_fields::given")]
     #[schema(value_type = String, required = false)]
     owner: Given<String>,
     /// For `ban`. The links' owners see it.
@@ -76,7 +77,7 @@ impl BulkEdit {
             let detail = "team and owner say where move leads. As filters they go inside matching.";
             return Err(Error::invalid("team", detail));
         }
-        let owner = wire::owner_input(team.clone(), owner.clone())?;
+        let owner = link_fields::owner_input(team.clone(), owner.clone())?;
         app.links
             .bulk_edit(
                 caller,
@@ -106,7 +107,7 @@ pub async fn edit_links(
             let links =
                 app.links.editable_by_keys(&caller, &keys.0, bulk.domain.as_deref()).await?;
             let edited = app.links.edit_many(&caller.actor, links, edit).await?;
-            wire::link_list(edited.links, None, None, caller, app).await
+            list_response(edited.links, None, None, caller, app).await
         }
         (None, Some(_), _) if bulk.domain.is_some() => {
             Err(Error::invalid("domain", "With matching, domain goes inside it."))

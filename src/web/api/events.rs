@@ -1,16 +1,14 @@
 //! The feed of events.
 
-use std::collections::BTreeMap;
-
 use actix_web::web::Data;
 use actix_web::{HttpResponse, get, patch};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
+use super::event_schema::Event;
 use crate::access::Permission;
 use crate::app::App;
 use crate::error::Result;
-use crate::model::feed::EventType;
 use crate::model::feed::cursor::Start;
 use crate::model::feed::json::EventJson;
 use crate::web::extract::json::JsonBody;
@@ -50,51 +48,6 @@ struct Events<'a> {
     events: Vec<EventJson<'a>>,
     /// Send it as `after`, even if there were no events.
     next: String,
-}
-
-/// This is also the body of a webhook's delivery.
-#[derive(ToSchema)]
-#[expect(dead_code, reason = "it describes what `EventJson` writes")]
-struct Event {
-    /// Later events sort later.
-    id: String,
-    #[schema(inline)]
-    r#type: EventType,
-    #[schema(format = DateTime)]
-    at: String,
-    /// The user who did it, if one did.
-    actor: Option<String>,
-    data: EventData,
-}
-
-#[derive(ToSchema)]
-#[expect(dead_code, reason = "it describes what `EventJson` writes")]
-struct EventData {
-    /// The link's key at the time.
-    key: String,
-    /// Null for the default domain.
-    domain: Option<String>,
-    short_url: String,
-    /// Its target now. Null once it is purged, or has moved to an owner whom you are not reading.
-    url: Option<String>,
-    /// Likewise.
-    external_id: Option<String>,
-    team: Option<String>,
-    owner: Option<String>,
-    /// In `link.clicked`: by people, since the link's last such event.
-    #[schema(nullable = false)]
-    clicks: Option<i64>,
-    /// In `link.updated` and `link.restored`: by the name of each field that changed.
-    #[schema(nullable = false)]
-    changes: Option<BTreeMap<String, FieldChange>>,
-}
-
-/// As text, the way that the activity trail has it.
-#[derive(ToSchema)]
-#[expect(dead_code, reason = "it describes what `EventJson` writes")]
-struct FieldChange {
-    old: Option<String>,
-    new: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, ToSchema)]

@@ -7,21 +7,20 @@ use jiff::Timestamp;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
-use super::wire::{self, LinkFields, LinkJson, LinkList};
+use super::link_fields::LinkFields;
+use super::link_json::{LinkJson, LinkList, link_response, list_response};
 use crate::access::Permission;
 use crate::app::App;
-use crate::caller::Caller;
 use crate::error::{Code, Error, Result};
 use crate::json_items::JsonItems;
 use crate::links::read::LinkRef;
-use crate::model::link::Link;
 use crate::model::link::edit::Edit;
 use crate::web::extract::json::JsonBody;
 use crate::web::extract::query::QueryString;
 use crate::web::extract::token::ApiUser;
 use crate::web::list_query::ListQuery;
 use crate::web::qr::{self, QrFormat, StyleInput};
-use crate::web::{reply, streamed};
+use crate::web::streamed;
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Path)]
@@ -88,16 +87,6 @@ struct EarlierTarget {
     replaced_at: Timestamp,
 }
 
-pub async fn answer(
-    app: &App,
-    caller: &Caller,
-    status: StatusCode,
-    link: &Link,
-) -> Result<HttpResponse> {
-    let names = app.teams.names_in(&caller.actor, [link]).await?;
-    Ok(reply::private(status).json(LinkJson::new(link, &caller.base, &app.site.peek(), &names)))
-}
-
 /// List and search your links
 #[utoipa::path(tag = "links", params(ListQuery), responses(
     (status = 200, description = "One page. An admin sees everyone's links.", body = LinkList),
@@ -117,7 +106,7 @@ pub async fn list_links(
         Some(false) | None => None,
     };
     let next = page.next.map(|cursor| cursor.to_string());
-    wire::link_list(page.links, next, total, caller, app).await
+    list_response(page.links, next, total, caller, app).await
 }
 
 /// Read a link
@@ -140,7 +129,7 @@ pub async fn get_link(
         };
         return Err(Error::new(Code::Deleted, format!("This link is deleted. {way_back}.")));
     }
-    answer(&app, &caller, StatusCode::OK, &link).await
+    link_response(&app, &caller, StatusCode::OK, &link).await
 }
 
 /// Change a link
@@ -157,7 +146,7 @@ pub async fn update_link(
 ) -> Result<HttpResponse> {
     let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
     let link = app.links.update(&caller, &link, fields.into_input()?).await?;
-    answer(&app, &caller, StatusCode::OK, &link).await
+    link_response(&app, &caller, StatusCode::OK, &link).await
 }
 
 /// Delete a link
@@ -192,7 +181,7 @@ pub async fn restore_link(
 ) -> Result<HttpResponse> {
     let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
     let link = app.links.edit(&caller.actor, &link, Edit::Restore).await?;
-    answer(&app, &caller, StatusCode::OK, &link).await
+    link_response(&app, &caller, StatusCode::OK, &link).await
 }
 
 /// List a link's earlier targets

@@ -7,9 +7,9 @@ use actix_web::{HttpRequest, HttpResponse, post};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
-use super::links::answer;
+use super::link_fields::LinkFields;
+use super::link_json::{LinkJson, link_response};
 use super::retries::{KeyHeader, Retries};
-use super::wire::{LinkFields, LinkJson};
 use crate::app::App;
 use crate::error::Result;
 use crate::links::input::LinkInput;
@@ -64,7 +64,9 @@ pub async fn shorten(
                     .content_type(ContentType::plaintext())
                     .body(short_url + "\n"))
             }
-            Some(AnswerFormat::Json) | None => answer(&app, &caller, status, &made.link).await,
+            Some(AnswerFormat::Json) | None => {
+                link_response(&app, &caller, status, &made.link).await
+            }
         }
     };
     retries.answer(create).await

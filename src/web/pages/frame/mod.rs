@@ -1,11 +1,12 @@
-//! What every page has around its own content, and how pages write times and numbers.
+//! What every page has around its own content.
+
+mod formats;
+mod owner_switch;
 
 use std::sync::Arc;
 
 use actix_web::http::Method;
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use percent_encoding::percent_decode_str;
 
 use super::settings_pages::{self, SettingsPage};
 use crate::access::{Actor, Permission, Scope};
@@ -13,28 +14,14 @@ use crate::accounts::LoginWays;
 use crate::model::account::User;
 use crate::model::brand::Brand;
 use crate::model::color::Color;
-use crate::model::event::FieldChange;
 use crate::model::owner::Owner;
 use crate::model::site::Site;
-use crate::model::text::{counted, grouped};
-use crate::model::time::parse_zone;
 use crate::secret;
 use crate::web::client::Client;
 use crate::web::extract::focus;
 use crate::web::extract::notice::Notice;
 use crate::web::extract::session::Viewer;
 use crate::web::{assets, href};
-
-/// The sections that show the links of one owner, and so stay open when the switch picks another.
-const SWITCHED: [&str; 9] =
-    ["stats", "new", "tools", "webhooks", "tags", "shares", "import", "export", "activity"];
-
-/// An entry of the switch between one's own links and a team's.
-pub struct SwitchEntry {
-    pub label: String,
-    pub href: String,
-    pub is_current: bool,
-}
 
 pub struct Frame {
     pub ways: LoginWays,
@@ -173,35 +160,6 @@ impl Frame {
         self.actor.teams().next()
     }
 
-    /// Empty for someone who has nothing to switch between.
-    pub fn switch(&self) -> Vec<SwitchEntry> {
-        let focus = self.actor.focus();
-        if focus.is_none() && self.actor.memberships().is_empty() {
-            return Vec::new();
-        }
-        let section = if SWITCHED.contains(&self.section) { self.section } else { "links" };
-        let entry = |label: &str, owner: Option<&Owner>| SwitchEntry {
-            label: label.into(),
-            href: self.href_for(format!("/-/{section}"), owner),
-            is_current: owner == focus,
-        };
-        let mut entries = if self.actor.may(Permission::ReachAllLinks) {
-            vec![
-                entry("Everyone's links", None),
-                entry("Your own links", self.actor.own().as_ref()),
-            ]
-        } else {
-            vec![SwitchEntry {
-                is_current: self.other_owner().is_none(),
-                ..entry("Your own links", None)
-            }]
-        };
-        let mut others: Vec<_> = self.actor.teams().collect();
-        others.extend(self.other_owner().filter(|owner| !others.contains(owner)));
-        entries.extend(others.into_iter().map(|owner| entry(&owner.name, Some(owner))));
-        entries
-    }
-
     /// Whether the user may add to and change the links that the page shows.
     pub fn edits_links(&self) -> bool {
         self.actor.edits_in_scope()
@@ -241,48 +199,5 @@ impl Frame {
     pub fn logo(&self) -> String {
         let own = self.brand().logo.as_ref().map(assets::logo_name);
         self.asset(own.as_ref().unwrap_or(&assets::ICON.name))
-    }
-
-    pub fn zone_name(&self) -> &str {
-        self.zone.iana_name().unwrap_or("UTC")
-    }
-
-    /// The zone of the times that a form holds, which stays the same when the form is shown again.
-    pub fn form_zone<'a>(&'a self, sent: &'a str) -> &'a str {
-        if !sent.is_empty() && parse_zone(sent).is_ok() { sent } else { self.zone_name() }
-    }
-
-    pub fn date(&self, time: &Timestamp) -> String {
-        self.zone.to_datetime(*time).strftime("%-d %b %Y").to_string()
-    }
-
-    pub fn time(&self, time: &Timestamp) -> String {
-        self.zone.to_datetime(*time).strftime("%-d %b %Y, %H:%M").to_string()
-    }
-
-    pub fn exact_time(&self, time: &Timestamp) -> String {
-        self.zone.to_datetime(*time).strftime("%-d %b %Y, %H:%M:%S").to_string()
-    }
-
-    /// The old or the new value of a change in the activity trail. A time has its seconds, since
-    /// they may be all that changed.
-    pub fn changed_value(&self, change: &FieldChange, value: &str) -> String {
-        let Some(time) = change.as_time(value) else { return value.into() };
-        time.to_zoned_datetime(self.zone.clone()).strftime("%-d %b %Y, %H:%M:%S %Z").to_string()
-    }
-
-    pub fn number(&self, number: impl ToString) -> String {
-        grouped(number)
-    }
-
-    /// "1 click", "2,000 clicks".
-    pub fn counted(&self, count: impl ToString, noun: &str) -> String {
-        counted(grouped(count), noun)
-    }
-
-    /// A short URL as people read it: no scheme and no escapes.
-    pub fn readable(&self, short_url: &str) -> String {
-        let rest = short_url.split_once("://").map_or(short_url, |(_, rest)| rest);
-        percent_decode_str(rest).decode_utf8_lossy().into_owned()
     }
 }
