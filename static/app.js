@@ -1,5 +1,5 @@
 // What any page may have. The files of this folder are served as one script, with this one first.
-// All of it is comfort: every page works without it.
+// Every page works without it.
 
 /**
  * @template {Element} T

@@ -1,7 +1,8 @@
 // Reports.
 
-/** The least time between two refreshes, and how many times as long as one took. */
+/** The least time between two refreshes. */
 const REFRESH_MILLIS = 5000;
+/** After a refresh, the page waits this many times as long as that took. */
 const REFRESH_REST = 20;
 const LONGEST_REST_MILLIS = 60_000;
 
@@ -23,7 +24,7 @@ function enableChartKeys() {
 }
 
 /**
- * Puts `fresh` in the place of its namesake. What was open stays open, and the focus stays.
+ * Replaces the element that has the ID of `fresh`. What was open stays open, and the focus stays.
  * @param {Element} fresh
  */
 function replaceLivePart(fresh) {

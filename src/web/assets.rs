@@ -15,7 +15,7 @@ use crate::model::color::Color;
 use crate::secret;
 
 const CSS: &str = "text/css; charset=utf-8";
-const FOR_GOOD: &str = "public, max-age=31536000, immutable";
+const IMMUTABLE: &str = "public, max-age=31536000, immutable";
 
 pub struct Asset {
     pub name: String,
@@ -87,13 +87,13 @@ pub fn color_name(color: Color) -> String {
 fn color_sheet(name: &str) -> Option<HttpResponse> {
     let color = Color::parse(name.strip_prefix("color-")?.strip_suffix(".css")?, "color").ok()?;
     let sheet = format!(":root {{ --brand: {color}; --on-brand: {}; }}\n", color.for_text());
-    Some(file(CSS, FOR_GOOD, sheet))
+    Some(file(CSS, IMMUTABLE, sheet))
 }
 
 fn logo_file(app: &App, name: &str) -> Option<HttpResponse> {
     let logo = app.site.peek().brand.logo.clone().filter(|_| name.starts_with("logo-"))?;
-    // Another node may know of a new logo a moment earlier.
-    let cache_control = if name == logo_name(&logo) { FOR_GOOD } else { "no-store" };
+    // A page from another node may name a logo that this one has not seen yet.
+    let cache_control = if name == logo_name(&logo) { IMMUTABLE } else { "no-store" };
     Some(file("image/png", cache_control, Bytes::from_owner(logo.png)))
 }
 
@@ -109,7 +109,7 @@ async fn serve_asset(app: Data<App>, wanted: Path<String>) -> Result<HttpRespons
     let extension = |name: &str| name.rsplit_once('.').map(|(_, end)| end.to_owned());
     let assets = [&*STYLE, &*SCRIPT, &*ICON, &*APP_ICON];
     match assets.into_iter().find(|asset| extension(&asset.name) == extension(&wanted)) {
-        Some(asset) if asset.name == *wanted => Ok(asset.response(FOR_GOOD)),
+        Some(asset) if asset.name == *wanted => Ok(asset.response(IMMUTABLE)),
         // During an upgrade, a page from one node may ask another for its own version.
         Some(asset) if wanted.starts_with("snowlink-") => Ok(asset.response("no-store")),
         _ => Err(Error::not_found("There is no such file.")),

@@ -14,9 +14,9 @@ use crate::limits::lane::{Lane, Slot};
 use crate::limits::party::Party;
 use crate::request_id::RequestId;
 
-const PATIENCE: Duration = Duration::from_secs(10);
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(10);
 
-// Without its connection, such work counts against no other bound on memory.
+// The limits on connections do not cover work whose connection has closed, so these lanes bound it.
 static FORMS: LazyLock<Lane> = LazyLock::new(|| Lane::new(64, 1024));
 static VISITS: LazyLock<Lane> = LazyLock::new(|| Lane::new(256, 4096));
 
@@ -33,7 +33,7 @@ impl Detached {
     }
 
     async fn enter(lane: &Lane) -> Result<Self> {
-        lane.enter(Party::current(), Instant::now() + PATIENCE).await.map(Self)
+        lane.enter(Party::current(), Instant::now() + QUEUE_TIMEOUT).await.map(Self)
     }
 
     pub async fn run<T: 'static>(self, work: impl Future<Output = T> + 'static) -> Result<T> {

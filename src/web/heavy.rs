@@ -13,14 +13,14 @@ use crate::limits::lane::Lane;
 use crate::limits::party::Party;
 
 const MOST_WAITING: usize = 256;
-const PATIENCE: Duration = Duration::from_secs(10);
+const QUEUE_TIMEOUT: Duration = Duration::from_secs(10);
 
 static LANE: LazyLock<Lane> = LazyLock::new(|| Lane::new(2, MOST_WAITING));
 
 pub async fn run<T: Send + 'static>(
     work: impl FnOnce() -> Result<T> + Send + 'static,
 ) -> Result<T> {
-    let slot = LANE.enter(Party::current(), Instant::now() + PATIENCE).await?;
+    let slot = LANE.enter(Party::current(), Instant::now() + QUEUE_TIMEOUT).await?;
     let in_slot = move || {
         let _slot = slot;
         work()

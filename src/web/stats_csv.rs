@@ -101,7 +101,7 @@ impl Table {
             self.add("filter", &format!("{}: {name}", facet.name()), stats.clicks);
         }
         for point in &stats.series {
-            self.add("time", &local_time(&point.start), point.clicks);
+            self.add("time", &rfc3339(&point.start), point.clicks);
         }
     }
 
@@ -145,8 +145,8 @@ fn row(section: &str, name: &str, clicks: i64, details: Details<'_>) -> [String;
         .map(|cell| spreadsheet_cell(cell).into_owned())
 }
 
-/// RFC 3339, with the offset of the zone that was asked for.
-pub fn local_time(time: &ZonedDateTime) -> String {
+/// With the offset of the zone that was asked for.
+pub fn rfc3339(time: &ZonedDateTime) -> String {
     if time.offset().is_zero() {
         time.timestamp().to_string()
     } else {

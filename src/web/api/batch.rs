@@ -25,7 +25,7 @@ use crate::web::reply;
 
 const BATCH_LIMIT: usize = 8 << 20;
 /// Creates under way at once: enough to share commits, too few to crowd out other callers.
-const AT_ONCE: usize = 50;
+const CONCURRENT_CREATES: usize = 50;
 
 #[derive(Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -65,7 +65,7 @@ pub async fn create_links(
     let retries = Retries::of(&request, &app, &caller, &body.0)?;
     let create = async {
         let batch = body.parse()?;
-        // The batch has a copy of its 8 MiB.
+        // The parsed batch holds a copy of the text, so the body's 8 MiB can be freed.
         drop(body);
         create_all(&app, &caller, batch, &retries).await
     };
@@ -78,7 +78,7 @@ async fn create_all(
     batch: Batch,
     retries: &Retries<'_>,
 ) -> Result<HttpResponse> {
-    // After one outage, the rest would each sit out a deadline for nothing.
+    // Once a create meets an outage, the later ones fail at once and do not each wait for a timeout.
     let outage = RefCell::new(None::<Error>);
     let create = async |(position, text): (usize, Box<RawValue>)| {
         let mut input = json::parse_object::<LinkFields>(text.get().as_bytes())?.into_input()?;
@@ -94,8 +94,12 @@ async fn create_all(
         }
         made
     };
-    let made: Vec<Result<Shortened>> =
-        stream::iter(batch.links.0).enumerate().map(&create).buffered(AT_ONCE).collect().await;
+    let made: Vec<Result<Shortened>> = stream::iter(batch.links.0)
+        .enumerate()
+        .map(&create)
+        .buffered(CONCURRENT_CREATES)
+        .collect()
+        .await;
     let outage = outage.take();
     if let Some(outage) = outage.clone().filter(|_| made.iter().all(Result::is_err)) {
         return Err(outage);

@@ -72,7 +72,7 @@ enum BulkResult<'a> {
 impl BulkEdit {
     async fn edit(&self, app: &App, caller: &Caller) -> Result<Edit> {
         let Self { action, tags, from, to, team, owner, reason, .. } = self;
-        // Taken for a filter, it would silently leave the edit to other links than were meant.
+        // A caller may mean these as filters. Ignoring them would edit the wrong links.
         if *action != BulkAction::Move && (team.is_some() || owner.is_some()) {
             let detail = "team and owner say where move leads. As filters they go inside matching.";
             return Err(Error::invalid("team", detail));

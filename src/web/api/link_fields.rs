@@ -117,7 +117,8 @@ fn checked<T, U>(given: Given<T>, check: impl FnOnce(T) -> Result<U>) -> Result<
     given.map(|value| value.map(check).transpose()).transpose()
 }
 
-/// Taken for none, an ID that a program has failed to fill in would give several of its things one link.
+/// A blank ID is most likely one that a program failed to fill in. Treated as none, it would give
+/// several of that program's records the same link.
 fn not_blank(id: String) -> Result<String> {
     if id.trim().is_empty() {
         return Err(Error::invalid(

@@ -38,7 +38,7 @@ impl KeyPath {
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-pub struct OnDomain {
+pub struct DomainQuery {
     /// The key's domain; empty for the default one. Absent: the domain of this request.
     pub domain: Option<String>,
 }
@@ -46,7 +46,7 @@ pub struct OnDomain {
 #[derive(Deserialize, IntoParams)]
 #[serde(deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Deletion {
+struct DeleteQuery {
     domain: Option<String>,
     /// Also erase the target, options, history and clicks. Only the key stays, taken for good.
     purge: Option<bool>,
@@ -110,7 +110,7 @@ pub async fn list_links(
 }
 
 /// Read a link
-#[utoipa::path(tag = "links", params(KeyPath, OnDomain), responses(
+#[utoipa::path(tag = "links", params(KeyPath, DomainQuery), responses(
     (status = 200, description = "The link", body = LinkJson),
 ))]
 #[get("/links/{key}")]
@@ -118,7 +118,7 @@ pub async fn get_link(
     ApiUser(caller): ApiUser,
     app: Data<App>,
     path: Path<KeyPath>,
-    QueryString(query): QueryString<OnDomain>,
+    QueryString(query): QueryString<DomainQuery>,
 ) -> Result<HttpResponse> {
     let link = app.links.get(&caller, path.on(&query.domain)).await?;
     if link.deleted_at.is_some() {
@@ -133,7 +133,7 @@ pub async fn get_link(
 }
 
 /// Change a link
-#[utoipa::path(tag = "links", params(KeyPath, OnDomain), request_body = LinkFields, responses(
+#[utoipa::path(tag = "links", params(KeyPath, DomainQuery), request_body = LinkFields, responses(
     (status = 200, description = "The link as it now is", body = LinkJson),
 ))]
 #[patch("/links/{key}")]
@@ -141,7 +141,7 @@ pub async fn update_link(
     ApiUser(caller): ApiUser,
     app: Data<App>,
     path: Path<KeyPath>,
-    QueryString(query): QueryString<OnDomain>,
+    QueryString(query): QueryString<DomainQuery>,
     JsonBody(fields): JsonBody<LinkFields>,
 ) -> Result<HttpResponse> {
     let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
@@ -152,7 +152,7 @@ pub async fn update_link(
 /// Delete a link
 ///
 /// Its keys answer 410 from then on, and never go to another link.
-#[utoipa::path(tag = "links", params(KeyPath, Deletion), responses(
+#[utoipa::path(tag = "links", params(KeyPath, DeleteQuery), responses(
     (status = 204, description = "Deleted"),
 ))]
 #[delete("/links/{key}")]
@@ -160,7 +160,7 @@ pub async fn delete_link(
     ApiUser(caller): ApiUser,
     app: Data<App>,
     path: Path<KeyPath>,
-    QueryString(query): QueryString<Deletion>,
+    QueryString(query): QueryString<DeleteQuery>,
 ) -> Result<HttpResponse> {
     let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
     let edit = if query.purge == Some(true) { Edit::Purge } else { Edit::Delete };
@@ -169,7 +169,7 @@ pub async fn delete_link(
 }
 
 /// Undo a delete
-#[utoipa::path(tag = "links", params(KeyPath, OnDomain), responses(
+#[utoipa::path(tag = "links", params(KeyPath, DomainQuery), responses(
     (status = 200, description = "The link, live again", body = LinkJson),
 ))]
 #[post("/links/{key}/restore")]
@@ -177,7 +177,7 @@ pub async fn restore_link(
     ApiUser(caller): ApiUser,
     app: Data<App>,
     path: Path<KeyPath>,
-    QueryString(query): QueryString<OnDomain>,
+    QueryString(query): QueryString<DomainQuery>,
 ) -> Result<HttpResponse> {
     let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
     let link = app.links.edit(&caller.actor, &link, Edit::Restore).await?;
@@ -185,7 +185,7 @@ pub async fn restore_link(
 }
 
 /// List a link's earlier targets
-#[utoipa::path(tag = "links", params(KeyPath, OnDomain), responses(
+#[utoipa::path(tag = "links", params(KeyPath, DomainQuery), responses(
     (status = 200, description = "The last 1,000 at most", body = History),
 ))]
 #[get("/links/{key}/history")]
@@ -193,7 +193,7 @@ pub async fn link_history(
     ApiUser(caller): ApiUser,
     app: Data<App>,
     path: Path<KeyPath>,
-    QueryString(query): QueryString<OnDomain>,
+    QueryString(query): QueryString<DomainQuery>,
 ) -> Result<HttpResponse> {
     let link = app.links.get(&caller, path.on(&query.domain)).await?;
     let mut past = app.links.past(&link);

@@ -94,11 +94,9 @@ pub async fn openapi_json(
 
 fn add_problems(operation: &mut Operation) {
     let of_body = BODY_PROBLEMS.iter().filter(|_| operation.request_body.is_some());
-    let is_keyed =
-        [Some("shorten"), Some("create_links")].contains(&operation.operation_id.as_deref());
-    for (status, description) in
-        PROBLEMS.iter().chain(of_body).chain(is_keyed.then_some(&REUSED_KEY))
-    {
+    let is_keyed = matches!(operation.operation_id.as_deref(), Some("shorten" | "create_links"));
+    let of_key = is_keyed.then_some(&REUSED_KEY);
+    for (status, description) in PROBLEMS.iter().chain(of_body).chain(of_key) {
         let problem = Content::new(Some(Ref::from_schema_name("Problem")));
         let response = ResponseBuilder::new()
             .description(*description)

@@ -28,7 +28,8 @@ pub struct KeyHeader {
     key: Option<String>,
 }
 
-/// An extension of an answer that a repeat may improve on, though its status does not say so.
+/// A response extension for a batch that an outage cut short. Its status is 200, but it is not
+/// stored, so that a repeat makes the missing links.
 pub struct Unfinished;
 
 #[derive(Serialize, Deserialize)]
@@ -38,7 +39,7 @@ struct StoredAnswer<'a> {
     body: &'a [u8],
 }
 
-/// Without a key, it changes nothing.
+/// Without an `Idempotency-Key`, `answer` only runs its work.
 pub struct Retries<'a> {
     app: &'a App,
     caller: &'a Caller,

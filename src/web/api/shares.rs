@@ -40,7 +40,7 @@ struct NewStatsShare {
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Whose {
+struct SharesQuery {
     /// A team's shares, in place of your own.
     team: String,
 }
@@ -73,7 +73,7 @@ struct StatsShares {
     shares: Vec<StatsShare>,
 }
 
-async fn described(app: &App, caller: &Caller, shares: &[Share]) -> Result<Vec<StatsShare>> {
+async fn shares_json(app: &App, caller: &Caller, shares: &[Share]) -> Result<Vec<StatsShare>> {
     let owners: Vec<_> = shares.iter().map(|share| share.terms.owner).collect();
     let names = app.teams.names(&caller.actor, owners).await?;
     let site = app.site.current();
@@ -132,22 +132,22 @@ pub async fn add_share(
             ));
         }
     };
-    Ok(reply::private(StatusCode::CREATED).json(described(&app, &caller, &[share]).await?.pop()))
+    Ok(reply::private(StatusCode::CREATED).json(shares_json(&app, &caller, &[share]).await?.pop()))
 }
 
 /// List the shares of your links and tags
-#[utoipa::path(tag = "stats", params(Whose), responses(
+#[utoipa::path(tag = "stats", params(SharesQuery), responses(
     (status = 200, description = "Up to 1,000. A team's viewer gets none, and an admin everyone's.", body = StatsShares),
 ))]
 #[get("/shares")]
 pub async fn list_shares(
     ApiUser(caller): ApiUser,
     app: Data<App>,
-    QueryString(whose): QueryString<Whose>,
+    QueryString(query): QueryString<SharesQuery>,
 ) -> Result<HttpResponse> {
-    let caller = app.teams.focus_caller(caller, Permission::ReadLinks, &whose.team, "").await?;
+    let caller = app.teams.focus_caller(caller, Permission::ReadLinks, &query.team, "").await?;
     let shares = app.shares.list(&caller.actor).await?;
-    reply::json(StatsShares { shares: described(&app, &caller, &shares).await? })
+    reply::json(StatsShares { shares: shares_json(&app, &caller, &shares).await? })
 }
 
 /// End a share

@@ -7,7 +7,7 @@ use jiff::{Timestamp, civil};
 use serde::Deserialize;
 use utoipa::{IntoParams, ToSchema};
 
-use super::links::{KeyPath, OnDomain};
+use super::links::{DomainQuery, KeyPath};
 use super::stats_json::StatsJson;
 use crate::access::Permission;
 use crate::app::App;
@@ -29,7 +29,7 @@ const MOST_DAYS: i64 = 3660;
 #[derive(Default, Deserialize, IntoParams)]
 #[serde(default, deny_unknown_fields)]
 #[into_params(parameter_in = Query)]
-struct Range {
+struct StatsParams {
     /// An RFC 3339 time, or a date in `tz`. All time if absent.
     from: String,
     /// Exclusive. Now if absent.
@@ -74,7 +74,7 @@ enum StatsFormat {
     Csv,
 }
 
-impl Range {
+impl StatsParams {
     fn query(&self) -> Result<StatsQuery> {
         let zone = parse_zone(&self.tz)?;
         let from = parse_bound(&self.from, "from", &zone)?;
@@ -130,18 +130,19 @@ fn parse_bound(text: &str, field: &'static str, zone: &TimeZone) -> Result<Optio
 fn answer(
     app: &App,
     caller: &Caller,
-    range: &Range,
+    params: &StatsParams,
     stats: &Stats,
     link: Option<&Link>,
 ) -> Result<HttpResponse> {
-    if range.format == Some(StatsFormat::Csv) {
-        return stats_csv::download(app, &caller.base, stats, link, range.rows.unwrap_or_default());
+    if params.format == Some(StatsFormat::Csv) {
+        let rows = params.rows.unwrap_or_default();
+        return stats_csv::download(app, &caller.base, stats, link, rows);
     }
     reply::json(StatsJson::new(stats, link, &caller.base, &app.site.current()))
 }
 
 /// Report on a link's clicks
-#[utoipa::path(tag = "stats", params(KeyPath, Range), responses(
+#[utoipa::path(tag = "stats", params(KeyPath, StatsParams), responses(
     (status = 200, description = "The report", content((StatsJson = "application/json"), (String = "text/csv"))),
 ))]
 #[get("/links/{key}/stats")]
@@ -149,12 +150,12 @@ pub async fn link_stats(
     ApiUser(caller): ApiUser,
     app: Data<App>,
     path: Path<KeyPath>,
-    QueryString(range): QueryString<Range>,
+    QueryString(params): QueryString<StatsParams>,
 ) -> Result<HttpResponse> {
     let is_given = [
-        ("tag", range.tag.is_some()),
-        ("team", !range.team.is_empty()),
-        ("owner", !range.owner.is_empty()),
+        ("tag", params.tag.is_some()),
+        ("team", !params.team.is_empty()),
+        ("owner", !params.owner.is_empty()),
     ];
     if let Some((field, _)) = is_given.into_iter().find(|(_, is_given)| *is_given) {
         return Err(Error::invalid(
@@ -162,15 +163,15 @@ pub async fn link_stats(
             format!("{field} is for the overview at /api/v1/stats."),
         ));
     }
-    let link = app.links.get(&caller, path.on(&range.domain)).await?;
-    let stats = app.clicks.of_link(&link, range.query()?).await?;
-    answer(&app, &caller, &range, &stats, Some(&link))
+    let link = app.links.get(&caller, path.on(&params.domain)).await?;
+    let stats = app.clicks.of_link(&link, params.query()?).await?;
+    answer(&app, &caller, &params, &stats, Some(&link))
 }
 
 /// Erase a link's clicks
 ///
 /// They leave the overviews too. Clicks that were charged against its cap stay charged.
-#[utoipa::path(tag = "stats", params(KeyPath, OnDomain), responses(
+#[utoipa::path(tag = "stats", params(KeyPath, DomainQuery), responses(
     (status = 204, description = "Erased"),
 ))]
 #[delete("/links/{key}/stats")]
@@ -178,7 +179,7 @@ pub async fn erase_clicks(
     ApiUser(caller): ApiUser,
     app: Data<App>,
     path: Path<KeyPath>,
-    QueryString(query): QueryString<OnDomain>,
+    QueryString(query): QueryString<DomainQuery>,
 ) -> Result<HttpResponse> {
     let link = app.links.get_editable(&caller, path.on(&query.domain)).await?;
     app.clicks.erase(caller.actor.as_editor(app.site.current()), &link).await?;
@@ -186,21 +187,21 @@ pub async fn erase_clicks(
 }
 
 /// Report on all your links, or on one tag
-#[utoipa::path(tag = "stats", params(Range), responses(
+#[utoipa::path(tag = "stats", params(StatsParams), responses(
     (status = 200, description = "The report", content((StatsJson = "application/json"), (String = "text/csv"))),
 ))]
 #[get("/stats")]
 pub async fn overview(
     ApiUser(caller): ApiUser,
     app: Data<App>,
-    QueryString(range): QueryString<Range>,
+    QueryString(params): QueryString<StatsParams>,
 ) -> Result<HttpResponse> {
-    if range.domain.is_some() {
+    if params.domain.is_some() {
         return Err(Error::invalid("domain", "The overview covers all domains. Leave domain out."));
     }
     let caller =
-        app.teams.focus_caller(caller, Permission::ReadLinks, &range.team, &range.owner).await?;
-    let tag = range.tag.as_deref().unwrap_or_default();
-    let stats = app.clicks.overview(&caller.actor, tag, range.query()?).await?;
-    answer(&app, &caller, &range, &stats, None)
+        app.teams.focus_caller(caller, Permission::ReadLinks, &params.team, &params.owner).await?;
+    let tag = params.tag.as_deref().unwrap_or_default();
+    let stats = app.clicks.overview(&caller.actor, tag, params.query()?).await?;
+    answer(&app, &caller, &params, &stats, None)
 }

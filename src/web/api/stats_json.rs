@@ -11,7 +11,7 @@ use crate::model::clicks::filter::Facet;
 use crate::model::clicks::report::ClickedLink;
 use crate::model::link::Link;
 use crate::model::site::Site;
-use crate::web::stats_csv::local_time;
+use crate::web::stats_csv::rfc3339;
 
 /// `series` and each breakdown add up to `clicks`.
 #[derive(Serialize, ToSchema)]
@@ -90,7 +90,7 @@ impl StatsJson {
     /// `link` is the one that `stats` is about, if it is about one.
     pub fn new(stats: &Stats, link: Option<&Link>, base: &Base, site: &Site) -> Self {
         let point =
-            |point: &Point| PointJson { start: local_time(&point.start), clicks: point.clicks };
+            |point: &Point| PointJson { start: rfc3339(&point.start), clicks: point.clicks };
         let named = |row: &NamedClicks| NamedJson { name: row.name.clone(), clicks: row.clicks };
         let breakdown = |facet| stats.breakdowns.get(facet).iter().map(named).collect();
         let target = |row: &NamedClicks| TargetJson {
@@ -110,8 +110,8 @@ impl StatsJson {
             })
         };
         Self {
-            from: local_time(&stats.from),
-            to: local_time(&stats.to),
+            from: rfc3339(&stats.from),
+            to: rfc3339(&stats.to),
             interval: stats.interval,
             clicks: stats.clicks,
             bots: stats.bots,

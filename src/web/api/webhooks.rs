@@ -102,7 +102,8 @@ pub async fn add_webhook(
     _: NoQuery,
     JsonBody(new): JsonBody<NewWebhook>,
 ) -> Result<HttpResponse> {
-    let [team, owner] = [new.team, new.owner].map(Option::unwrap_or_default);
+    let team = new.team.unwrap_or_default();
+    let owner = new.owner.unwrap_or_default();
     let caller = app.teams.focus_caller(caller, Permission::EditLinks, &team, &owner).await?;
     let webhook = app.webhooks.add(&caller, &new.url, &new.events.0).await?;
     let names = caller.actor.known_owners().collect();

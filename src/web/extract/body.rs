@@ -15,10 +15,11 @@ use crate::web::client::header_text;
 
 /// Room for the longest target with every byte escaped.
 pub const LIMIT: usize = 256 << 10;
-const PATIENCE: Duration = Duration::from_secs(5);
-/// A body earns a second more for each so many bytes that arrive.
-const SLOWEST_BYTES: usize = 32 << 10;
-/// However much it has earned.
+/// For a body of any size.
+const BASE_TIMEOUT: Duration = Duration::from_secs(5);
+/// The timeout grows by a second whenever this many bytes have arrived.
+const LEAST_BYTES_A_SECOND: usize = 32 << 10;
+/// Between two chunks, however far the timeout has grown.
 const LONGEST_PAUSE: Duration = Duration::from_secs(30);
 
 pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> Result<Vec<u8>> {
@@ -32,8 +33,8 @@ pub async fn read(request: &HttpRequest, mut payload: Payload, limit: usize) -> 
     let mut body = Vec::new();
     let start = Instant::now();
     loop {
-        let earned = Duration::from_secs((body.len() / SLOWEST_BYTES) as u64);
-        let deadline = (start + PATIENCE + earned).min(Instant::now() + LONGEST_PAUSE);
+        let extra = Duration::from_secs((body.len() / LEAST_BYTES_A_SECOND) as u64);
+        let deadline = (start + BASE_TIMEOUT + extra).min(Instant::now() + LONGEST_PAUSE);
         match timeout_at(deadline, payload.next()).await {
             Ok(None) => return Ok(body),
             Ok(Some(Ok(chunk))) if body.len() + chunk.len() > limit => return Err(too_large()),

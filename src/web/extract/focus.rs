@@ -13,7 +13,7 @@ use crate::web::href;
 const TEAM: &str = "team";
 const OWNER: &str = "owner";
 
-/// `actor`, turned to the team or user that the request's query names.
+/// `actor`, focused on the team or user that the request's query names.
 pub async fn of_request(app: &App, request: &HttpRequest, actor: &Actor) -> Result<Actor> {
     // A query that cannot be read is for the page itself to refuse.
     let query = FormState::of_query(request).unwrap_or_default();

@@ -12,7 +12,7 @@ use crate::web::href;
 /// Twice the ticked rows of the longest list. Each field costs far more memory than its bytes.
 const MAX_FIELDS: usize = 2000;
 
-/// A form's values get stored, and on its own the parser would mend bad UTF-8 in silence.
+/// Refuses bad UTF-8. The parser alone would put U+FFFD in its place, and that would be stored.
 pub fn parser(encoded: &[u8]) -> Result<serde_html_form::Deserializer<'_>> {
     if encoded.split(|byte| *byte == b'&').nth(MAX_FIELDS).is_some() {
         return Err(Error::new(Code::TooLarge, format!("A form has {MAX_FIELDS} fields at most.")));
@@ -110,7 +110,8 @@ impl FormState {
         Self { error: Some(error), ..self }
     }
 
-    /// With an error that the user can mend on the form. Any other is passed on to the error page.
+    /// The form with `error`, to be shown again. A 401, 403 or 404 that is about no field is
+    /// returned instead, for the error page.
     pub fn retry(self, error: Error) -> Result<Self> {
         let is_about_access =
             matches!(error.code, Code::Unauthorized | Code::Forbidden | Code::NotFound);

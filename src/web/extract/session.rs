@@ -36,7 +36,7 @@ pub struct Session {
     pub user: Arc<User>,
     pub secret: String,
     actor: Actor,
-    /// The same actor, turned to whom the page's address names.
+    /// The same actor, focused on the team or user that the query string names.
     focused: Result<Actor>,
 }
 
@@ -93,8 +93,8 @@ pub async fn identify(
     let root = Client::new(response.request(), &app).root().to_owned();
     let error = response.response().error().and_then(|error| error.as_error::<Error>());
     if error.is_some_and(|error| error.code == Code::Unauthorized) {
-        let detour = to_login(response.request(), &root)?;
-        return Ok(response.into_response(detour));
+        let redirect = to_login(response.request(), &root)?;
+        return Ok(response.into_response(redirect));
     }
     if !response.status().is_redirection() && Notice::waiting(response.request()).is_some() {
         Notice::clear(&root, response.response_mut())?;
@@ -122,15 +122,15 @@ fn to_login(request: &HttpRequest, root: &str) -> Result<HttpResponse> {
         request.query_string().split('&').partition(|pair| pair.starts_with("format="));
     let query = if is_get { kept.join("&") } else { String::new() };
     let next = format!("{}{}{query}", request.path(), if query.is_empty() { "" } else { "?" });
-    let detour = reply::see_other(root, &href::login(&next));
+    let redirect = reply::see_other(root, &href::login(&next));
     let text = if !is_get {
         "You are not logged in, so nothing was changed. Log in, and send the form again."
     } else if !download.is_empty() {
         "You are not logged in, so nothing was downloaded. Log in, and download it again."
     } else {
-        return Ok(detour);
+        return Ok(redirect);
     };
-    Notice::warning(text).attach(root, detour)
+    Notice::warning(text).attach(root, redirect)
 }
 
 impl Viewer {
@@ -170,18 +170,18 @@ impl Viewer {
     }
 
     /// For a page about `owner`, whomever its address names.
-    pub fn turned_to(&self, owner: Owner) -> Result<Self> {
+    pub fn focused_on(&self, owner: Owner) -> Result<Self> {
         let mut viewer = self.clone();
         viewer.caller.actor = self.actor().focused_on(owner)?;
         Ok(viewer)
     }
 
-    /// For a page about `link`: the viewer, turned to the link's team if they are in it.
-    pub fn about(&self, link: &Link) -> Self {
+    /// For a page about `link`: the viewer, focused on the link's team if they are in it.
+    pub fn for_link(&self, link: &Link) -> Self {
         let viewer = self.unfocused();
         let team =
             viewer.actor().known_owners().find(|owner| owner.is_team && owner.id == link.owner);
-        team.and_then(|team| viewer.turned_to(team).ok()).unwrap_or(viewer)
+        team.and_then(|team| viewer.focused_on(team).ok()).unwrap_or(viewer)
     }
 
     /// `None` without a login.

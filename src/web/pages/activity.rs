@@ -52,7 +52,7 @@ pub async fn show_activity(
     };
     let link = app.links.get(&user.caller, LinkRef::Id(id)).await?;
     reply::page(&LinkPage {
-        frame: Frame::new(&user.about(&link), "links"),
+        frame: Frame::new(&user.for_link(&link), "links"),
         view: LinkView::for_heading(&app, &link, &user.caller).await?,
         activity: app.activity.of_link(&link, query.before, EVENTS_A_PAGE).await?,
     })

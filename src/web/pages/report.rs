@@ -27,7 +27,7 @@ struct ReportPage {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Report {
+struct ReportForm {
     /// The short URL, or its key alone.
     url: String,
     reason: String,
@@ -36,7 +36,7 @@ struct Report {
 #[get("/report")]
 pub async fn show_report_form(
     viewer: Viewer,
-    QueryString(report): QueryString<Report>,
+    QueryString(report): QueryString<ReportForm>,
 ) -> Result<HttpResponse> {
     render(&viewer, FormState::default().with("url", report.url))
 }
@@ -45,7 +45,7 @@ pub async fn show_report_form(
 pub async fn send_report(
     viewer: Viewer,
     app: Data<App>,
-    form: GuestForm<Report>,
+    form: GuestForm<ReportForm>,
 ) -> Result<HttpResponse> {
     match store(&app, &viewer, &form.input).await {
         Ok(()) => viewer.go_with(
@@ -56,7 +56,7 @@ pub async fn send_report(
     }
 }
 
-async fn store(app: &App, viewer: &Viewer, report: &Report) -> Result<()> {
+async fn store(app: &App, viewer: &Viewer, report: &ReportForm) -> Result<()> {
     let Viewer { caller, site, .. } = viewer;
     let typed = report.url.trim();
     let as_key = || Address::from_path(site.keys_of(&caller.host), typed.trim_start_matches('/'));

@@ -50,12 +50,12 @@ struct ShareView {
 }
 
 #[derive(Deserialize)]
-struct About {
+struct SharesQuery {
     link: Option<LinkId>,
     tag: Option<String>,
 }
 
-impl About {
+impl SharesQuery {
     fn page(&self) -> String {
         match (self.link, &self.tag) {
             (Some(link), _) => page_of_link(link),
@@ -90,38 +90,38 @@ enum ShareAction {
 pub async fn list_shares(
     user: PageUser,
     app: Data<App>,
-    QueryString(about): QueryString<About>,
+    QueryString(query): QueryString<SharesQuery>,
 ) -> Result<HttpResponse> {
-    render(&app, &user, &about, FormState::default()).await
+    render(&app, &user, &query, FormState::default()).await
 }
 
 #[post("/shares")]
 pub async fn change_shares(
     user: PageUser,
     app: Data<App>,
-    QueryString(about): QueryString<About>,
+    QueryString(query): QueryString<SharesQuery>,
     form: Form<ShareAction>,
 ) -> Result<HttpResponse> {
     let notice = match &form.input {
-        ShareAction::Add { name } => add(&app, &user, &about, name).await,
+        ShareAction::Add { name } => add(&app, &user, &query, name).await,
         ShareAction::End { id } => end(&app, &user, id).await,
     };
     match notice {
-        Ok(notice) => user.go_with(&about.page(), &notice),
+        Ok(notice) => user.go_with(&query.page(), &notice),
         Err(error) if error.is_at("name") => {
-            render(&app, &user, &about, form.state.failed(error)).await
+            render(&app, &user, &query, form.state.failed(error)).await
         }
-        Err(error) => render(&app, &user, &about, FormState::retry_row(error)?).await,
+        Err(error) => render(&app, &user, &query, FormState::retry_row(error)?).await,
     }
 }
 
-async fn add(app: &App, user: &PageUser, about: &About, name: &str) -> Result<Notice> {
+async fn add(app: &App, user: &PageUser, query: &SharesQuery, name: &str) -> Result<Notice> {
     let input = ShareInput { name, zone: user.zone() };
-    if let Some(id) = about.link {
+    if let Some(id) = query.link {
         let link = app.links.get_editable(&user.caller, LinkRef::Id(id)).await?;
         app.shares.share_link(user.actor(), &link, input).await?;
     } else {
-        let tag = about.tag.as_deref().unwrap_or_default();
+        let tag = query.tag.as_deref().unwrap_or_default();
         app.shares.share_tag(user.actor(), tag, input).await?;
     }
     Ok(Notice::done("The address is made. Whoever has it sees these stats."))
@@ -139,16 +139,16 @@ async fn end(app: &App, user: &PageUser, id: &str) -> Result<Notice> {
 async fn render(
     app: &App,
     user: &PageUser,
-    about: &About,
+    query: &SharesQuery,
     form: FormState,
 ) -> Result<HttpResponse> {
     let actor = user.actor();
     let base = &user.caller.base;
-    let link = match about.link {
+    let link = match query.link {
         Some(id) => Some(app.links.get(&user.caller, LinkRef::Id(id)).await?),
         None => None,
     };
-    let tag = label::tag(about.tag.as_deref().unwrap_or_default(), "tag")?;
+    let tag = label::tag(query.tag.as_deref().unwrap_or_default(), "tag")?;
     let owner = link.as_ref().map_or(actor.owner(), |link| link.owner);
     let subject = link
         .as_ref()
@@ -173,7 +173,7 @@ async fn render(
     };
     let frame = Frame::new(user, "shares");
     let page = SharesPage {
-        action: frame.href(about.page()),
+        action: frame.href(query.page()),
         frame,
         form,
         link: link.as_ref().map(shared_link),

@@ -58,7 +58,10 @@ fn bookmarklet(form: &str) -> String {
 #[get("/-/manifest.webmanifest")]
 pub async fn manifest(request: HttpRequest, app: Data<App>) -> HttpResponse {
     let pages = format!("{}/-/", Client::new(&request, &app).root());
-    let icon = |asset: &assets::Asset, sizes| json!({"src": format!("{pages}assets/{}", asset.name), "type": asset.content_type, "sizes": sizes});
+    let icon = |asset: &assets::Asset, sizes| {
+        let src = format!("{pages}assets/{}", asset.name);
+        json!({"src": src, "type": asset.content_type, "sizes": sizes})
+    };
     let manifest = json!({
         "name": app.site.peek().brand.name(),
         "start_url": format!("{pages}new"),

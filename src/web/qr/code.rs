@@ -14,7 +14,7 @@ use crate::error::{Error, Result};
 use crate::model::brand::Logo;
 
 /// The blank border that scanners need, in modules.
-const QUIET: u32 = 4;
+const QUIET_ZONE: u32 = 4;
 /// About the width of a PNG, enough for print.
 const USUAL_PIXELS: u32 = 1024;
 const LEAST_PIXELS_A_MODULE: u32 = 2;
@@ -42,22 +42,22 @@ impl Qr {
         let code = code.map_err(|_| Error::invalid("logo", "This key is too long for a logo."))?;
         let mut qr = Self { code, gap: 0..0 };
         // A quarter of the width hides far less than the 30% that this level can mend.
-        let half = (qr.size() - 2 * QUIET) / 8;
+        let half = (qr.size() - 2 * QUIET_ZONE) / 8;
         qr.gap = qr.size() / 2 - half..qr.size() / 2 + half + 1;
         Ok(qr)
     }
 
     /// The width in modules, border included.
     pub fn size(&self) -> u32 {
-        u32::try_from(self.code.size).unwrap_or_default() + 2 * QUIET
+        u32::try_from(self.code.size).unwrap_or_default() + 2 * QUIET_ZONE
     }
 
     fn is_dark(&self, x: u32, y: u32) -> bool {
-        let inside = QUIET..self.size() - QUIET;
+        let inside = QUIET_ZONE..self.size() - QUIET_ZONE;
         inside.contains(&x)
             && inside.contains(&y)
             && !(self.gap.contains(&x) && self.gap.contains(&y))
-            && self.code[(y - QUIET) as usize][(x - QUIET) as usize].value()
+            && self.code[(y - QUIET_ZONE) as usize][(x - QUIET_ZONE) as usize].value()
     }
 
     /// The dark modules as SVG path data.

@@ -59,7 +59,7 @@ pub async fn download(
 }
 
 #[derive(Deserialize)]
-struct Download {
+struct QrQuery {
     key: String,
     domain: Option<String>,
     #[serde(default)]
@@ -75,9 +75,9 @@ struct Download {
 pub async fn download_qr(
     request: HttpRequest,
     app: Data<App>,
-    QueryString(query): QueryString<Download>,
+    QueryString(query): QueryString<QrQuery>,
 ) -> Result<HttpResponse> {
-    let Download { key, domain, format, color, background, size, logo } = query;
+    let QrQuery { key, domain, format, color, background, size, logo } = query;
     let caller = Client::new(&request, &app).caller(Actor::ANONYMOUS);
     let site = app.site.current();
     let style = StyleInput { color, background, size, logo }.check(&site.brand)?;

@@ -46,13 +46,13 @@ struct CallbackQuery {
 
 /// The cookie's content.
 #[derive(Serialize, Deserialize)]
-struct Pending {
+struct PendingSignOn {
     secret: String,
     next: String,
     is_linking: bool,
 }
 
-impl Pending {
+impl PendingSignOn {
     /// Linking is tied to the session that asked for it, so a planted cookie links nothing.
     fn attempt(&self, viewer: &Viewer) -> Attempt {
         let session = viewer.session.as_ref().filter(|_| self.is_linking);
@@ -76,7 +76,7 @@ fn cookie_name(state: &str) -> String {
     format!("snowlink_sign_on_{}", &secret::digest(state)[..12])
 }
 
-fn spent_cookie(viewer: &Viewer, state: &str) -> Cookie<'static> {
+fn removal_cookie(viewer: &Viewer, state: &str) -> Cookie<'static> {
     viewer.cookie(cookie_name(state), PATH, String::new(), Duration::ZERO)
 }
 
@@ -106,7 +106,7 @@ pub async fn begin_sign_on(
         return Ok(reply::see_other(&caller.base.url(), &page));
     }
     let next = Some(query.next).filter(|next| next.len() <= MAX_NEXT_BYTES).unwrap_or_default();
-    let pending = Pending { secret: secret::random() + &secret::random(), next, is_linking };
+    let pending = PendingSignOn { secret: secret::random() + &secret::random(), next, is_linking };
     if is_linking && linking_proof(&viewer).map(secret::digest) != Some(secret::digest(query.link))
     {
         let error = Error::new(Code::Forbidden, "That page was out of date. Try again from here.");
@@ -116,8 +116,8 @@ pub async fn begin_sign_on(
     let attempt = pending.attempt(&viewer);
     match app.accounts.sign_on_url(&attempt).await {
         Ok(url) => {
-            let content = BASE64_URL_SAFE_NO_PAD
-                .encode(serde_json::to_vec(&pending).map_err(Error::internal)?);
+            let json = serde_json::to_vec(&pending).map_err(Error::internal)?;
+            let content = BASE64_URL_SAFE_NO_PAD.encode(json);
             let cookie =
                 viewer.cookie(cookie_name(&attempt.state_text()), PATH, content, ATTEMPT_LIFE);
             Cookies(vec![cookie]).set_on(reply::see_other("", &url))
@@ -132,7 +132,7 @@ pub async fn finish_sign_on(
     app: Data<App>,
     QueryString(query): QueryString<CallbackQuery>,
 ) -> Result<HttpResponse> {
-    let Some(pending) = Pending::of(&viewer, &query.state) else {
+    let Some(pending) = PendingSignOn::of(&viewer, &query.state) else {
         // After Back or a reload.
         if viewer.session.is_some() {
             return Ok(viewer.go_to("/-/links"));
@@ -145,13 +145,13 @@ pub async fn finish_sign_on(
         Ok(response) => response,
         Err(error) => failed(&app, &viewer, &pending, error).await?,
     };
-    Cookies(vec![spent_cookie(&viewer, &query.state)]).set_on(response)
+    Cookies(vec![removal_cookie(&viewer, &query.state)]).set_on(response)
 }
 
 async fn finish(
     app: &App,
     viewer: &Viewer,
-    pending: &Pending,
+    pending: &PendingSignOn,
     query: &CallbackQuery,
 ) -> Result<HttpResponse> {
     if query.code.is_empty() {
@@ -188,7 +188,7 @@ async fn finish(
 async fn failed(
     app: &App,
     viewer: &Viewer,
-    pending: &Pending,
+    pending: &PendingSignOn,
     error: Error,
 ) -> Result<HttpResponse> {
     if pending.is_linking && viewer.session.is_some() {

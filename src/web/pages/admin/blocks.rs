@@ -38,8 +38,8 @@ struct BlocksPage {
 #[derive(Deserialize)]
 #[serde(tag = "action", rename_all = "lowercase")]
 enum BlockAction {
-    Add(Block),
-    Remove(Block),
+    Add(BlockForm),
+    Remove(BlockForm),
     /// Allow anonymous links.
     Open,
     Close,
@@ -47,7 +47,7 @@ enum BlockAction {
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Block {
+struct BlockForm {
     host: String,
 }
 

@@ -110,7 +110,7 @@ pub async fn change_domains(
 
 async fn apply(app: &App, caller: &Caller, form: &Form<DomainAction>) -> Result<Notice> {
     match &form.input {
-        // Own keys stop the links already printed with a host, so they are never assumed.
+        // There is no default, since own keys break the links already printed with this host.
         DomainAction::Add(typed) if typed.keys.is_empty() => {
             Err(Error::invalid("keys", "Choose which keys it serves."))
         }

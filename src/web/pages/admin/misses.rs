@@ -41,13 +41,13 @@ struct MissView {
 #[derive(Deserialize)]
 #[serde(tag = "action", rename_all = "lowercase")]
 enum MissAction {
-    Make(Missed),
-    Dismiss(Missed),
+    Make(MissForm),
+    Dismiss(MissForm),
 }
 
 #[derive(Default, Deserialize)]
 #[serde(default)]
-struct Missed {
+struct MissForm {
     key: String,
     domain: String,
     url: String,
@@ -78,7 +78,11 @@ pub async fn deal_with_miss(
     }
 }
 
-async fn make(app: &App, user: &PageUser, Missed { key, domain, url }: Missed) -> Result<Notice> {
+async fn make(
+    app: &App,
+    user: &PageUser,
+    MissForm { key, domain, url }: MissForm,
+) -> Result<Notice> {
     if let Some(meant) = user.caller.address_in(&user.site, &url) {
         return add_alias(app, user, &key, &domain, &meant).await;
     }
@@ -109,7 +113,7 @@ async fn add_alias(
     Ok(Notice::done(format!("{key} is an alias of {} now.", link.key)))
 }
 
-async fn dismiss(app: &App, user: &PageUser, missed: &Missed) -> Result<Notice> {
+async fn dismiss(app: &App, user: &PageUser, missed: &MissForm) -> Result<Notice> {
     let domain = user.caller.domain(&user.site, Some(&missed.domain))?;
     let address = Address::typed(domain, &missed.key);
     app.misses

@@ -140,11 +140,11 @@ async fn apply(
 
     let page = format!("/-/users/{}", user.id.0);
     let sent = form.state.clone().with("expect", ANY_NUMBER);
-    let advanced = progress::advance(app, actor, &filter, &edit, &sent).await?;
-    if !advanced.progress.is_done {
-        return advanced.show(Frame::new(admin, "users"), &page, sent);
+    let step = progress::advance(app, actor, &filter, &edit, &sent).await?;
+    if !step.progress.is_done {
+        return step.show(Frame::new(admin, "users"), &page, sent);
     }
-    let changed = links(advanced.progress.changed);
+    let changed = links(step.progress.changed);
     let text = match &form.input {
         UserLinksAction::HandOver { destination } => {
             format!("Handed {changed} over to {}.", owner_menu::described(destination))

@@ -34,7 +34,7 @@ const TYPED: [&str; 13] = [
     "android_url",
 ];
 
-pub enum Held {
+pub enum HoldReason {
     /// With what was wrong with the attempt to log in again.
     LoginEnded(Option<Error>),
     LoginChanged,
@@ -64,7 +64,7 @@ impl HeldPage {
     }
 }
 
-impl Held {
+impl HoldReason {
     fn heading(&self) -> &'static str {
         match self {
             Self::LoginEnded(_) => "Your login has ended",
@@ -93,17 +93,17 @@ impl Held {
     }
 }
 
-pub fn answer(request: ServiceRequest, form: FormState, reason: Held) -> ServiceResponse {
+pub fn answer(request: ServiceRequest, form: FormState, reason: HoldReason) -> ServiceResponse {
     let response = render(request.request(), form, reason);
     request.into_response(response.unwrap_or_else(HttpResponse::from_error))
 }
 
-fn render(request: &HttpRequest, form: FormState, reason: Held) -> Result<HttpResponse> {
+fn render(request: &HttpRequest, form: FormState, reason: HoldReason) -> Result<HttpResponse> {
     let error = reason.error();
     let is_never_held = NEVER_HELD.contains(&request.path());
     match (&reason, Viewer::of(request)) {
-        (Held::Failed(_), _) if is_never_held || !accepts_html(request) => return Err(error),
-        (Held::LoginEnded(_), _) if is_never_held => return Err(error),
+        (HoldReason::Failed(_), _) if is_never_held || !accepts_html(request) => return Err(error),
+        (HoldReason::LoginEnded(_), _) if is_never_held => return Err(error),
         (_, Ok(viewer)) if is_never_held => {
             let page = if viewer.session.is_some() { "/-/account" } else { "/-/login" };
             let text = "That page was out of date, so nothing was done. Fill this one in.";
@@ -114,7 +114,7 @@ fn render(request: &HttpRequest, form: FormState, reason: Held) -> Result<HttpRe
     let client = Client::of(request)?;
     let frame = Frame::of(client, "");
     let login = match &reason {
-        Held::LoginEnded(refusal) => {
+        HoldReason::LoginEnded(refusal) => {
             let mut login = FormState::default().with(LOGIN_NAME, form.get(LOGIN_NAME));
             login.error = refusal.clone().map(Error::without_field);
             Some(login)
@@ -122,7 +122,7 @@ fn render(request: &HttpRequest, form: FormState, reason: Held) -> Result<HttpRe
         _ => None,
     };
     // Any other page keeps the form's own token, so that it stays the form of that login.
-    let csrf = if let Held::LoginChanged = reason { &frame.csrf } else { form.get("csrf") };
+    let csrf = if let HoldReason::LoginChanged = reason { &frame.csrf } else { form.get("csrf") };
     let page = HeldPage {
         heading: reason.heading(),
         text: error.to_string(),
@@ -134,7 +134,7 @@ fn render(request: &HttpRequest, form: FormState, reason: Held) -> Result<HttpRe
         fields: form.carried(&LOGIN_FIELDS),
         csrf: csrf.into(),
         login,
-        has_login_changed: matches!(reason, Held::LoginChanged),
+        has_login_changed: matches!(reason, HoldReason::LoginChanged),
         frame,
     };
     reply::form_page(&page, Some(&error))

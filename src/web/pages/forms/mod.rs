@@ -14,7 +14,7 @@ use actix_web::middleware::Next;
 use actix_web::web::{Bytes, Data};
 use actix_web::{HttpMessage, HttpRequest, HttpResponse};
 
-use self::held::{Held, LOGIN_FIELDS, LOGIN_NAME};
+use self::held::{HoldReason, LOGIN_FIELDS, LOGIN_NAME};
 use crate::app::App;
 use crate::error::{Error, Result};
 use crate::limits::party::Party;
@@ -70,16 +70,18 @@ async fn admit(
     }
 }
 
-fn reason_to_hold(request: &HttpRequest, form: &FormState) -> Option<Held> {
+fn reason_to_hold(request: &HttpRequest, form: &FormState) -> Option<HoldReason> {
     let viewer = match Viewer::of(request) {
         Ok(viewer) => viewer,
-        Err(error) => return Some(Held::Failed(error)),
+        Err(error) => return Some(HoldReason::Failed(error)),
     };
     let is_from_our_page = form::is_from_our_page(request).ok()? == Some(true);
     match &viewer.session {
         _ if GUEST_FORMS.contains(&request.path()) || request.path() == "/-/logout" => None,
-        None if form.has("csrf") => Some(Held::LoginEnded(None)),
-        Some(_) if is_from_our_page && form::lacks_token(&viewer, form) => Some(Held::LoginChanged),
+        None if form.has("csrf") => Some(HoldReason::LoginEnded(None)),
+        Some(_) if is_from_our_page && form::lacks_token(&viewer, form) => {
+            Some(HoldReason::LoginChanged)
+        }
         _ => None,
     }
 }
@@ -103,7 +105,7 @@ async fn log_in_and_pass(
     };
     let (user, cookies, token) = match logged_in.await {
         Ok(logged_in) => logged_in,
-        Err(error) => return Ok(held::answer(request, form, Held::LoginEnded(Some(error)))),
+        Err(error) => return Ok(held::answer(request, form, HoldReason::LoginEnded(Some(error)))),
     };
     let form = form.with("csrf", token.unwrap_or_default()).without(&LOGIN_FIELDS);
     let (request, response) =

@@ -7,7 +7,7 @@ use actix_web::web::{Bytes, Data};
 use actix_web::{HttpRequest, HttpResponse};
 use serde::{Deserialize, Serialize};
 
-use super::held::{self, Held};
+use super::held::{self, HoldReason};
 use crate::app::App;
 use crate::error::{Code, Error, Result};
 use crate::model::account::UserId;
@@ -20,7 +20,7 @@ use crate::web::extract::session::Viewer;
 
 const MAX_STORED_BYTES: usize = 256 << 10;
 
-/// An extension of an answer: what its repeat gets if the answer itself is too large to store.
+/// A response extension: what a repeat gets if the answer itself is too large to store.
 pub struct ShortAnswer(pub HttpResponse<()>);
 
 #[derive(Serialize, Deserialize)]
@@ -36,11 +36,14 @@ struct StoredAnswer {
 /// The session's cookie is no part of it, since the first arrival may end or replace the session.
 /// The form's CSRF token stands for it.
 pub fn fingerprint(request: &HttpRequest, form: &FormState) -> Option<Fingerprint> {
-    let mut print = Fingerprint::new(form.nonce())?.with(request.uri().to_string());
+    let mut fingerprint = Fingerprint::new(form.nonce())?.with(request.uri().to_string());
     if !form.has("csrf") {
-        print = print.with(Client::of(request).ok()?.network().to_string());
+        fingerprint = fingerprint.with(Client::of(request).ok()?.network().to_string());
     }
-    Some(form.pairs().fold(print, |print, (name, value)| print.with(name).with(value)))
+    for (name, value) in form.pairs() {
+        fingerprint = fingerprint.with(name).with(value);
+    }
+    Some(fingerprint)
 }
 
 /// For the middleware. `route` leads to the handler.
@@ -50,27 +53,27 @@ pub(super) async fn run_route(
     form: FormState,
     route: impl AsyncFnOnce(ServiceRequest, FormState) -> actix_web::Result<ServiceResponse> + 'static,
 ) -> actix_web::Result<ServiceResponse> {
-    let print = fingerprint(request.request(), &form);
-    let Some(print) = print.filter(|_| !is_harmless_twice(&request, &form)) else {
+    let fingerprint = fingerprint(request.request(), &form);
+    let Some(fingerprint) = fingerprint.filter(|_| !is_harmless_twice(&request, &form)) else {
         return route(request, form).await;
     };
     let detached = match Detached::for_form().await {
         Ok(detached) => detached,
-        Err(error) => return Ok(held::answer(request, form, Held::Failed(error))),
+        Err(error) => return Ok(held::answer(request, form, HoldReason::Failed(error))),
     };
     let sender = user_of(request.request());
     let work = async move {
-        match app.repeats.arrive(&print).await {
+        match app.repeats.arrive(&fingerprint).await {
             Ok(Arrival::First) => {}
             Ok(Arrival::Repeat(answer)) => {
                 let response = replay(&answer, sender).unwrap_or_else(HttpResponse::from_error);
                 return Ok(request.into_response(response));
             }
-            Ok(Arrival::Late) => return Ok(held::answer(request, form, Held::SentBefore)),
-            Err(error) => return Ok(held::answer(request, form, Held::Failed(error))),
+            Ok(Arrival::Late) => return Ok(held::answer(request, form, HoldReason::SentBefore)),
+            Err(error) => return Ok(held::answer(request, form, HoldReason::Failed(error))),
         }
         let (request, response) = route(request, form).await?.into_parts();
-        Ok(ServiceResponse::new(request, settle(&app, &print, sender, response).await))
+        Ok(ServiceResponse::new(request, store_answer(&app, &fingerprint, sender, response).await))
     };
     detached.run(work).await?
 }
@@ -83,16 +86,16 @@ fn is_harmless_twice(request: &ServiceRequest, form: &FormState) -> bool {
 /// For a handler. `None` if the form was carried out too long ago for its answer to be known.
 pub async fn run(
     app: Data<App>,
-    print: Option<Fingerprint>,
+    fingerprint: Option<Fingerprint>,
     sender: UserId,
     act: impl Future<Output = Result<HttpResponse>> + 'static,
 ) -> Result<Option<HttpResponse>> {
-    let Some(print) = print else { return act.await.map(Some) };
+    let Some(fingerprint) = fingerprint else { return act.await.map(Some) };
     let work = async move {
-        match app.repeats.arrive(&print).await? {
+        match app.repeats.arrive(&fingerprint).await? {
             Arrival::First => {
                 let response = act.await.unwrap_or_else(HttpResponse::from_error);
-                Ok(Some(settle(&app, &print, Some(sender), response).await))
+                Ok(Some(store_answer(&app, &fingerprint, Some(sender), response).await))
             }
             Arrival::Repeat(answer) => replay(&answer, Some(sender)).map(Some),
             Arrival::Late => Ok(None),
@@ -106,34 +109,34 @@ fn user_of(request: &HttpRequest) -> Option<UserId> {
 }
 
 /// Stores `response` for the repeats, and gives it back.
-async fn settle(
+async fn store_answer(
     app: &App,
-    print: &Fingerprint,
+    fingerprint: &Fingerprint,
     sender: Option<UserId>,
     response: HttpResponse,
 ) -> HttpResponse {
     // If a write here fails, the answer is still true, and a repeat is told that it is not known.
     if response.status().as_u16() >= 400 {
-        let _ = app.repeats.forget(print).await;
+        let _ = app.repeats.forget(fingerprint).await;
         return response;
     }
     let (head, body) = response.into_parts();
     let (stored, body) = match body.try_into_bytes() {
         Ok(bytes) if bytes.len() <= MAX_STORED_BYTES => {
-            (store(&head, &bytes, sender), BoxBody::new(bytes))
+            (encode(&head, &bytes, sender), BoxBody::new(bytes))
         }
         Ok(bytes) => {
             let extensions = head.extensions();
             let short = extensions.get::<ShortAnswer>();
-            (short.and_then(|short| store(&short.0, &Bytes::new(), sender)), BoxBody::new(bytes))
+            (short.and_then(|short| encode(&short.0, &Bytes::new(), sender)), BoxBody::new(bytes))
         }
         Err(stream) => (None, stream),
     };
-    let _ = app.repeats.finish(print, stored).await;
+    let _ = app.repeats.finish(fingerprint, stored).await;
     head.set_body(body)
 }
 
-fn store(head: &HttpResponse<()>, body: &Bytes, sender: Option<UserId>) -> Option<Vec<u8>> {
+fn encode(head: &HttpResponse<()>, body: &Bytes, sender: Option<UserId>) -> Option<Vec<u8>> {
     let headers = head.headers().iter();
     let headers =
         headers.map(|(name, value)| Some((name.to_string(), value.to_str().ok()?.into())));

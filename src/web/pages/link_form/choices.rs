@@ -41,7 +41,8 @@ fn choices(
     choices
 }
 
-/// The tags to complete from. A form that is shown again must not be lost for want of them.
+/// The tags to complete from. Empty if they cannot be read, since an error page would lose what
+/// the user has typed.
 pub async fn tag_choices(app: &App, viewer: &Viewer, form: &FormState) -> Vec<String> {
     if viewer.session.is_none() || form.error.as_ref().is_some_and(Error::is_outage) {
         return Vec::new();

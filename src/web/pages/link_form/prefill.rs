@@ -18,17 +18,19 @@ pub struct Prefill {
 
 impl Prefill {
     pub fn url(&self) -> &str {
-        let is_url = |word: &&str| word.starts_with("https://") || word.starts_with("http://");
         if !self.url.is_empty() {
             return &self.url;
         }
-        let found =
-            self.text.split_whitespace().find(is_url).filter(|url| *url != self.text.trim());
-        // In a sentence, a mark at its end is the sentence's.
-        found.map_or(self.text.trim(), |url| url.trim_end_matches(['.', ',', ';', ':', '!', '?']))
+        let text = self.text.trim();
+        let is_url = |word: &&str| word.starts_with("https://") || word.starts_with("http://");
+        match text.split_whitespace().find(is_url) {
+            // Punctuation after a URL in a sentence belongs to the sentence.
+            Some(url) if url != text => url.trim_end_matches(['.', ',', ';', ':', '!', '?']),
+            _ => text,
+        }
     }
 
-    /// It is a page's own, so the user should not have to mend it.
+    /// The title comes from a web page, so it is cut to fit and not refused.
     pub fn title(&self) -> String {
         label::cut_title(self.title.trim()).replace(char::is_control, " ")
     }

@@ -17,7 +17,7 @@ use crate::model::site::Site;
 use crate::secret;
 use crate::teams::owners::OwnerInput;
 
-/// The text of each control. A ticked checkbox has some, and any other has none.
+/// The text of each control. That of a checkbox is empty unless it is ticked.
 #[derive(Default, Serialize, Deserialize)]
 #[serde(default)]
 pub struct LinkForm {

@@ -26,7 +26,7 @@ use crate::web::pages::frame::Frame;
 use crate::web::pages::link_view::LinkView;
 use crate::web::pages::owner_menu;
 
-/// A question names so many of its links.
+/// How many of the links the confirmation page lists.
 const NAMED_LINKS: u16 = 5;
 
 #[derive(Deserialize)]
@@ -118,11 +118,10 @@ impl Job<'_> {
             let changed = app.links.edit_many(user.actor(), links, edit).await?.changed;
             return user.go_with(&query.address(), &outcome(input.action, changed, count, 0));
         }
-        let advanced =
-            progress::advance(app, user.actor(), &self.filter().await?, &edit, form).await?;
-        let progress = advanced.progress;
+        let step = progress::advance(app, user.actor(), &self.filter().await?, &edit, form).await?;
+        let progress = step.progress;
         if !progress.is_done {
-            return advanced.show(Frame::new(user, "links"), &query.address(), form.clone());
+            return step.show(Frame::new(user, "links"), &query.address(), form.clone());
         }
         let notice = outcome(input.action, progress.changed, progress.looked_at, progress.banned);
         user.go_with(&query.first_page().address(), &notice)
@@ -190,7 +189,8 @@ impl Job<'_> {
                 Some(Input::Destination(owner_menu::entries(app, user.actor(), from).await?))
             }
             BulkAction::Ban => {
-                user.actor().require(Permission::BanLinks).map(|()| Some(Input::BanReason))?
+                user.actor().require(Permission::BanLinks)?;
+                Some(Input::BanReason)
             }
             _ => {
                 if let Edit::AddTags(list) | Edit::RemoveTags(list) = self.edit().await? {

@@ -194,7 +194,7 @@ async fn save(
     let mut input = typed.changes()?;
     if let Some(tags) = &mut input.tags {
         let held = input.seen.tags.as_ref().unwrap_or(&link.tags);
-        app.links.spell_as_in_use(user.about(link).actor(), tags, held).await?;
+        app.links.spell_as_in_use(user.for_link(link).actor(), tags, held).await?;
     }
     // The link was deleted while its form was open, and the user has been told.
     input.restores = sent.has("restore");
@@ -209,7 +209,7 @@ async fn render(
     typed: Option<LinkForm>,
     form: FormState,
 ) -> Result<HttpResponse> {
-    let user = &user.about(link);
+    let user = &user.for_link(link);
     let caller = &user.caller;
     let site = app.site.current();
     let mut history = app.links.past(link).next_targets().await?.items;

@@ -200,7 +200,7 @@ pub async fn render(
     user: &Viewer,
     mut query: PageQuery,
     quick_add: QuickAdd,
-    form: FormState,
+    mut form: FormState,
 ) -> Result<HttpResponse> {
     // A form of another page may lead here, and the list's own addresses have to keep its team.
     match user.actor().focus() {
@@ -216,10 +216,13 @@ pub async fn render(
     let destinations = owner_menu::entries(app, actor, Some(actor.owner())).await?;
     let tags = app.links.tags(actor).await?;
     // Boxed, since its future is large and would be a part of every handler that shows the list.
-    let ((screen, count), form) = match Box::pin(find(app, user, &query)).await {
-        Ok(found) => (found, form),
+    let (screen, count) = match Box::pin(find(app, user, &query)).await {
+        Ok(found) => found,
         Err(error) if error.is_outage() => return Err(error),
-        Err(error) => ((Screen::default(), 0), form.retry(error)?),
+        Err(error) => {
+            form = form.retry(error)?;
+            (Screen::default(), 0)
+        }
     };
     let before = |place: Cursor| PageQuery { before: place.to_string(), ..query.first_page() };
     let after = |place: Cursor| PageQuery { cursor: place.to_string(), ..query.first_page() };

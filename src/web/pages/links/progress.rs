@@ -20,12 +20,12 @@ use crate::web::extract::form_state::FormState;
 use crate::web::pages::frame::Frame;
 use crate::web::reply;
 
-/// The script asks for the next page by itself.
+/// How long one request works if the page's script sent it.
 const TIME_A_PAGE: Duration = Duration::from_secs(1);
-/// Without it, each page takes a press. This is well within what a proxy waits for an answer.
+/// The same if the user pressed Go on. This is well within what a proxy waits for an answer.
 const TIME_A_PRESS: Duration = Duration::from_secs(20);
 
-/// As `expect`, where links that came after the question are meant too.
+/// A value for the field `expect`: edit whatever matches, without checking the count.
 pub const ANY_NUMBER: &str = "any";
 
 #[derive(Template)]
@@ -39,8 +39,8 @@ struct ProgressPage<'a> {
     fields: Vec<(String, String)>,
 }
 
-/// An edit after one request's share of it.
-pub struct Advanced {
+/// The outcome of one request of the edit.
+pub struct Step {
     pub progress: Progress,
     /// What stopped it, after some links were changed. That is no refusal of the form: sending it
     /// again from the start would change those links twice.
@@ -54,7 +54,7 @@ pub async fn advance(
     filter: &Filter,
     edit: &Edit,
     form: &FormState,
-) -> Result<Advanced> {
+) -> Result<Step> {
     let unreadable = || Error::malformed("The form does not say how many links are meant.");
     let mut progress = if form.has("progress") {
         serde_json::from_str(form.get("progress")).map_err(|_| unreadable())?
@@ -68,11 +68,11 @@ pub async fn advance(
     let deadline = Instant::now() + if form.has("pressed") { TIME_A_PRESS } else { TIME_A_PAGE };
     match app.links.edit_matching(actor, filter, edit, &mut progress, Some(deadline)).await {
         Err(error) if progress.changed == 0 => Err(error),
-        outcome => Ok(Advanced { progress, error: outcome.err() }),
+        outcome => Ok(Step { progress, error: outcome.err() }),
     }
 }
 
-impl Advanced {
+impl Step {
     pub fn show(self, frame: Frame, page: &str, form: FormState) -> Result<HttpResponse> {
         let Self { progress, error } = self;
         let form =

@@ -117,7 +117,7 @@ async fn render(
         form = form.retry(refusal)?;
     }
     let page = QrPage {
-        frame: Frame::new(&user.about(link), "links"),
+        frame: Frame::new(&user.for_link(link), "links"),
         form: form.with("alias", key),
         offers_scan_alias: view.is_editable
             && link.deleted_at.is_none()

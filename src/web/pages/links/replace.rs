@@ -56,7 +56,9 @@ pub async fn preview(
 ) -> Result<HttpResponse> {
     let preview = match edit {
         _ if !form.has("from") && !form.has("to") => Ok(None),
-        Ok(Edit::Replace(replacement)) => look(app, user, filter, &replacement).await.map(Some),
+        Ok(Edit::Replace(replacement)) => {
+            find_changes(app, user, filter, &replacement).await.map(Some)
+        }
         Ok(_) => Ok(None),
         Err(error) => Err(error),
     };
@@ -71,7 +73,7 @@ pub async fn preview(
     reply::form_page(&page, page.form.error.as_ref())
 }
 
-async fn look(
+async fn find_changes(
     app: &App,
     user: &Viewer,
     filter: Filter,

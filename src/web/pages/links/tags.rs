@@ -85,10 +85,10 @@ async fn rename(app: &App, user: &PageUser, form: &Form<RenameForm>) -> Result<H
         return ask(app, user, &from, &to, form.state.clone()).await;
     }
     let edit = Edit::RenameTag { from: from.clone(), to: to.clone() };
-    let advanced = progress::advance(app, user.actor(), &having(&from), &edit, &form.state).await?;
-    let progress = advanced.progress;
+    let step = progress::advance(app, user.actor(), &having(&from), &edit, &form.state).await?;
+    let progress = step.progress;
     if !progress.is_done {
-        return advanced.show(Frame::new(user, "tags"), PAGE, form.state.clone());
+        return step.show(Frame::new(user, "tags"), PAGE, form.state.clone());
     }
     let changed = links(progress.changed);
     let banned = progress::banned_note(progress.banned);

@@ -36,7 +36,7 @@ pub enum Action {
     EndSplit,
 }
 
-/// What a button comes to.
+/// The edit that a button asks for.
 pub struct RulesEdit {
     pub input: LinkInput,
     /// What to announce after it.
@@ -102,7 +102,7 @@ impl RulesAction {
     }
 
     /// `error` at the control that it is about, or else at the head of the page.
-    pub fn placed(&self, error: Error) -> Error {
+    pub fn place_error(&self, error: Error) -> Error {
         let is_about_url = matches!(error.code, Code::InvalidUrl | Code::HostBlocked);
         match self.action {
             Action::SaveRule if is_about_url => error.at("url"),
@@ -132,7 +132,7 @@ fn end_split(link: &Link, form: &FormState) -> Result<RulesEdit> {
 }
 
 fn with_split(link: &Link, form: &FormState, split: Vec<Variant<String>>) -> Result<LinkInput> {
-    if form.get("shown_split") != split_form::mark(link) {
+    if form.get("shown_split") != split_form::fingerprint(link) {
         let detail = "Nothing is saved, because the split or the target has changed since you \
                       opened this page. The list shows them as they are now.";
         return Err(Error::new(Code::Conflict, detail));

@@ -25,7 +25,7 @@ use crate::web::pages::link_view;
 
 #[derive(Deserialize)]
 struct EditQuery {
-    /// The mark of the rule whose form is open.
+    /// The `rule_form::id` of the rule whose form is open.
     #[serde(default)]
     edit: String,
 }
@@ -61,7 +61,7 @@ pub async fn change_rules(
     match outcome.await {
         Ok(response) => Ok(response),
         Err(error) => {
-            let form = state.retry(action.placed(error))?;
+            let form = state.retry(action.place_error(error))?;
             let link = app.links.get(&user.caller, LinkRef::Id(*id)).await?;
             render(&app, &user, &link, form, Some(action.action), TestQuery::default()).await
         }

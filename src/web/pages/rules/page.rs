@@ -42,7 +42,7 @@ struct RulesPage {
 }
 
 struct RuleView {
-    mark: String,
+    id: String,
     clauses: Vec<Clause>,
     url: String,
     warning: Option<String>,
@@ -103,7 +103,7 @@ pub async fn render(
     refused: Option<Action>,
     test: TestQuery,
 ) -> Result<HttpResponse> {
-    let user = &user.about(link);
+    let user = &user.for_link(link);
     let frame = Frame::new(user, "links");
     let named = rule_form::find(link, form.get("rule"));
     let (edited, rule_values) = match (refused, named) {
@@ -119,7 +119,7 @@ pub async fn render(
         }
     }
     let rule_view = |(place, rule): (usize, &Rule)| RuleView {
-        mark: rule_form::mark(place, rule),
+        id: rule_form::id(place, rule),
         clauses: rule.when.clauses(|time| frame.time(time)),
         url: link.options.as_typed(rule.url.as_str()).into(),
         warning: warning(app, link, place),

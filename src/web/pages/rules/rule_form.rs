@@ -20,7 +20,7 @@ const ESCAPES: [(&str, &str); 6] =
 
 /// Names a rule by its content, so that an older tab finds it wherever it has moved. The place only
 /// tells equal rules apart.
-pub fn mark(place: usize, rule: &Rule) -> String {
+pub fn id(place: usize, rule: &Rule) -> String {
     format!("{place}-{}", content(rule))
 }
 
@@ -28,9 +28,9 @@ fn content(rule: &Rule) -> String {
     digest("rule", &serde_json::to_string(rule).unwrap_or_default())
 }
 
-/// The place of the rule with this `mark`.
-pub fn find(link: &Link, mark: &str) -> Option<usize> {
-    let (shown_at, wanted) = mark.split_once('-')?;
+/// The place of the rule with this `id`.
+pub fn find(link: &Link, id: &str) -> Option<usize> {
+    let (shown_at, wanted) = id.split_once('-')?;
     let shown_at: usize = shown_at.parse().ok()?;
     let equal = link.options.rules.iter().enumerate().filter(|(_, rule)| content(rule) == wanted);
     equal.map(|(place, _)| place).min_by_key(|place| place.abs_diff(shown_at))
@@ -92,10 +92,8 @@ fn read_query(text: &str) -> Result<WantedQuery> {
     let mut query = WantedQuery::new();
     for pair in text.trim().trim_start_matches('?').split('&').map(str::trim) {
         let Some((name, value)) = form_urlencoded::parse(pair.as_bytes()).next() else { continue };
-        if query
-            .insert(CompactString::new(&name), pair.contains('=').then(|| value.into()))
-            .is_some()
-        {
+        let value = pair.contains('=').then(|| value.into());
+        if query.insert(CompactString::new(&name), value).is_some() {
             let detail = format!("{} is named twice. Make a rule for each value.", quoted(&name));
             return Err(Error::invalid("query", detail));
         }

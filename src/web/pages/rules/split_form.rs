@@ -15,8 +15,8 @@ pub struct Row {
     pub percent: String,
 }
 
-/// Stands for the split and the target that a page showed.
-pub fn mark(link: &Link) -> String {
+/// A digest of the split and the target that a page showed.
+pub fn fingerprint(link: &Link) -> String {
     digest(
         "split",
         &serde_json::to_string(&(&link.target, &link.options.split)).unwrap_or_default(),

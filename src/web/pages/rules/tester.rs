@@ -88,9 +88,12 @@ impl TestQuery {
     }
 
     fn language(&self) -> Result<Option<&str>> {
-        let language = Some(self.test_language.trim()).filter(|language| !language.is_empty());
-        let checked = language.map_or(Ok(()), |language| Attribute::Language.check(language));
-        checked.map(|()| language).map_err(|error| error.at("test_language"))
+        let language = self.test_language.trim();
+        if language.is_empty() {
+            return Ok(None);
+        }
+        Attribute::Language.check(language).map_err(|error| error.at("test_language"))?;
+        Ok(Some(language))
     }
 }
 

@@ -29,7 +29,7 @@ pub struct Bar {
 
 impl Chart {
     pub fn new(stats: &Stats) -> Self {
-        let (unit, long, short, below) = match stats.interval {
+        let (unit, full_format, tick_format, second_line_format) = match stats.interval {
             Interval::Hour => ("hour", "%a %-d %b, %H:%M", "%H:%M", "%a %-d %b"),
             Interval::Day => ("day", "%a %-d %b %Y", "%-d %b", ""),
             Interval::Month => ("month", "%B %Y", "%b %Y", ""),
@@ -50,12 +50,13 @@ impl Chart {
                 x: place as f64 * width,
                 width,
                 height: height(point.clicks),
-                when: label(long),
+                when: label(full_format),
                 clicks: point.clicks,
                 previous: previous_series
                     .get(place)
                     .map(|point| (point.clicks, height(point.clicks))),
-                tick: (place % every == (every - 1) / 2).then(|| (label(short), label(below))),
+                tick: (place % every == (every - 1) / 2)
+                    .then(|| (label(tick_format), label(second_line_format))),
             }
         });
         let grid = (0..=4).map(|line| (percent(line, 4), brief(step * (4 - line))));
@@ -67,10 +68,10 @@ pub fn percent(part: i64, whole: i64) -> f64 {
     100.0 * part as f64 / whole.max(1) as f64
 }
 
-/// The least round number of which four reach `highest`.
+/// The distance between grid lines: the least round number that is a quarter of `highest` or more.
 fn round_step(highest: i64) -> i64 {
-    let steps = (0..17).flat_map(|power| [1, 2, 3, 5].map(|digit| digit * 10i64.pow(power)));
-    steps.into_iter().find(|step| step * 4 >= highest).unwrap_or(i64::MAX / 4)
+    let mut steps = (0..17).flat_map(|power| [1, 2, 3, 5].map(|digit| digit * 10i64.pow(power)));
+    steps.find(|step| step * 4 >= highest).unwrap_or(i64::MAX / 4)
 }
 
 fn brief(number: i64) -> String {

@@ -42,7 +42,7 @@ struct StatsPage {
 pub async fn link_stats(user: PageUser, app: Data<App>, id: Path<LinkId>) -> Result<HttpResponse> {
     let mut form = StatsForm::of(&user.request)?;
     let link = app.links.get(&user.caller, LinkRef::Id(*id)).await?;
-    let frame = Frame::new(&user.about(&link), "links");
+    let frame = Frame::new(&user.for_link(&link), "links");
     let stats = app.clicks.of_link(&link, form.query(&frame.zone)?).await?;
     if form.is_download() {
         return stats_csv::download(&app, &user.caller.base, &stats, Some(&link), CsvRows::All);

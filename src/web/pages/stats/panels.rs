@@ -32,7 +32,7 @@ pub struct Row {
     pub badge: &'static str,
     pub href: Option<String>,
     pub clicks: i64,
-    /// Whether it holds what no other row does.
+    /// Whether it is the row for the clicks that belong to no other.
     pub is_rest: bool,
     /// The length of its bar, in percent of the panel's longest.
     pub bar: f64,
@@ -110,7 +110,7 @@ impl Panels<'_> {
         Panel::new("source", "Sources", rows, false)
     }
 
-    /// A key that nobody has used is listed too, since that is an answer.
+    /// Keys without clicks are listed too.
     fn keys(&self, link: &Link) -> Panel {
         let mut rows = self.rows(Facet::Key);
         for key in link.live_keys() {
@@ -146,19 +146,17 @@ impl Panels<'_> {
             if !named.is_rest {
                 row.label = target_label(named.url.as_deref());
                 row.note = match find(&named.name) {
-                    Some(target) => ways_to(target, named.clicks, split_clicks),
+                    Some(target) => target_note(target, named.clicks, split_clicks),
                     None => "No longer a target".into(),
                 };
             }
             rows.push(row);
         }
-        // A share that hides the targets has none counted.
+        // `counted` is empty for a share that hides the targets, so they must not be added here.
         if !counted.is_empty() && self.stats.filter.get(Facet::Target).is_none() {
-            for target in current
-                .iter()
-                .filter(|target| !counted.iter().any(|named| target.name == named.name))
-            {
-                let note = ways_to(target, 0, split_clicks);
+            let is_counted = |name: &str| counted.iter().any(|named| named.name == name);
+            for target in current.iter().filter(|target| !is_counted(&target.name)) {
+                let note = target_note(target, 0, split_clicks);
                 rows.push(Row { label: target_label(Some(&target.url)), note, ..Row::default() });
             }
         }
@@ -166,8 +164,8 @@ impl Panels<'_> {
     }
 }
 
-/// Without `split_clicks`, it does not say what the target got of them.
-fn ways_to(target: &CurrentTarget, clicks: i64, split_clicks: i64) -> String {
+/// The rules and variants that lead to `target`. Its share of `split_clicks` is left out if that is 0.
+fn target_note(target: &CurrentTarget, clicks: i64, split_clicks: i64) -> String {
     let way = |choice: &Choice| match *choice {
         Choice::Own => "The link's target".into(),
         Choice::Rule(place) => format!("Rule {}", place + 1),

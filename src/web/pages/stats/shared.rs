@@ -35,7 +35,7 @@ pub async fn show_shared(
     secret: Path<String>,
 ) -> Result<HttpResponse> {
     let open = app.shares.open(&secret).await?;
-    // An address that is posted in public brings a crowd, which gets one turn among the reports.
+    // All readers count as the share's owner, so that a crowd cannot hold up other users' reports.
     let readers = client::charge_to(&request, Party::Owner(open.share().terms.owner));
     let mut response = readers.scope(render(Client::new(&request, &app), &open)).await?;
     let robots = HeaderName::from_static("x-robots-tag");

@@ -67,7 +67,7 @@ pub async fn change_team(
         match question(&app, &user, &team, &form.input).await {
             Ok(None) => {}
             Ok(Some((button, consequence))) => {
-                // Not turned to the team: the page after this one may name a team that is gone.
+                // Not focused on the team: the page after this one may name a team that is gone.
                 let frame = Frame::new(&user, "teams");
                 return Confirmation::new(frame, form.state, button, consequence, &page)
                     .dangerous()
@@ -168,7 +168,7 @@ async fn apply(app: &App, user: &PageUser, team: &Owner, action: &TeamAction) ->
 async fn render(app: &App, user: &PageUser, team: Owner, form: FormState) -> Result<HttpResponse> {
     let actor = user.actor();
     let page = TeamPage {
-        frame: Frame::new(&user.turned_to(team.clone())?, "teams"),
+        frame: Frame::new(&user.focused_on(team.clone())?, "teams"),
         form,
         members: app.teams.members(actor, team.id).await?,
         manages: actor.has_role_with(team.id, TeamRole::Owner),

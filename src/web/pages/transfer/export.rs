@@ -21,7 +21,7 @@ struct ExportPage {
 }
 
 #[derive(Deserialize)]
-struct Choice {
+struct ExportQuery {
     format: Option<ExportFormat>,
 }
 
@@ -29,9 +29,9 @@ struct Choice {
 pub async fn show_export(
     user: PageUser,
     app: Data<App>,
-    QueryString(choice): QueryString<Choice>,
+    QueryString(query): QueryString<ExportQuery>,
 ) -> Result<HttpResponse> {
-    match choice.format {
+    match query.format {
         Some(format) => export::download(&app, &user.request, &user.caller, format).await,
         None => reply::page(&ExportPage { frame: Frame::new(&user, "export") }),
     }

@@ -18,7 +18,7 @@ use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
 use crate::web::reply;
 
-const PAGE: u16 = 20;
+const PAGE_SIZE: u16 = 20;
 /// Well within what a proxy waits for an answer. The page then offers to go on.
 const UNDO_TIME: Duration = Duration::from_secs(20);
 
@@ -32,9 +32,9 @@ pub struct History {
 
 impl History {
     pub async fn load(app: &App, actor: &Actor, before: Option<ImportId>) -> Result<Self> {
-        let mut records = app.links.imports(actor, before, PAGE + 1).await?;
-        let has_older = records.len() > usize::from(PAGE);
-        records.truncate(PAGE.into());
+        let mut records = app.links.imports(actor, before, PAGE_SIZE + 1).await?;
+        let has_older = records.len() > usize::from(PAGE_SIZE);
+        records.truncate(PAGE_SIZE.into());
         let older = records.last().filter(|_| has_older).map(|last| last.id);
         let names = Importers::load(app, actor, &records).await?;
         Ok(Self { records, older, names })
@@ -51,7 +51,7 @@ impl Importers {
         app.teams.names(actor, ids).await.map(Self)
     }
 
-    /// Follows "by".
+    /// Who ran the import, and for whom. It follows the word "by".
     pub fn of(&self, record: &ImportRecord) -> String {
         let user = self.0.user(record.user.into()).unwrap_or("the command line");
         match self.0.get(record.owner).filter(|owner| owner.id != record.user.into()) {

@@ -115,7 +115,7 @@ pub async fn submit_import(
 ) -> Result<HttpResponse> {
     user.actor().require_may_import()?;
     let received = upload::receive(&user.request, query.carried.is_some(), payload).await;
-    // Not before, or a sender who stalls would hold the slot.
+    // The slot is taken after the upload, so that a sender who stalls does not hold it.
     let slot = Arc::new(app.transfer.upload_slot().await?);
     let (form, file) = match received.and_then(|(form, upload)| upload::with_file(form, upload)) {
         Ok(received) => received,
@@ -127,12 +127,13 @@ pub async fn submit_import(
     }
     let is_previewed_again = import_form::differs_from_preview(&form);
     let form = if is_previewed_again { form.with("action", "preview") } else { form };
-    let print = once::fingerprint(&user.request, &form).filter(|_| import_form::is_import(&form));
+    let fingerprint =
+        once::fingerprint(&user.request, &form).filter(|_| import_form::is_import(&form));
     let sender = user.actor().id();
     let root = user.caller.base.path.clone();
     let page = focus::address("/-/import", user.actor().focus());
     let work = Box::pin(answer(app.clone(), user, form, file, slot, is_previewed_again));
-    match once::run(app, print, sender, work).await? {
+    match once::run(app, fingerprint, sender, work).await? {
         Some(response) => Ok(response),
         None => Notice::warning("That import was sent before, so it was not run again.")
             .attach(&root, reply::see_other(&root, &page)),
@@ -177,7 +178,7 @@ fn with_error(form: FormState, error: Error) -> Result<FormState> {
         let detail = format!("{error} Some links may be in already; none is added twice.");
         return Ok(form.failed(with_detail(detail)));
     }
-    // A menu has nothing to type.
+    // An example is of no use for a field that is a menu.
     let is_at_menu = error.is_at("date_order") || error.is_at("columns");
     match &error.example {
         Some(example) if !is_at_menu => {

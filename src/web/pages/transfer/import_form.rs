@@ -71,7 +71,7 @@ pub fn chosen(form: &FormState) -> impl Iterator<Item = (&str, &str)> {
     form.pairs().filter(|(name, value)| name.starts_with(MENU) && !value.is_empty())
 }
 
-/// Stands for all the options and menus of `form`. A preview carries that of its own.
+/// A digest of the options and menus of `form`. A preview sends its own back as `previewed`.
 pub fn fingerprint(form: &FormState) -> String {
     let mut columns: Vec<_> = chosen(form).map(|(_, value)| value).collect();
     columns.sort_unstable();
