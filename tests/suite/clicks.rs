@@ -369,4 +369,5 @@ async fn countries_come_from_geoip_and_nothing_personal_is_stored() {
     assert!(stored.contains("mail.example"));
     assert!(["203.0.113.77", "inbox", "Gecko"].iter().all(|personal| !stored.contains(personal)));
     deployment.start(&[]).login("user").await.get("/-/stats").await.says("--geoip FILE");
+    trusting_nobody.login("user").await.get("/-/stats").await.says("--geoip FILE");
 }

@@ -55,7 +55,7 @@ pub async fn link_stats(user: PageUser, app: Data<App>, id: Path<LinkId>) -> Res
         report: Report::of_link(form, stats, &link),
         view: Some(view),
         tags: Vec::new(),
-        knows_countries: knows_countries(&app),
+        knows_countries: app.settings.knows_countries(),
     };
     reply::form_page(&page, page.report.form.error.as_ref())
 }
@@ -79,11 +79,7 @@ pub async fn overview(user: PageUser, app: Data<App>) -> Result<HttpResponse> {
         frame,
         view: None,
         tags,
-        knows_countries: knows_countries(&app),
+        knows_countries: app.settings.knows_countries(),
     };
     reply::form_page(&page, page.report.form.error.as_ref())
-}
-
-fn knows_countries(app: &App) -> bool {
-    app.geoip.is_some() || app.settings.country_header.is_some()
 }
