@@ -45,7 +45,7 @@ pub enum UserCommand {
     HandOver {
         name: String,
         #[command(flatten)]
-        heir: Heir,
+        new_owner: NewOwner,
     },
     /// Disable a user, and ban all links that they own or have made
     Ban {
@@ -58,7 +58,7 @@ pub enum UserCommand {
 
 #[derive(Args)]
 #[group(required = true, multiple = false)]
-pub struct Heir {
+pub struct NewOwner {
     /// The user who gets them
     #[arg(long, value_name = "NAME")]
     owner: Option<String>,
@@ -116,8 +116,8 @@ impl UserCommand {
                 accounts.set_disabled(operator, user.id, false).await?;
                 eprintln!("{} is now active.", user.name);
             }
-            Self::HandOver { name, heir } => {
-                hand_over(app, &accounts.user(operator, name).await?, heir).await?
+            Self::HandOver { name, new_owner } => {
+                hand_over(app, &accounts.user(operator, name).await?, new_owner).await?
             }
             Self::Ban { name, reason } => {
                 let user = accounts.user(operator, name).await?;
@@ -154,14 +154,15 @@ async fn offer_hand_over(app: &App, user: &User) -> Result<(), Fatal> {
     Ok(())
 }
 
-async fn hand_over(app: &App, user: &User, heir: &Heir) -> Result<(), Fatal> {
+async fn hand_over(app: &App, user: &User, new_owner: &NewOwner) -> Result<(), Fatal> {
     let actor = Actor::OPERATOR.focused_on(user.as_owner())?;
-    let input = OwnerInput { team: heir.team.clone().map(Some), user: heir.owner.clone() };
+    let input =
+        OwnerInput { team: new_owner.team.clone().map(Some), user: new_owner.owner.clone() };
     let to = app.teams.destination(&actor, &input).await?.ok_or("Say who gets the links.")?;
     let moved = app.links.edit_all(&actor, &Filter::live_or_deleted(), &Edit::Move(to)).await?;
     app.links.move_clicks(None).await?;
     eprintln!("Moved {}.", links(moved));
-    if let Some(name) = &heir.owner
+    if let Some(name) = &new_owner.owner
         && app.accounts.user(&Actor::OPERATOR, name).await?.disabled
     {
         eprintln!("{name} is disabled, so only admins can manage these links.");

@@ -24,7 +24,7 @@ impl Links {
         link: &EditableLink,
         alias: &str,
     ) -> Result<Link> {
-        // Having seen none, the edit keeps whatever aliases the link has by then.
+        // An edit removes only aliases that its author has seen, so this one removes none.
         let seen = SeenLists { aliases: Some(Vec::new()), ..SeenLists::default() };
         let input = LinkInput { aliases: Some(vec![alias.into()]), seen, ..LinkInput::default() };
         self.update(caller, link, input).await

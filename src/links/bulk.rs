@@ -76,7 +76,8 @@ pub struct Progress {
 }
 
 impl Links {
-    pub async fn bulk_edit(&self, caller: &Caller, input: BulkInput<'_>) -> Result<Edit> {
+    /// The edit that `input` asks for. Nothing is changed yet.
+    pub async fn parse_bulk_edit(&self, caller: &Caller, input: BulkInput<'_>) -> Result<Edit> {
         let actor = &caller.actor;
         let is_about_bans = matches!(input.action, BulkAction::Ban | BulkAction::Unban);
         actor.require(if is_about_bans { Permission::BanLinks } else { Permission::EditLinks })?;
@@ -137,7 +138,7 @@ impl Links {
         }
         links.iter().try_for_each(|link| actor.require_edit(&edit, link.owner()))?;
         if let Edit::Purge = edit {
-            self.settle_clicks(&ids).await?;
+            self.settle_clicks_before_purge(&ids).await?;
         }
         let is_move = edit.new_owner().is_some();
         let editor = actor.as_editor(self.site.current());
@@ -196,7 +197,7 @@ impl Links {
         deadline: Option<Instant>,
     ) -> Result<()> {
         while !progress.is_done {
-            self.step(actor, filter, edit, progress).await.map_err(|error| {
+            self.edit_next_stretch(actor, filter, edit, progress).await.map_err(|error| {
                 let detail = format!("{error} {}", stopped_after(progress.changed));
                 error.saying(detail)
             })?;
@@ -207,7 +208,7 @@ impl Links {
         Ok(())
     }
 
-    async fn step(
+    async fn edit_next_stretch(
         &self,
         actor: &Actor,
         filter: &Filter,

@@ -107,7 +107,7 @@ impl Links {
     pub async fn edit(&self, actor: &Actor, link: &EditableLink, edit: Edit) -> Result<Link> {
         actor.require_edit(&edit, link.owner)?;
         if let Edit::Purge = edit {
-            self.settle_clicks(&[link.id]).await?;
+            self.settle_clicks_before_purge(&[link.id]).await?;
         }
         let written =
             self.store.edit_link(link.proof(), edit, actor.as_editor(self.site.current()));
@@ -118,9 +118,9 @@ impl Links {
         Ok(edited)
     }
 
-    /// Comes before a purge, since a purged link's clicks stay in the overviews for good. An
-    /// imported history is taken out, and the clicks of a moved link reach its present owner.
-    pub(super) async fn settle_clicks(&self, ids: &[LinkId]) -> Result<()> {
+    /// A purged link's clicks stay in the overviews for good. So first an imported history is
+    /// taken out, and the clicks of a moved link reach its present owner.
+    pub(super) async fn settle_clicks_before_purge(&self, ids: &[LinkId]) -> Result<()> {
         for (id, until) in self.store.imported_histories(ids.to_vec()).await? {
             while self.store.take_out_of_link(id, until).await? {}
         }
@@ -130,7 +130,7 @@ impl Links {
         Ok(())
     }
 
-    /// Runs a `write` that holds up all other edits, in its turn.
+    /// Waits for the lane of bulk edits, and runs a `write` that holds up all other edits.
     pub(super) async fn as_bulk_edit<T>(
         &self,
         write: impl Future<Output = Result<T>>,

@@ -8,7 +8,7 @@ pub use crate::store::records::ExportedLink;
 
 impl Links {
     /// The next links by row number, deleted ones included. Their past is empty unless asked for.
-    pub async fn page_after(
+    pub async fn export_page(
         &self,
         actor: &Actor,
         after: Option<LinkId>,
@@ -24,7 +24,7 @@ impl Links {
     }
 
     /// Whether the database has any link at all.
-    pub async fn has_any(&self, actor: &Actor) -> Result<bool> {
+    pub async fn has_any_link(&self, actor: &Actor) -> Result<bool> {
         actor.require(Permission::MoveServer)?;
         self.store.has_links().await
     }

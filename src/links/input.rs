@@ -114,9 +114,9 @@ impl Links {
             seen,
             restores,
         };
-        // Hashing comes last, since it is by far the dearest step.
+        // Hashing comes last, since it is by far the slowest step.
         patch.options.password_hash = match password {
-            Some(Some(password)) => Some(Some(Box::pin(self.hash(password)).await?)),
+            Some(Some(password)) => Some(Some(Box::pin(self.hash_password(password)).await?)),
             Some(None) => Some(None),
             None => None,
         };
@@ -148,7 +148,7 @@ impl Links {
         Ok(())
     }
 
-    /// A target that this server may link to, and that is no plain slip.
+    /// A target that this server may link to, and that is no obvious typing mistake.
     pub fn check_new_target(&self, caller: &Caller, text: &str) -> Result<Target> {
         let target = self.check_target(caller, text);
         slip::check(text, target.as_ref().ok())?;
@@ -174,7 +174,7 @@ impl Links {
         Ok(target)
     }
 
-    async fn hash(&self, password: String) -> Result<String> {
+    async fn hash_password(&self, password: String) -> Result<String> {
         if password.is_empty() {
             return Err(Error::invalid("password", "The password is empty. Send null for none."));
         }

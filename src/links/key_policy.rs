@@ -25,7 +25,7 @@ pub fn chosen(base: &Base, text: &str) -> Result<Key> {
 
 /// A key from another shortener's file, which may give the whole path of a printed link. Under
 /// the sub-path `/go`, the path `go/x` is served by the key `x`.
-pub fn printed(base: &Base, text: &str) -> Result<Key> {
+pub fn imported(base: &Base, text: &str) -> Result<Key> {
     let sub_path = base.path.strip_prefix('/');
     let below = sub_path.and_then(|sub_path| text.strip_prefix(sub_path)?.strip_prefix('/'));
     Key::parse(below.unwrap_or(text))

@@ -30,7 +30,7 @@ impl Links {
         Ok(ListPage { links: self.stream(actor, page.first), next: page.next })
     }
 
-    /// A page for a person. If its links have all gone, they get the nearest page that has some.
+    /// A page of the dashboard's list. If its links have all gone, it is the nearest that has some.
     pub async fn screen(&self, actor: &Actor, listing: Listing) -> Result<Screen> {
         let screen = self.read_screen(actor, listing.clone()).await?;
         let is_past_the_end = listing.after.is_some() && screen.links.is_empty();

@@ -13,7 +13,7 @@ use crate::model::link::edit::Destination;
 const CLICKS_PATIENCE: Duration = Duration::from_secs(3);
 
 impl Links {
-    /// Those of `links` that `to` is meant for.
+    /// Those of `links` that are to move: all, or only teams' links if `to` says so.
     pub(super) async fn movable(
         &self,
         actor: &Actor,
@@ -28,7 +28,7 @@ impl Links {
         Ok(links)
     }
 
-    /// Lets the clicks follow a move that is stored. It stands even if this fails.
+    /// Moves the clicks after their links. The links stay moved even if this fails.
     pub(super) async fn await_moved_clicks(&self) {
         let _ = self.move_clicks(Some(Instant::now() + CLICKS_PATIENCE)).await;
     }

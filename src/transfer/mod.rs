@@ -4,13 +4,11 @@
 //! knows files, not SQL: it reads and writes through the other services, on its caller's behalf.
 
 mod archive;
+pub mod csv_output;
 pub mod export;
 pub mod import;
-mod long_line;
 pub mod note;
 pub mod read;
-mod record;
-pub mod sheet;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -59,7 +57,7 @@ impl Transfer {
         }
     }
 
-    /// The turn to work on a file that has arrived whole.
+    /// Waits for a slot in which to import a file that has arrived whole.
     pub async fn upload_slot(&self) -> Result<Slot> {
         self.uploads.enter(Party::current(), Instant::now() + UPLOAD_PATIENCE).await
     }

@@ -25,9 +25,9 @@ use crate::model::time::parse_zone;
 use crate::store::DatabaseUrl;
 use crate::store::records::IfMissing;
 use crate::transfer::import::ImportOptions;
-use crate::transfer::import::places::Destination;
+use crate::transfer::import::domains::HostDestination;
 use crate::transfer::import::report::ImportReport;
-use crate::transfer::read::mapping::{Choices, ColumnChoice};
+use crate::transfer::read::mapping_choices::{ColumnChoice, MappingChoices};
 use crate::transfer::read::sources::{self, Source};
 use crate::transfer::read::{DateOrder, Input, parse_encoding};
 
@@ -63,7 +63,7 @@ pub struct ImportCommand {
     /// Where a host's keys go: HOST=default, HOST=DOMAIN, or HOST=new to register it. For rows
     /// without a host: default=DOMAIN. May be repeated
     #[arg(long = "domain", value_name = "HOST=WHERE", value_delimiter = ',')]
-    destinations: Vec<Destination>,
+    destinations: Vec<HostDestination>,
     /// Whether 03/04/2025 starts with the day or the month
     #[arg(long, value_name = "dmy|mdy")]
     date_order: Option<DateOrder>,
@@ -146,7 +146,7 @@ impl ImportCommand {
             owner,
             mode: ImportMode { dry_run: self.dry_run, is_command: true },
             links_only: self.links_only,
-            choices: Choices { source: self.source, columns },
+            choices: MappingChoices { source: self.source, columns },
             destinations: self.destinations.clone(),
             date_order: self.date_order,
             zone: self.time_zone.clone(),

@@ -5,8 +5,8 @@ use std::io::{self, BufWriter, Write};
 use indicatif::{ProgressBar, ProgressStyle};
 
 use crate::app::Fatal;
+use crate::transfer::csv_output::{KEY_TABLE_HEADER, key_table_row};
 use crate::transfer::import::report::ImportEvent;
-use crate::transfer::sheet::{KEY_TABLE_HEADER, key_table_row};
 
 /// Drawn on a terminal only.
 pub fn bar(length: u64, unit: &str) -> Result<ProgressBar, Fatal> {

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::claimed::Claimed;
-use super::pace::LOOKUP;
+use super::pace::LOOKUP_CHUNK;
 use crate::access::Actor;
 use crate::error::{Code, Error, Result, quoted};
 use crate::model::link::Link;
@@ -70,7 +70,7 @@ impl Holder {
 /// The link that holds each of `addresses`, where one does.
 pub async fn holders(store: &Store, addresses: &[Address]) -> Result<HashMap<Address, Holder>> {
     let mut holders = HashMap::default();
-    for addresses in addresses.chunks(LOOKUP) {
+    for addresses in addresses.chunks(LOOKUP_CHUNK) {
         let held = store.holders_of(addresses.into()).await?;
         let (wanted, ids): (HashSet<_>, HashSet<_>) = held.into_iter().unzip();
         let mut unread: Vec<_> = ids.into_iter().collect();

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::claimed::Claimed;
-use super::pace::LOOKUP;
+use super::pace::LOOKUP_CHUNK;
 use crate::error::Result;
 use crate::model::link::draft::LinkDraft;
 use crate::model::link::{LinkId, external_id};
@@ -16,7 +16,7 @@ pub struct HeldExternalIds(HashMap<OwnedExternalId, LinkId>);
 impl HeldExternalIds {
     pub async fn find(store: &Store, wanted: Vec<OwnedExternalId>) -> Result<Self> {
         let mut held = HashMap::default();
-        for wanted in wanted.chunks(LOOKUP) {
+        for wanted in wanted.chunks(LOOKUP_CHUNK) {
             held.extend(store.holders_of_external_ids(wanted.into()).await?);
         }
         Ok(Self(held))

@@ -1,9 +1,9 @@
-//! Knowing a row without a key again, by its hash.
+//! Recognising a row without a key from an earlier import, by its hash.
 
 use foldhash::HashMap;
 
 use super::outcome::{AssignedKey, RowOutcome};
-use super::pace::LOOKUP;
+use super::pace::LOOKUP_CHUNK;
 use crate::error::{Code, Error, Result, quoted};
 use crate::model::link::Link;
 use crate::model::link::draft::NewLink;
@@ -16,9 +16,10 @@ pub struct KnownRows(HashMap<UrlHash, Link>);
 impl KnownRows {
     pub async fn find(store: &Store, hashes: Vec<String>) -> Result<Self> {
         let mut known = HashMap::default();
-        for hashes in hashes.chunks(LOOKUP) {
+        for hashes in hashes.chunks(LOOKUP_CHUNK) {
             let mut changed = store.links_by_row_hashes(hashes.into()).await?;
-            // Of several links the last wins: an undone one is the least, an unchanged one the most.
+            // Later entries replace earlier ones. So a link that still has the URL hash wins, and
+            // an undone one loses to any other.
             changed.sort_by_key(|link| (!link.import.is_undone, link.id));
             let by_row = |link: Link| Some((link.import.row_hash.clone()?, link));
             known.extend(changed.into_iter().filter_map(by_row));
@@ -28,11 +29,12 @@ impl KnownRows {
         Ok(Self(known))
     }
 
-    /// A link that no import has made is only known until its first edit. This makes that last.
-    pub async fn keep_known(&self, store: &Store) -> Result<()> {
+    /// A link that no import has made is found by its URL hash, which its first edit removes. So
+    /// it gets a row hash, which stays.
+    pub async fn store_row_hashes(&self, store: &Store) -> Result<()> {
         let unmarked = self.0.iter().filter(|(_, link)| link.import.row_hash.is_none());
         let hashes: Vec<_> = unmarked.map(|(hash, _)| hash.0.clone()).collect();
-        for hashes in hashes.chunks(LOOKUP) {
+        for hashes in hashes.chunks(LOOKUP_CHUNK) {
             store.keep_row_hashes(hashes.into()).await?;
         }
         Ok(())

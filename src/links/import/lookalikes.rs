@@ -2,7 +2,7 @@
 
 use foldhash::HashSet;
 
-use super::pace::LOOKUP;
+use super::pace::LOOKUP_CHUNK;
 use crate::access::{Actor, Permission};
 use crate::error::Result;
 use crate::model::link::address::Address;
@@ -49,7 +49,7 @@ impl OnLookalike {
         for draft in drafts {
             wanted.extend(draft.claims.iter().map(|claim| (draft.owner, claim)));
         }
-        for wanted in wanted.chunks(LOOKUP) {
+        for wanted in wanted.chunks(LOOKUP_CHUNK) {
             let claims = wanted.iter().map(|&(_, claim)| claim.clone()).collect();
             let held = store.held_keys_like(claims).await?;
             for &(owner, claim) in wanted {

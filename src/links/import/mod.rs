@@ -56,7 +56,7 @@ pub struct ImportedFile<'a> {
     pub is_restore: bool,
 }
 
-struct OpenRow {
+struct PendingRow {
     position: Position,
     is_keyless: bool,
     new: NewLink,
@@ -72,8 +72,8 @@ pub struct Importer<'a> {
     /// The keys of this batch that look like another owner's.
     lookalikes: HashSet<Address>,
     pace: Pace,
-    open: Vec<OpenRow>,
-    settled: Vec<(Position, RowOutcome)>,
+    pending: Vec<PendingRow>,
+    outcomes: Vec<(Position, RowOutcome)>,
     claimed: Claimed,
     /// The last lookup found none of its rows in SQL, so the next batch is likely all new too.
     found_nothing: bool,
@@ -104,8 +104,8 @@ impl Links {
             on_lookalike: OnLookalike::new(actor, file.is_restore),
             lookalikes: HashSet::default(),
             pace: Pace::new(&self.store, mode.is_command),
-            open: Vec::new(),
-            settled: Vec::new(),
+            pending: Vec::new(),
+            outcomes: Vec::new(),
             claimed: Claimed::with_room_for(if mode.dry_run { file.rows } else { 0 }),
             found_nothing: false,
         })
@@ -113,7 +113,7 @@ impl Links {
 }
 
 impl Importer<'_> {
-    /// The weight of rows to push before the next `settle`, with an ordinary row as 1.
+    /// The weight of rows to push before the next `flush`, with an ordinary row as 1.
     pub fn batch_weight(&self) -> usize {
         self.pace.batch_weight()
     }
@@ -130,14 +130,14 @@ impl Importer<'_> {
                     history_until: new.past.clicks.iter().map(|(quarter, _)| *quarter).max(),
                     row_hash: new.draft.url_hash.clone().filter(|_| is_keyless),
                 };
-                self.open.push(OpenRow { position, is_keyless, new });
+                self.pending.push(PendingRow { position, is_keyless, new });
             }
-            Err(reason) => self.settled.push((position, RowOutcome::Refused(reason))),
+            Err(reason) => self.outcomes.push((position, RowOutcome::Refused(reason))),
         }
     }
 
     /// The outcome of each row since the last call, in the order of the file.
-    pub async fn settle(&mut self) -> Result<Vec<(Position, RowOutcome)>> {
+    pub async fn flush(&mut self) -> Result<Vec<(Position, RowOutcome)>> {
         self.links.require_rights_kept(self.actor, self.actor.owner()).await?;
         if self.found_nothing
             && self.can_skip_lookup()
@@ -146,7 +146,7 @@ impl Importer<'_> {
             self.pace.wait_to_retry(outage).await?;
         }
         let mut round = 0;
-        while !self.open.is_empty() {
+        while !self.pending.is_empty() {
             if round == ROUNDS {
                 return Err(key_policy::no_free_key());
             }
@@ -155,8 +155,8 @@ impl Importer<'_> {
                 Err(outage) => self.pace.wait_to_retry(outage).await?,
             }
         }
-        self.settled.sort_by_key(|(position, _)| *position);
-        Ok(std::mem::take(&mut self.settled))
+        self.outcomes.sort_by_key(|(position, _)| *position);
+        Ok(std::mem::take(&mut self.outcomes))
     }
 
     /// Completes the record, with the counts of rows that were here already and that were refused.
@@ -176,11 +176,11 @@ impl Importer<'_> {
     /// competes with another of the batch, and none would be changed for its next try.
     fn can_skip_lookup(&self) -> bool {
         let mut keys = HashSet::default();
-        let is_simple = |row: &'_ OpenRow| !row.is_keyless && row.new.draft.url_hash.is_none();
-        let mut claims = self.open.iter().flat_map(|row| &row.new.draft.claims);
+        let is_simple = |row: &'_ PendingRow| !row.is_keyless && row.new.draft.url_hash.is_none();
+        let mut claims = self.pending.iter().flat_map(|row| &row.new.draft.claims);
         self.on_lookalike != OnLookalike::Refuse
-            && !self.open.is_empty()
-            && self.open.iter().all(is_simple)
+            && !self.pending.is_empty()
+            && self.pending.iter().all(is_simple)
             && claims.all(|claim| {
                 claim.origin == Origin::Imported && keys.insert((claim.domain, &claim.key))
             })
@@ -188,25 +188,26 @@ impl Importer<'_> {
 
     async fn try_without_lookup(&mut self) -> Result<()> {
         self.find_lookalikes().await?;
-        let rows = std::mem::take(&mut self.open);
+        let rows = std::mem::take(&mut self.pending);
         self.insert(rows, 0).await
     }
 
     async fn find_lookalikes(&mut self) -> Result<()> {
-        let drafts = self.open.iter().map(|row| &row.new.draft).collect();
+        let drafts = self.pending.iter().map(|row| &row.new.draft).collect();
         self.lookalikes = self.on_lookalike.find(&self.links.store, drafts).await?;
         Ok(())
     }
 
-    /// After an error, every row that was not settled is still open.
+    /// After an error, every row without an outcome is still pending.
     async fn try_round(&mut self, round: u32) -> Result<()> {
-        let claims = self.open.iter().flat_map(|row| &row.new.draft.claims);
+        let claims = self.pending.iter().flat_map(|row| &row.new.draft.claims);
         let addresses: Vec<_> = claims.map(Claim::address).collect();
         let holders = clashes::holders(&self.links.store, &addresses).await?;
         drop(addresses);
-        let hashes = self.open.iter().filter_map(|row| row.new.draft.import.row_hash.clone());
+        let hashes = self.pending.iter().filter_map(|row| row.new.draft.import.row_hash.clone());
         let known = KnownRows::find(&self.links.store, hashes.map(|hash| hash.0).collect()).await?;
-        let wanted = self.open.iter().filter_map(|row| row.new.draft.owned_external_id()).collect();
+        let wanted =
+            self.pending.iter().filter_map(|row| row.new.draft.owned_external_id()).collect();
         let external_ids = HeldExternalIds::find(&self.links.store, wanted).await?;
         self.find_lookalikes().await?;
         let dry_run = self.id.is_none();
@@ -214,12 +215,12 @@ impl Importer<'_> {
         let refused = (self.on_lookalike == OnLookalike::Refuse).then_some(&self.lookalikes);
         let clashes = Clashes::new(self.actor, holders, refused);
         if !dry_run {
-            known.keep_known(&self.links.store).await?;
+            known.store_row_hashes(&self.links.store).await?;
             self.claimed.clear();
         }
 
-        let mut fresh = Vec::with_capacity(self.open.len());
-        for mut row in std::mem::take(&mut self.open) {
+        let mut to_insert = Vec::with_capacity(self.pending.len());
+        for mut row in std::mem::take(&mut self.pending) {
             let outcome = if let Some(hash) = &row.new.draft.import.row_hash {
                 let is_repeated = !self.claimed.add_hash(hash);
                 match known.judge(&mut row.new) {
@@ -229,7 +230,7 @@ impl Importer<'_> {
                     // An earlier row of this batch is the same link. The next round finds it.
                     None if is_repeated => {
                         row.new.draft.clear_generated_key();
-                        self.open.push(row);
+                        self.pending.push(row);
                         continue;
                     }
                     outcome => outcome,
@@ -248,14 +249,18 @@ impl Importer<'_> {
             };
             let mut claim_id = || external_ids.claim(&row.new.draft, &mut self.claimed).err();
             match outcome.or_else(|| claim_id().map(RowOutcome::Refused)) {
-                Some(outcome) => self.settled.push((row.position, outcome)),
-                None => fresh.push(row),
+                Some(outcome) => self.outcomes.push((row.position, outcome)),
+                None => to_insert.push(row),
             }
         }
-        if dry_run { self.pretend_to_insert(fresh).await } else { self.insert(fresh, round).await }
+        if dry_run {
+            self.pretend_to_insert(to_insert).await
+        } else {
+            self.insert(to_insert, round).await
+        }
     }
 
-    async fn pretend_to_insert(&mut self, rows: Vec<OpenRow>) -> Result<()> {
+    async fn pretend_to_insert(&mut self, rows: Vec<PendingRow>) -> Result<()> {
         // No stored link has a negative number.
         let numbered = || (1..).map(|number| LinkId(-number)).zip(&rows);
         let paths: Arc<[_]> =
@@ -267,24 +272,24 @@ impl Importer<'_> {
         for (id, row) in numbered() {
             let created = || self.created(&row.new.draft, row.is_keyless);
             let outcome = refusals.remove(&id).map_or_else(created, RowOutcome::Refused);
-            self.settled.push((row.position, outcome));
+            self.outcomes.push((row.position, outcome));
         }
         Ok(())
     }
 
-    async fn insert(&mut self, mut rows: Vec<OpenRow>, round: u32) -> Result<()> {
+    async fn insert(&mut self, mut rows: Vec<PendingRow>, round: u32) -> Result<()> {
         let Some(id) = self.id.filter(|_| !rows.is_empty()) else { return Ok(()) };
         // The caches may hold such keys as gone, or hold the keys above them.
         let outdates_caches = rows.iter().any(|row| {
             row.new.takes_keys_back || row.new.draft.claims.iter().any(Claim::is_nested)
         });
         let drawn = self.draw_keys(&mut rows, round).await;
-        let labels: Vec<_> = rows.iter().map(|row| (row.position, row.is_keyless)).collect();
+        let row_details: Vec<_> = rows.iter().map(|row| (row.position, row.is_keyless)).collect();
         let part_size = self.pace.transaction_rows(rows.len());
         let mut links = rows.into_iter().map(|row| row.new);
         let next_part = |_| links.by_ref().take(part_size).collect();
         let parts: Vec<Arc<[NewLink]>> =
-            (0..labels.len().div_ceil(part_size)).map(next_part).collect();
+            (0..row_details.len().div_ceil(part_size)).map(next_part).collect();
         drop(links);
 
         // After a failure, some parts may be stored. The next round finds their rows there.
@@ -294,23 +299,23 @@ impl Importer<'_> {
             Ok(()) => self.pace.write(try_join_all(parts.iter().map(store))).await,
             Err(outage) => Err(outage),
         };
-        let mut outcomes = inserted.iter().flatten().flatten();
+        let mut results = inserted.iter().flatten().flatten();
         let links = parts.iter().flat_map(|part| &**part);
-        for ((position, is_keyless), new) in labels.into_iter().zip(links) {
-            match outcomes.next() {
+        for ((position, is_keyless), new) in row_details.into_iter().zip(links) {
+            match results.next() {
                 Some(Inserted::Created(_)) => {
-                    self.settled.push((position, self.created(&new.draft, is_keyless)));
+                    self.outcomes.push((position, self.created(&new.draft, is_keyless)));
                 }
                 Some(Inserted::Refused(refusal)) => {
-                    self.settled.push((position, RowOutcome::Refused(refusal.clone())));
+                    self.outcomes.push((position, RowOutcome::Refused(refusal.clone())));
                 }
-                lost => {
-                    let new = for_next_try(new.clone(), is_keyless, lost);
-                    self.open.push(OpenRow { position, is_keyless, new });
+                result => {
+                    let new = for_next_try(new.clone(), is_keyless, result);
+                    self.pending.push(PendingRow { position, is_keyless, new });
                 }
             }
         }
-        self.open.sort_by_key(|row| row.position);
+        self.pending.sort_by_key(|row| row.position);
         inserted?;
         if outdates_caches { self.links.changes.catch_up().await } else { Ok(()) }
     }
@@ -322,7 +327,7 @@ impl Importer<'_> {
         }
     }
 
-    async fn draw_keys(&self, rows: &mut [OpenRow], clashes: u32) -> Result<()> {
+    async fn draw_keys(&self, rows: &mut [PendingRow], clashes: u32) -> Result<()> {
         for row in rows {
             self.links.ensure_key(&mut row.new.draft, clashes, &mut Budget::new()).await?;
         }
@@ -331,9 +336,9 @@ impl Importer<'_> {
 }
 
 /// A link that was not stored, changed so that its next try can go through.
-fn for_next_try(mut new: NewLink, is_keyless: bool, lost: Option<&Inserted>) -> NewLink {
+fn for_next_try(mut new: NewLink, is_keyless: bool, result: Option<&Inserted>) -> NewLink {
     let draft = &mut new.draft;
-    match lost {
+    match result {
         _ if is_keyless => {
             draft.key = None;
             draft.claims.clear();

@@ -1,4 +1,4 @@
-//! How hard an import leans on the database.
+//! The size of an import's batches, and its pauses and retries.
 //!
 //! Large transactions are far quicker a row, but a running server's creates wait behind them. So
 //! batches grow only while they stay short, and SQLite's one write lock is let go at intervals.
@@ -12,10 +12,10 @@ use crate::error::{Error, Result};
 use crate::store::Store;
 
 /// Keys or hashes in one read.
-pub const LOOKUP: usize = 1000;
+pub const LOOKUP_CHUNK: usize = 1000;
 /// The largest batch trades memory for time: a million rows on SQLite take nearly 100 MB at this
 /// size, and about a fifth longer at 8,000.
-const WEIGHTS: RangeInclusive<usize> = 250..=12_000;
+const BATCH_WEIGHTS: RangeInclusive<usize> = 250..=12_000;
 /// A short row may name a long link, which is then read into a server's memory.
 const UPLOAD_WEIGHT: usize = 2000;
 /// One connection keeps only one of the server's cores busy.
@@ -33,8 +33,8 @@ pub struct Pace {
     failures: u32,
     weight: usize,
     /// Time spent writing since the last rest.
-    held: Duration,
-    released: Instant,
+    since_rest: Duration,
+    last_write_end: Instant,
 }
 
 impl Pace {
@@ -44,8 +44,8 @@ impl Pace {
             is_command,
             failures: 0,
             weight: 1000,
-            held: Duration::ZERO,
-            released: Instant::now(),
+            since_rest: Duration::ZERO,
+            last_write_end: Instant::now(),
         }
     }
 
@@ -56,26 +56,26 @@ impl Pace {
     /// How many of a batch's `rows` go into one transaction.
     pub fn transaction_rows(&self, rows: usize) -> usize {
         let writers = if self.is_sqlite || !self.is_command { 1 } else { POSTGRES_WRITERS };
-        rows.div_ceil(writers).max(*WEIGHTS.start())
+        rows.div_ceil(writers).max(*BATCH_WEIGHTS.start())
     }
 
     pub async fn write<T>(&mut self, write: impl Future<Output = Result<T>>) -> Result<T> {
-        if self.is_sqlite && self.held >= SLOW {
-            sleep_until(self.released + REST).await;
-            self.held = Duration::ZERO;
+        if self.is_sqlite && self.since_rest >= SLOW {
+            sleep_until(self.last_write_end + REST).await;
+            self.since_rest = Duration::ZERO;
         }
         let start = Instant::now();
         let written = write.await;
-        self.released = Instant::now();
-        let took = self.released - start;
-        self.held += took;
+        self.last_write_end = Instant::now();
+        let took = self.last_write_end - start;
+        self.since_rest += took;
         let weight = match took {
             _ if took < QUICK => self.weight * 2,
             _ if took > SLOW => self.weight / 2,
             _ => self.weight,
         };
-        let most = if self.is_command { *WEIGHTS.end() } else { UPLOAD_WEIGHT };
-        self.weight = weight.clamp(*WEIGHTS.start(), most);
+        let most = if self.is_command { *BATCH_WEIGHTS.end() } else { UPLOAD_WEIGHT };
+        self.weight = weight.clamp(*BATCH_WEIGHTS.start(), most);
         written.inspect(|_| self.failures = 0)
     }
 

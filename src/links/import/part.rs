@@ -1,4 +1,4 @@
-//! Storing one part of an import's batch, with the time that its click histories need.
+//! Storing one part of an import's batch, with a longer deadline if it has long click histories.
 
 use std::sync::Arc;
 

@@ -20,8 +20,9 @@ const EARLIEST: i64 = 946_684_800;
 const MAX_NAME_BYTES: usize = 255;
 
 /// A link's totals, and its clicks by quarter hour.
-pub fn of(record: LinkRecord) -> Result<(Totals, Vec<(i64, QuarterClicks)>)> {
-    let quarters = record.click_history.into_iter().map(quarter).collect::<Result<Vec<_>>>()?;
+pub fn totals_and_history(record: LinkRecord) -> Result<(Totals, Vec<(i64, QuarterClicks)>)> {
+    let quarters =
+        record.click_history.into_iter().map(check_quarter).collect::<Result<Vec<_>>>()?;
     let sum = |part: fn(&Counts) -> i64| {
         quarters.iter().fold(0i64, |sum, (_, clicks)| sum.saturating_add(part(&clicks.counts)))
     };
@@ -51,7 +52,7 @@ pub fn checked_total(total: i64, field: &'static str) -> Result<i64> {
     Ok(total)
 }
 
-fn quarter(record: ClickRecord) -> Result<(i64, QuarterClicks)> {
+fn check_quarter(record: ClickRecord) -> Result<(i64, QuarterClicks)> {
     let ClickRecord {
         at,
         clicks,
@@ -93,15 +94,16 @@ fn quarter(record: ClickRecord) -> Result<(i64, QuarterClicks)> {
     if !counts.adds_up() {
         return refuse("are negative, or have a breakdown that does not add up to them");
     }
-    let combinations = match combinations.map(|record| checked(record, clicks)).transpose() {
-        Ok(combinations) => combinations.unwrap_or_default(),
-        Err(fault) => return refuse(&fault),
-    };
+    let combinations =
+        match combinations.map(|record| check_combinations(record, clicks)).transpose() {
+            Ok(combinations) => combinations.unwrap_or_default(),
+            Err(fault) => return refuse(&fault),
+        };
     Ok((at.as_second() / QUARTER_SECONDS, QuarterClicks { counts, combinations }))
 }
 
 /// The combinations of a quarter hour that has `clicks`, or what is wrong with them.
-fn checked(record: CombinationsRecord, clicks: i64) -> Result<Combinations, String> {
+fn check_combinations(record: CombinationsRecord, clicks: i64) -> Result<Combinations, String> {
     let is_unfit =
         |name: &&CompactString| name.len() > key::MAX_BYTES || name.contains(char::is_control);
     if let Some(name) = record.names.iter().find(is_unfit) {
@@ -131,7 +133,8 @@ mod tests {
     use super::*;
 
     fn totals(fields: &str) -> Result<Totals> {
-        of(serde_json::from_str(&format!("{{{fields}}}")).unwrap()).map(|(totals, _)| totals)
+        totals_and_history(serde_json::from_str(&format!("{{{fields}}}")).unwrap())
+            .map(|(totals, _)| totals)
     }
 
     #[test]

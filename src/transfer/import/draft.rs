@@ -3,10 +3,10 @@
 //! Only an admin's import may name an owner, and only the operator's may bring a password hash. A
 //! link that had a password and comes without its hash is turned off, never left open.
 
-use super::owners::required;
-use super::places::Places;
-use super::server::Server;
-use super::{choices, clicks};
+use super::domains::DomainMap;
+use super::owners::required_text;
+use super::server::ServerImport;
+use super::{clicks, unfit_rules};
 use crate::access::Permission;
 use crate::caller::Caller;
 use crate::error::{Error, Result, quoted};
@@ -44,8 +44,8 @@ const LOST_MAKER: &str = "Links whose maker is not a user here come in without a
 pub struct Drafter<'a> {
     pub links: &'a Links,
     pub caller: &'a Caller,
-    pub places: &'a Places,
-    pub server: &'a Server<'a>,
+    pub domain_map: &'a DomainMap,
+    pub server: &'a ServerImport<'a>,
     pub owner: Option<OwnerId>,
     pub source: &'static Source,
     pub is_trusted: bool,
@@ -53,7 +53,7 @@ pub struct Drafter<'a> {
 
 impl Drafter<'_> {
     pub fn draft(&self, mut record: LinkRecord, remarks: &mut Remarks) -> Result<NewLink> {
-        let domain = self.places.of(&record.domain)?;
+        let domain = self.domain_map.domain_of(&record.domain)?;
         let mut draft = LinkDraft::blank(self.owner(&record, remarks), domain);
         draft.maker = self.maker(&record, draft.owner, remarks);
         self.add_keys(&mut draft, &record)?;
@@ -75,12 +75,12 @@ impl Drafter<'_> {
         draft.tags = label::tags(&record.tags)?;
         draft.external_id = external_id::parse(&record.external_id)?;
         if !self.is_own_export() {
-            choices::drop_unfit(&mut record, |url| self.target(url), remarks);
+            unfit_rules::remove(&mut record, |url| self.target(url), remarks);
         }
         draft.options = self.options(&record, remarks)?;
         draft.url_hash = url_hash(&draft, record.shared);
         let targets = history(&record.history)?;
-        let (totals, clicks) = clicks::of(record)?;
+        let (totals, clicks) = clicks::totals_and_history(record)?;
         draft.totals = totals;
         Ok(NewLink { past: Past { targets, clicks }, ..draft.into() })
     }
@@ -165,7 +165,7 @@ impl Drafter<'_> {
     fn alias(&self, alias: &AliasRecord, links_domain: DomainId) -> Result<Claim> {
         Ok(Claim {
             domain: match &alias.domain {
-                Some(host) => self.places.of(host)?,
+                Some(host) => self.domain_map.domain_of(host)?,
                 None => links_domain,
             },
             key: self.key(&alias.key)?,
@@ -179,7 +179,7 @@ impl Drafter<'_> {
         if self.is_own_export() {
             Key::parse(text)
         } else {
-            key_policy::printed(&self.caller.base, text)
+            key_policy::imported(&self.caller.base, text)
         }
     }
 
@@ -205,7 +205,7 @@ impl Drafter<'_> {
             ban.reason = ban::parse_reason(&ban.reason)?;
         }
         if let Some(hash) = &mut options.password_hash {
-            *hash = required(hash, "A password hash")?;
+            *hash = required_text(hash, "A password hash")?;
         }
         Ok(options)
     }

@@ -12,7 +12,7 @@ use crate::transfer::read::{DateParser, Document, Entry};
 
 /// The weight of the entries that the reading thread hands over at once, and how many such
 /// chunks it may be ahead.
-const CHUNK: usize = 250;
+const CHUNK_WEIGHT: usize = 250;
 const CHUNKS_AHEAD: usize = 16;
 
 /// Which of a file's rows a pass gives.
@@ -82,7 +82,7 @@ fn send_all(
             weight += weight_of(&entry);
             chunk.push(entry);
         }
-        if weight < CHUNK {
+        if weight < CHUNK_WEIGHT {
             return Ok(());
         }
         weight = 0;

@@ -4,18 +4,18 @@
 //! import may be stopped anywhere and run again. A dry run makes the same decisions, and writes
 //! nothing at all.
 
-mod choices;
 mod clicks;
+pub mod domains;
 mod draft;
 mod entries;
 mod owners;
-pub mod places;
-mod repeats;
+mod repeated_clicks;
 pub mod report;
 mod run;
 pub mod sample;
 mod server;
 mod survey;
+mod unfit_rules;
 mod warnings;
 
 use std::sync::Arc;
@@ -23,17 +23,17 @@ use std::sync::Arc;
 use encoding_rs::Encoding;
 use jiff::tz::TimeZone;
 
+use self::domains::{DomainMap, HostDestination};
 use self::draft::Drafter;
 use self::entries::{Entries, Pass};
-use self::places::{Destination, Places};
-use self::repeats::RepeatedClicks;
+use self::repeated_clicks::RepeatedClicks;
 use self::report::{ImportEvent, ImportReport};
 use self::run::Run;
-use self::server::Server;
+use self::server::ServerImport;
 use self::survey::Survey;
 use super::Transfer;
 use super::read::columns::Column;
-use super::read::mapping::Choices;
+use super::read::mapping_choices::MappingChoices;
 use super::read::{DateOrder, DateParser, Document, Input};
 use crate::access::Permission;
 use crate::caller::Caller;
@@ -55,8 +55,8 @@ pub struct ImportOptions {
     pub mode: ImportMode,
     /// Leave out the users, domains and settings of an export.
     pub links_only: bool,
-    pub choices: Choices,
-    pub destinations: Vec<Destination>,
+    pub choices: MappingChoices,
+    pub destinations: Vec<HostDestination>,
     pub date_order: Option<DateOrder>,
     /// For times without a zone; UTC if absent.
     pub zone: Option<TimeZone>,
@@ -77,8 +77,8 @@ pub struct SurveyedFile<'a> {
 pub struct Import<'a> {
     file: SurveyedFile<'a>,
     dates: DateParser,
-    places: Places,
-    server: Server<'a>,
+    domain_map: DomainMap,
+    server: ServerImport<'a>,
 }
 
 impl Transfer {
@@ -115,9 +115,10 @@ impl<'a> SurveyedFile<'a> {
             return Err(question);
         }
         let dates = survey.findings.dates.clone().settled()?;
-        let places = Places::plan(&transfer.site.current(), caller, survey, &options.destinations)?;
-        let server = Server::open(transfer, &caller.actor, options.mode.dry_run).await?;
-        Ok(Import { file: self, dates, places, server })
+        let domain_map =
+            DomainMap::plan(&transfer.site.current(), caller, survey, &options.destinations)?;
+        let server = ServerImport::open(transfer, &caller.actor, options.mode.dry_run).await?;
+        Ok(Import { file: self, dates, domain_map, server })
     }
 }
 
@@ -128,33 +129,33 @@ impl Import<'_> {
 
     /// Who gets to administer this server through the file, as a sentence.
     pub fn new_admins(&self) -> Option<String> {
-        self.server.owners.new_admins(&self.file.survey.server)
+        self.server.owners.new_admins(&self.file.survey.server_lines)
     }
 
     /// Tells `observe` of each row. An error means that the import stopped part-way.
     pub async fn run(self, observe: impl FnMut(ImportEvent<'_>)) -> Result<ImportReport> {
-        let Self { file, dates, mut places, mut server } = self;
+        let Self { file, dates, mut domain_map, mut server } = self;
         let SurveyedFile { transfer, caller, document, options, mut survey } = file;
         let mut report = ImportReport::new(&survey, options.mode.dry_run);
         if let Some(owner) = caller.actor.focus() {
             report.note(format!("All links go to {owner}."));
         }
-        let refusals = server.restore(&mut survey.server, &mut report).await?;
-        places.settle(&mut server, &mut report).await?;
+        let refusals = server.restore(&mut survey.server_lines, &mut report).await?;
+        domain_map.resolve(&mut server, &mut report).await?;
 
         let drafter = Drafter {
             links: &transfer.links,
             caller,
-            places: &places,
+            domain_map: &domain_map,
             server: &server,
             owner: options.owner,
             source: survey.findings.source,
             is_trusted: survey.is_trusted,
         };
         let entries = |pass| Entries::read(&document, dates.clone(), pass, options.slot.clone());
-        let mut repeats = RepeatedClicks::default();
+        let mut repeated_clicks = RepeatedClicks::default();
         if survey.may_repeat_clicks() {
-            repeats = RepeatedClicks::find(entries(Pass::Keyless), &drafter).await?;
+            repeated_clicks = RepeatedClicks::find(entries(Pass::Keyless), &drafter).await?;
         }
         let file = ImportedFile {
             name: &text::brief(&options.file_name, FILE_NAME_CHARS),
@@ -163,7 +164,8 @@ impl Import<'_> {
         };
         let importer = transfer.links.importer(&caller.actor, options.mode, file).await?;
         report.id = importer.id;
-        let mut run = Run { drafter, importer, repeats, site: &transfer.site, report, observe };
+        let mut run =
+            Run { drafter, importer, repeated_clicks, site: &transfer.site, report, observe };
         for (position, reason) in refusals {
             run.importer.push(position, Err(reason));
         }

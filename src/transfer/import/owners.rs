@@ -102,8 +102,8 @@ impl<'a> Owners<'a> {
         (!admins.is_empty()).then(|| format!("This file adds {}.", admins.join(", ")))
     }
 
-    fn id_for_dry_run(&self) -> OwnerId {
-        OwnerId(below_zero(self.users.len() + self.teams.len()))
+    fn next_dry_run_id(&self) -> OwnerId {
+        OwnerId(dry_run_id(self.users.len() + self.teams.len()))
     }
 
     pub async fn add_team(
@@ -117,7 +117,7 @@ impl<'a> Owners<'a> {
             return Ok(());
         }
         let id = if self.dry_run {
-            self.id_for_dry_run()
+            self.next_dry_run_id()
         } else {
             self.transfer.teams.import(self.actor, name.clone(), created_at).await?.id
         };
@@ -159,7 +159,7 @@ impl<'a> Owners<'a> {
     ) -> Result<OwnerId> {
         let has_password = !record.password_hash.is_empty();
         let password_hash =
-            has_password.then(|| required(&record.password_hash, "A password hash"));
+            has_password.then(|| required_text(&record.password_hash, "A password hash"));
         let draft = UserDraft {
             name: name.clone(),
             password_hash: password_hash.transpose()?.unwrap_or_default(),
@@ -168,7 +168,7 @@ impl<'a> Owners<'a> {
             created_at: record.created_at,
         };
         let id = if self.dry_run {
-            self.id_for_dry_run()
+            self.next_dry_run_id()
         } else {
             self.transfer.accounts.import_user(self.actor, draft).await?.id.into()
         };
@@ -188,9 +188,9 @@ impl<'a> Owners<'a> {
     async fn add_token(&self, user: UserId, token: TokenRecord) -> Result<()> {
         let team = token.team.map(|name| self.required_team(&name)).transpose()?;
         let draft = CredentialDraft {
-            hash: required(&token.hash, "A token's hash")?,
+            hash: required_text(&token.hash, "A token's hash")?,
             limits: TokenLimits { scopes: token.scopes, team },
-            name: required(&token.name, "A token's name")?,
+            name: required_text(&token.name, "A token's name")?,
             created_at: token.created_at,
             expires_at: token.expires_at,
         };
@@ -201,8 +201,8 @@ impl<'a> Owners<'a> {
     }
 
     async fn add_identity(&self, user: UserId, identity: Identity) -> Result<()> {
-        required(&identity.issuer, "An issuer")?;
-        required(&identity.subject, "A subject")?;
+        required_text(&identity.issuer, "An issuer")?;
+        required_text(&identity.subject, "A subject")?;
         if !self.dry_run {
             self.transfer.accounts.import_identity(self.actor, user, identity).await?;
         }
@@ -215,11 +215,11 @@ fn find(by_name: &HashMap<String, OwnerId>, name: &str) -> Option<OwnerId> {
 }
 
 /// A dry run numbers what it would add below zero, where no row is.
-pub fn below_zero(taken: usize) -> i64 {
+pub fn dry_run_id(taken: usize) -> i64 {
     -1 - i64::try_from(taken).unwrap_or_default()
 }
 
-pub fn required(value: &str, what: &str) -> Result<String> {
+pub fn required_text(value: &str, what: &str) -> Result<String> {
     text::line(value, "file", what, 1024)?
         .ok_or_else(|| Error::invalid("file", format!("{what} cannot be {}.", quoted(value))))
 }

@@ -1,8 +1,8 @@
-//! Drafting a file's rows, settling them in batches, and counting what became of each.
+//! Drafting a file's rows, storing them in batches, and counting what became of each.
 
 use super::draft::Drafter;
 use super::entries::{Entries, weight_of};
-use super::repeats::RepeatedClicks;
+use super::repeated_clicks::RepeatedClicks;
 use super::report::{ImportEvent, ImportReport};
 use crate::error::Result;
 use crate::links::import::Importer;
@@ -31,7 +31,7 @@ const RETARGETED: Warning = Warning::new(
 pub struct Run<'a, F> {
     pub drafter: Drafter<'a>,
     pub importer: Importer<'a>,
-    pub repeats: RepeatedClicks,
+    pub repeated_clicks: RepeatedClicks,
     pub site: &'a SiteService,
     pub report: ImportReport,
     pub observe: F,
@@ -42,22 +42,22 @@ impl<F: FnMut(ImportEvent<'_>)> Run<'_, F> {
         let mut weight = 0;
         while let Some(chunk) = entries.next_chunk().await? {
             weight += chunk.iter().map(weight_of).sum::<usize>();
-            chunk.into_iter().for_each(|entry| self.take(entry));
+            chunk.into_iter().for_each(|entry| self.add_entry(entry));
             if weight >= self.importer.batch_weight() {
                 weight = 0;
-                self.settle().await?;
+                self.flush().await?;
             }
         }
-        self.settle().await
+        self.flush().await
     }
 
     pub async fn finish(mut self) -> Result<ImportReport> {
-        self.settle().await?;
+        self.flush().await?;
         self.importer.finish(self.report.present, self.report.refused).await?;
         Ok(self.report)
     }
 
-    fn take(&mut self, Entry { position, record, mut remarks, .. }: Entry) {
+    fn add_entry(&mut self, Entry { position, record, mut remarks, .. }: Entry) {
         match record {
             Some(Ok(Line::Link(link))) => {
                 let new = self.draft(position, *link, &mut remarks);
@@ -77,7 +77,7 @@ impl<F: FnMut(ImportEvent<'_>)> Run<'_, F> {
     ) -> Result<NewLink> {
         let mut new = self.drafter.draft(link, remarks)?;
         let draft = &mut new.draft;
-        self.repeats.add_to(draft, remarks)?;
+        self.repeated_clicks.add_to(draft, remarks)?;
         self.report.has_ownerless_links |= draft.owner == OwnerId::NOBODY;
         self.report.sample.offer(position, draft, &self.drafter.caller.base, self.site);
         for warning in remarks.warnings.drain(..) {
@@ -86,8 +86,8 @@ impl<F: FnMut(ImportEvent<'_>)> Run<'_, F> {
         Ok(new)
     }
 
-    async fn settle(&mut self) -> Result<()> {
-        for (position, outcome) in self.importer.settle().await? {
+    async fn flush(&mut self) -> Result<()> {
+        for (position, outcome) in self.importer.flush().await? {
             match outcome {
                 RowOutcome::Created(assigned) => {
                     self.report.created += 1;

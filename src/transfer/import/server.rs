@@ -5,7 +5,7 @@
 use base64::prelude::{BASE64_STANDARD, Engine};
 use foldhash::{HashMap, HashSet};
 
-use super::owners::{Owners, below_zero, required};
+use super::owners::{Owners, dry_run_id, required_text};
 use super::report::ImportReport;
 use crate::access::{Actor, Permission};
 use crate::error::{Error, Result};
@@ -22,7 +22,7 @@ use crate::transfer::archive::{BrandRecord, Line};
 /// Far below where a counter would overflow, and far above where one gets by use.
 const MAX_COUNTER: i64 = 1 << 60;
 
-pub struct Server<'a> {
+pub struct ServerImport<'a> {
     transfer: &'a Transfer,
     actor: &'a Actor,
     dry_run: bool,
@@ -32,7 +32,7 @@ pub struct Server<'a> {
     blocks: HashSet<String>,
 }
 
-impl<'a> Server<'a> {
+impl<'a> ServerImport<'a> {
     pub async fn open(transfer: &'a Transfer, actor: &'a Actor, dry_run: bool) -> Result<Self> {
         let site = transfer.site.current();
         let domains = site.domains().into_iter();
@@ -41,7 +41,7 @@ impl<'a> Server<'a> {
         let mut has_links = true;
         if actor.may(Permission::MoveServer) {
             blocks.extend(transfer.site.blocks(actor).await?.into_iter().map(|(host, _)| host));
-            has_links = transfer.links.has_any(actor).await?;
+            has_links = transfer.links.has_any_link(actor).await?;
         }
         let owners = Owners::open(transfer, actor, dry_run, has_links).await?;
         Ok(Self { transfer, actor, dry_run, has_links, owners, domains: domains.collect(), blocks })
@@ -61,7 +61,7 @@ impl<'a> Server<'a> {
         for (position, line) in lines.drain(..) {
             let restored = match line {
                 Line::Server { key_secret, anonymous } => {
-                    self.adopt(key_secret, anonymous, report).await
+                    self.adopt_key_secret(key_secret, anonymous, report).await
                 }
                 Line::Team { name, created_at } => {
                     self.owners.add_team(&name, created_at, report).await
@@ -70,7 +70,7 @@ impl<'a> Server<'a> {
                 Line::Domain { settings, teams } => self.add_domain(settings, &teams, report).await,
                 Line::Block { host } => self.add_block(&host, report).await,
                 Line::Brand(brand) => self.adopt_brand(&brand, report).await,
-                Line::Counters(counters) => self.raise(counters).await,
+                Line::Counters(counters) => self.raise_counters(counters).await,
                 Line::Snowlink { .. } | Line::Link(_) | Line::End { .. } => Ok(()),
             };
             match restored {
@@ -82,14 +82,14 @@ impl<'a> Server<'a> {
         Ok(refusals)
     }
 
-    async fn adopt(
+    async fn adopt_key_secret(
         &self,
         secret: String,
         anonymous: bool,
         report: &mut ImportReport,
     ) -> Result<()> {
         let Transfer { ids, site, .. } = self.transfer;
-        let secret = required(&secret, "The key secret")?;
+        let secret = required_text(&secret, "The key secret")?;
         if self.has_links {
             if ids.key_secret(self.actor).await?.is_some_and(|own| own != secret) {
                 report.note("This database has links already, so it keeps its own key secret.");
@@ -139,7 +139,7 @@ impl<'a> Server<'a> {
         } else if settings.shares_keys {
             DomainId::DEFAULT
         } else {
-            DomainId(below_zero(self.domains.len()))
+            DomainId(dry_run_id(self.domains.len()))
         };
         report.domains += 1;
         self.domains.insert(host::name(&host).into(), id);
@@ -172,14 +172,14 @@ impl<'a> Server<'a> {
         Ok(())
     }
 
-    async fn raise(&self, counters: Counters) -> Result<()> {
+    async fn raise_counters(&self, counters: Counters) -> Result<()> {
         let mut numbers = vec![counters.restored_at, counters.daily.day, counters.daily.reserved];
         for mark in &counters.workers {
-            required(&mark.scheme, "An ID scheme")?;
+            required_text(&mark.scheme, "An ID scheme")?;
             numbers.extend([mark.worker, mark.high_water]);
         }
         for segment in &counters.segments {
-            required(&segment.tag, "A segment's tag")?;
+            required_text(&segment.tag, "A segment's tag")?;
             text::line(&segment.description, "file", "A segment's description", 1024)?;
             numbers.extend([segment.max_id, segment.step.saturating_sub(1)]);
         }

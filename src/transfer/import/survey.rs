@@ -27,7 +27,7 @@ pub struct Survey {
     /// Our own export in the operator's hands: its secrets and settings are taken as they are.
     pub is_trusted: bool,
     /// The lines of a trusted export that are not links.
-    pub server: Vec<(Position, Line)>,
+    pub server_lines: Vec<(Position, Line)>,
     pub has_skipped_server: bool,
     /// An export without its first line.
     pub is_part: bool,
@@ -42,11 +42,11 @@ struct Tally {
     keyless: u64,
     has_keyless_clicks: bool,
     hosts: BTreeMap<String, u64>,
-    server: Vec<(Position, Line)>,
+    server_lines: Vec<(Position, Line)>,
     has_skipped_server: bool,
     has_first_line: bool,
     awaits_end: bool,
-    ended_with: Option<u64>,
+    stated_links: Option<u64>,
     last_line: u64,
 }
 
@@ -60,7 +60,7 @@ impl Survey {
         let is_trusted = is_operator && document.is_archive();
         let mut tally = Tally { takes_server: is_trusted && !links_only, ..Tally::default() };
         let mut findings = document.read(dates, &mut |entry| tally.add(entry))?;
-        findings.stated_total = findings.stated_total.or(tally.ended_with);
+        findings.stated_total = findings.stated_total.or(tally.stated_links);
         if tally.hosts.len() > MAX_HOSTS {
             let detail = format!(
                 "The short links in this file are on over {MAX_HOSTS} hosts. Check that the \
@@ -76,7 +76,7 @@ impl Survey {
             has_keyless_clicks: tally.has_keyless_clicks,
             hosts: tally.hosts,
             is_trusted,
-            server: tally.server,
+            server_lines: tally.server_lines,
             has_skipped_server: tally.has_skipped_server && !links_only,
             is_part: document.is_archive() && !tally.has_first_line,
             cut_short_at: tally.awaits_end.then_some(tally.last_line),
@@ -106,12 +106,12 @@ impl Tally {
             }
             Some(Ok(Line::End { links })) => {
                 self.awaits_end = false;
-                self.ended_with = Some(links);
+                self.stated_links = Some(links);
             }
-            Some(Ok(line)) if self.takes_server => self.server.push((position, line)),
+            Some(Ok(line)) if self.takes_server => self.server_lines.push((position, line)),
             Some(Ok(_)) => self.has_skipped_server = true,
         }
-        if self.server.len() > MAX_SERVER_LINES {
+        if self.server_lines.len() > MAX_SERVER_LINES {
             let detail = format!("An export has {MAX_SERVER_LINES} users and settings at most.");
             return Err(Error::invalid("file", detail));
         }

@@ -2,8 +2,9 @@
 
 use super::columns::{self, Column, Columns};
 use super::date::DateParser;
-use super::field::{Field, plain_names};
-use super::mapping::{Choices, Mapping};
+use super::field::{Field, normalized_names};
+use super::mapping::Mapping;
+use super::mapping_choices::MappingChoices;
 use super::row::Row;
 use super::sources::{self, Source};
 use crate::error::{Error, Result, quoted};
@@ -51,8 +52,8 @@ pub enum ColumnHint {
 }
 
 pub struct Collector<'a> {
-    choices: &'a Choices,
-    take: &'a mut dyn FnMut(Entry) -> Result<()>,
+    choices: &'a MappingChoices,
+    on_entry: &'a mut dyn FnMut(Entry) -> Result<()>,
     mapping: Mapping,
     columns: Columns,
     hint: Option<ColumnHint>,
@@ -61,9 +62,9 @@ pub struct Collector<'a> {
 
 impl<'a> Collector<'a> {
     pub fn new(
-        choices: &'a Choices,
+        choices: &'a MappingChoices,
         dates: DateParser,
-        take: &'a mut dyn FnMut(Entry) -> Result<()>,
+        on_entry: &'a mut dyn FnMut(Entry) -> Result<()>,
     ) -> Self {
         let findings = Findings {
             source: &sources::TABLE,
@@ -76,7 +77,7 @@ impl<'a> Collector<'a> {
             question: None,
         };
         let mapping = Mapping::new(Vec::new(), &sources::TABLE, choices);
-        Self { choices, take, mapping, columns: Columns::default(), hint: None, findings }
+        Self { choices, on_entry, mapping, columns: Columns::default(), hint: None, findings }
     }
 
     pub fn mapping(&self) -> &Mapping {
@@ -89,17 +90,17 @@ impl<'a> Collector<'a> {
         let source = match (hint, self.choices.source) {
             (ColumnHint::Source(source), _) | (_, Some(source)) => source,
             _ => {
-                let plain_names = plain_names(&written);
-                self.findings.resembles = sources::resembled_by(&plain_names);
-                sources::recognise(&plain_names, hint == ColumnHint::Json)
+                let normalized_names = normalized_names(&written);
+                self.findings.resembles = sources::resembled_by(&normalized_names);
+                sources::recognise(&normalized_names, hint == ColumnHint::Json)
             }
         };
         if self.findings.source == &sources::TABLE {
             self.findings.source = source;
         }
         self.mapping = Mapping::new(names, source, self.choices);
-        if let ColumnHint::UrlsIn(place) = hint {
-            self.mapping.assume_urls_in(place, self.choices);
+        if let ColumnHint::UrlsIn(index) = hint {
+            self.mapping.assume_urls_in(index, self.choices);
         }
         self.hint = Some(hint);
         self.columns.add(&self.mapping, &written)
@@ -127,7 +128,7 @@ impl<'a> Collector<'a> {
             self.findings.question.get_or_insert_with(|| error.clone());
         }
         let record = Some(link.map(|link| Line::Link(Box::new(link))));
-        (self.take)(Entry { position, record, remarks, bytes })
+        (self.on_entry)(Entry { position, record, remarks, bytes })
     }
 
     /// A line of our own export.
@@ -138,12 +139,17 @@ impl<'a> Collector<'a> {
         bytes: usize,
     ) -> Result<()> {
         self.findings.source = &sources::SNOWLINK;
-        (self.take)(Entry { position, record: Some(record), remarks: Remarks::default(), bytes })
+        (self.on_entry)(Entry {
+            position,
+            record: Some(record),
+            remarks: Remarks::default(),
+            bytes,
+        })
     }
 
     pub fn leave_out(&mut self, position: Position, why: &'static str) -> Result<()> {
         let remarks = Remarks { notes: vec![Note::new(why)], warnings: Vec::new() };
-        (self.take)(Entry { position, record: None, remarks, bytes: 0 })
+        (self.on_entry)(Entry { position, record: None, remarks, bytes: 0 })
     }
 
     pub fn note(&mut self, text: String) {
@@ -159,7 +165,11 @@ impl<'a> Collector<'a> {
     }
 }
 
-fn open_question(columns: &[Column], choices: &Choices, hint: Option<ColumnHint>) -> Option<Error> {
+fn open_question(
+    columns: &[Column],
+    choices: &MappingChoices,
+    hint: Option<ColumnHint>,
+) -> Option<Error> {
     let names: Vec<_> = columns.iter().map(|column| column.name.clone()).collect();
     if let Some(stray) = choices.first_missing(&names) {
         let detail = format!("This file has no column {}.", quoted(&stray.column));

@@ -59,8 +59,8 @@ impl Columns {
     /// `written` has the names as the file has them.
     pub fn add(&mut self, mapping: &Mapping, written: &[String]) -> Result<()> {
         self.present.clear();
-        for (place, name) in mapping.names.iter().enumerate() {
-            let field = mapping.field_of(place);
+        for (index, name) in mapping.names.iter().enumerate() {
+            let field = mapping.field_of(index);
             let known = self.all.iter().position(|column| column.name == *name);
             self.present.push(known.unwrap_or(self.all.len()));
             if let Some(known) = known {
@@ -74,15 +74,15 @@ impl Columns {
                 field,
                 is_partly_left_out: false,
                 example: String::new(),
-                is_named: !written[place].trim().is_empty(),
+                is_named: !written[index].trim().is_empty(),
             });
         }
         if self.all.len() > limits::COLUMNS { Err(too_many()) } else { Ok(()) }
     }
 
     pub fn take_examples(&mut self, cells: &[String]) {
-        for (place, cell) in self.present.iter().zip(cells) {
-            let column = &mut self.all[*place];
+        for (index, cell) in self.present.iter().zip(cells) {
+            let column = &mut self.all[*index];
             // That column may hold the password itself.
             if column.example.is_empty()
                 && !cell.is_empty()

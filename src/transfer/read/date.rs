@@ -12,8 +12,8 @@ use crate::error::{Error, Result, quoted};
 
 /// Words that say nothing of the date.
 const FILLERS: [&str; 7] = ["t", "at", "of", "st", "nd", "rd", "th"];
-const CLOCKS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
-const OFFSETS: [&str; 2] = ["%z", "%:::z"];
+const TIME_FORMATS: [&str; 4] = ["%I:%M:%S%.f %p", "%I:%M %p", "%H:%M:%S%.f", "%H:%M"];
+const OFFSET_FORMATS: [&str; 2] = ["%z", "%:::z"];
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum DateOrder {
@@ -41,7 +41,7 @@ pub struct DateParser {
     seen_day_first: bool,
     seen_month_first: bool,
     /// The line and text of the first date that can be read both ways.
-    doubtful: Option<(u64, String)>,
+    first_ambiguous: Option<(u64, String)>,
     /// Whether a time had no zone, and none was given.
     pub assumed_utc: bool,
 }
@@ -53,7 +53,7 @@ impl DateParser {
 
     /// Having seen every date of a file, a parser that reads them all rightly.
     pub fn settled(self) -> Result<Self> {
-        let order = match (&self.doubtful, self.seen_day_first, self.seen_month_first) {
+        let order = match (&self.first_ambiguous, self.seen_day_first, self.seen_month_first) {
             (None, ..) => self.order,
             (_, true, false) => Some(DateOrder::DayFirst),
             (_, false, true) => Some(DateOrder::MonthFirst),
@@ -74,22 +74,22 @@ impl DateParser {
         if let Ok(exact) = text.parse() {
             return Some(exact);
         }
-        // With dashes, so that 20241123 is left to `numbered`.
+        // With dashes, so that 20241123 is left to `read_number`.
         if text.contains('-')
             && let Ok(civil) = text.parse()
         {
-            return self.place(civil, None);
+            return self.instant_of(civil, None);
         }
         let spelt = text.chars().map(ascii_digit).collect::<String>().to_lowercase();
         if let Ok(number) = spelt.parse::<f64>() {
-            return self.numbered(&spelt, number);
+            return self.read_number(&spelt, number);
         }
-        let (date, time, offset) = take_time(&spelt)?;
+        let (date, time, offset) = split_off_time(&spelt)?;
         let date = self.date(&date, || (line, text.to_owned()))?;
-        self.place(DateTime::from_parts(date, time), offset)
+        self.instant_of(DateTime::from_parts(date, time), offset)
     }
 
-    fn place(&mut self, time: DateTime, offset: Option<Offset>) -> Option<Timestamp> {
+    fn instant_of(&mut self, time: DateTime, offset: Option<Offset>) -> Option<Timestamp> {
         match (offset, &self.zone) {
             (Some(offset), _) => offset.to_timestamp(time).ok(),
             (None, Some(zone)) => zone.to_timestamp(time).ok(),
@@ -101,14 +101,14 @@ impl DateParser {
     }
 
     /// A spreadsheet's day number, YYYYMMDD, or Unix seconds or milliseconds.
-    fn numbered(&mut self, text: &str, number: f64) -> Option<Timestamp> {
+    fn read_number(&mut self, text: &str, number: f64) -> Option<Timestamp> {
         let whole = |number: f64| number.round().to_string().parse::<i64>().ok();
         match whole(number.trunc())? {
             25_569..=99_999 => {
                 let time = Timestamp::from_second(whole((number - 25_569.0) * 86_400.0)?).ok()?;
-                self.place(Offset::UTC.to_datetime(time), None)
+                self.instant_of(Offset::UTC.to_datetime(time), None)
             }
-            19_700_101..=29_991_231 => self.place(text.parse().ok()?, None),
+            19_700_101..=29_991_231 => self.instant_of(text.parse().ok()?, None),
             100_000_000..100_000_000_000 => Timestamp::from_millisecond(whole(number * 1e3)?).ok(),
             millis @ 100_000_000_000.. => Timestamp::from_millisecond(millis).ok(),
             _ => None,
@@ -144,7 +144,7 @@ impl DateParser {
             // Wherever dates are written with dots, the day comes first.
             _ if day_first == month_first || text.contains('.') => {}
             _ => {
-                self.doubtful.get_or_insert_with(source);
+                self.first_ambiguous.get_or_insert_with(source);
             }
         }
         day_first.or(month_first)
@@ -158,21 +158,22 @@ fn date_words(text: &str) -> Vec<&str> {
     let words = runs.filter(|run| run[0].is_ascii_alphanumeric()).flat_map(str::from_utf8);
     let is_named =
         |forms: [&str; 2], word| forms.iter().any(|form| strtime::parse(form, word).is_ok());
-    let telling = words.filter(|word| !FILLERS.contains(word) && !is_named(["%A", "%a"], *word));
-    telling
+    let significant =
+        words.filter(|word| !FILLERS.contains(word) && !is_named(["%A", "%a"], *word));
+    significant
         .map(|word| if word == "sept" || is_named(["%B", "%b"], word) { &word[..3] } else { word })
         .collect()
 }
 
 /// The text without its time of day, that time, and its offset if it has one.
-fn take_time(text: &str) -> Option<(String, Time, Option<Offset>)> {
+fn split_off_time(text: &str) -> Option<(String, Time, Option<Offset>)> {
     let Some(colon) = text.find(':') else { return Some((text.into(), Time::MIN, None)) };
     let date = text[..colon].trim_end_matches(|c: char| c.is_ascii_digit());
     // JavaScript adds the zone's name in brackets, and ICU puts a narrow space before "PM".
     let rest = text[date.len()..].split('(').next()?.replace(char::is_whitespace, " ");
     let rest = rest.replace("a.m.", "am").replace("p.m.", "pm");
     let read_clock = |form| strtime::BrokenDownTime::parse_prefix(form, &rest).ok();
-    let (clock, length) = CLOCKS.into_iter().find_map(read_clock)?;
+    let (clock, length) = TIME_FORMATS.into_iter().find_map(read_clock)?;
 
     let mut date = date.to_owned();
     let mut offset = None;
@@ -193,15 +194,15 @@ fn parse_offset(signed: &str) -> Option<Offset> {
     let (sign, digits) = signed.split_at(1);
     let hours = digits.split(':').next()?;
     let padded = format!("{sign}{}{digits}", if hours.len() % 2 == 1 { "0" } else { "" });
-    OFFSETS.iter().find_map(|form| strtime::parse(form, &padded).ok()?.offset())
+    OFFSET_FORMATS.iter().find_map(|form| strtime::parse(form, &padded).ok()?.offset())
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
 
-    fn read(calendar: &mut DateParser, text: &str) -> Option<String> {
-        calendar.read(text, 7).map(|time| time.to_string())
+    fn read(dates: &mut DateParser, text: &str) -> Option<String> {
+        dates.read(text, 7).map(|time| time.to_string())
     }
 
     #[test]
@@ -240,23 +241,23 @@ mod tests {
 
     #[test]
     fn one_clear_date_settles_the_order_of_the_rest() {
-        let mut calendar = DateParser::new(None, None);
-        read(&mut calendar, "03/04/2025");
-        let error = calendar.clone().settled().err().unwrap();
+        let mut dates = DateParser::new(None, None);
+        read(&mut dates, "03/04/2025");
+        let error = dates.clone().settled().err().unwrap();
         assert!(error.detail.contains("line 7") && error.is_at("date_order"));
 
-        read(&mut calendar, "03/14/2025");
-        let mut settled = calendar.clone().settled().unwrap();
+        read(&mut dates, "03/14/2025");
+        let mut settled = dates.clone().settled().unwrap();
         assert_eq!(read(&mut settled, "03/04/2025").unwrap(), "2025-03-04T00:00:00Z");
 
-        read(&mut calendar, "14/03/2025");
-        assert!(calendar.settled().err().unwrap().detail.contains("both orders"));
+        read(&mut dates, "14/03/2025");
+        assert!(dates.settled().err().unwrap().detail.contains("both orders"));
     }
 
     #[test]
     fn the_given_zone_is_only_for_times_without_one() {
-        let mut calendar = DateParser::new(None, TimeZone::get("Europe/Berlin").ok());
-        assert_eq!(read(&mut calendar, "2025-07-01 12:00").unwrap(), "2025-07-01T10:00:00Z");
-        assert_eq!(read(&mut calendar, "2025-07-01 12:00Z").unwrap(), "2025-07-01T12:00:00Z");
+        let mut dates = DateParser::new(None, TimeZone::get("Europe/Berlin").ok());
+        assert_eq!(read(&mut dates, "2025-07-01 12:00").unwrap(), "2025-07-01T10:00:00Z");
+        assert_eq!(read(&mut dates, "2025-07-01 12:00Z").unwrap(), "2025-07-01T12:00:00Z");
     }
 }

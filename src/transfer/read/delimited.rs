@@ -7,11 +7,11 @@ use std::io::{self, Cursor, Read};
 
 use super::cell::is_spreadsheet_error;
 use super::collector::Collector;
-use super::header::{self, HEAD_ROWS, Split};
-use super::input::{failed, unreadable};
+use super::header::{self, FirstRows, HEAD_ROWS};
+use super::input::{read_failed, unreadable};
 use super::limits::{self, ROW_BYTES};
 use super::lines::{Lines, TextLine, row_too_long};
-use super::mapping::Choices;
+use super::mapping_choices::MappingChoices;
 use super::sources;
 use super::table::{Header, TableRow};
 use super::text::TextFile;
@@ -28,24 +28,24 @@ pub struct Delimited {
 }
 
 impl Delimited {
-    pub fn find(file: &TextFile, first: &TextLine, choices: &Choices) -> Result<Self> {
+    pub fn find(file: &TextFile, first: &TextLine, choices: &MappingChoices) -> Result<Self> {
         if choices.source == Some(&sources::LIST) {
             return Ok(Self { separator: NO_SEPARATOR, header: Header::of_list() });
         }
-        let mut splits = Vec::new();
+        let mut candidates = Vec::new();
         for separator in SEPARATORS {
             let may_cut_urls = separator != b'\t';
-            splits.push(Split { rows: head(file, separator)?, may_cut_urls });
+            candidates.push(FirstRows { rows: first_rows(file, separator)?, may_cut_urls });
         }
-        if let Some((place, header)) = header::find(&splits, choices) {
-            let separator = if header.names.len() > 1 { SEPARATORS[place] } else { NO_SEPARATOR };
+        if let Some((index, header)) = header::find(&candidates, choices) {
+            let separator = if header.names.len() > 1 { SEPARATORS[index] } else { NO_SEPARATOR };
             return Ok(Self { separator, header });
         }
-        if let Some(header) = header::of_list(&head(file, NO_SEPARATOR)?) {
+        if let Some(header) = header::of_list(&first_rows(file, NO_SEPARATOR)?) {
             return Ok(Self { separator: NO_SEPARATOR, header });
         }
-        if let Some((place, header)) = header::widest_first_row(&splits) {
-            return Ok(Self { separator: SEPARATORS[place], header });
+        if let Some((index, header)) = header::widest_first_row(&candidates) {
+            return Ok(Self { separator: SEPARATORS[index], header });
         }
         Err(unreadable(format!(
             "No URL column was found in this file, which starts with {}. Name the column of long \
@@ -62,7 +62,7 @@ impl Delimited {
             match cells.map(|cells| TableRow { line, cells }) {
                 Ok(row) if self.is_comment(&row.cells) => {}
                 Ok(row) if !self.header.admits(&row, collector)? => {}
-                Ok(row) => collector.row(position, self.fitted(row.cells, collector))?,
+                Ok(row) => collector.row(position, self.check_width(row.cells, collector))?,
                 Err(fault) => collector.row(position, Err(fault))?,
             }
         }
@@ -70,7 +70,7 @@ impl Delimited {
     }
 
     /// A row with cells out of place may have lost part of its URL.
-    fn fitted(&self, cells: Vec<String>, collector: &Collector<'_>) -> Result<Vec<String>> {
+    fn check_width(&self, cells: Vec<String>, collector: &Collector<'_>) -> Result<Vec<String>> {
         let separator = char::from(self.separator);
         let names = &self.header.names;
         let named = names.iter().rposition(|name| !name.trim().is_empty()).map_or(0, |at| at + 1);
@@ -97,8 +97,8 @@ impl Delimited {
     }
 }
 
-/// With the wrong separator the quotes may not pair up, so a fault only ends the head.
-fn head(file: &TextFile, separator: u8) -> Result<Vec<TableRow>> {
+/// With the wrong separator the quotes may not pair up, so a fault only ends the rows early.
+fn first_rows(file: &TextFile, separator: u8) -> Result<Vec<TableRow>> {
     let mut records = Records::open(file, separator)?;
     let mut rows = Vec::new();
     while rows.len() < HEAD_ROWS
@@ -130,7 +130,7 @@ impl Records {
 
     /// A row's line, with its cells or its own fault. The outer error is the whole file's.
     fn read(&mut self) -> Result<Option<(u64, Result<Vec<String>>)>> {
-        self.reader.read_record(&mut self.record).map_err(|cause| failed(cause.into()))?;
+        self.reader.read_record(&mut self.record).map_err(|cause| read_failed(cause.into()))?;
         let Some(row) = self.reader.get_mut().row.take() else { return Ok(None) };
         if row.is_cut {
             return Ok(Some((row.number, Err(row_too_long(ROW_BYTES)))));
@@ -169,8 +169,11 @@ impl LineFeed {
     fn next_line(&mut self) -> Result<String> {
         let Some(row) = &mut self.row else {
             let Some(mut line) = self.lines.read_filled()? else { return Ok(String::new()) };
-            line.text =
-                if line.is_cut { "cut\n".into() } else { tight(line.text, self.separator) + "\n" };
+            line.text = if line.is_cut {
+                "cut\n".into()
+            } else {
+                without_spaces_before_quotes(line.text, self.separator) + "\n"
+            };
             return Ok(self.row.insert(line).text.clone());
         };
         let line = self.lines.read()?.filter(|line| row.text.len() + line.text.len() < ROW_BYTES);
@@ -190,14 +193,14 @@ impl Read for LineFeed {
 }
 
 /// People type `a, "b,c"`. With that space, the parser would take the quotes for part of the text.
-fn tight(line: String, separator: char) -> String {
+fn without_spaces_before_quotes(line: String, separator: char) -> String {
     if !line.contains(" \"") {
         return line;
     }
     let mut parts: Vec<_> = line.split('"').collect();
-    for (place, outside) in parts.iter_mut().enumerate().step_by(2) {
+    for (index, outside) in parts.iter_mut().enumerate().step_by(2) {
         let trimmed = outside.trim_end_matches(' ');
-        if trimmed.ends_with(separator) || place == 0 && trimmed.is_empty() {
+        if trimmed.ends_with(separator) || index == 0 && trimmed.is_empty() {
             *outside = trimmed;
         }
     }

@@ -4,7 +4,7 @@ use serde::Deserialize;
 
 use super::collector::Collector;
 use super::input::unreadable;
-use super::json::problem;
+use super::json::brief_cause;
 use super::limits::Limits;
 use super::lines::{Lines, TextLine};
 use super::text::TextFile;
@@ -59,7 +59,9 @@ fn record(line: &TextLine, limits: &Limits) -> Result<Line> {
             )))
         }
         Ok(record) => Ok(record),
-        Err(cause) => Err(unreadable(format!("This line cannot be read: {}.", problem(&cause)))),
+        Err(cause) => {
+            Err(unreadable(format!("This line cannot be read: {}.", brief_cause(&cause))))
+        }
     }
 }
 

@@ -95,7 +95,7 @@ fn unknown_field(name: &str) -> Error {
 }
 
 impl Field {
-    /// In their `plain` form, the surest first.
+    /// In their `normalized` form, the surest first.
     ///
     /// A row without a key is known again by its title, tags and options. So a new name for one of
     /// those makes a second import of an old file add its links again; give it to a source instead.
@@ -178,15 +178,15 @@ impl Field {
 
 /// Lower-case letters and digits, without a remark in brackets such as "(UTC)". The sign in
 /// "Clicks %" stays, since that is no count.
-pub fn plain(name: &str) -> String {
+pub fn normalized(name: &str) -> String {
     let name = name.split(['(', '[', '（', '［']).next().unwrap_or_default();
     name.chars().filter(|c| c.is_alphanumeric() || *c == '%').flat_map(char::to_lowercase).collect()
 }
 
-pub fn plain_names(names: &[String]) -> Vec<String> {
-    names.iter().map(|name| plain(name)).collect()
+pub fn normalized_names(names: &[String]) -> Vec<String> {
+    names.iter().map(|name| normalized(name)).collect()
 }
 
-pub fn is_known(plain_name: &str) -> bool {
-    Field::VARIANTS.iter().any(|field| field.names().contains(&plain_name))
+pub fn is_known(normalized_name: &str) -> bool {
+    Field::VARIANTS.iter().any(|field| field.names().contains(&normalized_name))
 }

@@ -5,7 +5,7 @@ use super::delimited::Delimited;
 use super::input::unreadable;
 use super::json::{self, JsonLayout};
 use super::lines::{Lines, TextLine};
-use super::mapping::Choices;
+use super::mapping_choices::MappingChoices;
 use super::text::TextFile;
 use super::{export_lines, limits, redirects, sources};
 use crate::error::Result;
@@ -28,7 +28,7 @@ pub enum TextFormat {
 }
 
 impl TextFormat {
-    pub fn of(file: &TextFile, choices: &Choices) -> Result<Self> {
+    pub fn of(file: &TextFile, choices: &MappingChoices) -> Result<Self> {
         let head = head(file)?;
         let Some(first) = head.first() else { return Err(unreadable("The file is empty.")) };
         let may_be = |source| choices.source.is_none_or(|chosen| chosen == source);

@@ -3,7 +3,8 @@
 use super::cell::is_url;
 use super::collector::ColumnHint;
 use super::field::Field;
-use super::mapping::{Choices, Mapping};
+use super::mapping::Mapping;
+use super::mapping_choices::MappingChoices;
 use super::sources;
 use super::table::{Header, TableRow};
 use crate::model::link::target::Target;
@@ -12,53 +13,53 @@ use crate::model::link::target::Target;
 pub const HEAD_ROWS: usize = 50;
 
 /// The first rows of a file, cut into cells in one of the possible ways.
-pub struct Split {
+pub struct FirstRows {
     pub rows: Vec<TableRow>,
     /// Whether a URL may hold the separator.
     pub may_cut_urls: bool,
 }
 
-/// The header, and which of `splits` shows it.
-pub fn find(splits: &[Split], choices: &Choices) -> Option<(usize, Header)> {
+/// The header, and which of `candidates` shows it.
+pub fn find(candidates: &[FirstRows], choices: &MappingChoices) -> Option<(usize, Header)> {
     let mut best = None;
     let mut best_rank = None;
-    for (place, split) in splits.iter().enumerate() {
-        for row in &split.rows {
+    for (index, candidate) in candidates.iter().enumerate() {
+        for row in &candidate.rows {
             let rank = rank_as_header(row, choices);
             if rank > best_rank {
-                best = Some((place, row));
+                best = Some((index, row));
                 best_rank = rank;
             }
         }
     }
-    let named = best.map(|(place, row)| (place, Header::of(row, ColumnHint::Table)));
+    let named = best.map(|(index, row)| (index, Header::of(row, ColumnHint::Table)));
     if best.is_some_and(|(_, row)| row.filled().count() > 1) {
         return named;
     }
     // A lone "Links" may be the title of a table whose own header is in another language.
-    let by_content = |(place, split)| Some((place, above_first_url(split)?));
-    splits.iter().enumerate().find_map(by_content).or(named)
+    let by_content = |(index, candidate)| Some((index, above_first_url(candidate)?));
+    candidates.iter().enumerate().find_map(by_content).or(named)
 }
 
 /// For a row that names the URL column: how many of its columns are known, and how many it has.
-fn rank_as_header(row: &TableRow, choices: &Choices) -> Option<(usize, usize)> {
+fn rank_as_header(row: &TableRow, choices: &MappingChoices) -> Option<(usize, usize)> {
     if row.cells.iter().any(|cell| cell.contains("://")) {
         return None;
     }
     // A header stays the header when its URL column is left out.
-    let usual = Mapping::new(row.cells.clone(), &sources::TABLE, &Choices::default());
+    let usual = Mapping::new(row.cells.clone(), &sources::TABLE, &MappingChoices::default());
     let chosen =
         Mapping::new(row.cells.clone(), choices.source.unwrap_or(&sources::TABLE), choices);
     let has_url = usual.has(Field::Url) || chosen.has(Field::Url);
-    has_url.then(|| (usual.mapped().max(chosen.mapped()), row.cells.len()))
+    has_url.then(|| (usual.mapped_columns().max(chosen.mapped_columns()), row.cells.len()))
 }
 
 /// With no telling name, the header is the row above the first that holds a URL.
-fn above_first_url(Split { rows, may_cut_urls }: &Split) -> Option<Header> {
+fn above_first_url(FirstRows { rows, may_cut_urls }: &FirstRows) -> Option<Header> {
     let has_url = |row: &&TableRow| row.filled().any(is_url);
-    let place = rows.iter().position(|row| has_url(&row))?;
-    let first = &rows[place].cells;
-    let above = rows[..place].last().filter(|above| above.cells.len() == first.len());
+    let index = rows.iter().position(|row| has_url(&row))?;
+    let first = &rows[index].cells;
+    let above = rows[..index].last().filter(|above| above.cells.len() == first.len());
     // A comma in the query of every URL of a list does not make it a table.
     let is_in_query = *may_cut_urls && first[0].contains('?') && is_url(&first[0]);
     if rows.iter().filter(has_url).any(|row| row.cells.len() == 1) || is_in_query && above.is_none()
@@ -73,7 +74,7 @@ fn above_first_url(Split { rows, may_cut_urls }: &Split) -> Option<Header> {
             hint: ColumnHint::NoHeader,
         });
     };
-    let known = Mapping::new(above.cells.clone(), &sources::TABLE, &Choices::default());
+    let known = Mapping::new(above.cells.clone(), &sources::TABLE, &MappingChoices::default());
     let holds_urls = |column: &usize| is_url(&first[*column]) && known.field_of(*column).is_none();
     let hint = match (0..first.len()).filter(holds_urls).collect::<Vec<_>>()[..] {
         [only] => ColumnHint::UrlsIn(only),
@@ -90,9 +91,11 @@ pub fn of_list(rows: &[TableRow]) -> Option<Header> {
 }
 
 /// For a table in which nothing looks like a URL, so that the user can still choose its columns.
-pub fn widest_first_row(splits: &[Split]) -> Option<(usize, Header)> {
-    let firsts =
-        splits.iter().enumerate().filter_map(|(place, split)| Some((place, split.rows.first()?)));
-    let (place, widest) = firsts.max_by_key(|(_, row)| row.cells.len())?;
-    (widest.cells.len() > 1).then(|| (place, Header::of(widest, ColumnHint::Table)))
+pub fn widest_first_row(candidates: &[FirstRows]) -> Option<(usize, Header)> {
+    let firsts = candidates
+        .iter()
+        .enumerate()
+        .filter_map(|(index, candidate)| Some((index, candidate.rows.first()?)));
+    let (index, widest) = firsts.max_by_key(|(_, row)| row.cells.len())?;
+    (widest.cells.len() > 1).then(|| (index, Header::of(widest, ColumnHint::Table)))
 }

@@ -13,18 +13,18 @@ pub enum Input {
     Upload(Arc<[u8]>),
 }
 
-pub trait Bytes: Read + Seek {}
+pub trait ReadSeek: Read + Seek {}
 
-impl<T: Read + Seek> Bytes for T {}
+impl<T: Read + Seek> ReadSeek for T {}
 
 impl Input {
     /// From the start. A file has one position, so this ends any earlier reader's use of it.
-    pub(super) fn bytes(&self) -> Result<Box<dyn Bytes>> {
-        let mut bytes: Box<dyn Bytes> = match self {
+    pub(super) fn bytes(&self) -> Result<Box<dyn ReadSeek>> {
+        let mut bytes: Box<dyn ReadSeek> = match self {
             Self::File(file) => Box::new(Arc::clone(file)),
             Self::Upload(bytes) => Box::new(Cursor::new(Arc::clone(bytes))),
         };
-        bytes.rewind().map_err(failed)?;
+        bytes.rewind().map_err(read_failed)?;
         Ok(bytes)
     }
 
@@ -39,7 +39,7 @@ impl Input {
 /// The next `most` bytes, or all that are left.
 pub fn read_up_to(reader: impl Read, most: u64) -> Result<Vec<u8>> {
     let mut bytes = Vec::new();
-    reader.take(most).read_to_end(&mut bytes).map_err(failed)?;
+    reader.take(most).read_to_end(&mut bytes).map_err(read_failed)?;
     Ok(bytes)
 }
 
@@ -47,6 +47,6 @@ pub fn unreadable(detail: impl Into<Cow<'static, str>>) -> Error {
     Error::invalid("file", detail)
 }
 
-pub fn failed(cause: io::Error) -> Error {
+pub fn read_failed(cause: io::Error) -> Error {
     unreadable(format!("The file cannot be read: {cause}."))
 }

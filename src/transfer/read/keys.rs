@@ -81,7 +81,7 @@ pub struct KeyCells<'a> {
 
 impl KeyCells<'_> {
     /// Empty for a row without a key. Columns that disagree are a question for the whole file.
-    pub fn settle(self, remarks: &mut Remarks) -> Result<HostAndKey> {
+    pub fn host_and_key(self, remarks: &mut Remarks) -> Result<HostAndKey> {
         let source = self.source;
         let keys = self
             .keys
@@ -92,36 +92,39 @@ impl KeyCells<'_> {
             .iter()
             .map(|cell| (cell, HostAndKey::from_short_url(cell.text, source.short_urls_have_host)));
         let mut claims = keys.chain(short_urls).enumerate();
-        let Some((_, (first, mut printed))) = claims.next() else {
+        let Some((_, (first, mut host_and_key))) = claims.next() else {
             return Ok(HostAndKey::default());
         };
         for (place, (cell, other)) in claims {
             let is_short_url = place >= self.keys.len();
-            if printed.host.is_empty() {
-                printed.host = other.host;
+            if host_and_key.host.is_empty() {
+                host_and_key.host = other.host;
             }
-            match agreed_key(&printed.key, &other.key, is_short_url) {
+            match agreed_key(&host_and_key.key, &other.key, is_short_url) {
                 Some(key) => {
                     let has_path = other.key.trim_end_matches('/').len() > key.len();
                     remarks.warnings.extend(has_path.then_some(PATH_LEFT_OUT));
-                    printed.key = key.to_owned();
+                    host_and_key.key = key.to_owned();
                 }
                 None if is_short_url && self.key_wins && !self.keys.is_empty() => {}
                 None => return Err(self.disagreement(first, cell)),
             }
         }
-        if printed.key.is_empty() && (!printed.host.is_empty() || first.text == "/") {
-            let place =
-                if printed.host.is_empty() { "the site".into() } else { quoted(&printed.host) };
+        if host_and_key.key.is_empty() && (!host_and_key.host.is_empty() || first.text == "/") {
+            let place = if host_and_key.host.is_empty() {
+                "the site".into()
+            } else {
+                quoted(&host_and_key.host)
+            };
             return Err(unreadable(format!(
                 "This is where {place} itself leads, not a short link. An admin can set that as \
                  the domain's root redirect."
             )));
         }
         if source.key_spelling != KeySpelling::Literal {
-            remarks.warnings.extend(key_warning(first.text, &printed.key));
+            remarks.warnings.extend(key_warning(first.text, &host_and_key.key));
         }
-        Ok(printed)
+        Ok(host_and_key)
     }
 
     fn disagreement(&self, first: &Cell<'_>, other: &Cell<'_>) -> Error {

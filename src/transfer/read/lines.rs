@@ -2,7 +2,7 @@
 
 use std::io::BufRead;
 
-use super::input::{failed, unreadable};
+use super::input::{read_failed, unreadable};
 use super::text::{Text, TextFile};
 use crate::error::{Error, Result};
 
@@ -47,7 +47,7 @@ impl Lines {
         let mut bytes = Vec::new();
         let mut is_cut = false;
         loop {
-            let buffer = self.text.fill_buf().map_err(failed)?;
+            let buffer = self.text.fill_buf().map_err(read_failed)?;
             if std::mem::take(&mut self.after_cr) && buffer.first() == Some(&b'\n') {
                 self.text.consume(1);
                 continue;

@@ -5,7 +5,7 @@
 //! Only a fault of the whole file is an error.
 
 mod cell;
-mod choices;
+mod choice_cells;
 mod collector;
 pub mod columns;
 mod date;
@@ -19,7 +19,8 @@ mod json;
 mod keys;
 mod limits;
 mod lines;
-pub mod mapping;
+mod mapping;
+pub mod mapping_choices;
 mod number;
 mod redirects;
 mod row;
@@ -38,7 +39,7 @@ pub use self::collector::{Entry, Findings};
 pub use self::date::{DateOrder, DateParser};
 use self::format::TextFormat;
 pub use self::input::Input;
-use self::mapping::Choices;
+use self::mapping_choices::MappingChoices;
 use self::text::TextFile;
 pub use self::text::parse_encoding;
 use self::workbook::Workbook;
@@ -47,7 +48,7 @@ use crate::error::Result;
 /// A file whose format is known. It can be read any number of times.
 pub struct Document {
     content: Content,
-    choices: Choices,
+    choices: MappingChoices,
 }
 
 enum Content {
@@ -59,7 +60,7 @@ impl Document {
     pub fn open(
         input: Input,
         encoding: Option<&'static Encoding>,
-        choices: Choices,
+        choices: MappingChoices,
     ) -> Result<Self> {
         let content = if workbook::is_zip(&input)? {
             Content::Workbook(Workbook::open(input, &choices)?)
@@ -84,13 +85,13 @@ impl Document {
         }
     }
 
-    /// Gives `take` each entry, until it fails.
+    /// Gives `on_entry` each entry, until it fails.
     pub fn read(
         &self,
         dates: DateParser,
-        take: &mut dyn FnMut(Entry) -> Result<()>,
+        on_entry: &mut dyn FnMut(Entry) -> Result<()>,
     ) -> Result<Findings> {
-        let mut collector = Collector::new(&self.choices, dates, take);
+        let mut collector = Collector::new(&self.choices, dates, on_entry);
         match &self.content {
             Content::Text(file, format) => format.read(file, &mut collector)?,
             Content::Workbook(workbook) => workbook.read(&mut collector)?,

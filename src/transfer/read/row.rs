@@ -1,4 +1,4 @@
-//! From one row's cells to a link, with its source's habits undone.
+//! From one row's cells to a link, read by the conventions of its source.
 //!
 //! A value that cannot be read refuses its row: nothing is overwritten later, so a link that came
 //! in without its date or count could not be mended by a second run.
@@ -7,7 +7,7 @@ use jiff::Timestamp;
 use strum::VariantArray;
 
 use super::cell::{Cell, is_spreadsheet_error};
-use super::choices::ChoiceCells;
+use super::choice_cells::ChoiceCells;
 use super::date::DateParser;
 use super::field::Field;
 use super::input::unreadable;
@@ -64,7 +64,7 @@ impl<'a> Row<'a> {
         let split_until = self.time(self.cell(Field::SplitUntil), dates);
         self.check_cells(remarks)?;
         let url = self.url()?;
-        let printed = self.printed(remarks)?;
+        let host_and_key = self.host_and_key(remarks)?;
         let redirect_status = self.cell(Field::RedirectStatus).count()?.map(TryInto::try_into);
         let options = Options {
             ban: self.ban(),
@@ -73,7 +73,7 @@ impl<'a> Row<'a> {
             redirect_status: redirect_status.transpose()?.unwrap_or_default(),
             max_clicks: self.max_clicks()?,
             password_hash: None,
-            forward_query: self.forwards_query(!printed.key.is_empty())?,
+            forward_query: self.forwards_query(!host_and_key.key.is_empty())?,
             disabled: self.is_disabled(dates, remarks)?,
             // These have targets, which are judged later, so `add_choices` gives them as text.
             rules: Vec::new(),
@@ -91,53 +91,55 @@ impl<'a> Row<'a> {
                 .map(Into::into),
             title: self.title(remarks),
             tags: self.tags(),
-            external_id: self.words(Field::ExternalId).into(),
+            external_id: self.text_unless_null(Field::ExternalId).into(),
             created_at: created_at?,
             // The column may hold the password itself, or a hash of another kind.
-            has_password: self.all(Field::HasPassword).any(Cell::is_set),
+            has_password: self.filled_cells(Field::HasPassword).any(Cell::is_set),
             deleted_at: self.is_deleted(dates)?.then(Timestamp::now),
             clicks: self.cell(Field::Clicks).count()?,
             bots: self.cell(Field::Bots).count()?,
             uses: self.cell(Field::Uses).count()?.filter(|_| options.max_clicks.is_some()),
             ..LinkRecord::with_options(options)
         };
-        self.add_keys(&mut link, printed);
+        self.add_keys(&mut link, host_and_key);
         self.warn_of_aliases(remarks);
         self.add_choices(&mut link, split_until?, remarks)?;
         Ok(link)
     }
 
     /// A cell without the apostrophe that kept it from being a formula.
-    fn at(&self, place: usize) -> Cell<'a> {
-        let text = self.cells.get(place).map_or("", String::as_str);
+    fn cell_at(&self, index: usize) -> Cell<'a> {
+        let text = self.cells.get(index).map_or("", String::as_str);
         let text = text.trim_matches(|c: char| c.is_whitespace() || c == '\0');
-        let unescaped =
-            text.strip_prefix('\'').filter(|rest| rest.starts_with(self.mapping.source.escaped));
-        Cell { column: &self.mapping.names[place], text: unescaped.unwrap_or(text) }
+        let unescaped = text
+            .strip_prefix('\'')
+            .filter(|rest| rest.starts_with(self.mapping.source.escaped_starts));
+        Cell { column: &self.mapping.names[index], text: unescaped.unwrap_or(text) }
     }
 
     /// The cells that feed `field` and are not empty.
-    fn all(&self, field: Field) -> impl Iterator<Item = Cell<'a>> {
-        let cells = self.mapping.places(field).iter().map(|place| self.at(*place));
+    fn filled_cells(&self, field: Field) -> impl Iterator<Item = Cell<'a>> {
+        let cells = self.mapping.indexes(field).iter().map(|index| self.cell_at(*index));
         cells.filter(|cell| !cell.text.is_empty())
     }
 
     fn cell(&self, field: Field) -> Cell<'a> {
-        self.all(field).next().unwrap_or_default()
+        self.filled_cells(field).next().unwrap_or_default()
     }
 
     /// Our own export holds only what was stored, whatever it looks like.
-    fn is_own(&self) -> bool {
+    fn is_own_export(&self) -> bool {
         self.mapping.source == &sources::SNOWLINK
     }
 
     fn check_cells(&self, remarks: &mut Remarks) -> Result<()> {
-        if self.is_own() || !self.cells.iter().any(|cell| cell.trim_start().starts_with(['#', '{']))
+        if self.is_own_export()
+            || !self.cells.iter().any(|cell| cell.trim_start().starts_with(['#', '{']))
         {
             return Ok(());
         }
         for &field in Field::VARIANTS.iter().filter(|field| **field != Field::HasPassword) {
-            for cell in self.all(field) {
+            for cell in self.filled_cells(field) {
                 let is_error = is_spreadsheet_error(cell.text);
                 match field {
                     Field::Title | Field::Tags if is_error => remarks.warnings.push(ERROR_AS_TEXT),
@@ -166,20 +168,20 @@ impl<'a> Row<'a> {
         Ok(cell.text)
     }
 
-    fn printed(&self, remarks: &mut Remarks) -> Result<HostAndKey> {
+    fn host_and_key(&self, remarks: &mut Remarks) -> Result<HostAndKey> {
         let cells = KeyCells {
-            keys: self.all(Field::Key).collect(),
-            short_urls: self.all(Field::ShortUrl).collect(),
+            keys: self.filled_cells(Field::Key).collect(),
+            short_urls: self.filled_cells(Field::ShortUrl).collect(),
             key_wins: self.mapping.is_key_chosen,
             source: self.mapping.source,
             position: self.position,
         };
-        cells.settle(remarks)
+        cells.host_and_key(remarks)
     }
 
     fn add_keys(&self, link: &mut LinkRecord, HostAndKey { host, key }: HostAndKey) {
         let domain = self.cell(Field::Domain).value();
-        link.domain = if self.is_own() {
+        link.domain = if self.is_own_export() {
             domain.into()
         } else if !host.is_empty() || key.is_empty() || domain == "DEFAULT" {
             // In a list of pages without keys, "domain" describes the target.
@@ -212,9 +214,9 @@ impl<'a> Row<'a> {
         parts.filter(|part| !["", "NULL", "N/A", "n/a"].contains(part))
     }
 
-    fn words(&self, field: Field) -> &str {
+    fn text_unless_null(&self, field: Field) -> &str {
         match self.cell(field).text {
-            "NULL" | "\\N" if !self.is_own() => "",
+            "NULL" | "\\N" if !self.is_own_export() => "",
             text => text,
         }
     }
@@ -228,7 +230,7 @@ impl<'a> Row<'a> {
 
     /// Other shorteners copy titles from pages, line breaks and all. No link is lost over one.
     fn title(&self, remarks: &mut Remarks) -> String {
-        let title = text::nfc(self.words(Field::Title));
+        let title = text::nfc(self.text_unless_null(Field::Title));
         let title = title.replace(|c: char| c.is_control() || c == '\u{a0}', " ");
         let kept = label::cut_title(&title);
         if kept.len() < title.len() {
@@ -238,7 +240,7 @@ impl<'a> Row<'a> {
     }
 
     fn tags(&self) -> Vec<String> {
-        let tags = self.words(Field::Tags).split(self.mapping.source.tag_separators);
+        let tags = self.text_unless_null(Field::Tags).split(self.mapping.source.tag_separators);
         tags.filter(|tag| !tag.is_empty()).map(|tag| tag.replace(char::is_control, " ")).collect()
     }
 
@@ -253,7 +255,8 @@ impl<'a> Row<'a> {
     }
 
     fn earliest(&self, field: Field, dates: &mut DateParser) -> Result<Option<Timestamp>> {
-        let times: Result<Vec<_>> = self.all(field).map(|cell| self.time(cell, dates)).collect();
+        let times: Result<Vec<_>> =
+            self.filled_cells(field).map(|cell| self.time(cell, dates)).collect();
         Ok(times?.into_iter().flatten().min())
     }
 
@@ -266,7 +269,7 @@ impl<'a> Row<'a> {
         Ok(cell.count()?.filter(|most| *most > 0))
     }
 
-    /// A row without a key never was one of the source's links, so it gets none of its habits.
+    /// A row without a key never was one of the source's links, so the source's default is not for it.
     fn forwards_query(&self, has_key: bool) -> Result<bool> {
         let forwards = self.cell(Field::ForwardQuery).flag()?;
         let drops = self.cell(Field::DropQuery).flag()?;
@@ -277,7 +280,7 @@ impl<'a> Row<'a> {
     /// Whether a column of `field` says yes, or gives the time when it happened.
     fn has_happened(&self, field: Field, dates: &mut DateParser) -> Result<bool> {
         let mut has_happened = false;
-        for cell in self.all(field) {
+        for cell in self.filled_cells(field) {
             has_happened |= match cell.flag() {
                 Ok(flag) => flag == Some(true),
                 Err(no_flag) => self.time(cell, dates).map_err(|_| no_flag)?.is_some(),
@@ -287,12 +290,12 @@ impl<'a> Row<'a> {
     }
 
     fn statuses(&self) -> impl Iterator<Item = String> {
-        self.all(Field::Status).map(|cell| cell.value().to_lowercase())
+        self.filled_cells(Field::Status).map(|cell| cell.value().to_lowercase())
     }
 
     fn is_disabled(&self, dates: &mut DateParser, remarks: &mut Remarks) -> Result<bool> {
         let mut is_disabled = self.has_happened(Field::Disabled, dates)?;
-        for cell in self.all(Field::Enabled) {
+        for cell in self.filled_cells(Field::Enabled) {
             is_disabled |= cell.flag()? == Some(false);
         }
         is_disabled |= self.statuses().any(|status| OFF.contains(&&*status));
@@ -312,7 +315,7 @@ impl<'a> Row<'a> {
     }
 
     fn warn_of_aliases(&self, remarks: &mut Remarks) {
-        if !self.is_own() {
+        if !self.is_own_export() {
             let mut aliases = self.list(Field::Aliases).chain(self.list(Field::CustomUrls));
             remarks.warnings.extend(aliases.find_map(|alias| key_warning(alias, alias)));
         }
@@ -333,10 +336,15 @@ impl<'a> Row<'a> {
             split: self.cell(Field::Split),
             split_until,
             fallback: self.cell(Field::FallbackUrl),
-            signs: self.mapping.rules.iter().map(|place| self.at(*place)).collect(),
+            rule_signs: self
+                .mapping
+                .rule_columns
+                .iter()
+                .map(|index| self.cell_at(*index))
+                .collect(),
         };
         // A row without a key is known again by its options, so a source's must not gain any.
-        if link.key.is_empty() && !self.is_own() && self.mapping.source != &sources::TABLE {
+        if link.key.is_empty() && !self.is_own_export() && self.mapping.source != &sources::TABLE {
             cells.leave_out(remarks);
             return Ok(());
         }

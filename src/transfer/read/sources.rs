@@ -1,6 +1,6 @@
-//! The programs whose files are recognised, as a table. Column names are in their `plain` form.
+//! The programs whose files are recognised, as a table. Column names are in their `normalized` form.
 
-use super::field::{Field, plain};
+use super::field::{Field, normalized};
 use crate::error::{Error, Result, quoted};
 
 #[derive(Debug)]
@@ -14,13 +14,13 @@ pub struct Source {
     /// Names that mean something else, or nothing, in other files. `None` leaves a column out.
     pub columns: &'static [(&'static str, Option<Field>)],
     /// Columns that show a link to lead elsewhere for some visitors, and are not imported.
-    pub rules: &'static [&'static str],
+    pub rule_columns: &'static [&'static str],
     /// What its links do where no column says.
     pub forwards_query: bool,
     pub times_are_utc: bool,
     pub tag_separators: &'static [char],
     /// It puts an apostrophe before a cell that starts with one of these.
-    pub escaped: &'static [char],
+    pub escaped_starts: &'static [char],
     /// Even without a scheme or a path, as for a domain's root.
     pub short_urls_have_host: bool,
     pub key_spelling: KeySpelling,
@@ -56,25 +56,25 @@ impl PartialEq for Source {
     }
 }
 
-const PLAIN: Source = Source {
+const DEFAULTS: Source = Source {
     name: "table",
     title: "a table of links",
     signatures: &[],
     columns: &[],
-    rules: &[],
+    rule_columns: &[],
     forwards_query: false,
     times_are_utc: false,
     tag_separators: &['|', ',', ';'],
-    escaped: &[],
+    escaped_starts: &[],
     short_urls_have_host: false,
     key_spelling: KeySpelling::Path,
     template_mark: None,
     warnings: &[],
 };
 
-pub static TABLE: Source = PLAIN;
-pub static LIST: Source = Source { name: "list", title: "a list of URLs", ..PLAIN };
-pub static MAP: Source = Source { name: "map", title: "a map of keys to URLs", ..PLAIN };
+pub static TABLE: Source = DEFAULTS;
+pub static LIST: Source = Source { name: "list", title: "a list of URLs", ..DEFAULTS };
+pub static MAP: Source = Source { name: "map", title: "a map of keys to URLs", ..DEFAULTS };
 
 pub static SNOWLINK: Source = Source {
     name: "snowlink",
@@ -95,9 +95,9 @@ pub static SNOWLINK: Source = Source {
         ("externalid", Some(Field::ExternalId)),
     ],
     tag_separators: &[','],
-    escaped: &['=', '+', '-', '@', '\''],
+    escaped_starts: &['=', '+', '-', '@', '\''],
     key_spelling: KeySpelling::Literal,
-    ..PLAIN
+    ..DEFAULTS
 };
 
 pub static NETLIFY: Source = Source {
@@ -109,7 +109,7 @@ pub static NETLIFY: Source = Source {
         ("status", Some(Field::RedirectStatus)),
     ],
     forwards_query: true,
-    ..PLAIN
+    ..DEFAULTS
 };
 
 /// The first that fits a file is its source.
@@ -128,7 +128,7 @@ pub static ALL: &[&Source] = &[
             ("redirectrules", Some(Field::Rules)),
             ("devicelongurls", Some(Field::DeviceUrls)),
         ],
-        rules: &["hasredirectrules"],
+        rule_columns: &["hasredirectrules"],
         forwards_query: true,
         tag_separators: &['|', ','],
         warnings: &[(
@@ -136,14 +136,14 @@ pub static ALL: &[&Source] = &[
             "Shlink's CSV has no validity dates, visit limits or rules, so those links come in \
              open. Its API's answer has the dates and limits.",
         )],
-        ..PLAIN
+        ..DEFAULTS
     },
     &Source {
         name: "yourls",
         title: "a YOURLS table",
         signatures: &[Signature::Any(&["keyword", "url", "timestamp", "clicks"])],
         times_are_utc: true,
-        ..PLAIN
+        ..DEFAULTS
     },
     &Source {
         name: "yourls-plugin",
@@ -151,7 +151,7 @@ pub static ALL: &[&Source] = &[
         signatures: &[Signature::Exactly(&["source", "target", "hits"])],
         columns: &[("source", Some(Field::Key))],
         key_spelling: KeySpelling::BetweenSlashes,
-        ..PLAIN
+        ..DEFAULTS
     },
     &Source {
         name: "kutt",
@@ -159,13 +159,13 @@ pub static ALL: &[&Source] = &[
         signatures: &[Signature::Any(&["address", "target", "banned", "visitcount"])],
         columns: &[("address", Some(Field::Key)), ("link", Some(Field::ShortUrl))],
         times_are_utc: true,
-        ..PLAIN
+        ..DEFAULTS
     },
     &Source {
         name: "chhoto",
         title: "a Chhoto export",
         signatures: &[Signature::InJson(&["shortlink", "longlink", "hits"])],
-        ..PLAIN
+        ..DEFAULTS
     },
     &Source {
         name: "dub",
@@ -186,7 +186,7 @@ pub static ALL: &[&Source] = &[
         ],
         forwards_query: true,
         tag_separators: &[','],
-        escaped: &['=', '+', '-', '@'],
+        escaped_starts: &['=', '+', '-', '@'],
         short_urls_have_host: true,
         warnings: &[(
             Some(Field::HasPassword),
@@ -194,7 +194,7 @@ pub static ALL: &[&Source] = &[
              those links come in open and with one target. It also leaves out archived links. Its \
              API's answer has them all.",
         )],
-        ..PLAIN
+        ..DEFAULTS
     },
     &Source {
         name: "bitly",
@@ -206,15 +206,15 @@ pub static ALL: &[&Source] = &[
             Signature::Any(&["link", "destinationurl", "engagementsmaxhistory"]),
         ],
         columns: &[("link", Some(Field::ShortUrl))],
-        rules: &["dynamicroutingdestinations"],
+        rule_columns: &["dynamicroutingdestinations"],
         short_urls_have_host: true,
-        ..PLAIN
+        ..DEFAULTS
     },
     &Source {
         name: "polr",
         title: "a Polr table",
         signatures: &[Signature::Any(&["shorturl", "longurl", "secretkey", "isdisabled"])],
-        ..PLAIN
+        ..DEFAULTS
     },
     &Source {
         name: "sink",
@@ -227,8 +227,8 @@ pub static ALL: &[&Source] = &[
             // Sink warns visitors before it sends them on.
             ("unsafe", Some(Field::Disabled)),
         ],
-        rules: &["apple", "google", "geo"],
-        ..PLAIN
+        rule_columns: &["apple", "google", "geo"],
+        ..DEFAULTS
     },
     &Source {
         name: "snapp",
@@ -242,7 +242,7 @@ pub static ALL: &[&Source] = &[
             // Its CSV has "[object Object]" for each tag.
             ("tags", None),
         ],
-        ..PLAIN
+        ..DEFAULTS
     },
     &Source {
         name: "golink",
@@ -256,7 +256,7 @@ pub static ALL: &[&Source] = &[
             "golink ignores hyphens in a key, and passes on the path after it. Here hyphens count, \
              and a link passes a path on once you turn that on for it.",
         )],
-        ..PLAIN
+        ..DEFAULTS
     },
     &Source {
         name: "rebrandly",
@@ -268,7 +268,7 @@ pub static ALL: &[&Source] = &[
             ("expiredat", Some(Field::ExpiresAt)),
         ],
         short_urls_have_host: true,
-        ..PLAIN
+        ..DEFAULTS
     },
     &Source {
         name: "short.io",
@@ -282,14 +282,14 @@ pub static ALL: &[&Source] = &[
             ("expiresat", Some(Field::ExpiresAt)),
             ("ttl", Some(Field::ExpiresAt)),
         ],
-        rules: &["iphoneurl", "androidurl", "spliturl", "expiredurl"],
+        rule_columns: &["iphoneurl", "androidurl", "spliturl", "expiredurl"],
         forwards_query: true,
         warnings: &[(
             Some(Field::Clicks),
             "Short.io lists no clicks and no country rules. A link with a click limit starts again \
              from 0, even if it was used up.",
         )],
-        ..PLAIN
+        ..DEFAULTS
     },
     &NETLIFY,
     &MAP,
@@ -298,7 +298,7 @@ pub static ALL: &[&Source] = &[
 ];
 
 pub fn named(name: &str) -> Result<&'static Source> {
-    let is_it = |source: &&&Source| plain(source.name) == plain(name);
+    let is_it = |source: &&&Source| normalized(source.name) == normalized(name);
     ALL.iter().find(is_it).copied().ok_or_else(|| {
         let names: Vec<_> = ALL.iter().map(|source| source.name).collect();
         let detail =
@@ -307,7 +307,7 @@ pub fn named(name: &str) -> Result<&'static Source> {
     })
 }
 
-/// `names` are plain.
+/// `names` are normalized.
 pub fn recognise(names: &[String], is_json: bool) -> &'static Source {
     let fits = |signature: &Signature| match *signature {
         Signature::Any(wanted) => has_all(names, wanted),

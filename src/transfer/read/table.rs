@@ -62,7 +62,7 @@ impl Header {
 fn is_total(row: &TableRow, collector: &Collector<'_>) -> bool {
     let first = row.filled().next().unwrap_or_default();
     let url =
-        collector.mapping().places(Field::Url).first().and_then(|place| row.cells.get(*place));
+        collector.mapping().indexes(Field::Url).first().and_then(|index| row.cells.get(*index));
     ["total", "totals", "sum"].iter().any(|sum| first.eq_ignore_ascii_case(sum))
         && url.is_none_or(|url| !url.contains([':', '.']))
 }

@@ -11,7 +11,7 @@ type Rows = Vec<(u64, Result<LinkRecord>)>;
 fn read_some(text: impl AsRef<[u8]>, choices: &[&str], rows: &mut Rows) -> Result<()> {
     let columns = choices.iter().map(|choice| choice.parse().unwrap()).collect();
     let input = Input::Upload(text.as_ref().into());
-    let document = Document::open(input, None, Choices { source: None, columns })?;
+    let document = Document::open(input, None, MappingChoices { source: None, columns })?;
     let findings = document.read(DateParser::default(), &mut |entry| {
         match entry.record {
             Some(Ok(Line::Link(link))) => rows.push((entry.position.line, Ok(*link))),

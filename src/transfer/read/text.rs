@@ -6,7 +6,7 @@ use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{DecoderResult, Encoding, UTF_16BE, UTF_16LE};
 use encoding_rs_io::DecodeReaderBytesBuilder;
 
-use super::input::{Bytes, Input, failed, read_up_to, unreadable};
+use super::input::{Input, ReadSeek, read_failed, read_up_to, unreadable};
 use crate::error::{Error, Result, quoted};
 
 const CHUNK: u16 = u16::MAX;
@@ -49,9 +49,9 @@ impl TextFile {
         Ok(file)
     }
 
-    fn bytes(&self) -> Result<Box<dyn Bytes>> {
+    fn bytes(&self) -> Result<Box<dyn ReadSeek>> {
         let mut bytes = self.input.bytes()?;
-        bytes.seek(SeekFrom::Start(self.start)).map_err(failed)?;
+        bytes.seek(SeekFrom::Start(self.start)).map_err(read_failed)?;
         Ok(bytes)
     }
 

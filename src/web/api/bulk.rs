@@ -79,7 +79,7 @@ impl BulkEdit {
         }
         let owner = link_fields::owner_input(team.clone(), owner.clone())?;
         app.links
-            .bulk_edit(
+            .parse_bulk_edit(
                 caller,
                 BulkInput { action: *action, tags: &tags.0, from, to, owner, reason },
             )

@@ -116,5 +116,7 @@ fn cell(value: Value) -> String {
 /// Whether `value` is an object with a text under one of the usual names of `field`.
 pub fn has_field(value: &Value, field: Field) -> bool {
     let mut fields = value.as_object().into_iter().flatten();
-    fields.any(|(name, value)| value.is_string() && field.names().contains(&&*field::plain(name)))
+    fields.any(|(name, value)| {
+        value.is_string() && field.names().contains(&&*field::normalized(name))
+    })
 }

@@ -26,7 +26,7 @@ pub fn looks_like_one(text: impl BufRead) -> bool {
     // Whatever ends the sample, the reader that is chosen reports any fault.
     let _ = text.skip_to_value();
     let is_whole = each_entry(&mut text, |_, name, value| {
-        sample.push((field::plain(&name), value));
+        sample.push((field::normalized(&name), value));
         if sample.len() < SAMPLE { Ok(()) } else { Err(de::Error::custom("enough")) }
     })
     .is_ok();

@@ -12,7 +12,7 @@ use self::meter::{Meter, Metered};
 use super::collector::Collector;
 use super::input::unreadable;
 use super::lines::{Lines, TextLine, row_too_long};
-use super::mapping::Choices;
+use super::mapping_choices::MappingChoices;
 use super::sources;
 use super::text::TextFile;
 use crate::error::{Result, reworded};
@@ -34,7 +34,7 @@ pub fn opens_json(first_line: &str) -> bool {
 }
 
 impl JsonLayout {
-    pub fn of(file: &TextFile, first: &TextLine, choices: &Choices) -> Result<Self> {
+    pub fn of(file: &TextFile, first: &TextLine, choices: &MappingChoices) -> Result<Self> {
         let is_map = match choices.source {
             Some(chosen) => chosen == &sources::MAP,
             None => map::looks_like_one(file.text()?),
@@ -105,15 +105,15 @@ fn read_values<R: BufRead>(
         return Ok(Some(if cause.is_eof() {
             "ends with a bracket or quote still open. It may be cut short.".into()
         } else if cause.is_io() {
-            format!("cannot be read: {}.", problem(&cause))
+            format!("cannot be read: {}.", brief_cause(&cause))
         } else {
-            format!("is not JSON that lists links: {}.", problem(&cause))
+            format!("is not JSON that lists links: {}.", brief_cause(&cause))
         }));
     }
 }
 
 /// The parser's complaint, short and without its position.
-pub fn problem(cause: &serde_json::Error) -> String {
+pub fn brief_cause(cause: &serde_json::Error) -> String {
     let text = reworded(cause);
     let text = text.split(", expected one of").next().unwrap_or(&text);
     text.chars().filter(|c| !c.is_control()).take(200).collect()

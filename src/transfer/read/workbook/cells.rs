@@ -77,7 +77,7 @@ impl SheetRow {
     ) -> Result<Vec<String>> {
         let TableRow { line, mut cells } = self.shown;
         let cell = |column: usize| Cell { column: &mapping.names[column], text: &cells[column] };
-        let url_column = mapping.places(Field::Url).first().copied();
+        let url_column = mapping.indexes(Field::Url).first().copied();
         let url_column =
             url_column.filter(|at| cells.get(*at).is_some_and(|text| !text.is_empty()));
         let mut address = url_column.and_then(|column| links.at(column, line));

@@ -12,9 +12,10 @@ use self::cells::{Hyperlinks, SheetRow};
 use self::sheets::{Sheets, open_sheets};
 use super::collector::{Collector, ColumnHint};
 use super::field::Field;
-use super::header::{self, HEAD_ROWS, Split};
+use super::header::{self, FirstRows, HEAD_ROWS};
 use super::input::{Input, read_up_to, unreadable};
-use super::mapping::{Choices, Mapping};
+use super::mapping::Mapping;
+use super::mapping_choices::MappingChoices;
 use super::sources;
 use super::table::Header;
 use crate::error::{Result, quoted};
@@ -35,7 +36,7 @@ pub fn is_zip(input: &Input) -> Result<bool> {
 }
 
 impl Workbook {
-    pub fn open(input: Input, choices: &Choices) -> Result<Self> {
+    pub fn open(input: Input, choices: &MappingChoices) -> Result<Self> {
         size::check(&input)?;
         let mut sheets = open_sheets(&input)?;
         let all = sheets.sheets_metadata().iter().filter(|sheet| sheet.typ == SheetType::WorkSheet);
@@ -90,7 +91,7 @@ fn find_header(
     sheets: &mut Sheets,
     sheet: &str,
     input: &Input,
-    choices: &Choices,
+    choices: &MappingChoices,
 ) -> Result<Option<Header>> {
     let mut rows = Vec::new();
     cells::each_row(sheets, sheet, input, |SheetRow { shown, .. }| {
@@ -100,14 +101,14 @@ fn find_header(
     // As in a CSV file that was saved from it, every row is as wide as the widest.
     let width = rows.iter().map(|row| row.cells.len()).max().unwrap_or(0);
     rows.iter_mut().for_each(|row| row.cells.resize(width, String::new()));
-    let splits = [Split { rows, may_cut_urls: false }];
-    let table = header::find(&splits, choices).map(|(_, header)| header);
-    Ok(table.or_else(|| header::of_list(&splits[0].rows).filter(|_| width == 1)))
+    let candidates = [FirstRows { rows, may_cut_urls: false }];
+    let table = header::find(&candidates, choices).map(|(_, header)| header);
+    Ok(table.or_else(|| header::of_list(&candidates[0].rows).filter(|_| width == 1)))
 }
 
 /// A cover sheet may hold a URL too. So the columns that the user has named count first, and then
 /// whether the header names the URL column.
-fn rank(header: &Header, choices: &Choices) -> (bool, bool) {
+fn rank(header: &Header, choices: &MappingChoices) -> (bool, bool) {
     let mapping = Mapping::new(header.names.clone(), &sources::TABLE, choices);
     let has_chosen_columns = choices.first_missing(&header.names).is_none();
     (has_chosen_columns, header.hint == ColumnHint::Table && mapping.has(Field::Url))

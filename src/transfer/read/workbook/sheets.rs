@@ -6,9 +6,9 @@ use std::io::BufReader;
 use calamine::{Reader, Xlsx};
 
 use crate::error::{Error, Result, quoted};
-use crate::transfer::read::input::{Bytes, Input, unreadable};
+use crate::transfer::read::input::{Input, ReadSeek, unreadable};
 
-pub type Sheets = Xlsx<BufReader<Box<dyn Bytes>>>;
+pub type Sheets = Xlsx<BufReader<Box<dyn ReadSeek>>>;
 
 pub fn open_sheets(input: &Input) -> Result<Sheets> {
     Xlsx::new(BufReader::new(input.bytes()?)).map_err(not_a_workbook)

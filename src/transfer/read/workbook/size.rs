@@ -25,8 +25,8 @@ pub fn check(input: &Input) -> Result<()> {
     let mut archive = ZipArchive::new(BufReader::new(input.bytes()?)).map_err(not_a_workbook)?;
     // The sizes that an archive states may be false, so each part is unpacked and counted.
     let mut room = limit;
-    for place in 0..archive.len() {
-        let part = archive.by_index(place).map_err(not_a_workbook)?;
+    for index in 0..archive.len() {
+        let part = archive.by_index(index).map_err(not_a_workbook)?;
         let is_styles = part.name().to_ascii_lowercase().ends_with("styles.xml");
         let size = io::copy(&mut part.take(room + 1), &mut io::sink()).map_err(not_a_workbook)?;
         room = room.checked_sub(size).ok_or_else(|| too_large(input))?;
@@ -40,8 +40,8 @@ pub fn check(input: &Input) -> Result<()> {
 
     let mut copies =
         Copies { input, announced_texts: 0, entries: 0, relationships: HashMap::default() };
-    for place in 0..archive.len() {
-        copies.scan(BufReader::new(archive.by_index(place).map_err(not_a_workbook)?))?;
+    for index in 0..archive.len() {
+        copies.scan(BufReader::new(archive.by_index(index).map_err(not_a_workbook)?))?;
     }
     if copies.bytes() > limit { Err(too_large(input)) } else { Ok(()) }
 }

@@ -139,7 +139,7 @@ impl Job<'_> {
             OwnerInput::default()
         };
         let input = BulkInput { action: *action, tags: &tags, from, to, owner, reason };
-        self.app.links.bulk_edit(&self.user.caller, input).await
+        self.app.links.parse_bulk_edit(&self.user.caller, input).await
     }
 
     /// The links that are meant.

@@ -10,7 +10,7 @@ use crate::secret;
 use crate::transfer::import::ImportOptions;
 use crate::transfer::read::columns::Column;
 use crate::transfer::read::field::Field;
-use crate::transfer::read::mapping::Choices;
+use crate::transfer::read::mapping_choices::MappingChoices;
 use crate::transfer::read::{parse_encoding, sources};
 use crate::web::extract::form_state::FormState;
 
@@ -45,7 +45,7 @@ impl ImportForm {
     pub fn options(self, form: &FormState) -> Result<ImportOptions> {
         let destinations = self.domains.split([',', ' ']).filter(|part| !part.is_empty());
         let zone = given(&self.time_zone).map(parse_zone).transpose();
-        let choices = Choices {
+        let choices = MappingChoices {
             source: given(&self.source).map(sources::named).transpose()?,
             columns: chosen(form).map(|(_, value)| value.parse()).collect::<Result<_>>()?,
         };

@@ -62,7 +62,7 @@ pub fn rows<'a>(
     let with_host = |claim: &Claim| {
         format!("{}/{}", site.host(claim.domain).unwrap_or_default(), key::to_path(&claim.key))
     };
-    written(links.map(|link| -> [String; COLUMNS.len()] {
+    to_csv(links.map(|link| -> [String; COLUMNS.len()] {
         let Options {
             redirect_status,
             starts_at,
@@ -116,12 +116,10 @@ fn json_list(items: &[impl Serialize]) -> String {
 }
 
 pub fn key_table_row(url: &str, short_url: &str) -> Result<Vec<u8>> {
-    written([[url, short_url]])
+    to_csv([[url, short_url]])
 }
 
-fn written<const N: usize>(
-    rows: impl IntoIterator<Item = [impl AsRef<str>; N]>,
-) -> Result<Vec<u8>> {
+fn to_csv<const N: usize>(rows: impl IntoIterator<Item = [impl AsRef<str>; N]>) -> Result<Vec<u8>> {
     let mut writer = csv::WriterBuilder::new().buffer_capacity(512).from_writer(Vec::new());
     for row in rows {
         let cells = row.each_ref().map(|cell| text::spreadsheet_cell(cell.as_ref()));

@@ -7,7 +7,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use foldhash::HashMap;
 
 use super::report::{ImportReport, Placement};
-use super::server::Server;
+use super::server::ServerImport;
 use super::survey::Survey;
 use crate::access::Permission;
 use crate::caller::Caller;
@@ -22,20 +22,20 @@ const SHOWN: usize = 10;
 
 /// `HOST=default`, `HOST=new` or `HOST=DOMAIN`. As a host, `default` is the rows that name none.
 #[derive(Debug, Clone)]
-pub struct Destination {
+pub struct HostDestination {
     host: String,
-    to: Place,
+    to: GoesTo,
 }
 
 #[derive(Debug, Clone, PartialEq)]
-enum Place {
+enum GoesTo {
     Default,
     Domain(String),
     /// The host itself, once it is registered.
     New,
 }
 
-impl std::str::FromStr for Destination {
+impl std::str::FromStr for HostDestination {
     type Err = Error;
 
     fn from_str(text: &str) -> Result<Self> {
@@ -48,35 +48,35 @@ impl std::str::FromStr for Destination {
             from => host::parse(from, "domains")?,
         };
         let to = match to.trim() {
-            "default" => Place::Default,
-            "new" if !host.is_empty() => Place::New,
-            to => Place::Domain(host::parse(to, "domains")?),
+            "default" => GoesTo::Default,
+            "new" if !host.is_empty() => GoesTo::New,
+            to => GoesTo::Domain(host::parse(to, "domains")?),
         };
         Ok(Self { host, to })
     }
 }
 
-pub struct Places {
-    planned: Vec<Planned>,
+pub struct DomainMap {
+    planned: Vec<PlannedHost>,
     by_spelling: HashMap<String, DomainId>,
 }
 
-struct Planned {
+struct PlannedHost {
     host: String,
     spellings: Vec<String>,
-    to: Place,
+    to: GoesTo,
     /// Neither the server nor an option had a place for it.
     is_unknown: bool,
 }
 
-impl Places {
+impl DomainMap {
     pub fn plan(
         site: &Site,
         caller: &Caller,
         survey: &Survey,
-        told: &[Destination],
+        told: &[HostDestination],
     ) -> Result<Self> {
-        let arriving = survey.server.iter().filter_map(|(_, line)| match line {
+        let arriving = survey.server_lines.iter().filter_map(|(_, line)| match line {
             Line::Domain { settings, .. } => Some(host::name(&settings.host)),
             _ => None,
         });
@@ -85,25 +85,27 @@ impl Places {
             |name: &str| site.domain(name).is_some() || arriving.contains(host::name(name));
         let is_own = |name: &str| host::name(name) == host::name(&caller.base.authority);
 
-        let mut planned = BTreeMap::<String, Planned>::new();
+        let mut planned = BTreeMap::<String, PlannedHost>::new();
         for spelling in survey.hosts.keys() {
             // A host that is none gets its rows refused, one by one.
-            let Ok(host) = normal(spelling) else { continue };
+            let Ok(host) = parse_host(spelling) else { continue };
             let told = told.iter().rfind(|told| host::name(&told.host) == host::name(&host));
             let to = match told.map(|told| &told.to) {
-                Some(Place::New) | None if is_domain(&host) => Some(Place::Domain(host.clone())),
-                Some(Place::New) | None if host.is_empty() || is_own(&host) => Some(Place::Default),
-                Some(Place::Domain(to)) if !is_domain(to) && is_own(to) => Some(Place::Default),
-                Some(Place::Domain(to)) if !is_domain(to) => return Err(not_a_domain(to)),
-                Some(Place::New) if !caller.actor.may(Permission::MoveServer) => {
+                Some(GoesTo::New) | None if is_domain(&host) => Some(GoesTo::Domain(host.clone())),
+                Some(GoesTo::New) | None if host.is_empty() || is_own(&host) => {
+                    Some(GoesTo::Default)
+                }
+                Some(GoesTo::Domain(to)) if !is_domain(to) && is_own(to) => Some(GoesTo::Default),
+                Some(GoesTo::Domain(to)) if !is_domain(to) => return Err(not_a_domain(to)),
+                Some(GoesTo::New) if !caller.actor.may(Permission::MoveServer) => {
                     return Err(not_a_domain(&host));
                 }
                 to => to.cloned(),
             };
             let is_unknown = to.is_none();
-            let to = to.unwrap_or(Place::Default);
+            let to = to.unwrap_or(GoesTo::Default);
             let name = host::name(&host).to_owned();
-            let fresh = Planned { host, spellings: Vec::new(), to, is_unknown };
+            let fresh = PlannedHost { host, spellings: Vec::new(), to, is_unknown };
             planned.entry(name).or_insert(fresh).spellings.push(spelling.clone());
         }
         if let Some(stray) = told.iter().find(|told| !planned.contains_key(host::name(&told.host)))
@@ -119,7 +121,7 @@ impl Places {
         // In our own export, the links without a host are another domain's.
         let has_default = survey.findings.source == &sources::SNOWLINK
             && survey.hosts.get("").is_some_and(|keys| *keys > survey.keyless)
-            && planned.get("").is_some_and(|bare| bare.to == Place::Default);
+            && planned.get("").is_some_and(|bare| bare.to == GoesTo::Default);
         if has_default && let [host] = unknown[..] {
             let detail = format!(
                 "This file has links on the default domain and on {host}, which is not a domain \
@@ -141,16 +143,16 @@ impl Places {
     }
 
     /// Registers the new domains, and finds the row number of each.
-    pub async fn settle(
+    pub async fn resolve(
         &mut self,
-        server: &mut Server<'_>,
+        server: &mut ServerImport<'_>,
         report: &mut ImportReport,
     ) -> Result<()> {
-        for Planned { host, spellings, to, is_unknown } in self.planned.drain(..) {
+        for PlannedHost { host, spellings, to, is_unknown } in self.planned.drain(..) {
             let name = match to {
-                Place::Default => None,
-                Place::Domain(name) => Some(name),
-                Place::New => {
+                GoesTo::Default => None,
+                GoesTo::Domain(name) => Some(name),
+                GoesTo::New => {
                     let new = DomainSettings {
                         host: host.clone(),
                         shares_keys: false,
@@ -171,15 +173,15 @@ impl Places {
         Ok(())
     }
 
-    pub fn of(&self, spelling: &str) -> Result<DomainId> {
+    pub fn domain_of(&self, spelling: &str) -> Result<DomainId> {
         match self.by_spelling.get(spelling) {
             Some(id) => Ok(*id),
-            None => Err(not_a_domain(&normal(spelling)?)),
+            None => Err(not_a_domain(&parse_host(spelling)?)),
         }
     }
 }
 
-fn normal(spelling: &str) -> Result<String> {
+fn parse_host(spelling: &str) -> Result<String> {
     if spelling.is_empty() { Ok(String::new()) } else { host::parse(spelling, "domain") }
 }
 

@@ -39,8 +39,8 @@ pub struct ChoiceCells<'a> {
     pub split: Cell<'a>,
     pub split_until: Option<Timestamp>,
     pub fallback: Cell<'a>,
-    /// Those that only show that there are rules.
-    pub signs: Vec<Cell<'a>>,
+    /// Cells that show that the link has rules, but from which none are read.
+    pub rule_signs: Vec<Cell<'a>>,
 }
 
 #[derive(Deserialize)]
@@ -53,7 +53,7 @@ impl ChoiceCells<'_> {
     pub fn add_to(self, link: &mut LinkRecord, remarks: &mut Remarks) -> Result<()> {
         link.rules = self.listed_rules(remarks)?;
         if link.rules.is_empty() {
-            warn_of(self.signs.iter(), remarks);
+            warn_not_imported(self.rule_signs.iter(), remarks);
         }
         // Dub asks for the device first, and then for the country.
         for (cell, system) in [(self.ios, "iOS"), (self.android, "Android")] {
@@ -75,19 +75,19 @@ impl ChoiceCells<'_> {
     pub fn leave_out(self, remarks: &mut Remarks) {
         let Self { rules, ios, android, devices, countries, split, fallback, .. } = self;
         let cells = [rules, ios, android, devices, countries, split, fallback];
-        warn_of(cells.iter().chain(&self.signs), remarks);
+        warn_not_imported(cells.iter().chain(&self.rule_signs), remarks);
     }
 
     fn listed_rules(&self, remarks: &mut Remarks) -> Result<Vec<Rule<String>>> {
-        let Some(mut list) = json::<Value>(self.rules)? else { return Ok(Vec::new()) };
+        let Some(mut list) = parse_json::<Value>(self.rules)? else { return Ok(Vec::new()) };
         // Shlink's answer has the list beside the link's own target.
         if let Some(inner) = list.get_mut("redirectRules") {
             list = inner.take();
         }
         if list[0].get("longUrl").is_none() {
-            return typed(self.rules, list);
+            return from_value(self.rules, list);
         }
-        let mut rules: Vec<shlink_rules::ShlinkRule> = typed(self.rules, list)?;
+        let mut rules: Vec<shlink_rules::ShlinkRule> = from_value(self.rules, list)?;
         rules.sort_by(|a, b| a.priority.total_cmp(&b.priority));
         let rules: Vec<_> = rules.into_iter().map(shlink_rules::convert).collect();
         if rules.contains(&None) {
@@ -98,17 +98,17 @@ impl ChoiceCells<'_> {
 
     fn running_split(&self, own_url: &str, remarks: &mut Remarks) -> Result<Vec<Variant<String>>> {
         let is_over = self.split_until.is_some_and(|end| end <= Timestamp::now());
-        let Some(list) = json::<Value>(self.split)?.filter(|_| !is_over) else {
+        let Some(list) = parse_json::<Value>(self.split)?.filter(|_| !is_over) else {
             return Ok(Vec::new());
         };
         if self.split_until.is_some() {
             remarks.warnings.push(ENDLESS_TEST);
         }
         if list[0].get("percentage").is_none() {
-            return typed(self.split, list);
+            return from_value(self.split, list);
         }
         // Dub lists the link's own target too, which here gets what the others leave.
-        let others = typed::<Vec<DubVariant>>(self.split, list)?.into_iter();
+        let others = from_value::<Vec<DubVariant>>(self.split, list)?.into_iter();
         #[expect(clippy::cast_possible_truncation, reason = "the remainder takes the fractions")]
         let variant = |DubVariant { url, percentage }| Variant { url, percent: percentage as i64 };
         Ok(others.filter(|variant| variant.url != own_url).map(variant).collect())
@@ -129,27 +129,27 @@ fn country_rules(urls: Vec<(String, String)>) -> Vec<Rule<String>> {
 }
 
 fn urls_by_name(cell: Cell<'_>) -> Result<Vec<(String, String)>> {
-    let urls: BTreeMap<String, Option<String>> = json(cell)?.unwrap_or_default();
+    let urls: BTreeMap<String, Option<String>> = parse_json(cell)?.unwrap_or_default();
     Ok(urls.into_iter().filter_map(|(name, url)| Some((name, url?))).collect())
 }
 
 /// `None` for an empty cell.
-fn json<T: DeserializeOwned>(cell: Cell<'_>) -> Result<Option<T>> {
+fn parse_json<T: DeserializeOwned>(cell: Cell<'_>) -> Result<Option<T>> {
     let text = Some(cell.value()).filter(|text| !text.is_empty());
-    text.map(serde_json::from_str).transpose().map_err(|cause| unreadable(cell, &cause))
+    text.map(serde_json::from_str).transpose().map_err(|cause| bad_json(cell, &cause))
 }
 
-fn typed<T: DeserializeOwned>(cell: Cell<'_>, value: Value) -> Result<T> {
-    serde_json::from_value(value).map_err(|cause| unreadable(cell, &cause))
+fn from_value<T: DeserializeOwned>(cell: Cell<'_>, value: Value) -> Result<T> {
+    serde_json::from_value(value).map_err(|cause| bad_json(cell, &cause))
 }
 
-fn unreadable(cell: Cell<'_>, cause: &serde_json::Error) -> Error {
+fn bad_json(cell: Cell<'_>, cause: &serde_json::Error) -> Error {
     /// Serde repeats the offending value, however long it is.
     const SHOWN_CHARS: usize = 200;
     cell.refuse(&format!("cannot be read: {}.", brief(&reworded(cause), SHOWN_CHARS)))
 }
 
-fn warn_of<'a>(cells: impl Iterator<Item = &'a Cell<'a>>, remarks: &mut Remarks) {
+fn warn_not_imported<'a>(cells: impl Iterator<Item = &'a Cell<'a>>, remarks: &mut Remarks) {
     for cell in cells.filter(|cell| cell.is_set() && cell.text != "[]") {
         let subject = format!(
             "These links send some visitors elsewhere, as {} shows, and that is not imported",

@@ -3,25 +3,25 @@
 //! The earlier targets and the clicks are written first, as they are read. The link's own fields
 //! come last, so that its totals can cover any click that came in meanwhile.
 
-use super::archive::LinkRecord;
 use super::record;
 use crate::access::ReadableLink;
 use crate::error::{Error, Result};
 use crate::json_items::JsonItems;
 use crate::links::Links;
 use crate::links::stream::PastStream;
+use crate::transfer::archive::LinkRecord;
 
 pub struct LongLine {
     step: Step,
     /// Of the export.
     version: u32,
     record: LinkRecord,
-    targets: PastStream,
-    clicks: PastStream,
+    past_targets: PastStream,
+    past_clicks: PastStream,
     items: JsonItems,
-    /// The imported clicks, and all that are written so far.
-    people: i64,
-    bots: i64,
+    /// Starts with the imported clicks, which have no date and so are not in the history.
+    clicks_written: i64,
+    bots_written: i64,
 }
 
 enum Step {
@@ -39,11 +39,11 @@ impl LongLine {
             version,
             step: Step::Opening,
             record,
-            targets: links.past(link),
-            clicks: links.past(link),
+            past_targets: links.past(link),
+            past_clicks: links.past(link),
             items: JsonItems::default(),
-            people: link.totals.imported,
-            bots: 0,
+            clicks_written: link.totals.imported,
+            bots_written: 0,
         }
     }
 
@@ -64,7 +64,7 @@ impl LongLine {
     }
 
     async fn write_targets(&mut self, text: &mut Vec<u8>) -> Result<()> {
-        let part = self.targets.next_targets().await?;
+        let part = self.past_targets.next_targets().await?;
         self.items.append(text, part.items.into_iter().map(record::of_past_target))?;
         if part.is_last {
             text.extend(br#"],"click_history":["#);
@@ -75,10 +75,10 @@ impl LongLine {
     }
 
     async fn write_clicks(&mut self, text: &mut Vec<u8>) -> Result<()> {
-        let mut part = self.clicks.next_clicks().await?;
+        let mut part = self.past_clicks.next_clicks().await?;
         for (_, clicks) in &part.items {
-            self.people += clicks.counts.clicks;
-            self.bots += clicks.counts.bots;
+            self.clicks_written += clicks.counts.clicks;
+            self.bots_written += clicks.counts.bots;
         }
         record::fit_to_version(&mut part.items, self.version);
         self.items.append(text, part.items.into_iter().map(record::of_quarter))?;
@@ -90,8 +90,8 @@ impl LongLine {
     }
 
     fn write_fields(&mut self, text: &mut Vec<u8>) -> Result<()> {
-        self.record.clicks = self.record.clicks.max(Some(self.people));
-        self.record.bots = self.record.bots.max(Some(self.bots));
+        self.record.clicks = self.record.clicks.max(Some(self.clicks_written));
+        self.record.bots = self.record.bots.max(Some(self.bots_written));
         let object = serde_json::to_vec(&self.record).map_err(Error::internal)?;
         // The line has its opening brace already.
         text.extend(&object[1..]);

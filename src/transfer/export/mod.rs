@@ -2,14 +2,16 @@
 //!
 //! A caller gets the links that they may see. Hashes and secrets go to the operator alone.
 
-use base64::prelude::{BASE64_STANDARD, Engine};
+mod long_line;
+mod record;
+
 use jiff::Timestamp;
 use serde::Deserialize;
 use strum::{Display, EnumString, VariantNames};
 
-use super::archive::{BrandRecord, FIRST_VERSION, Line, LinkRecord, VERSION};
-use super::long_line::LongLine;
-use super::{Transfer, record, sheet};
+use self::long_line::LongLine;
+use super::archive::{FIRST_VERSION, Line, LinkRecord, VERSION};
+use super::{Transfer, csv_output};
 use crate::access::{Actor, Permission};
 use crate::caller::Caller;
 use crate::error::{Error, Result};
@@ -69,10 +71,10 @@ impl Transfer {
             is_finished: false,
             links_written: 0,
         };
-        let names = export.learn_names().await?;
+        let names = export.reload_names().await?;
         export.head = Some(match format {
-            ExportFormat::Csv => sheet::header(),
-            ExportFormat::Jsonl => json_lines(export.opening(names).await?)?,
+            ExportFormat::Csv => csv_output::header(),
+            ExportFormat::Jsonl => json_lines(export.opening_lines(names).await?)?,
         });
         Ok(export)
     }
@@ -101,23 +103,23 @@ impl Export {
             }
         }
         let with_past = self.format == ExportFormat::Jsonl;
-        let links = self.transfer.links.page_after(&self.actor, self.last_link, with_past).await?;
+        let links = self.transfer.links.export_page(&self.actor, self.last_link, with_past).await?;
         self.last_link = links.last().map(|last| last.link.id);
         self.is_finished = links.is_empty();
         let lacks_names = links.iter().any(|exported| !self.has_names_of(&exported.link));
-        let mut lines = if lacks_names { self.learn_names().await? } else { Vec::new() };
+        let mut lines = if lacks_names { self.reload_names().await? } else { Vec::new() };
         if !self.moves_server() {
             let links = links.iter().map(|exported| &exported.link);
             self.names = self.transfer.teams.names_in(&self.actor, links).await?;
         }
         match self.format {
-            ExportFormat::Csv => self.rows(&links),
-            ExportFormat::Jsonl if self.is_finished => json_lines(self.closing().await?),
+            ExportFormat::Csv => self.csv_rows(&links),
+            ExportFormat::Jsonl if self.is_finished => json_lines(self.closing_lines().await?),
             ExportFormat::Jsonl => {
                 for ExportedLink { link, past } in links {
                     match past {
                         Some(past) => lines.push(Line::Link(Box::new(self.record(link, past)))),
-                        // Such a link comes alone.
+                        // Its past is too large to hold, so the page has only this link.
                         None => self.begin_long_line(link),
                     }
                 }
@@ -136,10 +138,10 @@ impl Export {
         self.actor.may(Permission::MoveServer)
     }
 
-    fn rows(&self, links: &[ExportedLink]) -> Result<Vec<u8>> {
+    fn csv_rows(&self, links: &[ExportedLink]) -> Result<Vec<u8>> {
         let live =
             links.iter().map(|exported| &exported.link).filter(|link| link.deleted_at.is_none());
-        sheet::rows(live, &self.names, &self.base, &self.site)
+        csv_output::rows(live, &self.names, &self.base, &self.site)
     }
 
     fn record(&mut self, link: Link, mut past: Past) -> LinkRecord {
@@ -165,14 +167,14 @@ impl Export {
 
     /// Reads the domains, to which more may be added while the export runs. When the whole server
     /// moves, also the teams and users, and returns a line for each that is new.
-    async fn learn_names(&mut self) -> Result<Vec<Line>> {
-        let known = std::mem::replace(&mut self.site, self.transfer.site.latest().await?);
+    async fn reload_names(&mut self) -> Result<Vec<Line>> {
+        let old_site = std::mem::replace(&mut self.site, self.transfer.site.latest().await?);
         if !self.moves_server() {
             return Ok(Vec::new());
         }
         let mut lines = self.new_owners().await?;
         for domain in
-            self.site.domains().into_iter().filter(|domain| known.host(domain.id).is_none())
+            self.site.domains().into_iter().filter(|domain| old_site.host(domain.id).is_none())
         {
             let teams = domain.teams.iter().filter_map(|team| self.names.team(*team));
             let mut teams: Vec<_> = teams.map(str::to_owned).collect();
@@ -209,7 +211,7 @@ impl Export {
         Ok(lines)
     }
 
-    async fn opening(&mut self, names: Vec<Line>) -> Result<Vec<Line>> {
+    async fn opening_lines(&mut self, names: Vec<Line>) -> Result<Vec<Line>> {
         let mut lines = Vec::new();
         if self.moves_server() {
             if let Some(key_secret) = self.transfer.ids.key_secret(&self.actor).await? {
@@ -219,7 +221,8 @@ impl Export {
             let blocks = self.transfer.site.blocks(&self.actor).await?;
             lines.extend(blocks.into_iter().map(|(host, _)| Line::Block { host }));
             let brand = &self.site.brand;
-            lines.extend((*brand != Brand::default()).then(|| Line::Brand(brand_record(brand))));
+            lines
+                .extend((*brand != Brand::default()).then(|| Line::Brand(record::of_brand(brand))));
         }
         let is_newer = lines.iter().any(Line::is_newer)
             || self.transfer.links.has_newer_links(&self.actor).await?;
@@ -232,22 +235,13 @@ impl Export {
     }
 
     /// The counters are read last, so that they cover the ID of every link above.
-    async fn closing(&self) -> Result<Vec<Line>> {
+    async fn closing_lines(&self) -> Result<Vec<Line>> {
         let mut lines = Vec::new();
         if self.moves_server() {
             lines.push(Line::Counters(self.transfer.ids.counters(&self.actor).await?));
         }
         lines.push(Line::End { links: self.links_written });
         Ok(lines)
-    }
-}
-
-fn brand_record(brand: &Brand) -> BrandRecord {
-    BrandRecord {
-        name: brand.name.clone().unwrap_or_default(),
-        color: brand.color.map(|color| color.to_string()).unwrap_or_default(),
-        contact: brand.contact_text().into(),
-        logo: brand.logo.as_ref().map(|logo| BASE64_STANDARD.encode(&logo.png)).unwrap_or_default(),
     }
 }
 

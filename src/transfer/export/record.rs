@@ -1,12 +1,11 @@
-//! From a stored link or user to its record in an export. Nothing of it is lost but row numbers.
+//! From a stored link, user or brand to its record in an export. Nothing of it is lost but row numbers.
 
 use std::collections::BTreeMap;
 
-use super::archive::{
-    AliasRecord, ClickRecord, CombinationsRecord, FIRST_VERSION, IdRecord, LinkRecord,
-    MembershipRecord, PastTargetRecord, TokenRecord, UserRecord,
-};
+use base64::prelude::{BASE64_STANDARD, Engine};
+
 use crate::model::account::{Identity, User};
+use crate::model::brand::Brand;
 use crate::model::clicks::combination::{Combinations, NameList, QuarterClicks};
 use crate::model::clicks::{Dimension, QUARTER_SECONDS};
 use crate::model::credential::Credential;
@@ -17,6 +16,10 @@ use crate::model::owner::{Names, OwnerId};
 use crate::model::site::Site;
 use crate::model::team::Membership;
 use crate::model::time;
+use crate::transfer::archive::{
+    AliasRecord, BrandRecord, ClickRecord, CombinationsRecord, FIRST_VERSION, IdRecord, LinkRecord,
+    MembershipRecord, PastTargetRecord, TokenRecord, UserRecord,
+};
 
 /// `tokens` are newest first, and `names` has their teams.
 pub fn of_user(
@@ -41,7 +44,16 @@ pub fn of_user(
     UserRecord { name, password_hash, admin, disabled, created_at, tokens, identities, teams }
 }
 
-/// `None` where the owner says it all. No pseudonym is exported.
+pub fn of_brand(brand: &Brand) -> BrandRecord {
+    BrandRecord {
+        name: brand.name.clone().unwrap_or_default(),
+        color: brand.color.map(|color| color.to_string()).unwrap_or_default(),
+        contact: brand.contact_text().into(),
+        logo: brand.logo.as_ref().map(|logo| BASE64_STANDARD.encode(&logo.png)).unwrap_or_default(),
+    }
+}
+
+/// `None` if the owner made the link. No pseudonym is exported.
 fn created_by(link: &Link, names: &Names) -> Option<String> {
     let user = link.maker.user().map_or(OwnerId::NOBODY, OwnerId::from);
     (user != link.owner).then(|| names.maker(link.maker).unwrap_or_default().to_owned())

@@ -17,7 +17,7 @@ const TOO_MANY_RULES: Warning = Warning::new(
     "Each comes in with its first 50.",
 );
 
-pub fn drop_unfit(
+pub fn remove(
     record: &mut LinkRecord,
     check_url: impl Fn(&str) -> Result<Target>,
     remarks: &mut Remarks,
