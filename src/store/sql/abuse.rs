@@ -4,15 +4,14 @@ use diesel::sql_types::BigInt;
 
 use super::events;
 use super::prelude::*;
-use super::raw::Binds;
+use super::raw;
 use super::stretch::read_stretch;
 use crate::error::{Code, Error};
 use crate::model::abuse::{AbuseReport, AnonymousMaker, ReportedLink};
 use crate::model::event::{Author, Event, EventKind};
 use crate::model::link::LinkId;
 use crate::model::owner::Pseudonym;
-use crate::model::time::{self, from_millis};
-use crate::store::rows::Number;
+use crate::model::time::from_millis;
 use crate::store::rows::link::KeyRow;
 use crate::store::schema::{abuse_reports, link_keys, links};
 
@@ -48,7 +47,7 @@ pub async fn add_report(
             abuse_reports::reporter.eq(reporter.0),
             abuse_reports::reason.eq(reason),
             abuse_reports::target.eq(target),
-            abuse_reports::reported_at.eq(time::now().as_millisecond()),
+            abuse_reports::reported_at.eq(now_millis()),
         ))
         .on_conflict_do_nothing()
         .execute(conn)
@@ -66,7 +65,7 @@ async fn make_room(conn: &mut Conn) -> StoreResult<()> {
 
 pub async fn count_reported_links(conn: &mut Conn) -> StoreResult<i64> {
     let sql = "SELECT count(DISTINCT link_id) AS n FROM abuse_reports";
-    Ok(Binds::default().load::<Number>(conn, sql.into()).await?.first().map_or(0, |count| count.n))
+    Ok(raw::numbers(conn, sql.into()).await?.pop().unwrap_or(0))
 }
 
 /// Those with most reports first, and then those that have waited longest.
@@ -75,9 +74,9 @@ pub async fn reported_links(conn: &mut Conn, limit: u16) -> StoreResult<Vec<Repo
         "SELECT link_id AS n FROM abuse_reports GROUP BY link_id
          ORDER BY count(*) DESC, min(id) LIMIT {limit}"
     );
-    let ids: Vec<Number> = Binds::default().load(conn, sql).await?;
+    let ids = raw::numbers(conn, sql).await?.into_iter().map(LinkId).collect();
     let mut reported = Vec::new();
-    for link in read_stretch(conn, ids.iter().map(|id| LinkId(id.n)).collect()).await?.links {
+    for link in read_stretch(conn, ids).await?.links {
         let rows = abuse_reports::table
             .filter(abuse_reports::link_id.eq(link.id.0))
             .select((
@@ -161,5 +160,5 @@ pub async fn anonymous_makers(conn: &mut Conn, limit: u16) -> StoreResult<Vec<An
         links: row.made,
         last_made_at: from_millis(row.last),
     };
-    Ok(Binds::default().load(conn, sql).await?.into_iter().map(maker).collect())
+    Ok(raw::load(conn, sql).await?.into_iter().map(maker).collect())
 }

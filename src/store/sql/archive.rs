@@ -3,14 +3,13 @@
 use super::external_ids;
 use super::filter::owned_by;
 use super::prelude::*;
-use super::raw::{self, Binds};
+use super::raw;
 use super::stretch::{self, STRETCH_BYTES};
 use super::subjects::Subjects;
 use crate::access::Scope;
 use crate::model::clicks::combination::Combination;
 use crate::model::clicks::report::WaitingClicks;
 use crate::model::link::LinkId;
-use crate::store::rows::Number;
 use crate::store::schema::links;
 
 const MOST_LINKS: usize = 1000;
@@ -72,10 +71,9 @@ pub async fn has_newer_links(conn: &mut Conn, scope: Scope) -> StoreResult<bool>
          WHERE created_by IS NOT NULL AND (created_by > 0 OR owner_id + 0 > 0) AND {owned} LIMIT 1",
         external_ids::INDEXED
     );
-    let mut has_any = !Binds::default().load::<Number>(conn, sql).await?.is_empty();
-    let note = |clicks: WaitingClicks<'_>| {
-        has_any |= Combination::of(clicks.visitor, clicks.route).is_some()
-    };
+    let mut has_any = raw::exists(conn, sql).await?;
+    let note =
+        |clicks: WaitingClicks<'_>| has_any |= Combination::of(clicks.visitor, clicks.route).is_some();
     super::backlog::each_of_owners(conn, scope, note).await?;
     Ok(has_any)
 }

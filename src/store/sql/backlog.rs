@@ -7,13 +7,12 @@ use foldhash::{HashMap, HashSet};
 
 use super::parcels::{self, Shards};
 use super::prelude::*;
-use super::raw::Binds;
+use super::raw;
 use crate::access::Scope;
 use crate::model::clicks::combination::Route;
 use crate::model::clicks::parcel::{Backlog, LINKS_A_SHARD, LinkCell, OwnerCell, Parcel};
 use crate::model::clicks::report::WaitingClicks;
 use crate::model::owner::OwnerId;
-use crate::store::rows::Pair;
 
 /// Tells whose a waiting click is. It names the owner that its node knew, but its link may have moved.
 pub struct Owners {
@@ -24,7 +23,7 @@ pub struct Owners {
 
 impl Owners {
     pub async fn read(conn: &mut Conn, scope: Scope) -> StoreResult<Self> {
-        let mut moved = Vec::<Pair>::new();
+        let mut moved = HashMap::default();
         if scope != Scope::Everyone {
             let any = "WHERE EXISTS (SELECT 1 FROM moved_links)";
             let sql = format!(
@@ -33,12 +32,11 @@ impl Owners {
                  CROSS JOIN moved_links
                  WHERE link_id >= shard * {LINKS_A_SHARD} AND link_id < (shard + 1) * {LINKS_A_SHARD}"
             );
-            moved = Binds::default().load(conn, sql).await?;
+            for (link, owner) in raw::pairs(conn, sql).await? {
+                moved.insert(link, OwnerId(owner));
+            }
         }
-        Ok(Self {
-            scope,
-            moved: moved.into_iter().map(|link| (link.id, OwnerId(link.n))).collect(),
-        })
+        Ok(Self { scope, moved })
     }
 
     pub fn is_in_scope(&self, cell: &LinkCell) -> bool {

@@ -14,7 +14,6 @@ use crate::model::link::{LinkId, forward, spelling};
 use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
 use crate::store::rows::options::FORWARDS_PATHS;
-use crate::store::rows::{Line, Number, Pair};
 
 /// The indexes that `keys_beneath` reads. A key may be in each.
 const INDEXES: usize = 3;
@@ -42,8 +41,8 @@ pub async fn list(conn: &mut Conn, address: &Address) -> StoreResult<Option<Keys
     let mut binds = Binds::default();
     let keys = keys_beneath(address, &mut binds);
     let sql = format!("SELECT key AS text FROM ({keys}) beneath LIMIT {}", most_rows + 1);
-    let rows: Vec<Line> = binds.load(conn, sql).await?;
-    let keys: BTreeSet<_> = rows.iter().map(|row| row.text.as_str()).collect();
+    let rows = binds.texts(conn, sql).await?;
+    let keys: BTreeSet<_> = rows.iter().map(String::as_str).collect();
     Ok((keys.len() <= MAX_LISTED).then(|| KeysBeneath::new(&address.key, keys.into_iter())))
 }
 
@@ -68,7 +67,7 @@ pub async fn has_other_link(
         address.domain.0,
         raw::list(ignored)
     );
-    Ok(!binds.load::<Number>(conn, sql).await?.is_empty())
+    Ok(!binds.numbers(conn, sql).await?.is_empty())
 }
 
 /// A key of a link that forwards paths.
@@ -122,8 +121,7 @@ impl Forwarders {
                 raw::list(ids),
                 filter::is_outside(moving, &mut binds)
             );
-            let found: Vec<Pair> = binds.load(conn, sql).await?;
-            owners.extend(found.into_iter().map(|link| (link.id, link.n)));
+            owners.extend(binds.pairs(conn, sql).await?);
         }
         for row in rows {
             let Some(&owner) = owners.get(&row.link_id) else { continue };

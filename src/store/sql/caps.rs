@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use super::prelude::*;
-use super::raw::{self, Binds};
+use super::raw;
 use super::receipts;
 use crate::model::link::LinkId;
 use crate::store::schema::links;
@@ -26,7 +26,7 @@ pub async fn use_clicks(conn: &mut Conn, visits: Arc<[CappedVisit]>) -> StoreRes
         raw::list(ids),
         dialect::LOCK_ROWS
     );
-    let caps: Vec<Cap> = Binds::default().load(conn, sql).await?;
+    let caps: Vec<Cap> = raw::load(conn, sql).await?;
     let mut caps: BTreeMap<_, _> = caps.into_iter().map(|cap| (cap.id, cap)).collect();
 
     // Read under the links' locks, so that a form's two arrivals cannot both miss its receipt.

@@ -14,6 +14,13 @@ pub async fn begin(conn: &mut Conn) -> StoreResult<()> {
     Ok(dialect::lock(conn, AdvisoryLock::Edit).await?)
 }
 
+/// `begin` for a transaction that changes stored links. It also keeps merges of clicks out: one would
+/// change a link's totals between two reads, or add counts to a link that is being purged.
+pub async fn begin_link_edit(conn: &mut Conn) -> StoreResult<()> {
+    begin(conn).await?;
+    Ok(dialect::lock(conn, AdvisoryLock::ClickMerge).await?)
+}
+
 pub async fn record(conn: &mut Conn, changed: &[Change]) -> StoreResult<()> {
     let count = i64::try_from(changed.len()).unwrap_or_default();
     let last: i64 = diesel::update(install::table)

@@ -8,17 +8,15 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashSet};
 
 use super::prelude::*;
-use super::raw::{self, Binds};
-use super::skeletons;
+use super::raw;
+use super::{links, skeletons};
 use crate::model::link::LinkId;
 use crate::model::link::claim::{Claim, Origin};
 use crate::model::link::lookalike::{HeldKey, HeldKeys, KeyCheck};
 use crate::model::link::spelling;
 use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
-use crate::store::rows::Number;
 use crate::store::rows::link::KeyRow;
-use crate::store::schema::links;
 
 /// The keys that one link is to gain.
 pub struct WantedKeys<'a> {
@@ -93,11 +91,7 @@ async fn load_held_keys(conn: &mut Conn, wanted: Vec<&Claim>) -> StoreResult<Hel
     }
 
     let ids: Vec<i64> = rows.iter().map(|row| row.link_id).collect();
-    let mut owners = HashMap::<i64, i64>::default();
-    for ids in ids.chunks(CHUNK) {
-        let found = links::table.filter(links::id.eq_any(ids)).select((links::id, links::owner_id));
-        owners.extend(found.load::<(i64, i64)>(conn).await?);
-    }
+    let owners: HashMap<_, _> = links::owners_of(conn, &ids).await?.into_iter().collect();
     let mut held = HeldKeys::default();
     for row in rows {
         let Some(&owner) = owners.get(&row.link_id) else { continue };
@@ -134,8 +128,8 @@ async fn removed_domains(conn: &mut Conn, rows: &[KeyRow]) -> StoreResult<HashSe
     if !domains.is_empty() {
         let ids = raw::list(&domains);
         let sql = format!("SELECT id AS n FROM domains WHERE id IN ({ids}) {}", dialect::KEEP_ROWS);
-        for present in Binds::default().load::<Number>(conn, sql).await? {
-            domains.remove(&present.n);
+        for present in raw::numbers(conn, sql).await? {
+            domains.remove(&present);
         }
     }
     Ok(domains)

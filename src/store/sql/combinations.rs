@@ -3,8 +3,9 @@
 use diesel::upsert::excluded;
 use foldhash::HashMap;
 
+use super::composite_key::CompositeKey;
 use super::prelude::*;
-use super::raw::{self, Binds};
+use super::raw;
 use crate::model::clicks::day::DayCombinations;
 use crate::store::rows::clicks::DayRow;
 use crate::store::schema::click_combinations;
@@ -13,7 +14,10 @@ use crate::store::schema::click_combinations;
 const SMALL_DAY_BYTES: usize = 600;
 
 /// A subject's number, and the day's first quarter hour.
-pub type DayKey = (i64, i64);
+pub type DayKey = [i64; 2];
+
+const PRIMARY_KEY: CompositeKey<2> =
+    CompositeKey { table: "click_combinations", columns: ["subject", "start"] };
 
 pub struct StoredDays(HashMap<DayKey, Vec<u8>>);
 
@@ -28,9 +32,9 @@ impl StoredDays {
 pub async fn read(conn: &mut Conn, keys: &[DayKey]) -> StoreResult<StoredDays> {
     let mut days = HashMap::default();
     for keys in keys.chunks(CHUNK) {
-        let sql = format!("SELECT subject, start, combinations {}", from_rows(keys));
-        let rows: Vec<DayRow> = Binds::default().load(conn, sql).await?;
-        days.extend(rows.into_iter().map(|row| ((row.subject, row.start), row.combinations)));
+        let sql = PRIMARY_KEY.select("combinations", keys);
+        let rows: Vec<DayRow> = raw::load(conn, sql).await?;
+        days.extend(rows.into_iter().map(|row| ([row.subject, row.start], row.combinations)));
     }
     Ok(StoredDays(days))
 }
@@ -52,15 +56,12 @@ struct NewDay {
 }
 
 impl DayRows {
-    pub fn put(
-        &mut self,
-        key @ (subject, start): DayKey,
-        day: &DayCombinations,
-    ) -> StoreResult<()> {
+    pub fn put(&mut self, key: DayKey, day: &DayCombinations) -> StoreResult<()> {
         if day.is_empty() {
             self.emptied.push(key);
             return Ok(());
         }
+        let [subject, start] = key;
         let combinations = day.to_bytes()?;
         let is_busy_link = subject > 0 && combinations.len() > SMALL_DAY_BYTES;
         let routes = is_busy_link.then(|| day.routes().to_bytes()).transpose()?;
@@ -80,22 +81,6 @@ impl DayRows {
                 .execute(conn)
                 .await?;
         }
-        if !self.emptied.is_empty() {
-            let sql = format!(
-                "DELETE FROM click_combinations WHERE (subject, start) IN (SELECT subject, start {})",
-                from_rows(&self.emptied)
-            );
-            diesel::sql_query(sql).execute(conn).await?;
-        }
-        Ok(())
+        PRIMARY_KEY.delete(conn, &self.emptied).await
     }
-}
-
-/// A cross join makes SQLite start from the keys.
-fn from_rows(keys: &[DayKey]) -> String {
-    format!(
-        "FROM (VALUES {}) wanted CROSS JOIN click_combinations
-         WHERE subject = column1 AND start = column2",
-        raw::list(keys.iter().map(|(subject, start)| format!("({subject}, {start})")))
-    )
 }

@@ -2,31 +2,29 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use diesel::upsert::excluded;
+use foldhash::HashMap;
 
 use super::combinations::{self, DayKey, DayRows};
+use super::count_rows::CountRows;
+use super::parcels::{self, Shards};
 use super::prelude::*;
-use super::raw::{self, Binds};
-use crate::model::clicks::combination::{KEY, QuarterClicks, is_within};
+use crate::model::clicks::combination::{KEY, QuarterClicks, Route, is_within};
 use crate::model::clicks::counts::Counts;
 use crate::model::clicks::day::DayCombinations;
+use crate::model::clicks::parcel::{Backlog, OwnerCell, Parcel};
 use crate::model::clicks::{Period, Subject, day_start};
 use crate::model::owner::OwnerId;
-use crate::store::rows::clicks::{CountsRow, period_columns, subject_number};
-use crate::store::schema::click_counts;
+use crate::store::rows::clicks::subject_number;
 
 /// Days of subjects that are held at once. Compiling a statement takes SQLite kilobytes for each row
 /// in it, and a busy day takes tens of kilobytes.
 const DAYS_AT_ONCE: usize = 100;
 
-/// Subject, span and start.
-type RowKey = (i64, (i64, i64));
-
 #[derive(Default)]
 pub struct CountChanges<'a> {
     days: BTreeMap<(Subject, i64), Vec<CountChange<'a>>>,
     /// The owners from whom clicks are taken.
-    pub debited: BTreeSet<OwnerId>,
+    debited: BTreeSet<OwnerId>,
 }
 
 struct CountChange<'a> {
@@ -65,25 +63,39 @@ impl<'a> CountChanges<'a> {
         self.days.entry((subject, day_start(change.quarter))).or_default().push(change);
     }
 
-    /// The caller holds `AdvisoryLock::ClickMerge`. Changes that debit anyone go through `merge::write`.
+    /// The caller holds `AdvisoryLock::ClickMerge`.
     pub async fn write(self, conn: &mut Conn) -> StoreResult<()> {
+        // Clicks that are taken from an owner may still wait in the owners' backlog.
+        if !self.debited.is_empty() {
+            let shards = Shards::of_owners(self.debited.iter().copied());
+            merge_backlog_of_owners(conn, shards).await?;
+        }
+        self.write_rows(conn).await
+    }
+
+    async fn write_rows(self, conn: &mut Conn) -> StoreResult<()> {
         let days: Vec<_> = self.days.into_iter().collect();
         for days in days.chunks(DAYS_AT_ONCE) {
             let mut counts = CountRows::default();
-            let mut combined = Vec::new();
+            let mut day_keys = Vec::new();
             for ((subject, start), changes) in days {
-                counts.want(*subject, changes);
-                combined.extend(has_combinations(changes).then(|| day_key(*subject, *start)));
+                for change in changes {
+                    counts.include(*subject, change.quarter);
+                }
+                if has_combinations(changes) {
+                    day_keys.push(day_key(*subject, *start));
+                }
             }
             counts.read(conn).await?;
-            let mut stored = combinations::read(conn, &combined).await?;
+            let mut stored = combinations::read(conn, &day_keys).await?;
 
             let mut changed = DayRows::default();
             for &((subject, start), ref changes) in days {
-                changes.iter().for_each(|change| counts.apply(subject, change));
+                apply_to_counts(&mut counts, subject, changes);
                 if has_combinations(changes) {
                     let mut day = stored.take(day_key(subject, start))?;
-                    apply(&mut day, subject, changes, counts.at(subject, Period::Day(start)));
+                    let day_counts = counts.at(subject, Period::Day(start));
+                    apply_to_combinations(&mut day, subject, changes, day_counts);
                     changed.put(day_key(subject, start), &day)?;
                 }
             }
@@ -101,15 +113,25 @@ fn rollups_of(owner: Option<OwnerId>) -> impl Iterator<Item = Subject> {
 }
 
 fn day_key(subject: Subject, start: i64) -> DayKey {
-    (subject_number(subject), start)
+    [subject_number(subject), start]
 }
 
 fn has_combinations(changes: &[CountChange<'_>]) -> bool {
     changes.iter().any(|change| !change.clicks.combinations.clicks.is_empty())
 }
 
+fn apply_to_counts(rows: &mut CountRows, subject: Subject, changes: &[CountChange<'_>]) {
+    for &CountChange { quarter, clicks, is_removal } in changes {
+        if is_removal {
+            rows.subtract(subject, quarter, &clicks.counts);
+        } else {
+            rows.add(subject, quarter, &clicks.counts);
+        }
+    }
+}
+
 /// `counts` are the day's, with the changes made.
-fn apply(
+fn apply_to_combinations(
     day: &mut DayCombinations,
     subject: Subject,
     changes: &[CountChange<'_>],
@@ -132,97 +154,40 @@ fn apply(
     }
 }
 
-/// Rows of `click_counts`: read together, changed in memory, and written together.
+/// New clicks by owner and quarter hour.
 #[derive(Default)]
-struct CountRows(BTreeMap<RowKey, Counts>);
+pub struct OwnerAdditions(HashMap<(OwnerId, i64), QuarterClicks>);
 
-impl CountRows {
-    fn want(&mut self, subject: Subject, changes: &[CountChange<'_>]) {
-        for change in changes {
-            self.at(subject, Period::Quarter(change.quarter));
-            self.at(subject, Period::day_of(change.quarter));
+impl OwnerAdditions {
+    pub fn record(&mut self, parcel: &Parcel<OwnerCell>) {
+        for (cell, visitor) in parcel.iter() {
+            let clicks = self.0.entry((cell.owner, cell.quarter)).or_default();
+            clicks.record(visitor, Some(&Route::FOLDED), cell.count);
         }
     }
 
-    async fn read(&mut self, conn: &mut Conn) -> StoreResult<()> {
-        let keys: Vec<_> = self.0.keys().map(sql_row).collect();
-        for keys in keys.chunks(CHUNK) {
-            let sql = format!("SELECT subject, span, start, counts {}", from_rows(keys));
-            for row in Binds::default().load::<CountsRow>(conn, sql).await? {
-                let counts = serde_json::from_str(&row.counts)?;
-                self.0.insert((row.subject, (row.span, row.start)), counts);
-            }
-        }
-        Ok(())
+    /// How many quarter hours of owners it holds.
+    pub fn rows(&self) -> usize {
+        self.0.len()
     }
 
-    /// To the subject's quarter hour and to its day.
-    fn apply(&mut self, subject: Subject, change: &CountChange<'_>) {
-        let CountChange { quarter, clicks: QuarterClicks { counts, .. }, is_removal } = *change;
-        if is_removal {
-            self.at(subject, Period::Quarter(quarter)).subtract(counts);
-            self.at(subject, Period::day_of(quarter)).subtract_from_day(quarter, counts);
-        } else {
-            let mut counts = counts.clone();
-            self.at(subject, Period::day_of(quarter)).add_to_day(subject, quarter, &mut counts);
-            self.at(subject, Period::Quarter(quarter)).add(&counts);
+    pub async fn store(self, conn: &mut Conn) -> StoreResult<()> {
+        let mut changes = CountChanges::default();
+        for (&(owner, quarter), clicks) in &self.0 {
+            changes.credit(None, Some(owner), quarter, clicks);
         }
-    }
-
-    fn at(&mut self, subject: Subject, period: Period) -> &mut Counts {
-        self.0.entry((subject_number(subject), period_columns(period))).or_default()
-    }
-
-    /// A row that counts nothing is deleted, or "all time" would still start with it.
-    async fn write(self, conn: &mut Conn) -> StoreResult<()> {
-        let mut values = Vec::new();
-        let mut emptied = Vec::new();
-        for (key @ (subject, (span, start)), counts) in self.0 {
-            if counts.clicks == 0 && counts.bots == 0 {
-                emptied.push(sql_row(&key));
-                continue;
-            }
-            values.push((
-                click_counts::subject.eq(subject),
-                click_counts::span.eq(span),
-                click_counts::start.eq(start),
-                click_counts::clicks.eq(counts.clicks),
-                click_counts::counts.eq(serde_json::to_string(&counts)?),
-            ));
-        }
-        for values in values.chunks(2 * DAYS_AT_ONCE) {
-            diesel::insert_into(click_counts::table)
-                .values(values)
-                .on_conflict((click_counts::subject, click_counts::span, click_counts::start))
-                .do_update()
-                .set((
-                    click_counts::clicks.eq(excluded(click_counts::clicks)),
-                    click_counts::counts.eq(excluded(click_counts::counts)),
-                ))
-                .execute(conn)
-                .await?;
-        }
-        for keys in emptied.chunks(CHUNK) {
-            let sql = format!(
-                "DELETE FROM click_counts
-                 WHERE (subject, span, start) IN (SELECT subject, span, start {})",
-                from_rows(keys)
-            );
-            diesel::sql_query(sql).execute(conn).await?;
-        }
-        Ok(())
+        changes.write_rows(conn).await
     }
 }
 
-fn sql_row((subject, (span, start)): &RowKey) -> String {
-    format!("({subject}, {span}, {start})")
-}
-
-/// The end of a query for the rows with these keys. A cross join makes SQLite start from the keys.
-fn from_rows(keys: &[String]) -> String {
-    format!(
-        "FROM (VALUES {}) wanted CROSS JOIN click_counts
-         WHERE subject = column1 AND span = column2 AND start = column3",
-        raw::list(keys)
-    )
+async fn merge_backlog_of_owners(conn: &mut Conn, shards: Shards) -> StoreResult<()> {
+    for group in parcels::groups(conn, Backlog::Owners, shards).await? {
+        let mut additions = OwnerAdditions::default();
+        for stored in parcels::load(conn, Backlog::Owners, &group).await? {
+            additions.record(&serde_json::from_str(&stored.parcel)?);
+        }
+        additions.store(conn).await?;
+        parcels::remove(conn, Backlog::Owners, &group).await?;
+    }
+    Ok(())
 }

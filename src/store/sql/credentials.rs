@@ -9,7 +9,6 @@ use crate::model::account::UserId;
 use crate::model::credential::{Credential, CredentialDraft, CredentialKind};
 use crate::model::event::{Author, EXPIRY, Event, EventKind, or_empty};
 use crate::model::owner::OwnerId;
-use crate::model::time;
 use crate::store::rows::account::{CredentialRow, stored_kind, stored_kinds};
 use crate::store::schema::credentials;
 
@@ -163,7 +162,7 @@ pub(super) async fn revoke_all(
 
 pub async fn mark_used(conn: &mut Conn, ids: Vec<i64>) -> StoreResult<()> {
     diesel::update(credentials::table.filter(credentials::id.eq_any(ids)))
-        .set(credentials::last_used_at.eq(time::now().as_millisecond()))
+        .set(credentials::last_used_at.eq(now_millis()))
         .execute(conn)
         .await?;
     Ok(())

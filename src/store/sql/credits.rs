@@ -4,10 +4,11 @@ use std::collections::BTreeMap;
 
 use foldhash::HashMap;
 
+use super::links;
 use super::prelude::*;
 use crate::model::link::LinkId;
 use crate::model::owner::OwnerId;
-use crate::store::schema::{click_moves, links};
+use crate::store::schema::click_moves;
 
 #[derive(Default)]
 pub struct Credits {
@@ -18,9 +19,7 @@ pub struct Credits {
 
 impl Credits {
     pub async fn read(conn: &mut Conn, ids: &[i64]) -> StoreResult<Self> {
-        let owners =
-            links::table.filter(links::id.eq_any(ids)).select((links::id, links::owner_id));
-        let owners = owners.load(conn).await?;
+        let owners = links::owners_of(conn, ids).await?;
         Self::with_owners(conn, owners).await
     }
 

@@ -5,12 +5,10 @@ use diesel::dsl::count_star;
 
 use super::feed_events;
 use super::prelude::*;
-use super::raw::Binds;
+use super::raw;
 use crate::access::Scope;
 use crate::error::{Code, Error};
-use crate::model::time;
 use crate::model::webhook::{Delivery, DeliveryId, DeliveryState, WebhookId};
-use crate::store::rows::Number;
 use crate::store::rows::webhook::DeliveryRow;
 use crate::store::schema::deliveries;
 
@@ -28,7 +26,7 @@ pub async fn due_deliveries(
 ) -> StoreResult<Vec<DeliveryWithEvent>> {
     let rows = deliveries::table
         .filter(deliveries::webhook_id.eq(id.0))
-        .filter(deliveries::due_at.le(time::now().as_millisecond()))
+        .filter(deliveries::due_at.le(now_millis()))
         .select(DeliveryRow::as_select())
         .order((deliveries::due_at, deliveries::id))
         .limit(limit.into());
@@ -106,7 +104,7 @@ pub async fn count_deliveries(
 /// deadlock. Says whether the webhook is still there.
 pub async fn lock_webhook(conn: &mut Conn, id: WebhookId) -> StoreResult<bool> {
     let sql = format!("SELECT id AS n FROM webhooks WHERE id = {} {}", id.0, dialect::LOCK_ROWS);
-    Ok(!Binds::default().load::<Number>(conn, sql).await?.is_empty())
+    raw::exists(conn, sql).await
 }
 
 /// It needs no room, since a receiver that is down is most in need of one.
@@ -123,7 +121,7 @@ pub async fn queue_test(conn: &mut Conn, id: WebhookId) -> StoreResult<Delivery>
     let row = (
         deliveries::webhook_id.eq(id.0),
         deliveries::part.eq(0),
-        deliveries::queued_at.eq(time::now().as_millisecond()),
+        deliveries::queued_at.eq(now_millis()),
         deliveries::state.eq(DeliveryState::Waiting.to_string()),
         deliveries::due_at.eq(DUE_FIRST),
         deliveries::tries.eq(0),
@@ -160,7 +158,7 @@ pub async fn redeliver_all(conn: &mut Conn, id: WebhookId) -> StoreResult<usize>
         .filter(deliveries::event_id.is_not_null());
     let again = (
         deliveries::state.eq(DeliveryState::Waiting.to_string()),
-        deliveries::due_at.eq(time::now().as_millisecond()),
+        deliveries::due_at.eq(now_millis()),
         deliveries::first_tried_at.eq(None::<i64>),
     );
     Ok(diesel::update(undelivered).set(again).execute(conn).await?)

@@ -5,15 +5,13 @@ use foldhash::{HashMap, HashSet};
 
 use super::events;
 use super::prelude::*;
-use super::raw::{self, Binds};
+use super::raw;
 use crate::access::Scope;
 use crate::model::event::{Author, EventKind};
 use crate::model::feed::EventType;
 use crate::model::link::LinkId;
 use crate::model::owner::OwnerId;
-use crate::model::time;
 use crate::store::rows::webhook::{EVERYONE, scope_number};
-use crate::store::rows::{Number, Pair};
 use crate::store::schema::click_feeds;
 
 pub async fn has_click_feed(conn: &mut Conn, scope: Scope) -> StoreResult<bool> {
@@ -43,7 +41,7 @@ pub async fn set_aside(conn: &mut Conn, mut new: Vec<(OwnerId, LinkId, i64)>) ->
     if new.is_empty() {
         return Ok(());
     }
-    let now = time::now().as_millisecond();
+    let now = now_millis();
     let rows =
         new.iter().map(|(owner, link, clicks)| format!("({}, {link}, {clicks}, {now})", owner.0));
     let sql = format!(
@@ -63,8 +61,7 @@ async fn asking_among(conn: &mut Conn, owners: HashSet<i64>) -> StoreResult<Hash
          UNION ALL SELECT scope FROM webhooks WHERE scope IN ({scopes}) AND types LIKE '%{}%'",
         EventType::Clicked
     );
-    let asking: Vec<Number> = Binds::default().load(conn, sql).await?;
-    Ok(asking.into_iter().map(|scope| scope.n).collect())
+    Ok(raw::numbers(conn, sql).await?.into_iter().collect())
 }
 
 /// It steps from owner to owner through the index, since one may have a million rows.
@@ -74,8 +71,7 @@ pub async fn owners_with_unreported_clicks(conn: &mut Conn) -> StoreResult<Vec<O
             SELECT (SELECT min(owner_id) FROM unreported_clicks WHERE owner_id > n)
             FROM owners WHERE n IS NOT NULL)
         SELECT n FROM owners WHERE n IS NOT NULL";
-    let owners: Vec<Number> = Binds::default().load(conn, sql.into()).await?;
-    Ok(owners.into_iter().map(|owner| OwnerId(owner.n)).collect())
+    Ok(raw::numbers(conn, sql.into()).await?.into_iter().map(OwnerId).collect())
 }
 
 /// For each of `owners`, of the `most` links that have waited longest.
@@ -90,8 +86,7 @@ pub async fn write_digests(conn: &mut Conn, owners: Vec<OwnerId>, most: usize) -
             owner.0,
             dialect::LOCK_FREE_ROWS
         );
-        let taken: Vec<Pair> = Binds::default().load(conn, sql).await?;
-        let clicks: HashMap<_, _> = taken.iter().map(|link| (link.id, link.n)).collect();
+        let clicks: HashMap<_, _> = raw::pairs(conn, sql).await?.into_iter().collect();
         let ids: Vec<_> = clicks.keys().copied().collect();
         for (id, _, link) in events::feed_links(conn, &ids).await? {
             digests.push((owner, link.with_clicks(clicks[&id])));

@@ -4,7 +4,6 @@
 use diesel::result::DatabaseErrorKind;
 use diesel::result::Error::DatabaseError;
 use foldhash::HashMap;
-use jiff::Timestamp;
 
 use super::claims::{self, WantedKeys};
 use super::prelude::*;
@@ -36,7 +35,7 @@ pub async fn edit_link(
     edit: Edit,
     editor: Editor,
 ) -> StoreResult<Option<Link>> {
-    begin(conn).await?;
+    changes::begin_link_edit(conn).await?;
     let Some(old) = super::links::link_by_id(conn, link.id()).await? else { return Ok(None) };
     let mut log = Log::default();
     let new = apply(conn, &old, link, &edit, &editor, &mut log).await?;
@@ -65,7 +64,7 @@ pub async fn edit_links(
         );
         return Err(Error::new(Code::InvalidField, detail).into());
     }
-    begin(conn).await?;
+    changes::begin_link_edit(conn).await?;
     let mut count = 0;
     let mut paths = Vec::new();
     while !ids.is_empty() {
@@ -99,12 +98,6 @@ fn naming(link: &Link, failure: Failure) -> Failure {
         Failure::Refused(error) => error.about(&link.key).into(),
         other => other,
     }
-}
-
-pub(super) async fn begin(conn: &mut Conn) -> StoreResult<()> {
-    changes::begin(conn).await?;
-    // A merge of clicks would change the totals between an edit's reads, and outlive a purge.
-    Ok(dialect::lock(conn, AdvisoryLock::ClickMerge).await?)
 }
 
 /// What edits have yet to write down.
@@ -220,7 +213,7 @@ async fn remember_target(conn: &mut Conn, id: i64, url: &str) -> StoreResult<()>
         .values((
             link_history::link_id.eq(id),
             link_history::url.eq(url),
-            link_history::replaced_at.eq(Timestamp::now().as_millisecond()),
+            link_history::replaced_at.eq(now_millis()),
         ))
         .execute(conn)
         .await?;

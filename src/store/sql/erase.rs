@@ -5,7 +5,7 @@
 use super::counts::CountChanges;
 use super::credits::Credits;
 use super::events;
-use super::merge::{self, merge_links};
+use super::merge::merge_links;
 use super::prelude::*;
 use super::quarters::{self, LinkQuarter, Room};
 use crate::access::{EditableId, Editor};
@@ -80,6 +80,6 @@ pub async fn take_out(conn: &mut Conn, ids: &[i64], until: i64) -> StoreResult<R
         removed.clicks += clicks.counts.clicks;
         removed.bots += clicks.counts.bots;
     }
-    merge::write(conn, changes).await?;
+    changes.write(conn).await?;
     Ok(removed)
 }

@@ -2,18 +2,21 @@
 
 use std::time::Duration;
 
+use super::changes;
 use super::prelude::*;
-use super::raw::{self, Binds};
+use super::raw;
 use crate::model::event::EventId;
 use crate::model::{abuse, event, feed, time};
-use crate::store::rows::Number;
 
 /// Far longer than a click takes from its node's tally to the backlog, and from there to the counts.
 const MOVES_KEPT_FOR: Duration = Duration::from_secs(600);
 
+fn ago(kept_for: Duration) -> i64 {
+    (time::now() - kept_for).as_millisecond()
+}
+
 /// The ids of the next rows that are due. A read, so that a server with none writes nothing.
 pub async fn expired(conn: &mut Conn, what: Expired) -> StoreResult<Vec<i64>> {
-    let ago = |kept_for: Duration| (time::now() - kept_for).as_millisecond();
     let due = match what {
         Expired::Events => oldest_events("feed_owner_id IS NULL", ago(event::KEPT_FOR)),
         Expired::FeedEvents => oldest_events("feed_owner_id IS NOT NULL", ago(feed::KEPT_FOR)),
@@ -26,8 +29,7 @@ pub async fn expired(conn: &mut Conn, what: Expired) -> StoreResult<Vec<i64>> {
             format!("SELECT link_id AS n FROM moved_links WHERE moved_at < {}", ago(MOVES_KEPT_FOR))
         }
     };
-    let ids: Vec<Number> = Binds::default().load(conn, format!("{due} LIMIT {CHUNK}")).await?;
-    Ok(ids.into_iter().map(|id| id.n).collect())
+    raw::numbers(conn, format!("{due} LIMIT {CHUNK}")).await
 }
 
 /// The oldest come first, so their time needs no index.
@@ -39,7 +41,7 @@ fn oldest_events(condition: &str, before: i64) -> String {
 
 pub async fn forget(conn: &mut Conn, what: Expired, ids: Vec<i64>) -> StoreResult<()> {
     // An edit under way would write a maker back, or have just moved a link once more.
-    super::edit::begin(conn).await?;
+    changes::begin_link_edit(conn).await?;
     if let (Expired::Events | Expired::FeedEvents, Some(last)) = (what, ids.iter().max()) {
         super::feed::forget_through(conn, EventId(*last)).await?;
     }
@@ -51,7 +53,7 @@ pub async fn forget(conn: &mut Conn, what: Expired, ids: Vec<i64>) -> StoreResul
         ),
         Expired::MovedLinks => format!(
             "DELETE FROM moved_links WHERE link_id IN ({ids}) AND moved_at < {}",
-            (time::now() - MOVES_KEPT_FOR).as_millisecond()
+            ago(MOVES_KEPT_FOR)
         ),
     };
     diesel::sql_query(sql).execute(conn).await?;

@@ -5,7 +5,7 @@ use strum::VariantArray;
 
 use super::feed_events;
 use super::prelude::*;
-use super::raw::Binds;
+use super::raw;
 use crate::access::Scope;
 use crate::model::event::EventId;
 use crate::model::feed::EventType;
@@ -129,7 +129,7 @@ async fn outlines(
     };
     let parts: Vec<_> = sources.iter().map(part).collect();
     let sql = format!("{} ORDER BY id LIMIT {most}", parts.join(" UNION ALL "));
-    Binds::default().load(conn, sql).await
+    raw::load(conn, sql).await
 }
 
 /// The ends of three queries that together give those of `owner`'s events that are `wanted`. Each is

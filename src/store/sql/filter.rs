@@ -8,7 +8,6 @@ use crate::model::link::LinkId;
 use crate::model::listing::{Filter, Presence, State};
 use crate::model::owner::OwnerId;
 use crate::model::search::{self, SEARCHED_BYTES, WordMatch};
-use crate::model::time;
 use crate::store::rows::link::maker_number;
 use crate::store::rows::options::BANNED;
 
@@ -136,7 +135,7 @@ fn is_on_host(host: &str, binds: &mut Binds) -> String {
 
 /// Follows `visit::why_closed`, except that a block hides no other state.
 fn is_in_state(state: State) -> String {
-    let now = time::now().as_millisecond();
+    let now = now_millis();
     let state_of_link = format!(
         "CASE WHEN options LIKE '{BANNED}' THEN '{}' WHEN disabled THEN '{}'
               WHEN expires_at <= {now} THEN '{}'

@@ -109,7 +109,7 @@ pub async fn take_segment(conn: &mut Conn, tag: String, at_least: i64) -> StoreR
     let (max_id, step): (i64, i64) = diesel::update(segments::table.find(&tag))
         .set((
             segments::max_id.eq(segments::max_id + steps * segments::step),
-            segments::update_time.eq(Timestamp::now().as_millisecond()),
+            segments::update_time.eq(now_millis()),
         ))
         .returning((segments::max_id, segments::step))
         .get_result(conn)
@@ -130,7 +130,7 @@ pub async fn set_segment(
         .set((
             step.map(|step| segments::step.eq(step)),
             about.map(|about| segments::description.eq(about)),
-            segments::update_time.eq(Timestamp::now().as_millisecond()),
+            segments::update_time.eq(now_millis()),
         ))
         .returning((segments::max_id, segments::step, segments::description))
         .get_result(conn)

@@ -13,7 +13,6 @@ use crate::model::import::{ImportId, ImportRecord};
 use crate::model::link::draft::NewLink;
 use crate::model::link::feed_link::FeedLink;
 use crate::model::owner::OwnerId;
-use crate::model::time;
 use crate::store::rows::import::ImportRow;
 use crate::store::schema::{imports, links};
 
@@ -29,14 +28,13 @@ pub async fn begin_import(
         Event::new(EventKind::ImportStarted, &author, &file_name).for_owner(owner),
     )
     .await?;
-    let newest = links::table.select(diesel::dsl::max(links::id));
-    let newest = newest.get_result::<Option<i64>>(conn).await?.unwrap_or(0);
+    let newest = super::links::last_link(conn).await?.0;
     let id = diesel::insert_into(imports::table)
         .values((
             imports::user_id.eq(user.0),
             imports::owner_id.eq(owner.0),
             imports::file_name.eq(file_name),
-            imports::started_at.eq(time::now().as_millisecond()),
+            imports::started_at.eq(now_millis()),
             imports::after_link.eq(newest),
             imports::last_link.eq(newest),
         ))

@@ -12,14 +12,13 @@ use super::raw::{self, Binds};
 use super::receipts::{from_now, sweep};
 use crate::model::link::LinkId;
 use crate::model::repeat::{CALLS_REPEAT_FOR, CallIds, ReceiptId};
-use crate::store::rows::Number;
 use crate::store::schema::receipts;
 
 /// How long one arrival has a call to itself. It is short, since its node may have died.
 const TURN: Duration = Duration::from_secs(3);
 
 pub async fn find_call(conn: &mut Conn, call: CallIds) -> StoreResult<CallReceipt> {
-    let now = from_now(Duration::ZERO);
+    let now = now_millis();
     let row = receipts::table.find(call.key.0).filter(receipts::expires_at.gt(now)).select((
         receipts::request,
         receipts::answer,
@@ -54,7 +53,7 @@ pub async fn claim_call(conn: &mut Conn, call: CallIds) -> StoreResult<bool> {
         .find(&call.key.0)
         .filter(receipts::request.eq(&call.request.0))
         .filter(receipts::answer.is_null())
-        .filter(receipts::repeats_until.le(from_now(Duration::ZERO)));
+        .filter(receipts::repeats_until.le(now_millis()));
     Ok(diesel::update(abandoned).set(turn).execute(conn).await? == 1)
 }
 
@@ -83,7 +82,7 @@ pub async fn drop_call(conn: &mut Conn, call: CallIds) -> StoreResult<()> {
 }
 
 pub async fn link_of_receipt(conn: &mut Conn, id: ReceiptId) -> StoreResult<Option<LinkId>> {
-    let row = receipts::table.find(id.0).filter(receipts::expires_at.gt(from_now(Duration::ZERO)));
+    let row = receipts::table.find(id.0).filter(receipts::expires_at.gt(now_millis()));
     let link = row.select(receipts::link_id).get_result::<Option<i64>>(conn).await.optional()?;
     Ok(link.flatten().map(LinkId))
 }
@@ -109,8 +108,8 @@ pub async fn add_for_links(
         raw::list(new.iter().map(row))
     );
     let mut repeats: HashSet<_> = new.iter().map(|(_, link)| *link).collect();
-    for link in binds.load::<Number>(conn, sql).await? {
-        repeats.remove(&link.n);
+    for link in binds.numbers(conn, sql).await? {
+        repeats.remove(&link);
     }
     Ok(repeats)
 }
@@ -124,7 +123,7 @@ pub async fn remove(conn: &mut Conn, ids: Vec<&str>) -> StoreResult<()> {
 
 /// The sweep may not have come to them yet.
 async fn remove_expired(conn: &mut Conn, ids: Vec<&str>) -> StoreResult<()> {
-    let expired = receipts::table.filter(receipts::expires_at.le(from_now(Duration::ZERO)));
+    let expired = receipts::table.filter(receipts::expires_at.le(now_millis()));
     diesel::delete(expired.filter(receipts::id.eq_any(ids))).execute(conn).await?;
     Ok(())
 }

@@ -10,7 +10,6 @@ use super::raw::Binds;
 use crate::access::Scope;
 use crate::model::listing::{Filter, Listing, Sort};
 use crate::model::search::{self, WordMatch};
-use crate::store::rows::{Line, Number};
 
 /// The newest links are tried if at least one in so many of them passes the filter.
 const SPARSEST_IN_WINDOW: usize = 4;
@@ -78,8 +77,8 @@ async fn likeliest_words(
         filter::SEARCHED_WORDS,
         filter::condition(filter, &mut binds)
     );
-    let sample: Vec<Line> = binds.load(conn, sql).await?;
-    let lists: Vec<&str> = sample.iter().map(|list| list.text.as_str()).collect();
+    let sample = binds.texts(conn, sql).await?;
+    let lists: Vec<&str> = sample.iter().map(String::as_str).collect();
     Ok(prefixes.iter().map(|prefix| search::likeliest_word(prefix, &lists).into()).collect())
 }
 
@@ -124,6 +123,5 @@ async fn count_rows(
 ) -> StoreResult<usize> {
     let limit = most.map(|most| format!("LIMIT {most}")).unwrap_or_default();
     let sql = format!("SELECT count(*) AS n FROM ({rows} {limit}) counted");
-    let count: Vec<Number> = binds.load(conn, sql).await?;
-    Ok(count.first().and_then(|count| usize::try_from(count.n).ok()).unwrap_or_default())
+    binds.count(conn, sql).await
 }

@@ -68,6 +68,16 @@ pub async fn holders_of(
     Ok(holders)
 }
 
+/// The id and owner of each of `ids` that exists.
+pub async fn owners_of(conn: &mut Conn, ids: &[i64]) -> StoreResult<Vec<(i64, i64)>> {
+    let mut owners = Vec::new();
+    for ids in ids.chunks(CHUNK) {
+        let rows = links::table.filter(links::id.eq_any(ids)).select((links::id, links::owner_id));
+        owners.extend(rows.load::<(i64, i64)>(conn).await?);
+    }
+    Ok(owners)
+}
+
 /// For each of `ids` that exists.
 pub async fn ownerships(conn: &mut Conn, ids: Vec<LinkId>) -> StoreResult<Vec<Ownership>> {
     let ids: Vec<_> = ids.iter().map(|id| id.0).collect();

@@ -5,13 +5,12 @@
 
 use super::filter::{self, owned_by};
 use super::prelude::*;
-use super::raw::Binds;
+use super::raw::{self, Binds};
 use super::stretch::read_stretch;
 use crate::access::Scope;
 use crate::model::link::{Link, LinkId};
 use crate::model::listing::{Cursor, Filter, Listing, Presence, Ranking, Sort};
 use crate::model::search::WordMatch;
-use crate::store::rows::{Number, Pair};
 
 /// Links looked at in order before an index is asked.
 pub const WINDOW: usize = 3000;
@@ -38,11 +37,10 @@ pub async fn list_links(conn: &mut Conn, scope: Scope, listing: Listing) -> Stor
     }
     let ids = rows.iter().take(limit).map(|row| LinkId(row.id)).collect();
     let first = read_stretch(conn, ids).await?;
-    let cursor = |row: &Pair| Cursor { value: row.n, id: row.id };
-    let after =
-        |count: usize| rows.get(count.checked_sub(1)?).filter(|_| rows.len() > count).map(cursor);
+    // The cursor after the first `count` links, if any link follows them.
+    let after = |count: usize| (0 < count && count < rows.len()).then(|| rows[count - 1]);
     Ok(Page {
-        start: rows.first().map(cursor),
+        start: rows.first().copied(),
         after_first: after(first.links.len()),
         next: after(limit),
         first,
@@ -73,8 +71,7 @@ pub async fn rarest_words(
         let has_word = filter::has_word(&word, &mut binds);
         let source = window(scope, listing, WINDOW);
         let sql = format!("SELECT count(*) AS n FROM {source} WHERE {has_word}");
-        let count: Vec<Number> = binds.load(conn, sql).await?;
-        counted.push((count.first().map_or(0, |count| count.n), word));
+        counted.push((binds.count(conn, sql).await?, word));
     }
     let least = counted.iter().map(|(count, _)| *count).min();
     Ok(counted.into_iter().filter(|(n, _)| Some(*n) == least).map(|(_, word)| word).collect())
@@ -87,14 +84,14 @@ pub fn window(scope: Scope, listing: &Listing, size: usize) -> String {
     format!("(SELECT * FROM links WHERE {candidates} ORDER BY {order} LIMIT {size}) links")
 }
 
-/// One row more than a page, to tell whether another follows.
+/// The cursor of each link of the page, and of one more, to tell whether another page follows.
 async fn page(
     conn: &mut Conn,
     scope: Scope,
     listing: &Listing,
     mut binds: Binds,
     source: &str,
-) -> StoreResult<Vec<Pair>> {
+) -> StoreResult<Vec<Cursor>> {
     let sql = format!(
         "SELECT links.id AS id, {} AS n FROM {source} WHERE {} AND {} ORDER BY {} LIMIT {}",
         column(listing.sort),
@@ -103,7 +100,8 @@ async fn page(
         order(listing),
         u32::from(listing.limit) + 1
     );
-    binds.load(conn, sql).await
+    let rows = binds.pairs(conn, sql).await?;
+    Ok(rows.into_iter().map(|(id, value)| Cursor { value, id }).collect())
 }
 
 /// The condition on presence, owner and cursor, which every listed link meets.
@@ -147,6 +145,6 @@ pub async fn ranked_links(
          ORDER BY {order} LIMIT {limit} OFFSET {start}",
         owned_by(scope)
     );
-    let ids: Vec<Number> = Binds::default().load(conn, sql).await?;
-    Ok(read_stretch(conn, ids.iter().map(|id| LinkId(id.n)).collect()).await?.links)
+    let ids = raw::numbers(conn, sql).await?.into_iter().map(LinkId).collect();
+    Ok(read_stretch(conn, ids).await?.links)
 }

@@ -4,18 +4,17 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use foldhash::{HashMap, HashSet};
 
-use super::counts::CountChanges;
+use super::counts::{CountChanges, OwnerAdditions};
 use super::credits::Credits;
 use super::digests;
 use super::parcels::{self, Shards};
 use super::prelude::*;
-use super::raw::{self, Binds};
-use crate::model::clicks::combination::{QuarterClicks, Route};
-use crate::model::clicks::parcel::{Backlog, LinkCell, OwnerCell, Parcel};
+use super::raw;
+use crate::model::clicks::combination::QuarterClicks;
+use crate::model::clicks::parcel::{Backlog, LinkCell, Parcel};
 use crate::model::clicks::{Subject, VisitorProfile};
 use crate::model::link::LinkId;
 use crate::model::owner::OwnerId;
-use crate::store::rows::Pair;
 use crate::store::schema::links;
 
 /// With so many rows to write, a merge commits at the end of a shard, to let other writers in.
@@ -43,7 +42,7 @@ pub async fn merge_backlog(
     {
         let mut merged = Vec::new();
         for stored in parcels::load(conn, backlog, &group).await? {
-            if stored.shard > shard && of_links.0.len() + of_owners.0.len() >= MERGE_ROWS {
+            if stored.shard > shard && of_links.0.len() + of_owners.rows() >= MERGE_ROWS {
                 next = Some(stored.shard);
                 break;
             }
@@ -96,44 +95,6 @@ pub async fn merge_links(conn: &mut Conn, ids: &[i64]) -> StoreResult<()> {
     additions.store(conn).await
 }
 
-/// Writes changes that may take clicks from owners. Those may still wait in the owners' backlog, so
-/// that comes first.
-pub async fn write(conn: &mut Conn, changes: CountChanges<'_>) -> StoreResult<()> {
-    if !changes.debited.is_empty() {
-        let shards = Shards::of_owners(changes.debited.iter().copied());
-        for group in parcels::groups(conn, Backlog::Owners, shards).await? {
-            let mut additions = OwnerAdditions::default();
-            for stored in parcels::load(conn, Backlog::Owners, &group).await? {
-                additions.record(&serde_json::from_str(&stored.parcel)?);
-            }
-            additions.store(conn).await?;
-            parcels::remove(conn, Backlog::Owners, &group).await?;
-        }
-    }
-    changes.write(conn).await
-}
-
-/// New clicks by owner and quarter hour.
-#[derive(Default)]
-struct OwnerAdditions(HashMap<(OwnerId, i64), QuarterClicks>);
-
-impl OwnerAdditions {
-    fn record(&mut self, parcel: &Parcel<OwnerCell>) {
-        for (cell, visitor) in parcel.iter() {
-            let clicks = self.0.entry((cell.owner, cell.quarter)).or_default();
-            clicks.record(visitor, Some(&Route::FOLDED), cell.count);
-        }
-    }
-
-    async fn store(self, conn: &mut Conn) -> StoreResult<()> {
-        let mut changes = CountChanges::default();
-        for (&(owner, quarter), clicks) in &self.0 {
-            changes.credit(None, Some(owner), quarter, clicks);
-        }
-        changes.write(conn).await
-    }
-}
-
 /// New clicks by link, by the owner whom their batch has credited, and by quarter hour.
 #[derive(Default)]
 struct LinkAdditions(HashMap<(LinkId, Option<OwnerId>, i64), QuarterClicks>);
@@ -171,7 +132,7 @@ impl LinkAdditions {
                 changes.add(Subject::Link(link), quarter, clicks);
             }
         }
-        write(conn, changes).await
+        changes.write(conn).await
     }
 
     fn totals(&self) -> Totals {
@@ -197,8 +158,7 @@ async fn add_to_totals(conn: &mut Conn, totals: &Totals) -> StoreResult<Vec<(i64
              FROM new WHERE id = link AND NOT purged RETURNING id, owner_id AS n",
         raw::list(values)
     );
-    let updated: Vec<Pair> = Binds::default().load(conn, sql).await?;
-    Ok(updated.into_iter().map(|link| (link.id, link.n)).collect())
+    raw::pairs(conn, sql).await
 }
 
 /// The id and owner of each of the `purged` links that was not undone. An undone one still names its

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use diesel::upsert::excluded;
 
 use super::prelude::*;
-use super::raw::Binds;
+use super::raw;
 use crate::model::link::address::Address;
 use crate::model::miss::{KEPT_DAYS, MAX_MISSES, Miss};
 use crate::model::site::DomainId;
@@ -16,7 +16,7 @@ use crate::store::schema::misses;
 const NEWEST_KEPT: i64 = 200;
 
 fn oldest_kept() -> i64 {
-    time::now().as_millisecond() - KEPT_DAYS * 86_400_000
+    now_millis() - KEPT_DAYS * 86_400_000
 }
 
 /// Each address comes once.
@@ -25,7 +25,7 @@ pub async fn add_misses(conn: &mut Conn, visits: Arc<[(Address, i64)]>) -> Store
     diesel::delete(misses::table.filter(misses::visited_at.lt(oldest_kept())))
         .execute(conn)
         .await?;
-    let now = time::now().as_millisecond();
+    let now = now_millis();
     let mut rows = Vec::new();
     for (Address { domain, key }, count) in visits.iter() {
         rows.push((
@@ -84,7 +84,7 @@ pub async fn list_misses(conn: &mut Conn, limit: u16) -> StoreResult<Vec<Miss>> 
         visits,
         visited_at: time::from_millis(visited_at),
     };
-    Ok(Binds::default().load(conn, sql).await?.into_iter().map(miss).collect())
+    Ok(raw::load(conn, sql).await?.into_iter().map(miss).collect())
 }
 
 pub async fn dismiss_miss(conn: &mut Conn, address: Address) -> StoreResult<()> {

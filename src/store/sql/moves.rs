@@ -8,12 +8,11 @@ use diesel::upsert::excluded;
 
 use super::counts::CountChanges;
 use super::credits::Credits;
-use super::merge::{self, merge_links};
+use super::merge::merge_links;
 use super::prelude::*;
 use super::quarters::{self, LinkQuarter, QUARTERS_A_STEP, Room};
 use crate::model::link::{Link, LinkId};
 use crate::model::owner::OwnerId;
-use crate::model::time;
 use crate::store::schema::{click_moves, moved_links};
 
 /// Part of the edit that gives `link` to the owner `to`.
@@ -22,7 +21,7 @@ pub async fn begin_move(conn: &mut Conn, link: &Link, to: OwnerId) -> StoreResul
         .values((
             moved_links::link_id.eq(link.id.0),
             moved_links::owner_id.eq(to.0),
-            moved_links::moved_at.eq(time::now().as_millisecond()),
+            moved_links::moved_at.eq(now_millis()),
         ))
         .on_conflict(moved_links::link_id)
         .do_update()
@@ -81,7 +80,7 @@ pub async fn move_clicks(conn: &mut Conn, only: Option<Vec<LinkId>>) -> StoreRes
     for &LinkQuarter { link, quarter, ref clicks } in &moved {
         changes.credit(credits.of(link, quarter), credits.present_owner(link), quarter, clicks);
     }
-    merge::write(conn, changes).await?;
+    changes.write(conn).await?;
     Ok(true)
 }
 

@@ -7,15 +7,14 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use diesel::sql_types::{BigInt, Text};
-use jiff::Timestamp;
 
 use super::prelude::*;
 use super::raw::{self, Binds};
 use crate::model::clicks::parcel::{Backlog, shard_of, shard_of_owner};
 use crate::model::link::LinkId;
 use crate::model::owner::OwnerId;
+use crate::store::rows::Line;
 use crate::store::rows::clicks::backlog_number;
-use crate::store::rows::{Line, Number, Pair};
 use crate::store::schema::{click_parcels, click_writers};
 
 /// The most that is loaded at once, unless one parcel alone is larger.
@@ -36,7 +35,7 @@ pub struct StoredParcel {
 
 /// Stores a batch, unless an earlier try with an unknown outcome did.
 pub async fn append_clicks(conn: &mut Conn, batch: Arc<ClickBatch>) -> StoreResult<()> {
-    let now = Timestamp::now().as_millisecond();
+    let now = now_millis();
     let writer = click_writers::table.find(&batch.writer);
     let registered = diesel::insert_into(click_writers::table)
         .values((
@@ -106,7 +105,7 @@ impl Shards {
 
 pub async fn has_backlog(conn: &mut Conn, backlog: Backlog) -> StoreResult<bool> {
     let sql = format!("SELECT id AS n {} LIMIT 1", from(backlog));
-    Ok(!Binds::default().load::<Number>(conn, sql).await?.is_empty())
+    raw::exists(conn, sql).await
 }
 
 pub async fn each(
@@ -164,22 +163,21 @@ pub async fn group_from(
     Ok(first_group(&weigh(conn, backlog, &next).await?))
 }
 
-/// Both stores know a text's length without reading the text.
-async fn weigh(conn: &mut Conn, backlog: Backlog, condition: &str) -> StoreResult<Vec<Pair>> {
+/// The id and bytes of each parcel. Both stores know a text's length without reading the text.
+async fn weigh(conn: &mut Conn, backlog: Backlog, condition: &str) -> StoreResult<Vec<(i64, i64)>> {
     let columns = "id, CAST(octet_length(parcel) AS BIGINT) AS n";
-    Binds::default().load(conn, format!("SELECT {columns} {} AND {condition}", from(backlog))).await
+    raw::pairs(conn, format!("SELECT {columns} {} AND {condition}", from(backlog))).await
 }
 
-fn first_group(weights: &[Pair]) -> Option<Vec<i64>> {
-    let (first, others) = weights.split_first()?;
-    let mut group = vec![first.id];
-    let mut bytes = first.n;
-    for weight in others {
-        bytes += weight.n;
-        if bytes > GROUP_BYTES || group.len() == GROUP_PARCELS {
+fn first_group(weights: &[(i64, i64)]) -> Option<Vec<i64>> {
+    let (&(first, mut group_bytes), others) = weights.split_first()?;
+    let mut group = vec![first];
+    for &(id, bytes) in others {
+        group_bytes += bytes;
+        if group_bytes > GROUP_BYTES || group.len() == GROUP_PARCELS {
             break;
         }
-        group.push(weight.id);
+        group.push(id);
     }
     Some(group)
 }
@@ -194,13 +192,14 @@ pub async fn load(
         table(backlog),
         raw::list(ids)
     );
-    Binds::default().load(conn, sql).await
+    raw::load(conn, sql).await
 }
 
 pub async fn replace(conn: &mut Conn, backlog: Backlog, id: i64, json: String) -> StoreResult<()> {
-    let sql = format!("UPDATE {} SET parcel = {}1 WHERE id = {id}", table(backlog), dialect::BIND);
-    diesel::sql_query(sql).bind::<Text, _>(json).execute(conn).await?;
-    Ok(())
+    let mut binds = Binds::default();
+    let sql =
+        format!("UPDATE {} SET parcel = {} WHERE id = {id}", table(backlog), binds.text(json));
+    binds.execute(conn, sql).await
 }
 
 pub async fn remove(conn: &mut Conn, backlog: Backlog, ids: &[i64]) -> StoreResult<()> {

@@ -10,3 +10,8 @@ pub(super) use crate::store::transaction::AdvisoryLock;
 /// Rows in one statement: few enough for the widest table to stay under both stores' limits on
 /// bound values.
 pub const CHUNK: usize = 1000;
+
+/// The present, as a column holds it.
+pub fn now_millis() -> i64 {
+    jiff::Timestamp::now().as_millisecond()
+}

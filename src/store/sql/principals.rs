@@ -1,7 +1,6 @@
 //! Who a credential stands for, and which teams they are in.
 
 use diesel::{BoolExpressionMethods, JoinOnDsl, SelectableHelper};
-use jiff::Timestamp;
 
 use super::owners;
 use super::prelude::*;
@@ -19,7 +18,7 @@ pub async fn authenticate(
     kind: CredentialKind,
     hash: String,
 ) -> StoreResult<Option<Principal>> {
-    let now = Timestamp::now().as_millisecond();
+    let now = now_millis();
     let found = credentials::table
         .inner_join(users::table.on(users::id.eq(credentials::user_id)))
         .filter(credentials::hash.eq(hash))

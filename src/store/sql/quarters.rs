@@ -91,7 +91,7 @@ async fn with_combinations(
     conn: &mut Conn,
     mut rows: Vec<LinkQuarter>,
 ) -> StoreResult<Vec<LinkQuarter>> {
-    let key = |row: &LinkQuarter| (row.link.0, day_start(row.quarter));
+    let key = |row: &LinkQuarter| [row.link.0, day_start(row.quarter)];
     let mut keys: Vec<_> = rows.iter().map(key).collect();
     keys.dedup();
     let mut stored = combinations::read(conn, &keys).await?;

@@ -46,7 +46,7 @@ pub async fn find_receipt(conn: &mut Conn, id: ReceiptId) -> StoreResult<Receipt
     let row = receipts::table.find(id.0).select((receipts::answer, receipts::repeats_until));
     Ok(match row.get_result::<(Option<Vec<u8>>, i64)>(conn).await.optional()? {
         None => Receipt::New,
-        Some((_, until)) if until <= from_now(Duration::ZERO) => Receipt::Spent,
+        Some((_, until)) if until <= now_millis() => Receipt::Spent,
         Some((Some(answer), _)) => Receipt::Answered(answer),
         Some((None, _)) => Receipt::InProgress,
     })
@@ -78,7 +78,7 @@ pub async fn repeating(conn: &mut Conn, ids: Vec<&str>) -> StoreResult<HashSet<R
     }
     let found: Vec<String> = receipts::table
         .filter(receipts::id.eq_any(ids))
-        .filter(receipts::repeats_until.gt(from_now(Duration::ZERO)))
+        .filter(receipts::repeats_until.gt(now_millis()))
         .select(receipts::id)
         .load(conn)
         .await?;
@@ -106,7 +106,7 @@ pub(super) async fn sweep(conn: &mut Conn) -> StoreResult<()> {
     if !dialect::try_lock(conn, AdvisoryLock::ReceiptSweep).await? {
         return Ok(());
     }
-    let now = from_now(Duration::ZERO);
+    let now = now_millis();
     for sql in [
         format!(
             "UPDATE receipts SET answer = NULL WHERE id IN (SELECT id FROM receipts

@@ -12,7 +12,6 @@ use crate::model::clicks::day::StoredDay;
 use crate::model::clicks::filter::ClickFilter;
 use crate::model::clicks::report::{ClickReport, WaitingClicks};
 use crate::store::rows::clicks::{CountsRow, DayRow};
-use crate::store::rows::{Number, Pair};
 
 async fn each_waiting(
     conn: &mut Conn,
@@ -113,8 +112,7 @@ pub async fn first_quarter(
              )), {first}) AS n FROM wanted",
             raw::list(numbers.iter().map(|subject| format!("({subject})")))
         );
-        first =
-            Binds::default().load::<Number>(conn, sql).await?.iter().fold(first, |a, b| a.min(b.n));
+        first = raw::numbers(conn, sql).await?.into_iter().fold(first, i64::min);
     }
     let note = |clicks: WaitingClicks<'_>| {
         if clicks.quarter >= from {
@@ -132,8 +130,7 @@ pub async fn link_totals(conn: &mut Conn, scope: Scope) -> StoreResult<(i64, i64
          WHERE deleted_at IS NULL AND {}",
         owned_by(scope)
     );
-    let totals: Vec<Pair> = Binds::default().load(conn, sql).await?;
-    let (links, mut clicks) = totals.first().map_or((0, 0), |totals| (totals.id, totals.n));
+    let (links, mut clicks) = raw::pairs(conn, sql).await?.pop().unwrap_or_default();
     let owners = backlog::Owners::read(conn, scope).await?;
     backlog::each_of_links(conn, None, |cell, waiting| {
         if owners.is_in_scope(cell) && waiting.visitor.is_some() {

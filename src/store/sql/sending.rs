@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use std::time::Duration;
 
 use diesel::BoolExpressionMethods;
-use diesel::sql_types::{BigInt, Bool, Text};
+use diesel::sql_types::{BigInt, Bool};
 
 use super::feed::{self, Scan};
 use super::prelude::*;
@@ -20,7 +20,6 @@ use crate::model::webhook::{
     DeliveryAttempt, DeliveryState, KEPT_DELIVERED, KEPT_FAILED, MAX_UNANSWERED, MAX_WAITING,
     WebhookId,
 };
-use crate::store::rows::Number;
 use crate::store::rows::webhook::{EVERYONE, position};
 use crate::store::schema::{self, feed as lease};
 
@@ -50,7 +49,7 @@ pub async fn webhook_work(conn: &mut Conn, sender: String) -> StoreResult<Vec<We
     if any.load::<i64>(conn).await?.is_empty() {
         return Ok(Vec::new());
     }
-    let now = time::now().as_millisecond();
+    let now = now_millis();
     let mut binds = Binds::default();
     let sql = format!(
         "SELECT * FROM (
@@ -103,8 +102,7 @@ pub async fn queue_deliveries(conn: &mut Conn, id: WebhookId, through: EventId) 
 
     deliveries::lock_webhook(conn, id).await?;
     let sql = format!("SELECT {} AS n FROM webhooks w WHERE w.id = {}", room(), id.0);
-    let room = Binds::default().load::<Number>(conn, sql).await?.pop();
-    let room = room.and_then(|room| usize::try_from(room.n).ok()).unwrap_or_default();
+    let room = Binds::default().count(conn, sql).await?;
     let Some(webhook) = webhooks::webhook_by_id(conn, id).await?.filter(|_| room > 0) else {
         return Ok(());
     };
@@ -118,7 +116,7 @@ pub async fn queue_deliveries(conn: &mut Conn, id: WebhookId, through: EventId) 
         return Ok(());
     }
     if !found.is_empty() {
-        let now = time::now().as_millisecond();
+        let now = now_millis();
         let row = |Position { event, part }| {
             format!(
                 "({}, {}, {part}, {now}, '{}', {now}, 0, '')",
@@ -145,21 +143,22 @@ pub async fn record_attempts(
     attempts: Vec<DeliveryAttempt>,
 ) -> StoreResult<()> {
     deliveries::lock_webhook(conn, id).await?;
-    let now = time::now().as_millisecond();
+    let now = now_millis();
     let mut alike = BTreeMap::<_, Vec<i64>>::new();
     for DeliveryAttempt { delivery, outcome, state, due_at } in &attempts {
         let due_at = due_at.map_or("NULL".into(), |time| time.as_millisecond().to_string());
         alike.entry((state.to_string(), due_at, outcome)).or_default().push(delivery.0);
     }
     for ((state, due_at, outcome), ids) in alike {
+        let mut binds = Binds::default();
         let sql = format!(
-            "UPDATE deliveries SET state = '{state}', due_at = {due_at}, outcome = {}1, tries = tries + 1,
+            "UPDATE deliveries SET state = '{state}', due_at = {due_at}, outcome = {}, tries = tries + 1,
                  first_tried_at = coalesce(first_tried_at, {now}), last_tried_at = {now}
              WHERE id IN ({})",
-            dialect::BIND,
+            binds.text(outcome.clone()),
             raw::list(ids)
         );
-        diesel::sql_query(sql).bind::<Text, _>(outcome.clone()).execute(conn).await?;
+        binds.execute(conn, sql).await?;
     }
     for (state, kept) in
         [(DeliveryState::Delivered, KEPT_DELIVERED), (DeliveryState::Failed, KEPT_FAILED)]

@@ -136,7 +136,7 @@ pub async fn add_share(conn: &mut Conn, draft: ShareDraft, event: Event) -> Stor
         shares::tag.eq(tag),
         shares::name.eq(name),
         shares::zone.eq(zone),
-        shares::created_at.eq(time::now().as_millisecond()),
+        shares::created_at.eq(now_millis()),
     );
     let id = diesel::insert_into(shares::table).values(row).returning(shares::id);
     let id = ShareId(id.get_result(conn).await?);

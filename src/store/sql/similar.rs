@@ -8,7 +8,6 @@ use crate::model::link::address::Address;
 use crate::model::link::key::Key;
 use crate::model::owner::OwnerId;
 use crate::model::text;
-use crate::store::rows::Line;
 
 /// Of each owner.
 const NEWEST_LINKS: usize = 1000;
@@ -50,6 +49,5 @@ pub async fn keys_to_compare(
     });
     let queries: Vec<_> = neighbours.into_iter().chain(newest).collect();
     let sql = format!("{} LIMIT {MOST_KEYS}", queries.join(" UNION ALL "));
-    let rows: Vec<Line> = binds.load(conn, sql).await?;
-    Ok(rows.into_iter().map(|row| Key::from_stored(row.text)).collect())
+    Ok(binds.texts(conn, sql).await?.into_iter().map(Key::from_stored).collect())
 }

@@ -218,10 +218,7 @@ pub async fn set_block(
         return conflict(format!("The block list holds {MAX_BLOCKS} hosts at most."));
     } else {
         diesel::insert_into(blocks::table)
-            .values((
-                blocks::host.eq(host),
-                blocks::created_at.eq(Timestamp::now().as_millisecond()),
-            ))
+            .values((blocks::host.eq(host), blocks::created_at.eq(now_millis())))
             .on_conflict_do_nothing()
             .execute(conn)
             .await?

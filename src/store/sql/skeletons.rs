@@ -9,7 +9,6 @@ use super::raw::Binds;
 use crate::model::link::address::Address;
 use crate::model::link::spelling;
 use crate::model::site::DomainId;
-use crate::store::rows::Number;
 use crate::store::rows::link::KeyRow;
 use crate::store::schema::{keys_without_skeleton, link_keys};
 
@@ -62,9 +61,8 @@ pub async fn fill_skeletons(conn: &mut Conn, addresses: Arc<[Address]>) -> Store
     }
     let sql = format!(
         "UPDATE link_keys SET skeleton = filled.column3 FROM (VALUES {}) AS filled
-         WHERE domain_id = filled.column1 AND key = filled.column2 RETURNING link_id AS n",
+         WHERE domain_id = filled.column1 AND key = filled.column2",
         values.join(", ")
     );
-    binds.load::<Number>(conn, sql).await?;
-    Ok(())
+    binds.execute(conn, sql).await
 }

@@ -6,9 +6,8 @@
 use foldhash::HashMap;
 
 use super::prelude::*;
-use super::raw::{self, Binds};
+use super::raw;
 use crate::model::link::LinkId;
-use crate::store::rows::Pair;
 
 /// Room for a thousand ordinary links.
 pub const STRETCH_BYTES: i64 = 2 << 20;
@@ -66,8 +65,7 @@ async fn weigh(conn: &mut Conn, ids: &[LinkId], with_past: bool) -> StoreResult<
         "SELECT id, CAST({LINK_BYTES} + {past} AS BIGINT) AS n FROM links WHERE id IN ({})",
         raw::list(ids)
     );
-    let sizes: Vec<Pair> = Binds::default().load(conn, sql).await?;
-    Ok(sizes.into_iter().map(|size| (size.id, size.n)).collect())
+    Ok(raw::pairs(conn, sql).await?.into_iter().collect())
 }
 
 /// The first of `ids` that fit, in the same order.

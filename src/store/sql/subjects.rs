@@ -15,7 +15,6 @@ use crate::model::clicks::combination::TargetId;
 use crate::model::clicks::filter::{ClickFilter, Facet};
 use crate::model::clicks::{QUARTERS_A_DAY, Subject, day_start};
 use crate::store::rows::clicks::subject_number;
-use crate::store::rows::{Number, Pair};
 
 /// Subjects in one query.
 const SUBJECTS: usize = 200;
@@ -58,17 +57,6 @@ impl Subjects {
     }
 }
 
-/// The numbers that a query gives. It has `text` as its first bound value.
-async fn ids(
-    conn: &mut Conn,
-    text: &str,
-    sql: impl FnOnce(&str) -> String,
-) -> StoreResult<Vec<i64>> {
-    let mut binds = Binds::default();
-    let sql = sql(&binds.text(text));
-    Ok(binds.load::<Number>(conn, sql).await?.into_iter().map(|id| id.n).collect())
-}
-
 /// `rest` may narrow the query, and order it.
 pub async fn with_tag(
     conn: &mut Conn,
@@ -76,23 +64,25 @@ pub async fn with_tag(
     tag: &str,
     rest: &str,
 ) -> StoreResult<Vec<i64>> {
-    let owned = owned_by(scope);
-    let sql = |tag: &str| {
-        format!("SELECT link_id AS n FROM link_tags WHERE tag = {tag} AND {owned} {rest}")
-    };
-    ids(conn, tag, sql).await
+    let mut binds = Binds::default();
+    let sql = format!(
+        "SELECT link_id AS n FROM link_tags WHERE tag = {} AND {} {rest}",
+        binds.text(tag),
+        owned_by(scope)
+    );
+    binds.numbers(conn, sql).await
 }
 
 async fn with_key(conn: &mut Conn, scope: Scope, key: &str) -> StoreResult<Vec<i64>> {
-    let sql = |key: &str| {
-        format!(
-            "SELECT DISTINCT link_id AS n FROM link_keys k
-             WHERE k.domain_id IN (SELECT id FROM domains UNION SELECT 0) AND k.key = {key}
-               AND EXISTS (SELECT 1 FROM links WHERE id = link_id AND {})",
-            owned_by(scope)
-        )
-    };
-    ids(conn, key, sql).await
+    let mut binds = Binds::default();
+    let sql = format!(
+        "SELECT DISTINCT link_id AS n FROM link_keys k
+         WHERE k.domain_id IN (SELECT id FROM domains UNION SELECT 0) AND k.key = {}
+           AND EXISTS (SELECT 1 FROM links WHERE id = link_id AND {})",
+        binds.text(key),
+        owned_by(scope)
+    );
+    binds.numbers(conn, sql).await
 }
 
 /// At least those that have clicks on it. No index knows targets, so this reads all their days.
@@ -106,13 +96,12 @@ async fn with_target(conn: &mut Conn, scope: Scope, target: &str) -> StoreResult
             format!("subject IN (SELECT id FROM links WHERE {} AND clicks > 0)", owned_by(scope))
         }
     };
-    let sql = |target: &str| {
-        let has_target = dialect::holds_text("coalesce(routes, combinations)", target);
-        format!(
-            "SELECT DISTINCT subject + 0 AS n FROM click_combinations WHERE {own} AND {has_target}"
-        )
-    };
-    let mut found: BTreeSet<_> = ids(conn, target, sql).await?.into_iter().collect();
+    let mut binds = Binds::default();
+    let has_target = dialect::holds_text("coalesce(routes, combinations)", &binds.text(target));
+    let sql = format!(
+        "SELECT DISTINCT subject + 0 AS n FROM click_combinations WHERE {own} AND {has_target}"
+    );
+    let mut found: BTreeSet<_> = binds.numbers(conn, sql).await?.into_iter().collect();
     let owners = backlog::Owners::read(conn, scope).await?;
     backlog::each_of_links(conn, None, |cell, clicks| {
         if owners.is_in_scope(cell) && clicks.route.is_some_and(|route| route.target == target) {
@@ -164,8 +153,7 @@ pub async fn sums_of(
 ) -> StoreResult<HashMap<i64, i64>> {
     let mut sums = HashMap::default();
     for subjects in among(subjects) {
-        let rows: Vec<Pair> = Binds::default().load(conn, summing(&subjects, quarters)).await?;
-        sums.extend(rows.iter().map(|row| (row.id, row.n)));
+        sums.extend(raw::pairs(conn, summing(&subjects, quarters)).await?);
     }
     Ok(sums)
 }

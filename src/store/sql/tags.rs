@@ -4,7 +4,7 @@ use diesel::sql_types::{BigInt, Text};
 
 use super::filter::owned_by;
 use super::prelude::*;
-use super::raw::Binds;
+use super::raw;
 use crate::access::Scope;
 use crate::model::link::label::{MAX_COUNTED_LINKS, MAX_LISTED_TAGS};
 
@@ -42,6 +42,6 @@ async fn select(conn: &mut Conn, scope: Scope, count: &str) -> StoreResult<Vec<(
          SELECT name AS tag, CAST({count} AS BIGINT) AS n FROM used
          WHERE name IS NOT NULL LIMIT {MAX_LISTED_TAGS}"
     );
-    let tags: Vec<Tag> = Binds::default().load(conn, sql).await?;
+    let tags: Vec<Tag> = raw::load(conn, sql).await?;
     Ok(tags.into_iter().map(|row| (row.tag, row.n)).collect())
 }

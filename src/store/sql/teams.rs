@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::filter::owned_by;
 use super::prelude::*;
-use super::raw::Binds;
+use super::raw;
 use super::{changes, credentials, events, owners, shares, webhooks};
 use crate::access::Scope;
 use crate::error::{Code, Error, quoted};
@@ -14,7 +14,6 @@ use crate::model::event::{Author, Event, EventKind, or_empty};
 use crate::model::owner::{Owner, OwnerId};
 use crate::model::team::{Member, Team, TeamRole};
 use crate::model::time::from_millis;
-use crate::store::rows::Number;
 use crate::store::rows::account::parse_role;
 use crate::store::schema::{domain_teams, team_members, teams, users};
 
@@ -99,7 +98,7 @@ pub async fn remove_team(conn: &mut Conn, team: Owner, author: Author) -> StoreR
         "SELECT id AS n FROM links WHERE {} AND NOT purged LIMIT 1",
         owned_by(Scope::Owner(id))
     );
-    if !Binds::default().load::<Number>(conn, links).await?.is_empty() {
+    if raw::exists(conn, links).await? {
         return conflict(format!(
             "The team {name} has links, deleted ones included. Move or purge them first."
         ));

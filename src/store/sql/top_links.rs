@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::filter::owned_by;
 use super::link_clicks::{ClicksByLink, LinkCounter, best, described, ids_of};
 use super::prelude::*;
-use super::raw::{self, Binds};
+use super::raw;
 use super::subjects::{Subjects, covering, summing, touching};
 use super::{backlog, parcels};
 use crate::access::Scope;
@@ -13,7 +13,6 @@ use crate::model::clicks::parcel::{Backlog, LinkCell};
 use crate::model::clicks::report::{TopLinks, WaitingClicks};
 use crate::model::clicks::{QUARTERS_A_DAY, day_start};
 use crate::model::owner::OwnerId;
-use crate::store::rows::{Number, Pair};
 
 /// How many of the links with most clicks ever are tried, round by round.
 const FIRST_FAVOURITES: usize = 60;
@@ -82,9 +81,10 @@ impl LinkCounter {
         let mut sums = ClicksByLink::default();
         for places in [0..FIRST_FAVOURITES, FIRST_FAVOURITES..wanted] {
             let some = favourites.iter().take(places.end).skip(places.start);
-            sums.extend(self.merged(conn, &some.map(|link| link.id).collect::<Vec<_>>()).await?);
-            let Some(next) = favourites.get(places.end) else { return Ok(sums) };
-            if best(&sums, most).get(most - 1).is_some_and(|(_, least)| *least >= next.n) {
+            let ids: Vec<_> = some.map(|(id, _)| *id).collect();
+            sums.extend(self.merged(conn, &ids).await?);
+            let Some(&(_, next_total)) = favourites.get(places.end) else { return Ok(sums) };
+            if best(&sums, most).get(most - 1).is_some_and(|(_, least)| *least >= next_total) {
                 return Ok(sums);
             }
         }
@@ -104,10 +104,9 @@ impl LinkCounter {
             // `subject > 0` is the condition of the index by time.
             let all = summing(&format!("subject > 0 AND {own}"), &self.quarters);
             let sql = format!("{all} ORDER BY 2 DESC, 1 DESC LIMIT {most}");
-            let leaders: Vec<Pair> = Binds::default().load(conn, sql).await?;
-            return Ok(leaders.into_iter().map(|leader| (leader.id, leader.n)).collect());
+            return Ok(raw::pairs(conn, sql).await?.into_iter().collect());
         }
-        let tried = raw::list(favourites.iter().take(wanted).map(|link| link.id));
+        let tried = raw::list(favourites.iter().take(wanted).map(|(id, _)| id));
         let others = format!("{} AND subject NOT IN ({tried})", self.any_link());
         self.add_matching(conn, [&others, &own], most, &mut sums).await?;
         Ok(sums)
@@ -124,11 +123,11 @@ impl LinkCounter {
         let Some(&(_, clicks)) = last else { return Ok(None) };
         let rows = covering("subject", "subject > 0", &self.quarters);
         let sql = format!("SELECT subject AS n FROM ({rows}) runs LIMIT 1 OFFSET {}", 4 * RIVALS);
-        if Binds::default().load::<Number>(conn, sql).await?.is_empty() {
+        if !raw::exists(conn, sql).await? {
             return Ok(None);
         }
         let rivals = favourites(conn, scope, clicks, RIVALS).await?;
-        Ok((rivals.len() < RIVALS).then(|| rivals.iter().map(|link| link.id).collect()))
+        Ok((rivals.len() < RIVALS).then(|| ids_of(rivals)))
     }
 
     /// The condition for the days of all links in the range. The sums keep an index out of the plan.
@@ -154,11 +153,11 @@ async fn favourites(
     scope: Scope,
     least: i64,
     most: usize,
-) -> StoreResult<Vec<Pair>> {
+) -> StoreResult<Vec<(i64, i64)>> {
     let sql = format!(
         "SELECT id, clicks AS n FROM links WHERE {} AND clicks > {least}
          ORDER BY clicks DESC, id DESC LIMIT {most}",
         owned_by(scope)
     );
-    Binds::default().load(conn, sql).await
+    raw::pairs(conn, sql).await
 }

@@ -10,7 +10,6 @@ use crate::model::import::{ImportId, ImportRecord};
 use crate::model::link::address::Address;
 use crate::model::owner::OwnerId;
 use crate::model::site::DomainId;
-use crate::model::time;
 use crate::store::rows::import::ImportRow;
 use crate::store::schema::{self, imports, link_history, link_keys, link_tags, links};
 
@@ -21,7 +20,7 @@ const KEYS_A_STEP: u16 = 5000;
 /// From this commit on, an import that is still running can add no link.
 pub async fn begin_undo(conn: &mut Conn, id: ImportId, author: Author) -> StoreResult<()> {
     let begun = diesel::update(imports::table.find(id.0).filter(imports::undone_at.is_null()))
-        .set(imports::undone_at.eq(time::now().as_millisecond()))
+        .set(imports::undone_at.eq(now_millis()))
         .returning((imports::file_name, imports::owner_id));
     match begun.get_result::<(String, i64)>(conn).await.optional()? {
         Some((file_name, owner)) => {
@@ -34,8 +33,7 @@ pub async fn begin_undo(conn: &mut Conn, id: ImportId, author: Author) -> StoreR
 
 /// Returns the record as it is afterwards.
 pub async fn undo_step(conn: &mut Conn, id: ImportId, author: Author) -> StoreResult<ImportRecord> {
-    changes::begin(conn).await?;
-    dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
+    changes::begin_link_edit(conn).await?;
     let record = imports::table.find(id.0);
     let (after, last): (i64, i64) =
         record.select((imports::after_link, imports::last_link)).get_result(conn).await?;
@@ -107,7 +105,7 @@ async fn purge(conn: &mut Conn, ids: &[i64]) -> StoreResult<()> {
              password_hash = NULL, forward_query = FALSE, disabled = FALSE, options = NULL,
              clicks = 0, bots = 0, imported_clicks = 0, uses = 0, history_until = NULL
          WHERE id IN ({}) AND (NOT purged OR words <> '')",
-        time::now().as_millisecond(),
+        now_millis(),
         raw::list(ids)
     );
     diesel::sql_query(sql).execute(conn).await?;

@@ -1,5 +1,6 @@
 //! The upkeep of what a search reads.
 
+use super::changes;
 use super::prelude::*;
 use super::stretch::read_stretch;
 use crate::model::link::LinkId;
@@ -25,7 +26,7 @@ pub async fn links_lacking_loose_words(conn: &mut Conn) -> StoreResult<Vec<LinkI
 
 /// Takes as many of `ids` as make a stretch.
 pub async fn fill_loose_words(conn: &mut Conn, ids: Vec<LinkId>) -> StoreResult<()> {
-    super::edit::begin(conn).await?;
+    changes::begin_link_edit(conn).await?;
     for link in read_stretch(conn, ids).await?.links {
         let words = links::loose_words.eq(Words::of(&link).loose);
         diesel::update(links::table.find(link.id.0)).set(words).execute(conn).await?;
