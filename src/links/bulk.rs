@@ -17,7 +17,7 @@ use crate::model::link::replace::{Prefix, Replacement};
 use crate::model::link::{LinkId, ban, label};
 use crate::model::listing::{Cursor, Filter, Listing, Sort};
 use crate::model::text::{grouped, links};
-use crate::store::records::{Matching, Stretch};
+use crate::store::records::{BulkSelection, Stretch};
 use crate::teams::owners::OwnerInput;
 
 /// Other edits wait for each step.
@@ -129,7 +129,7 @@ impl Links {
         actor: &Actor,
         mut links: Vec<EditableId>,
         edit: Edit,
-        part_of: Option<Matching>,
+        part_of: Option<BulkSelection>,
     ) -> Result<Edited> {
         links.sort_by_key(|link| link.id());
         let ids: Vec<_> = links.iter().map(|link| link.id()).collect();
@@ -220,7 +220,7 @@ impl Links {
         }
         let filter = Filter { through: Some(progress.through), ..filter.clone() };
         let scope = actor.scope_to_edit()?;
-        let whole = Matching { scope, filter: filter.clone() };
+        let whole = BulkSelection { scope, filter: filter.clone() };
         // No edit changes this order, so each link comes once, even if it still passes afterwards.
         let listing = Listing::first(filter, Sort::Oldest, LINKS_A_STEP);
         let listing = Listing { after: progress.after, ..listing };

@@ -54,7 +54,7 @@ impl Repeats {
         while Instant::now() < give_up {
             match self.store.find_call(call.ids.clone()).await? {
                 CallReceipt::Answered(sealed) => return open(&call.request, sealed).map(Some),
-                CallReceipt::OfAnother => return Err(reused()),
+                CallReceipt::KeyReused => return Err(reused()),
                 CallReceipt::New | CallReceipt::Abandoned => {
                     if self.claim(caller, call).await? {
                         return Ok(None);

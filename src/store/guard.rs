@@ -27,7 +27,7 @@ impl Guard {
     pub fn new(is_sqlite: bool) -> Self {
         Self {
             is_sqlite,
-            // SQLite has one writer, which the node's own writes must not find a queue at.
+            // SQLite has one writer. With one slot, the node's own writes wait for one caller at most.
             lanes: Lanes::new(if is_sqlite { 1 } else { postgres::WRITES }),
             reads: Outage::new("database"),
             writes: Outage::new("database writes"),

@@ -96,7 +96,7 @@ queries! {
     Read past::had_target(id: LinkId, target: Target) -> bool;
     Report past::click_history(id: LinkId, from: Option<i64>) -> ClicksPart;
     Write edit::edit_link(link: EditableId, edit: Edit, editor: Editor) -> Option<Link>;
-    Bulk edit::edit_links(links: Vec<EditableId>, edit: Edit, editor: Editor, part_of: Option<Matching>) -> usize;
+    Bulk edit::edit_links(links: Vec<EditableId>, edit: Edit, editor: Editor, part_of: Option<BulkSelection>) -> usize;
     Read caps::clicks_used(ids: Vec<LinkId>) -> Vec<i64>;
     Write caps::use_clicks(visits: Arc<[CappedVisit]>) -> Vec<ClickUse>;
     Report listing::list_links(scope: Scope, listing: Listing) -> Page;
@@ -172,10 +172,10 @@ queries! {
 
     Snapshot site::site() -> Site;
     Write site::set_anonymous(allowed: bool, author: Author) -> ();
-    Write site::add_domain(settings: DomainSettings, author: Author) -> ();
-    Write site::update_domain(id: DomainId, settings: DomainSettings, author: Author) -> ();
-    Write site::remove_domain(id: DomainId, author: Author) -> ();
-    Write site::reserve_domain(id: DomainId, teams: Vec<OwnerId>, author: Author) -> ();
+    Write domains::add_domain(settings: DomainSettings, author: Author) -> ();
+    Write domains::update_domain(id: DomainId, settings: DomainSettings, author: Author) -> ();
+    Write domains::remove_domain(id: DomainId, author: Author) -> ();
+    Write domains::reserve_domain(id: DomainId, teams: Vec<OwnerId>, author: Author) -> ();
     Read site::blocks() -> Vec<(String, Timestamp)>;
     Write site::set_block(host: String, blocked: bool, author: Author) -> bool;
     Write site::set_brand(brand: Brand, author: Author) -> ();

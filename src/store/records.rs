@@ -102,7 +102,7 @@ pub type OwnedExternalId = (OwnerId, String);
 
 /// The links of an edit that goes in steps.
 #[derive(Debug, Clone)]
-pub struct Matching {
+pub struct BulkSelection {
     pub scope: Scope,
     pub filter: Filter,
 }
@@ -183,7 +183,7 @@ pub enum CallReceipt {
     /// With its encrypted answer.
     Answered(Vec<u8>),
     /// The key came with another request.
-    OfAnother,
+    KeyReused,
 }
 
 /// A process's right to one worker number, up to and including tick `high_water`.

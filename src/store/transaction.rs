@@ -22,7 +22,8 @@ pub enum Mode {
     Counter,
     /// A write that may take a while.
     Bulk,
-    /// A write that may take minutes, which only the command line can ask for.
+    /// The import of a link with more combinations than an upload can hold, so only from the command
+    /// line. It may take minutes.
     Lengthy,
 }
 

@@ -29,7 +29,7 @@ pub struct DayRow {
     pub combinations: Vec<u8>,
 }
 
-/// The first release's has a table of its own.
+/// The column `backlog`. The first release's backlog has a table of its own, so no row holds 0.
 pub fn backlog_number(backlog: Backlog) -> i64 {
     match backlog {
         Backlog::FirstRelease => 0,
@@ -39,6 +39,7 @@ pub fn backlog_number(backlog: Backlog) -> i64 {
     }
 }
 
+/// The column `subject`: a link's id, or a negative number for a rollup.
 pub fn subject_number(subject: Subject) -> i64 {
     match subject {
         Subject::Link(link) => link.0,

@@ -7,26 +7,27 @@ pub mod event;
 pub mod import;
 pub mod link;
 pub mod options;
+pub mod share;
 pub mod webhook;
 
 use diesel::QueryableByName;
 use diesel::sql_types::{BigInt, Text};
 
-/// The one column of a raw query.
+/// A row of a raw query with the one column `n`.
 #[derive(QueryableByName)]
 pub struct Number {
     #[diesel(sql_type = BigInt)]
     pub n: i64,
 }
 
-/// The one column of a raw query for text.
+/// A row of a raw query with the one column `text`.
 #[derive(QueryableByName)]
 pub struct Line {
     #[diesel(sql_type = Text)]
     pub text: String,
 }
 
-/// The two columns of a raw query.
+/// A row of a raw query with the columns `id` and `n`.
 #[derive(QueryableByName)]
 pub struct Pair {
     #[diesel(sql_type = BigInt)]

@@ -55,7 +55,7 @@ pub async fn add_report(
     Ok(())
 }
 
-/// At the cost of whoever has reported most, so that a flood cannot shut others' reports out.
+/// Deletes the newest report of whoever has most, so that a flood cannot shut others' reports out.
 async fn make_room(conn: &mut Conn) -> StoreResult<()> {
     let sql = "DELETE FROM abuse_reports WHERE id = (
         SELECT max(id) FROM abuse_reports GROUP BY reporter ORDER BY count(*) DESC LIMIT 1)";
@@ -94,7 +94,7 @@ pub async fn reported_links(conn: &mut Conn, limit: u16) -> StoreResult<Vec<Repo
     Ok(reported)
 }
 
-/// Those up to the report `through`, so that one which came later is still seen. Returns how many.
+/// Deletes the link's reports up to `through`, so that a later one is still seen. Returns how many.
 pub async fn dismiss_reports(
     conn: &mut Conn,
     link: LinkId,

@@ -10,7 +10,6 @@ use crate::access::Scope;
 use crate::model::clicks::combination::Combination;
 use crate::model::clicks::report::WaitingClicks;
 use crate::model::link::LinkId;
-use crate::store::schema::links;
 
 const MOST_LINKS: usize = 1000;
 
@@ -21,7 +20,7 @@ pub async fn links_after(
     scope: Scope,
     with_past: bool,
 ) -> StoreResult<Vec<ExportedLink>> {
-    let ids = ids_after(conn, after, scope, MOST_LINKS).await?;
+    let ids = super::links::ids_after(conn, after, scope, MOST_LINKS).await?;
     let mut ids: Vec<_> = ids.into_iter().map(LinkId).collect();
     let fit = stretch::fit(conn, &ids, with_past).await?;
     ids.truncate(fit.links);
@@ -32,30 +31,14 @@ pub async fn links_after(
 
     // The backlog may still hold clicks of a link that was purged.
     let with_a_past = links.iter().filter(|link| !link.is_purged());
-    let ids: Vec<_> = with_a_past.map(|link| link.id.0).collect();
+    let unpurged: Vec<_> = with_a_past.map(|link| link.id.0).collect();
     let mut pasts =
-        if with_past { super::past::pasts(conn, &ids).await? } else { Default::default() };
+        if with_past { super::past::pasts(conn, &unpurged).await? } else { Default::default() };
     let links = links.into_iter().map(|link| {
         let past = pasts.remove(&link.id.0).unwrap_or_default();
         ExportedLink { link, past: Some(past) }
     });
     Ok(links.collect())
-}
-
-pub async fn ids_after(
-    conn: &mut Conn,
-    after: Option<LinkId>,
-    scope: Scope,
-    most: usize,
-) -> StoreResult<Vec<i64>> {
-    let mut next = links::table.select(links::id).into_boxed();
-    if let Some(after) = after {
-        next = next.filter(links::id.gt(after.0));
-    }
-    if let Scope::Owner(owner) = scope {
-        next = next.filter(links::owner_id.eq(owner.0));
-    }
-    Ok(next.order(links::id).limit(most.try_into().unwrap_or(i64::MAX)).load(conn).await?)
 }
 
 /// Whether a link in `scope` has what the first release lacks: a ban, a later option, an external

@@ -14,14 +14,15 @@ use crate::model::clicks::parcel::{Backlog, LINKS_A_SHARD, LinkCell, OwnerCell, 
 use crate::model::clicks::report::WaitingClicks;
 use crate::model::owner::OwnerId;
 
-/// Tells whose a waiting click is. It names the owner that its node knew, but its link may have moved.
-pub struct Owners {
+/// Tells who owns the link of a waiting click. The click names the owner that its node knew, but the
+/// link may have moved since.
+pub struct CurrentOwners {
     scope: Scope,
     /// The owner of each link that has just moved, and may have clicks in a backlog.
     moved: HashMap<i64, OwnerId>,
 }
 
-impl Owners {
+impl CurrentOwners {
     pub async fn read(conn: &mut Conn, scope: Scope) -> StoreResult<Self> {
         let mut moved = HashMap::default();
         if scope != Scope::Everyone {
@@ -73,8 +74,8 @@ pub async fn each_of_links(
     parcels::each(conn, &Backlog::OF_LINKS, shards, |json| read_parcel(json, &mut see_wanted)).await
 }
 
-/// The clicks that the counts of the owners in `scope` lack. Those that the counts have and should
-/// not come as negative numbers.
+/// The clicks that the counts of the owners in `scope` lack. Clicks that were credited to `scope`, but
+/// whose link has moved out of it, come with a negative count.
 pub async fn each_of_owners(
     conn: &mut Conn,
     scope: Scope,
@@ -95,7 +96,7 @@ pub async fn each_of_owners(
     };
     parcels::each(conn, &[Backlog::Owners], shards, read).await?;
 
-    let owners = Owners::read(conn, scope).await?;
+    let owners = CurrentOwners::read(conn, scope).await?;
     let mut see_own = |cell: &LinkCell, clicks: WaitingClicks<'_>| {
         if owners.is_in_scope(cell) {
             see(clicks);
@@ -112,10 +113,8 @@ pub async fn each_of_owners(
     let mut correct = |cell: &LinkCell, clicks: WaitingClicks<'_>| {
         let was_credited = scope.covers(cell.owner);
         if owners.is_in_scope(cell) != was_credited {
-            see(WaitingClicks {
-                count: if was_credited { -clicks.count } else { clicks.count },
-                ..clicks
-            });
+            let count = if was_credited { -clicks.count } else { clicks.count };
+            see(WaitingClicks { count, ..clicks });
         }
     };
     let moved: Vec<_> = owners.moved.keys().copied().collect();

@@ -53,7 +53,7 @@ pub async fn has_other_link(
     address: &Address,
     owner: Option<OwnerId>,
     ignored: &[LinkId],
-    moving: Option<&Matching>,
+    moving: Option<&BulkSelection>,
 ) -> StoreResult<bool> {
     let mut binds = Binds::default();
     let keys = keys_beneath(address, &mut binds);
@@ -86,7 +86,7 @@ impl Forwarders {
     pub async fn load(
         conn: &mut Conn,
         claims: Vec<&Claim>,
-        moving: Option<&Matching>,
+        moving: Option<&BulkSelection>,
     ) -> StoreResult<Self> {
         let mut starts = BTreeMap::<DomainId, BTreeSet<String>>::new();
         for claim in claims {
@@ -107,7 +107,7 @@ impl Forwarders {
         conn: &mut Conn,
         domain: DomainId,
         keys: &[String],
-        moving: Option<&Matching>,
+        moving: Option<&BulkSelection>,
     ) -> StoreResult<()> {
         let wanted: Vec<_> = keys.iter().map(|key| spelling::skeleton(key)).collect();
         let rows = skeletons::keys_like(conn, domain, &wanted, keys).await?;

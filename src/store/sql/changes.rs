@@ -1,4 +1,4 @@
-//! Writing the change log, which tells every node what not to trust its caches on.
+//! Writing the change log, which tells every node what has gone stale in its caches.
 //!
 //! Its numbers follow commit order without gaps, because writers take `AdvisoryLock::Edit` first.
 

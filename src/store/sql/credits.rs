@@ -13,7 +13,7 @@ use crate::store::schema::click_moves;
 #[derive(Default)]
 pub struct Credits {
     owners: HashMap<LinkId, OwnerId>,
-    /// By link and first quarter hour.
+    /// The earlier owners who still hold clicks, by link and first quarter hour.
     earlier: BTreeMap<(LinkId, i64), OwnerId>,
 }
 
@@ -35,14 +35,14 @@ impl Credits {
                 }
             }
         }
-        credits
-            .owners
-            .extend(owners.into_iter().map(|(link, owner)| (LinkId(link), OwnerId(owner))));
+        for (link, owner) in owners {
+            credits.owners.insert(LinkId(link), OwnerId(owner));
+        }
         Ok(credits)
     }
 
-    /// `None` for a link that has lost its row.
-    pub fn of(&self, link: LinkId, quarter: i64) -> Option<OwnerId> {
+    /// Whose rollup holds the link's clicks of `quarter`. `None` for a link that has lost its row.
+    pub fn owner_at(&self, link: LinkId, quarter: i64) -> Option<OwnerId> {
         let earlier = self.earlier.range((link, i64::MIN)..=(link, quarter)).next_back();
         earlier.map(|(_, owner)| owner).or(self.owners.get(&link)).copied()
     }

@@ -1,4 +1,4 @@
-//! Reading a webhook's deliveries, and adding to those that wait by hand.
+//! Reading a webhook's deliveries, and queueing tests and redeliveries.
 
 use diesel::SelectableHelper;
 use diesel::dsl::count_star;
@@ -12,9 +12,9 @@ use crate::model::webhook::{Delivery, DeliveryId, DeliveryState, WebhookId};
 use crate::store::rows::webhook::DeliveryRow;
 use crate::store::schema::deliveries;
 
-/// Of the events that are read at once. Every busy webhook holds as many.
+/// The most bytes of events that are read at once. Each busy webhook may hold so many in memory.
 const EVENT_BYTES: usize = 128 << 10;
-/// Whoever presses a button waits for the outcome, so theirs comes first.
+/// The `due_at` of a test or a single redelivery. It goes first, since a user waits for the outcome.
 const DUE_FIRST: i64 = 0;
 
 /// In the order that they are due. Large events make them fewer than `limit`.
@@ -34,7 +34,8 @@ pub async fn due_deliveries(
     with_events(conn, scope, rows).await
 }
 
-/// Newest first, and likewise. A `state` leaves out tests. Also says whether there are older ones.
+/// Newest first, and large events make them fewer than `limit`. A `state` leaves out tests. Also says
+/// whether there are older ones.
 pub async fn list_deliveries(
     conn: &mut Conn,
     id: WebhookId,
@@ -100,14 +101,14 @@ pub async fn count_deliveries(
     Ok(rows.into_iter().filter_map(known).collect())
 }
 
-/// Comes before every write of a webhook's deliveries, so that none outlasts it and no two writes
-/// deadlock. Says whether the webhook is still there.
+/// Comes before every write of a webhook's deliveries, so that no delivery is added to a removed
+/// webhook and no two writes deadlock. Says whether the webhook is still there.
 pub async fn lock_webhook(conn: &mut Conn, id: WebhookId) -> StoreResult<bool> {
     let sql = format!("SELECT id AS n FROM webhooks WHERE id = {} {}", id.0, dialect::LOCK_ROWS);
     raw::exists(conn, sql).await
 }
 
-/// It needs no room, since a receiver that is down is most in need of one.
+/// A test is queued even if the webhook's queue is full, since that is when it is most needed.
 pub async fn queue_test(conn: &mut Conn, id: WebhookId) -> StoreResult<Delivery> {
     if !lock_webhook(conn, id).await? {
         return Err(Error::not_found("This webhook has just been removed.").into());

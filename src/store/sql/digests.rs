@@ -32,11 +32,15 @@ pub async fn set_click_feed(conn: &mut Conn, scope: Scope, is_on: bool) -> Store
     Ok(())
 }
 
-/// Takes the new clicks of each link, and its owner.
-pub async fn set_aside(conn: &mut Conn, mut new: Vec<(OwnerId, LinkId, i64)>) -> StoreResult<()> {
-    let asking = asking_among(conn, new.iter().map(|(owner, ..)| owner.0).collect()).await?;
+/// Takes each link's owner, id and new clicks, and keeps those for which someone wants click events.
+pub async fn add_unreported_clicks(
+    conn: &mut Conn,
+    mut new: Vec<(OwnerId, LinkId, i64)>,
+) -> StoreResult<()> {
+    let subscribed =
+        subscribed_scopes(conn, new.iter().map(|(owner, ..)| owner.0).collect()).await?;
     new.retain(|(owner, _, clicks)| {
-        *clicks > 0 && (asking.contains(&owner.0) || asking.contains(&EVERYONE))
+        *clicks > 0 && (subscribed.contains(&owner.0) || subscribed.contains(&EVERYONE))
     });
     if new.is_empty() {
         return Ok(());
@@ -54,7 +58,7 @@ pub async fn set_aside(conn: &mut Conn, mut new: Vec<(OwnerId, LinkId, i64)>) ->
 }
 
 /// The scopes that want click events, as far as they cover any of `owners`.
-async fn asking_among(conn: &mut Conn, owners: HashSet<i64>) -> StoreResult<HashSet<i64>> {
+async fn subscribed_scopes(conn: &mut Conn, owners: HashSet<i64>) -> StoreResult<HashSet<i64>> {
     let scopes = raw::list(owners.into_iter().chain([EVERYONE]));
     let sql = format!(
         "SELECT scope AS n FROM click_feeds WHERE scope IN ({scopes})
@@ -74,11 +78,11 @@ pub async fn owners_with_unreported_clicks(conn: &mut Conn) -> StoreResult<Vec<O
     Ok(raw::numbers(conn, sql.into()).await?.into_iter().map(OwnerId).collect())
 }
 
-/// For each of `owners`, of the `most` links that have waited longest.
+/// Writes a digest for the `most` links of each of `owners` whose clicks have waited longest.
 pub async fn write_digests(conn: &mut Conn, owners: Vec<OwnerId>, most: usize) -> StoreResult<()> {
     let mut digests = Vec::new();
     for owner in owners {
-        // A merge may hold some rows and be about to ask for others, so these must not wait for it.
+        // Rows that a merge has locked are passed over, since waiting for them could deadlock.
         let sql = format!(
             "DELETE FROM unreported_clicks WHERE owner_id = {0} AND link_id IN
              (SELECT link_id FROM unreported_clicks WHERE owner_id = {0} ORDER BY since LIMIT {most} {1})

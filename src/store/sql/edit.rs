@@ -37,9 +37,9 @@ pub async fn edit_link(
 ) -> StoreResult<Option<Link>> {
     changes::begin_link_edit(conn).await?;
     let Some(old) = super::links::link_by_id(conn, link.id()).await? else { return Ok(None) };
-    let mut log = Log::default();
-    let new = apply(conn, &old, link, &edit, &editor, &mut log).await?;
-    let paths = log.write(conn).await?;
+    let mut pending = PendingRecords::default();
+    let new = apply(conn, &old, link, &edit, &editor, &mut pending).await?;
+    let paths = pending.write(conn).await?;
     admit_paths(conn, &paths, None).await?;
     Ok(Some(new))
 }
@@ -50,7 +50,7 @@ pub async fn edit_links(
     links: Vec<EditableId>,
     edit: Edit,
     editor: Editor,
-    part_of: Option<Matching>,
+    part_of: Option<BulkSelection>,
 ) -> StoreResult<usize> {
     let proofs: HashMap<_, _> = links.iter().map(|link| (link.id(), *link)).collect();
     let mut ids: Vec<_> = links.iter().map(|link| link.id()).collect();
@@ -69,12 +69,15 @@ pub async fn edit_links(
     let mut paths = Vec::new();
     while !ids.is_empty() {
         let Stretch { links, rest } = read_stretch(conn, ids).await?;
-        let mut log = Log::default();
+        let mut pending = PendingRecords::default();
         for old in links {
-            let new = apply(conn, &old, proofs[&old.id], &edit, &editor, &mut log).await;
-            count += usize::from(new.map_err(|failure| naming(&old, failure))? != old);
+            let applied = apply(conn, &old, proofs[&old.id], &edit, &editor, &mut pending).await;
+            let new = applied.map_err(|failure| name_link_in_refusal(&old, failure))?;
+            if new != old {
+                count += 1;
+            }
         }
-        paths.extend(log.write(conn).await?);
+        paths.extend(pending.write(conn).await?);
         ids = rest;
     }
     // Only now, so that a key and those beneath it can move together.
@@ -86,23 +89,23 @@ pub async fn edit_links(
 async fn admit_paths(
     conn: &mut Conn,
     wanted: &[PathClaims],
-    moving: Option<&Matching>,
+    moving: Option<&BulkSelection>,
 ) -> StoreResult<()> {
     let refusals = path_claims::admit(conn, wanted, moving).await?;
     let first = refusals.into_iter().min_by_key(|(link, _)| *link);
     first.map_or(Ok(()), |(_, refusal)| Err(refusal.into()))
 }
 
-fn naming(link: &Link, failure: Failure) -> Failure {
+fn name_link_in_refusal(link: &Link, failure: Failure) -> Failure {
     match failure {
         Failure::Refused(error) => error.about(&link.key).into(),
         other => other,
     }
 }
 
-/// What edits have yet to write down.
+/// The entries of the change log, the events and the path claims that edits have gathered.
 #[derive(Default)]
-struct Log {
+struct PendingRecords {
     changed: Vec<Change>,
     events: Vec<Event>,
     /// The owners that the events name.
@@ -110,7 +113,7 @@ struct Log {
     paths: Vec<PathClaims>,
 }
 
-impl Log {
+impl PendingRecords {
     /// Returns the paths, which have yet to be admitted.
     async fn write(self, conn: &mut Conn) -> StoreResult<Vec<PathClaims>> {
         changes::record(conn, &self.changed).await?;
@@ -125,7 +128,7 @@ async fn apply(
     proof: EditableId,
     edit: &Edit,
     editor: &Editor,
-    log: &mut Log,
+    pending: &mut PendingRecords,
 ) -> StoreResult<Link> {
     editor.require_still_editable(old, proof)?;
     let new = old.edited(edit)?;
@@ -137,20 +140,21 @@ async fn apply(
     if new.owner != old.owner {
         moves::begin_move(conn, old, new.owner).await?;
         shares::end_for_links(conn, &[old.id.0]).await?;
-        let unnamed = [old.owner, new.owner].into_iter().filter(|id| log.names.get(*id).is_none());
-        log.names.extend(owners::owners_by_ids(conn, unnamed.collect()).await?);
+        let unnamed =
+            [old.owner, new.owner].into_iter().filter(|id| pending.names.get(*id).is_none());
+        pending.names.extend(owners::owners_by_ids(conn, unnamed.collect()).await?);
     }
     if new.is_banned() && !old.is_banned() {
         abuse::close_reports(conn, new.id).await?;
     }
-    log.paths.extend(PathClaims::of_edit(old, &new));
-    log.changed.extend(affected_keys(old, &new));
-    log.events.push(trail::of_edit(old, &new, &editor.author, &editor.site, &log.names));
+    pending.paths.extend(PathClaims::of_edit(old, &new));
+    pending.changed.extend(affected_keys(old, &new));
+    pending.events.push(trail::of_edit(old, &new, &editor.author, &editor.site, &pending.names));
     Ok(new)
 }
 
-/// A new title or tag is nothing to the caches. Even so the shown key is logged, since the log is
-/// also how a node notices that edits were lost.
+/// The caches hold no titles or tags. An edit of only those still logs the shown key, since the log
+/// is also how a node notices that commits were lost.
 fn affected_keys(old: &Link, new: &Link) -> Vec<Change> {
     if old.claims == new.claims && CachedLink::of(old) == CachedLink::of(new) {
         return vec![Change::Key(Address::new(new.domain, &new.key))];
@@ -160,7 +164,24 @@ fn affected_keys(old: &Link, new: &Link) -> Vec<Change> {
 
 async fn write(conn: &mut Conn, old: &Link, new: &Link) -> StoreResult<()> {
     let id = new.id.0;
-    let row = links::table.find(id);
+    write_row(conn, old, new).await?;
+    write_claims(conn, old, new).await?;
+    if new.tags != old.tags || (new.owner != old.owner && !new.tags.is_empty()) {
+        diesel::delete(link_tags::table.filter(link_tags::link_id.eq(id))).execute(conn).await?;
+        insert::add_tags(conn, vec![(id, new.owner, &new.tags)]).await?;
+    }
+    if new.is_purged() {
+        events::erase_values(conn, new.id).await?;
+        erase_past(conn, id).await
+    } else if new.target != old.target {
+        remember_target(conn, id, old.url()).await
+    } else {
+        Ok(())
+    }
+}
+
+async fn write_row(conn: &mut Conn, old: &Link, new: &Link) -> StoreResult<()> {
+    let row = links::table.find(new.id.0);
     let mut changes = LinkChanges::from(LinkRow::new(new.clone())?);
     if new.targets().eq(old.targets()) && new.title == old.title && new.claims == old.claims {
         changes = changes.without_texts();
@@ -176,7 +197,10 @@ async fn write(conn: &mut Conn, old: &Link, new: &Link) -> StoreResult<()> {
     if new.totals.uses != old.totals.uses {
         diesel::update(row).set(links::uses.eq(new.totals.uses)).execute(conn).await?;
     }
+    Ok(())
+}
 
+async fn write_claims(conn: &mut Conn, old: &Link, new: &Link) -> StoreResult<()> {
     let mut added = Vec::new();
     for claim in new.claims.iter().filter(|claim| !old.claims.contains(claim)) {
         if old.claims.iter().any(|old| old.domain == claim.domain && old.key == claim.key) {
@@ -193,19 +217,7 @@ async fn write(conn: &mut Conn, old: &Link, new: &Link) -> StoreResult<()> {
     if let Some(lost) = claims::claim_keys(conn, &[wanted]).await?.first() {
         return Err(claim::taken(&lost.key, Some(&new.key)).into());
     }
-
-    if new.tags != old.tags || new.owner != old.owner && !new.tags.is_empty() {
-        diesel::delete(link_tags::table.filter(link_tags::link_id.eq(id))).execute(conn).await?;
-        insert::add_tags(conn, vec![(id, new.owner, &new.tags)]).await?;
-    }
-    if new.is_purged() {
-        events::erase_values(conn, new.id).await?;
-        erase_past(conn, id).await
-    } else if new.target != old.target {
-        remember_target(conn, id, old.url()).await
-    } else {
-        Ok(())
-    }
+    Ok(())
 }
 
 async fn remember_target(conn: &mut Conn, id: i64, url: &str) -> StoreResult<()> {

@@ -7,7 +7,7 @@ use super::credits::Credits;
 use super::events;
 use super::merge::merge_links;
 use super::prelude::*;
-use super::quarters::{self, LinkQuarter, Room};
+use super::quarters::{self, LinkQuarter, StepQuota};
 use crate::access::{EditableId, Editor};
 use crate::model::clicks::Subject;
 use crate::model::event::Event;
@@ -66,8 +66,8 @@ pub async fn take_out_of_link(conn: &mut Conn, id: LinkId, until: i64) -> StoreR
 /// The same for many links, whose totals are left to the caller.
 pub async fn take_out(conn: &mut Conn, ids: &[i64], until: i64) -> StoreResult<RemovedClicks> {
     dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
-    let mut room = Room::STEP;
-    let (taken, next) = quarters::first(conn, ids, i64::MIN..=until, &mut room).await?;
+    let mut quota = StepQuota::FULL;
+    let (taken, next) = quarters::read_step(conn, ids, i64::MIN..=until, &mut quota).await?;
     let mut clicked: Vec<_> = taken.iter().map(|taken| taken.link.0).collect();
     clicked.dedup();
     let credits = Credits::read(conn, &clicked).await?;
@@ -76,7 +76,7 @@ pub async fn take_out(conn: &mut Conn, ids: &[i64], until: i64) -> StoreResult<R
     let mut changes = CountChanges::default();
     for &LinkQuarter { link, quarter, ref clicks } in &taken {
         changes.subtract(Subject::Link(link), quarter, clicks);
-        changes.credit(credits.of(link, quarter), None, quarter, clicks);
+        changes.credit(credits.owner_at(link, quarter), None, quarter, clicks);
         removed.clicks += clicks.counts.clicks;
         removed.bots += clicks.counts.bots;
     }

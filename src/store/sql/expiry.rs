@@ -20,7 +20,7 @@ pub async fn expired(conn: &mut Conn, what: Expired) -> StoreResult<Vec<i64>> {
     let due = match what {
         Expired::Events => oldest_events("feed_owner_id IS NULL", ago(event::KEPT_FOR)),
         Expired::FeedEvents => oldest_events("feed_owner_id IS NOT NULL", ago(feed::KEPT_FOR)),
-        // The sum keeps the planner from reading all links that are as old.
+        // `+ 0` keeps the planner from reading all links that are as old.
         Expired::AnonymousMakers => format!(
             "SELECT id AS n FROM links WHERE created_by < 0 AND created_at + 0 < {}",
             ago(abuse::MAKERS_KEPT_FOR)
@@ -40,7 +40,7 @@ fn oldest_events(condition: &str, before: i64) -> String {
 }
 
 pub async fn forget(conn: &mut Conn, what: Expired, ids: Vec<i64>) -> StoreResult<()> {
-    // An edit under way would write a maker back, or have just moved a link once more.
+    // Without the lock, an edit could write an erased maker back, or move a link whose row is deleted here.
     changes::begin_link_edit(conn).await?;
     if let (Expired::Events | Expired::FeedEvents, Some(last)) = (what, ids.iter().max()) {
         super::feed::forget_through(conn, EventId(*last)).await?;

@@ -72,7 +72,7 @@ pub struct Scan {
 }
 
 #[derive(diesel::QueryableByName)]
-struct Outline {
+struct EventOutline {
     #[diesel(sql_type = BigInt)]
     id: i64,
     #[diesel(sql_type = Text)]
@@ -90,7 +90,7 @@ pub async fn scan(
     through: EventId,
     limit: usize,
 ) -> StoreResult<Scan> {
-    // The first row may have nothing left.
+    // One more, since `after` may already be the last place in the first row.
     let most_rows = limit + 1;
     let rows = outlines(conn, scope, after.first_unread(), through, most_rows).await?;
     let mut found = Vec::new();
@@ -118,7 +118,7 @@ async fn outlines(
     first: i64,
     through: EventId,
     most: usize,
-) -> StoreResult<Vec<Outline>> {
+) -> StoreResult<Vec<EventOutline>> {
     let wanted = format!("id BETWEEN {first} AND {} AND feed_count IS NOT NULL", through.0);
     let sources = match scope {
         Scope::Everyone => vec![format!("FROM events WHERE {wanted} ORDER BY id")],
@@ -132,8 +132,8 @@ async fn outlines(
     raw::load(conn, sql).await
 }
 
-/// The ends of three queries that together give those of `owner`'s events that are `wanted`. Each is
-/// in the order of their ids, and can end early in an index of its own.
+/// Three queries, from their `FROM` on, that together give those of `owner`'s events that are `wanted`.
+/// Each is in the order of their ids, and can end early in an index of its own.
 pub fn of_owner(owner: &str, wanted: &str) -> [String; 3] {
     // With `=`, PostgreSQL may read everyone's events by id. With a list, only the index has the order.
     ["owner_id", "former_owner_id", "feed_owner_id"].map(|column| {

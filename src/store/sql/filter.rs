@@ -60,7 +60,7 @@ pub fn condition(filter: &Filter, binds: &mut Binds) -> String {
     all.extend(
         owned_or_made_by.map(|user| format!("(owner_id = {} OR {})", user.0, made_by(user.0))),
     );
-    // The sum keeps the planner from reading by row number.
+    // `+ 0` keeps the planner from reading by row number.
     all.extend(through.map(|last| format!("links.id + 0 <= {last}")));
     all.extend(domain.map(|domain| format!("links.domain_id = {}", domain.0)));
     all.extend(target.as_ref().map(|target| format!("url = {}", binds.text(target.as_str()))));
@@ -81,9 +81,9 @@ pub fn condition(filter: &Filter, binds: &mut Binds) -> String {
     all.join(" AND ")
 }
 
-/// Whether a link is none of those that an edit in steps is for, if there is one.
-pub fn is_outside(edit: Option<&Matching>, binds: &mut Binds) -> String {
-    let Some(Matching { scope, filter }) = edit else { return "TRUE".into() };
+/// The condition that a link is not among those of the bulk `edit`. Without one, it is always true.
+pub fn is_outside(edit: Option<&BulkSelection>, binds: &mut Binds) -> String {
+    let Some(BulkSelection { scope, filter }) = edit else { return "TRUE".into() };
     format!("({} AND {}) IS NOT TRUE", candidates(*scope, filter), condition(filter, binds))
 }
 

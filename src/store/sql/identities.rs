@@ -85,8 +85,8 @@ async fn free_name(conn: &mut Conn, wanted: &str) -> StoreResult<String> {
     Ok(format!("{wanted}-{:08x}", rand::random::<u32>()))
 }
 
-/// If `user` signed on with this identity before linking it, the account which that made gives it
-/// up, as long as it is unused.
+/// Signing on before linking makes a second account with this identity. If that account is unused,
+/// it is disabled, and `user` gets the identity.
 pub async fn link_identity(
     conn: &mut Conn,
     user: UserId,
@@ -128,7 +128,7 @@ pub async fn add_identity(
         let detail = "This account is linked to another sign-on at that provider already.";
         return Err(Error::new(Code::Conflict, detail).into());
     }
-    record(conn, user, &author, ["", &identity.issuer]).await
+    record_change(conn, user, &author, "", &identity.issuer).await
 }
 
 /// Whether sign-on made this user, and they have no link, token or team and are not the only admin.
@@ -147,20 +147,21 @@ pub async fn unlink_identities(conn: &mut Conn, user: UserId, author: Author) ->
     let held = identities(conn, user).await?;
     diesel::delete(identities::table.filter(identities::user_id.eq(user.0))).execute(conn).await?;
     for identity in &held {
-        record(conn, user, &author, [&identity.issuer, ""]).await?;
+        record_change(conn, user, &author, &identity.issuer, "").await?;
     }
     Ok(!held.is_empty())
 }
 
-async fn record(
+async fn record_change(
     conn: &mut Conn,
     user: UserId,
     author: &Author,
-    [old, new]: [&str; 2],
+    old_issuer: &str,
+    new_issuer: &str,
 ) -> StoreResult<()> {
     let name = users::user_by_id(conn, user).await?.name;
     let event = Event::new(EventKind::UserChanged, author, name).for_owner(user.into());
-    events::record(conn, event.changing("Single sign-on", old, new)).await
+    events::record(conn, event.changing("Single sign-on", old_issuer, new_issuer)).await
 }
 
 /// Says whether it was stored. A user has one identity at each issuer.

@@ -3,6 +3,7 @@
 
 use std::ops::Range;
 
+use diesel::BoolExpressionMethods;
 use jiff::Timestamp;
 
 use super::prelude::*;
@@ -12,7 +13,16 @@ use crate::store::schema::{daily_counter, install, segments, worker_leases};
 const DEFAULT_STEP: i64 = 100_000;
 const DAY_MILLIS: i64 = 86_400_000;
 /// How far a restore moves a counter at the least.
-const LEAP: i64 = 1_000_000_000;
+const RESTORE_GAP: i64 = 1_000_000_000;
+
+/// A worker number that could be leased. The fields are in the order of their weight: least is best.
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+struct Candidate {
+    /// 0 if nobody holds it.
+    held_until: i64,
+    first_tick: i64,
+    worker: i64,
+}
 
 /// Picks a worker number. Uniqueness rests on the high-water mark alone, so when all numbers are
 /// held, taking one from its holder is safe. `None` if all have run too far ahead of the clock.
@@ -35,13 +45,12 @@ pub async fn take_lease(
     let candidate = |worker| {
         let row = known.iter().find(|(known, ..)| *known == worker);
         let (expires_at, high_water) = row.map_or((0, 0), |&(_, expires, high)| (expires, high));
-        (if expires_at > now { expires_at } else { 0 }, clock.max(high_water + 1), worker)
+        let held_until = if expires_at > now { expires_at } else { 0 };
+        Candidate { held_until, first_tick: clock.max(high_water + 1), worker }
     };
-    let usable = |(_, first_tick, _): &(i64, i64, i64)| first_tick - clock < request.lead;
-    let Some((_, first_tick, worker)) = request.workers.clone().map(candidate).filter(usable).min()
-    else {
-        return Ok(None);
-    };
+    let is_usable = |candidate: &Candidate| candidate.first_tick - clock < request.lead;
+    let best = request.workers.clone().map(candidate).filter(is_usable).min();
+    let Some(Candidate { first_tick, worker, .. }) = best else { return Ok(None) };
     let LeaseRequest { layout, holder, expires_at, reach, .. } = request;
     let lease =
         Lease { layout: layout.into(), worker, holder, expires_at, high_water: first_tick + reach };
@@ -80,20 +89,21 @@ pub async fn release_lease(conn: &mut Conn, lease: Lease) -> StoreResult<bool> {
     rewrite_lease(conn, &lease, "", i64::MAX).await
 }
 
+/// Only while the row still has the lease's holder, and a mark of at most `highest_stored_mark`.
 async fn rewrite_lease(
     conn: &mut Conn,
     lease: &Lease,
-    holder: &str,
-    up_to: i64,
+    new_holder: &str,
+    highest_stored_mark: i64,
 ) -> StoreResult<bool> {
     dialect::lock(conn, AdvisoryLock::Lease).await?;
     let held = worker_leases::table
         .find((&lease.layout, lease.worker))
         .filter(worker_leases::holder.eq(&lease.holder))
-        .filter(worker_leases::high_water.le(up_to));
+        .filter(worker_leases::high_water.le(highest_stored_mark));
     let updated = diesel::update(held)
         .set((
-            worker_leases::holder.eq(holder),
+            worker_leases::holder.eq(new_holder),
             worker_leases::expires_at.eq(lease.expires_at.as_millisecond()),
             worker_leases::high_water.eq(lease.high_water),
         ))
@@ -171,7 +181,6 @@ pub async fn take_daily_block(
 }
 
 async fn raise_daily(conn: &mut Conn, DailyMark { day, reserved }: DailyMark) -> StoreResult<()> {
-    use diesel::BoolExpressionMethods;
     let same_day = daily_counter::day.eq(day).and(daily_counter::reserved.lt(reserved));
     diesel::update(daily_counter::table.filter(daily_counter::day.lt(day).or(same_day)))
         .set((daily_counter::day.eq(day), daily_counter::reserved.eq(reserved)))
@@ -188,30 +197,30 @@ async fn restored_at(conn: &mut Conn) -> StoreResult<i64> {
 /// so that restoring the same backup twice does not land on the same numbers.
 fn segment_floor(restored_at: i64) -> i64 {
     const START_OF_2026: i64 = 1_767_225_600_000;
-    if restored_at == 0 { 0 } else { LEAP + (restored_at - START_OF_2026).max(0) * 10 }
+    if restored_at == 0 { 0 } else { RESTORE_GAP + (restored_at - START_OF_2026).max(0) * 10 }
 }
 
 /// Moves the segment and daily counters past anything that a restore may have lost.
-pub async fn leap(conn: &mut Conn, now: Timestamp) -> StoreResult<()> {
+pub async fn skip_ahead(conn: &mut Conn, now: Timestamp) -> StoreResult<()> {
     let now = now.as_millisecond();
     diesel::update(segments::table)
         .set(segments::max_id.eq(segments::max_id + segment_floor(now)))
         .execute(conn)
         .await?;
     // Ten million a second still leaves an eighth of the day's sequence at midnight.
-    let ahead = LEAP + now % DAY_MILLIS * 10_000;
+    let ahead = RESTORE_GAP + now % DAY_MILLIS * 10_000;
     let DailyMark { day, reserved } = counters(conn).await?.daily;
     let today = now / DAY_MILLIS;
-    let reserved = if day < today { ahead } else { ahead.max(reserved + LEAP) };
+    let reserved = if day < today { ahead } else { ahead.max(reserved + RESTORE_GAP) };
     raise_daily(conn, DailyMark { day: day.max(today), reserved }).await
 }
 
 pub async fn counters(conn: &mut Conn) -> StoreResult<Counters> {
-    let workers = (worker_leases::layout, worker_leases::worker, worker_leases::high_water);
     let tags: Vec<(String, i64, i64, String, i64)> = segments::table.load(conn).await?;
     let segment =
         |(tag, max_id, step, description, _)| SegmentTag { tag, max_id, step, description };
-    let workers = worker_leases::table.select(workers).load(conn).await?;
+    let columns = (worker_leases::layout, worker_leases::worker, worker_leases::high_water);
+    let workers = worker_leases::table.select(columns).load(conn).await?;
     let worker = |(scheme, worker, high_water)| WorkerMark { scheme, worker, high_water };
     let daily = daily_counter::table.select((daily_counter::day, daily_counter::reserved));
     let (day, reserved) = daily.get_result(conn).await?;

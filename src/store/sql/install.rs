@@ -45,11 +45,12 @@ pub async fn adopt_key_secret(conn: &mut Conn, secret: String) -> StoreResult<bo
     Ok(find_install(conn).await?.is_some_and(|install| install.key_secret == secret))
 }
 
-/// Disowns all that Redis holds, and moves the ID counters past whatever the backup lacks.
+/// Sets a new install ID, so that nothing in Redis is read any more, and moves the ID counters
+/// past whatever the backup lacks.
 pub async fn mark_restored(conn: &mut Conn, install_id: String, now: Timestamp) -> StoreResult<()> {
     diesel::update(install::table)
         .set((install::install_id.eq(install_id), install::restored_at.eq(now.as_millisecond())))
         .execute(conn)
         .await?;
-    super::ids::leap(conn, now).await
+    super::ids::skip_ahead(conn, now).await
 }

@@ -15,7 +15,7 @@ use crate::model::repeat::{CALLS_REPEAT_FOR, CallIds, ReceiptId};
 use crate::store::schema::receipts;
 
 /// How long one arrival has a call to itself. It is short, since its node may have died.
-const TURN: Duration = Duration::from_secs(3);
+const CLAIMED_FOR: Duration = Duration::from_secs(3);
 
 pub async fn find_call(conn: &mut Conn, call: CallIds) -> StoreResult<CallReceipt> {
     let now = now_millis();
@@ -26,24 +26,24 @@ pub async fn find_call(conn: &mut Conn, call: CallIds) -> StoreResult<CallReceip
     ));
     Ok(match row.get_result::<(Option<String>, Option<Vec<u8>>, i64)>(conn).await.optional()? {
         None => CallReceipt::New,
-        Some((request, ..)) if request != Some(call.request.0) => CallReceipt::OfAnother,
+        Some((request, ..)) if request != Some(call.request.0) => CallReceipt::KeyReused,
         Some((_, Some(answer), _)) => CallReceipt::Answered(answer),
         Some((_, None, until)) if until > now => CallReceipt::InProgress,
         Some((_, None, _)) => CallReceipt::Abandoned,
     })
 }
 
-/// Says whether it is this arrival's turn, because the call is new or abandoned.
+/// Says whether this arrival may run the call, because the call is new or abandoned.
 pub async fn claim_call(conn: &mut Conn, call: CallIds) -> StoreResult<bool> {
     sweep(conn).await?;
     remove_expired(conn, vec![&call.key.0]).await?;
-    let turn = receipts::repeats_until.eq(from_now(TURN));
+    let claim = receipts::repeats_until.eq(from_now(CLAIMED_FOR));
     let new = diesel::insert_into(receipts::table)
         .values((
             receipts::id.eq(&call.key.0),
             receipts::request.eq(&call.request.0),
             receipts::expires_at.eq(from_now(CALLS_REPEAT_FOR)),
-            turn,
+            claim,
         ))
         .on_conflict_do_nothing();
     if new.execute(conn).await? == 1 {
@@ -54,7 +54,7 @@ pub async fn claim_call(conn: &mut Conn, call: CallIds) -> StoreResult<bool> {
         .filter(receipts::request.eq(&call.request.0))
         .filter(receipts::answer.is_null())
         .filter(receipts::repeats_until.le(now_millis()));
-    Ok(diesel::update(abandoned).set(turn).execute(conn).await? == 1)
+    Ok(diesel::update(abandoned).set(claim).execute(conn).await? == 1)
 }
 
 /// Keeps an answer that another arrival has stored, and returns what is known afterwards.
@@ -63,7 +63,7 @@ pub async fn answer_call(
     call: CallIds,
     answer: Vec<u8>,
 ) -> StoreResult<CallReceipt> {
-    // With the claim's sweep, this clears away more than the largest batch adds.
+    // Two sweeps, this one and that of `claim_call`, delete more receipts than the largest batch adds.
     sweep(conn).await?;
     diesel::update(receipts::table.find(&call.key.0))
         .filter(receipts::request.eq(&call.request.0))

@@ -6,10 +6,11 @@ use std::ops::Range;
 use diesel::{BoolExpressionMethods, NullableExpressionMethods, TextExpressionMethods};
 use foldhash::HashMap;
 
+use super::backlog;
+use super::periods::{days_in, merged_clicks, subject_conditions};
 use super::prelude::*;
 use super::raw::Binds;
-use super::subjects::{Subjects, among, sums_of, touching, with_tag};
-use super::{archive, backlog};
+use super::subjects::{Subjects, with_tag};
 use crate::model::clicks::day::StoredDay;
 use crate::model::clicks::filter::ClickFilter;
 use crate::model::clicks::parcel::LinkCell;
@@ -35,8 +36,8 @@ pub async fn clicked_links(
 ) -> StoreResult<(Vec<ClickedLink>, Option<LinkId>)> {
     let ClickQuery { selection, quarters, filter } = query;
     let ids = ids_after(conn, &selection, &filter, after).await?;
-    let sums = LinkCounter { quarters, filter }.all_of(conn, &ids).await?;
-    let links = described(conn, best(&sums, LINKS_A_STRETCH)).await?;
+    let sums = LinkCounter { quarters, filter }.merged_and_waiting(conn, &ids).await?;
+    let links = describe_links(conn, best(&sums, LINKS_A_STRETCH)).await?;
     Ok((links, ids.last().copied().map(LinkId)))
 }
 
@@ -52,7 +53,7 @@ async fn ids_after(
     }
     match Subjects::of(conn, selection, filter).await? {
         Subjects::Rollup(scope) => {
-            archive::ids_after(conn, Some(after), scope, LINKS_A_STRETCH).await
+            super::links::ids_after(conn, Some(after), scope, LINKS_A_STRETCH).await
         }
         Subjects::Links(mut ids) => {
             ids.sort_unstable();
@@ -68,7 +69,11 @@ pub struct LinkCounter {
 }
 
 impl LinkCounter {
-    pub async fn all_of(&self, conn: &mut Conn, ids: &[i64]) -> StoreResult<ClicksByLink> {
+    pub async fn merged_and_waiting(
+        &self,
+        conn: &mut Conn,
+        ids: &[i64],
+    ) -> StoreResult<ClicksByLink> {
         let mut sums = self.merged(conn, ids).await?;
         backlog::each_of_links(conn, Some(ids), |cell, clicks| self.add(&mut sums, cell, clicks))
             .await?;
@@ -84,47 +89,45 @@ impl LinkCounter {
 
     pub async fn merged(&self, conn: &mut Conn, ids: &[i64]) -> StoreResult<ClicksByLink> {
         if self.filter.is_empty() {
-            return sums_of(conn, ids, &self.quarters).await;
+            return merged_clicks(conn, ids, &self.quarters).await;
         }
         let mut sums = ClicksByLink::default();
-        for subjects in among(ids) {
-            let days = format!("{subjects} AND {}", touching(&self.quarters));
-            self.add_matching(conn, [&days, "TRUE"], ids.len(), &mut sums).await?;
+        for subjects in subject_conditions(ids) {
+            let days = format!("{subjects} AND {}", days_in(&self.quarters));
+            self.add_matching(conn, &days, "TRUE", ids.len(), &mut sums).await?;
         }
         Ok(sums)
     }
 
-    /// Adds up the days that meet both conditions, and keeps at least the `most` best links. The
-    /// database passes over each day that lacks a name of the filter, before the second condition.
+    /// Adds up the days that meet the conditions `days` and `late_condition`, and keeps at least the
+    /// `most` best links. Before `late_condition`, the database drops days that lack a name of the filter.
     pub async fn add_matching(
         &self,
         conn: &mut Conn,
-        [first, second]: [&str; 2],
+        days: &str,
+        late_condition: &str,
         most: usize,
         sums: &mut ClicksByLink,
     ) -> StoreResult<()> {
         let mut binds = Binds::default();
-        let mut conditions = vec![first.to_owned()];
+        let mut conditions = vec![days.to_owned()];
         for marks in self.filter.marks() {
             let holds = |mark| dialect::holds_text("combinations", &binds.text(mark));
-            conditions.push(format!(
-                "({})",
-                marks.into_iter().map(holds).collect::<Vec<_>>().join(" OR ")
-            ));
+            let alternatives: Vec<_> = marks.into_iter().map(holds).collect();
+            conditions.push(format!("({})", alternatives.join(" OR ")));
         }
         let sql = format!(
             "SELECT subject, start, combinations FROM click_combinations
-             WHERE {} AND {second} ORDER BY subject + 0",
+             WHERE {} AND {late_condition} ORDER BY subject + 0",
             conditions.join(" AND ")
         );
         let mut link = 0;
         let add = |row: DayRow| {
             // Days come link by link, so every sum is whole when the link changes.
-            if std::mem::replace(&mut link, row.subject) != row.subject
-                && sums.len() > most + SPARE_LINKS
-            {
+            if row.subject != link && sums.len() > most + SPARE_LINKS {
                 *sums = best(sums, most).into_iter().collect();
             }
+            link = row.subject;
             let day = StoredDay::parse(&row.combinations)?;
             *sums.entry(link).or_default() +=
                 report::matching(row.start, &day, &self.quarters, &self.filter);
@@ -134,6 +137,7 @@ impl LinkCounter {
     }
 }
 
+/// The id and clicks of the `most` links with most clicks, in that order.
 pub fn best(sums: &ClicksByLink, most: usize) -> Vec<(i64, i64)> {
     let mut sums: Vec<_> = sums.iter().map(|(id, n)| (*id, *n)).filter(|(_, n)| *n > 0).collect();
     sums.sort_unstable_by_key(|&(id, clicks)| Reverse((clicks, id)));
@@ -146,7 +150,10 @@ pub fn ids_of(sums: Vec<(i64, i64)>) -> Vec<i64> {
 }
 
 /// In the same order, and without those that are purged.
-pub async fn described(conn: &mut Conn, sums: Vec<(i64, i64)>) -> StoreResult<Vec<ClickedLink>> {
+pub async fn describe_links(
+    conn: &mut Conn,
+    sums: Vec<(i64, i64)>,
+) -> StoreResult<Vec<ClickedLink>> {
     if sums.is_empty() {
         return Ok(Vec::new());
     }

@@ -32,8 +32,8 @@ pub async fn count_links(
     let listing = Listing::first(filter, Sort::Newest, 1);
     let words = listing::rarest_words(conn, scope, &listing).await?;
     if let Some(most) = most
-        && listing::is_worth_a_window(&listing.filter)
-        && a_part_reaches(conn, scope, &listing, &words, most).await?
+        && listing::should_try_window(&listing.filter)
+        && quick_part_reaches(conn, scope, &listing, &words, most).await?
     {
         return Ok(most);
     }
@@ -42,7 +42,8 @@ pub async fn count_links(
     count_in(conn, scope, &listing.filter, binds, &source, most).await
 }
 
-async fn a_part_reaches(
+/// Whether `most` links pass the filter within a part of the links that is quick to read.
+async fn quick_part_reaches(
     conn: &mut Conn,
     scope: Scope,
     listing: &Listing,

@@ -6,6 +6,7 @@ use diesel::TextExpressionMethods;
 use foldhash::{HashMap, HashSet};
 
 use super::prelude::*;
+use crate::access::Scope;
 use crate::model::link::address::Address;
 use crate::model::link::{Link, LinkId, Ownership};
 use crate::model::owner::OwnerId;
@@ -21,6 +22,23 @@ pub async fn has_links(conn: &mut Conn) -> StoreResult<bool> {
 pub async fn last_link(conn: &mut Conn) -> StoreResult<LinkId> {
     let last = links::table.select(diesel::dsl::max(links::id));
     Ok(LinkId(last.get_result::<Option<i64>>(conn).await?.unwrap_or(0)))
+}
+
+/// The next `most` row numbers in `scope`.
+pub async fn ids_after(
+    conn: &mut Conn,
+    after: Option<LinkId>,
+    scope: Scope,
+    most: usize,
+) -> StoreResult<Vec<i64>> {
+    let mut next = links::table.select(links::id).into_boxed();
+    if let Some(after) = after {
+        next = next.filter(links::id.gt(after.0));
+    }
+    if let Scope::Owner(owner) = scope {
+        next = next.filter(links::owner_id.eq(owner.0));
+    }
+    Ok(next.order(links::id).limit(most.try_into().unwrap_or(i64::MAX)).load(conn).await?)
 }
 
 /// Those of `ids` that came with a history of clicks, each with its last quarter hour.
@@ -117,7 +135,8 @@ pub async fn links_by_ids(conn: &mut Conn, ids: Vec<LinkId>) -> StoreResult<Vec<
     Ok(ids.iter().filter_map(|id| found.remove(id)).collect())
 }
 
-pub async fn complete(conn: &mut Conn, rows: Vec<LinkRow>) -> StoreResult<Vec<Link>> {
+/// Adds their keys, their tags and their waiting clicks.
+async fn complete(conn: &mut Conn, rows: Vec<LinkRow>) -> StoreResult<Vec<Link>> {
     if rows.is_empty() {
         return Ok(Vec::new());
     }

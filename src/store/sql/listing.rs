@@ -19,7 +19,7 @@ const WIDEST_WINDOW: usize = 20_000;
 pub async fn list_links(conn: &mut Conn, scope: Scope, listing: Listing) -> StoreResult<Page> {
     let limit = usize::from(listing.limit);
     let mut rows = Vec::new();
-    if is_worth_a_window(&listing.filter) {
+    if should_try_window(&listing.filter) {
         let source = window(scope, &listing, WINDOW);
         rows = page(conn, scope, &listing, Binds::default(), &source).await?;
         // At the rate seen so far, a wider window may still fill the page.
@@ -47,7 +47,7 @@ pub async fn list_links(conn: &mut Conn, scope: Scope, listing: Listing) -> Stor
     })
 }
 
-pub fn is_worth_a_window(filter: &Filter) -> bool {
+pub fn should_try_window(filter: &Filter) -> bool {
     filter.presence != Presence::Deleted
         && filter.among.is_none()
         && filter.external_id.is_none()

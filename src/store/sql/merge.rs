@@ -106,9 +106,9 @@ impl LinkAdditions {
         clicks.record(visitor, cell.route.as_ref(), cell.count);
     }
 
-    /// A click counts for whoever has its link's other clicks, which may not be the owner that its
-    /// node knew. One that was on its way while an import was undone counts for nobody. A purged
-    /// link's still count for its owner, but nothing is kept for the link itself.
+    /// A click goes to the rollup that holds its link's other clicks, which after a move is not that of
+    /// the owner whom its node knew. A click on a link of an undone import goes to no rollup. One on
+    /// another purged link still goes to its owner's, but nothing is kept for the link itself.
     async fn store(self, conn: &mut Conn) -> StoreResult<()> {
         if self.0.is_empty() {
             return Ok(());
@@ -120,14 +120,15 @@ impl LinkAdditions {
             purged.remove(link);
         }
         owners.extend(purged_by_hand(conn, purged.iter().copied().collect()).await?);
-        let with_clicks =
-            |&(link, owner): &(i64, i64)| (OwnerId(owner), LinkId(link), totals[&LinkId(link)].0);
-        digests::set_aside(conn, owners.iter().map(with_clicks).collect()).await?;
+        let with_clicks = |&(link, owner): &(i64, i64)| {
+            (OwnerId(owner), LinkId(link), totals[&LinkId(link)].clicks)
+        };
+        digests::add_unreported_clicks(conn, owners.iter().map(with_clicks).collect()).await?;
         let credits = Credits::with_owners(conn, owners).await?;
 
         let mut changes = CountChanges::default();
         for (&(link, credited, quarter), clicks) in &self.0 {
-            changes.credit(credited, credits.of(link, quarter), quarter, clicks);
+            changes.credit(credited, credits.owner_at(link, quarter), quarter, clicks);
             if !purged.contains(&link.0) {
                 changes.add(Subject::Link(link), quarter, clicks);
             }
@@ -138,20 +139,27 @@ impl LinkAdditions {
     fn totals(&self) -> Totals {
         let mut totals = Totals::new();
         for ((link, ..), QuarterClicks { counts, .. }) in &self.0 {
-            let (clicks, bots) = totals.entry(*link).or_default();
-            *clicks += counts.clicks;
-            *bots += counts.bots;
+            let gain = totals.entry(*link).or_default();
+            gain.clicks += counts.clicks;
+            gain.bots += counts.bots;
         }
         totals
     }
 }
 
-/// Each link's new clicks by people, and by bots.
-type Totals = BTreeMap<LinkId, (i64, i64)>;
+/// What one link's totals gain.
+#[derive(Default)]
+struct Gain {
+    clicks: i64,
+    bots: i64,
+}
+
+type Totals = BTreeMap<LinkId, Gain>;
 
 /// Returns the id and owner of each link that is not purged.
 async fn add_to_totals(conn: &mut Conn, totals: &Totals) -> StoreResult<Vec<(i64, i64)>> {
-    let values = totals.iter().map(|(link, (clicks, bots))| format!("({link}, {clicks}, {bots})"));
+    let values =
+        totals.iter().map(|(link, Gain { clicks, bots })| format!("({link}, {clicks}, {bots})"));
     let sql = format!(
         "WITH new (link, people, others) AS (VALUES {})
              UPDATE links SET clicks = clicks + people, bots = bots + others

@@ -1,4 +1,4 @@
-//! The keys that people have asked for in vain.
+//! The unknown keys that people have asked for, with their visits.
 
 use std::sync::Arc;
 
@@ -47,22 +47,23 @@ pub async fn add_misses(conn: &mut Conn, visits: Arc<[(Address, i64)]>) -> Store
         .await?;
 
     if misses::table.count().get_result::<i64>(conn).await? > MAX_MISSES {
-        let first = |order: &str, most: i64| {
+        let not_among_first = |order: &str, most: i64| {
             format!(
                 "(domain_id, key) NOT IN (SELECT domain_id, key FROM misses ORDER BY {order} LIMIT {most})"
             )
         };
         let sql = format!(
             "DELETE FROM misses WHERE {} AND {}",
-            first("visits DESC, visited_at DESC", MAX_MISSES - NEWEST_KEPT),
-            first("visited_at DESC, visits DESC", NEWEST_KEPT)
+            not_among_first("visits DESC, visited_at DESC", MAX_MISSES - NEWEST_KEPT),
+            not_among_first("visited_at DESC, visits DESC", NEWEST_KEPT)
         );
         diesel::sql_query(sql).execute(conn).await?;
     }
     Ok(())
 }
 
-/// Most visited first, without those that a link has by now.
+/// Most visited first. Keys that a link has by now are left out here, so that they do not use up
+/// `limit`. Only a lookup can tell which others lead to a link, as a look-alike or a forwarded path.
 pub async fn list_misses(conn: &mut Conn, limit: u16) -> StoreResult<Vec<Miss>> {
     #[derive(diesel::QueryableByName)]
     #[diesel(table_name = misses)]

@@ -10,7 +10,7 @@ use super::counts::CountChanges;
 use super::credits::Credits;
 use super::merge::merge_links;
 use super::prelude::*;
-use super::quarters::{self, LinkQuarter, QUARTERS_A_STEP, Room};
+use super::quarters::{self, LinkQuarter, QUARTERS_A_STEP, StepQuota};
 use crate::model::link::{Link, LinkId};
 use crate::model::owner::OwnerId;
 use crate::store::schema::{click_moves, moved_links};
@@ -31,7 +31,7 @@ pub async fn begin_move(conn: &mut Conn, link: &Link, to: OwnerId) -> StoreResul
         ))
         .execute(conn)
         .await?;
-    // With a row from the start already, an earlier move has given this owner nothing so far.
+    // If an earlier move has not begun to move clicks, its row for quarter hour 0 is there and stays.
     if link.totals.clicks > 0 || link.totals.bots > 0 {
         credit_from(conn, link.id, 0, link.owner).await?;
     }
@@ -69,16 +69,21 @@ pub async fn move_clicks(conn: &mut Conn, only: Option<Vec<LinkId>>) -> StoreRes
     let credits = Credits::read(conn, &ids).await?;
 
     let mut moved = Vec::new();
-    let mut room = Room::STEP;
+    let mut quota = StepQuota::FULL;
     for link in ids.into_iter().map(LinkId) {
-        if room.is_used_up() {
+        if quota.is_used_up() {
             break;
         }
-        moved.extend(take_quarters(conn, &credits, link, &mut room).await?);
+        moved.extend(take_quarters(conn, &credits, link, &mut quota).await?);
     }
     let mut changes = CountChanges::default();
     for &LinkQuarter { link, quarter, ref clicks } in &moved {
-        changes.credit(credits.of(link, quarter), credits.present_owner(link), quarter, clicks);
+        changes.credit(
+            credits.owner_at(link, quarter),
+            credits.present_owner(link),
+            quarter,
+            clicks,
+        );
     }
     changes.write(conn).await?;
     Ok(true)
@@ -89,16 +94,16 @@ async fn take_quarters(
     conn: &mut Conn,
     credits: &Credits,
     link: LinkId,
-    room: &mut Room,
+    quota: &mut StepQuota,
 ) -> StoreResult<Vec<LinkQuarter>> {
     let unmoved = credits.first_unmoved(link)..=i64::MAX;
-    let (taken, next) = quarters::first(conn, &[link.0], unmoved, room).await?;
+    let (taken, next) = quarters::read_step(conn, &[link.0], unmoved, quota).await?;
 
     let rows = click_moves::table.filter(click_moves::link_id.eq(link.0));
     let done = rows.filter(click_moves::start.lt(next.unwrap_or(i64::MAX)));
     diesel::delete(done).execute(conn).await?;
     if let Some(next) = next
-        && let Some(owner) = credits.of(link, next)
+        && let Some(owner) = credits.owner_at(link, next)
     {
         credit_from(conn, link, next, owner).await?;
     }

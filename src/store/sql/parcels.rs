@@ -37,20 +37,20 @@ pub struct StoredParcel {
 pub async fn append_clicks(conn: &mut Conn, batch: Arc<ClickBatch>) -> StoreResult<()> {
     let now = now_millis();
     let writer = click_writers::table.find(&batch.writer);
-    let registered = diesel::insert_into(click_writers::table)
+    let register = diesel::insert_into(click_writers::table)
         .values((
             click_writers::writer.eq(&batch.writer),
             click_writers::last_batch.eq(0),
             click_writers::written_at.eq(now),
         ))
         .on_conflict_do_nothing();
-    if registered.execute(conn).await? == 1 {
+    if register.execute(conn).await? == 1 {
         let gone = click_writers::table.filter(click_writers::written_at.lt(now - WRITER_MILLIS));
         diesel::delete(gone).execute(conn).await?;
     }
-    let is_new = diesel::update(writer.filter(click_writers::last_batch.lt(batch.number)))
+    let advance = diesel::update(writer.filter(click_writers::last_batch.lt(batch.number)))
         .set((click_writers::last_batch.eq(batch.number), click_writers::written_at.eq(now)));
-    if is_new.execute(conn).await? == 0 {
+    if advance.execute(conn).await? == 0 {
         return Ok(());
     }
     for parcels in batch.parcels.chunks(CHUNK) {
@@ -71,8 +71,8 @@ fn table(backlog: Backlog) -> &'static str {
     if backlog == Backlog::FirstRelease { "click_backlog" } else { "click_parcels" }
 }
 
-/// The end of a query for the parcels of `backlog`. More conditions may follow.
-fn from(backlog: Backlog) -> String {
+/// The `FROM` and `WHERE` of a query for the parcels of `backlog`. More conditions may follow.
+fn from_where(backlog: Backlog) -> String {
     match backlog {
         Backlog::FirstRelease => "FROM click_backlog WHERE TRUE".into(),
         _ => format!("FROM click_parcels WHERE backlog = {}", backlog_number(backlog)),
@@ -104,7 +104,7 @@ impl Shards {
 }
 
 pub async fn has_backlog(conn: &mut Conn, backlog: Backlog) -> StoreResult<bool> {
-    let sql = format!("SELECT id AS n {} LIMIT 1", from(backlog));
+    let sql = format!("SELECT id AS n {} LIMIT 1", from_where(backlog));
     raw::exists(conn, sql).await
 }
 
@@ -115,19 +115,20 @@ pub async fn each(
     mut see: impl FnMut(&str) -> StoreResult<()> + Send,
 ) -> StoreResult<()> {
     let condition = shards.condition();
-    let select = |&backlog| format!("SELECT parcel AS text {} AND {condition}", from(backlog));
+    let select =
+        |&backlog| format!("SELECT parcel AS text {} AND {condition}", from_where(backlog));
     let sql = backlogs.iter().map(select).collect::<Vec<_>>().join(" UNION ALL ");
     Binds::default().each_row(conn, sql, |row: Line| see(&row.text)).await
 }
 
 /// Shows `see` up to `most` parcels of a backlog, and says whether those were all.
-pub async fn first_few(
+pub async fn each_of_first(
     conn: &mut Conn,
     backlog: Backlog,
     most: usize,
     mut see: impl FnMut(&str) -> StoreResult<()> + Send,
 ) -> StoreResult<bool> {
-    let sql = format!("SELECT parcel AS text {} LIMIT {most}", from(backlog));
+    let sql = format!("SELECT parcel AS text {} LIMIT {most}", from_where(backlog));
     let mut seen = 0;
     let count_and_see = |row: Line| {
         seen += 1;
@@ -166,7 +167,7 @@ pub async fn group_from(
 /// The id and bytes of each parcel. Both stores know a text's length without reading the text.
 async fn weigh(conn: &mut Conn, backlog: Backlog, condition: &str) -> StoreResult<Vec<(i64, i64)>> {
     let columns = "id, CAST(octet_length(parcel) AS BIGINT) AS n";
-    raw::pairs(conn, format!("SELECT {columns} {} AND {condition}", from(backlog))).await
+    raw::pairs(conn, format!("SELECT {columns} {} AND {condition}", from_where(backlog))).await
 }
 
 fn first_group(weights: &[(i64, i64)]) -> Option<Vec<i64>> {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use super::prelude::*;
-use super::quarters::{self, LinkQuarter, Room};
+use super::quarters::{self, LinkQuarter, StepQuota};
 use crate::model::clicks::Subject;
 use crate::model::clicks::combination::{Combination, QuarterClicks};
 use crate::model::clicks::counts::Counts;
@@ -21,9 +21,15 @@ const TARGETS_A_PART: u8 = 32;
 /// What is left is still as much as a merge would keep.
 const UNMERGED_NAMES: usize = 600;
 
-type HistoryRow = (i64, i64, String, i64);
+#[derive(diesel::Queryable)]
+struct HistoryRow {
+    id: i64,
+    link_id: i64,
+    url: String,
+    replaced_at: i64,
+}
 
-fn past_target((_, _, url, replaced_at): HistoryRow) -> PastTarget {
+fn past_target(HistoryRow { url, replaced_at, .. }: HistoryRow) -> PastTarget {
     PastTarget { target: Target::from_stored(url), replaced_at: from_millis(replaced_at) }
 }
 
@@ -32,9 +38,9 @@ pub async fn pasts(conn: &mut Conn, ids: &[i64]) -> StoreResult<BTreeMap<i64, Pa
     let mut pasts = BTreeMap::<i64, Past>::new();
     let history = link_history::table.filter(link_history::link_id.eq_any(ids));
     for row in history.order(link_history::id.desc()).load::<HistoryRow>(conn).await? {
-        pasts.entry(row.1).or_default().targets.push(past_target(row));
+        pasts.entry(row.link_id).or_default().targets.push(past_target(row));
     }
-    let merged = quarters::all(conn, ids).await?;
+    let merged = quarters::read_all(conn, ids).await?;
     for ((link, quarter), clicks) in with_waiting(conn, merged, ids, 0..i64::MAX).await? {
         pasts.entry(link.0).or_default().clicks.push((quarter, clicks));
     }
@@ -50,7 +56,7 @@ pub async fn history(conn: &mut Conn, id: LinkId, from: Option<i64>) -> StoreRes
         .limit(i64::from(TARGETS_A_PART) + 1)
         .load(conn)
         .await?;
-    let next = rows.get(usize::from(TARGETS_A_PART)).map(|(position, ..)| *position);
+    let next = rows.get(usize::from(TARGETS_A_PART)).map(|row| row.id);
     rows.truncate(TARGETS_A_PART.into());
     Ok(PastPart { entries: rows.into_iter().map(past_target).collect(), next })
 }
@@ -68,8 +74,8 @@ pub async fn click_history(
     from: Option<i64>,
 ) -> StoreResult<ClicksPart> {
     let from = from.unwrap_or(0);
-    let mut room = Room::STEP;
-    let (merged, next) = quarters::first(conn, &[id.0], from..=i64::MAX, &mut room).await?;
+    let mut quota = StepQuota::FULL;
+    let (merged, next) = quarters::read_step(conn, &[id.0], from..=i64::MAX, &mut quota).await?;
     let clicks = with_waiting(conn, merged, &[id.0], from..next.unwrap_or(i64::MAX)).await?;
     let entries = clicks.into_iter().map(|((_, quarter), clicks)| (quarter, clicks)).collect();
     Ok(PastPart { entries, next })

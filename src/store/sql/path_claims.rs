@@ -22,7 +22,7 @@ use crate::store::schema::link_keys;
 pub async fn admit(
     conn: &mut Conn,
     wanted: &[PathClaims],
-    moving: Option<&Matching>,
+    moving: Option<&BulkSelection>,
 ) -> StoreResult<HashMap<LinkId, Error>> {
     give_skeletons(conn, wanted).await?;
     let forwarders = Forwarders::load(conn, nested_keys(wanted), moving).await?;
@@ -70,7 +70,7 @@ async fn judge(
     conn: &mut Conn,
     wanted: &[PathClaims],
     forwarders: &Forwarders,
-    moving: Option<&Matching>,
+    moving: Option<&BulkSelection>,
 ) -> StoreResult<HashMap<LinkId, Error>> {
     let checked: Vec<_> = wanted.iter().filter(|claims| claims.check != KeyCheck::Skip).collect();
     let mut refused = HashMap::default();
@@ -105,7 +105,7 @@ async fn refusal_from_beneath(
     conn: &mut Conn,
     claims: &PathClaims,
     ignored: &[LinkId],
-    moving: Option<&Matching>,
+    moving: Option<&BulkSelection>,
 ) -> StoreResult<Option<Error>> {
     for claim in &claims.forwarding {
         if let Err(refusal) = PathClaims::check_spelling(claim) {

@@ -23,12 +23,7 @@ pub async fn changes_since(
         }
         None => latest(conn).await?,
     };
-    // The log forgets its oldest entries, but never its last.
-    let has_lost_commits = start.number > 0
-        && rows
-            .first()
-            .map(position)
-            .is_none_or(|first| first.number == start.number && first != start);
+    let has_lost_commits = is_lost(start, rows.first().map(position));
     if has_lost_commits {
         start = LogPosition::default();
         rows = latest(conn).await?;
@@ -41,16 +36,27 @@ pub async fn changes_since(
     let is_unbroken = known.is_some()
         && !has_lost_commits
         && changes.first().is_none_or(|(number, _)| *number == start.number + 1);
-    let is_known =
+    let is_unchanged =
         |subject: Change| is_unbroken && changes.iter().all(|(_, change)| *change != subject);
-    let site = if is_known(Change::Site) { None } else { Some(super::site::site(conn).await?) };
-    let admin_tokens = if is_known(Change::Access) {
+    let site = if is_unchanged(Change::Site) { None } else { Some(super::site::site(conn).await?) };
+    let admin_tokens = if is_unchanged(Change::Access) {
         None
     } else {
         Some(super::principals::admin_tokens(conn).await?)
     };
     let install_id = install::table.select(install::install_id).get_result(conn).await?;
     Ok(ChangesSince { changes, end, site, admin_tokens, install_id, has_lost_commits, has_more })
+}
+
+/// Whether the database has lost the commit of the entry `known`. `first` is the first entry that the
+/// log has from that number on.
+fn is_lost(known: LogPosition, first: Option<LogPosition>) -> bool {
+    match first {
+        _ if known.number == 0 => false,
+        // The log drops its oldest entries, but never its last.
+        None => true,
+        Some(first) => first.number == known.number && first.nonce != known.nonce,
+    }
 }
 
 async fn latest(conn: &mut Conn) -> StoreResult<Vec<Row>> {

@@ -12,7 +12,7 @@ use crate::model::clicks::day_start;
 use crate::model::link::LinkId;
 use crate::store::schema::click_counts;
 
-/// With the rows that sum them, that is a few megabytes.
+/// Together with the rows of their days and rollups, so many take a few megabytes.
 pub const QUARTERS_A_STEP: u16 = 300;
 /// What the combinations of a step may come to, unless one quarter hour has more.
 const COMBINATIONS_A_STEP: usize = 50_000;
@@ -24,43 +24,43 @@ pub struct LinkQuarter {
 }
 
 /// What is left of one step.
-pub struct Room {
+pub struct StepQuota {
     quarters: u16,
     combinations: usize,
 }
 
-impl Room {
-    pub const STEP: Self = Self { quarters: QUARTERS_A_STEP, combinations: COMBINATIONS_A_STEP };
+impl StepQuota {
+    pub const FULL: Self = Self { quarters: QUARTERS_A_STEP, combinations: COMBINATIONS_A_STEP };
 
     pub fn is_used_up(&self) -> bool {
         self.quarters == 0 || self.combinations == 0
     }
 }
 
-/// The first quarter hours of `ids` that there is room for, by link and then by time, and the first
-/// that there is none for.
-pub async fn first(
+/// As many quarter hours of `ids` as `quota` allows, by link and then by time, and the first that
+/// is left over.
+pub async fn read_step(
     conn: &mut Conn,
     ids: &[i64],
     within: RangeInclusive<i64>,
-    room: &mut Room,
+    quota: &mut StepQuota,
 ) -> StoreResult<(Vec<LinkQuarter>, Option<i64>)> {
-    let rows = load(conn, ids, within, i64::from(room.quarters) + 1).await?;
+    let rows = load(conn, ids, within, i64::from(quota.quarters) + 1).await?;
     let mut fitting = Vec::new();
     for row in rows {
-        if room.is_used_up() {
+        if quota.is_used_up() {
             return Ok((with_combinations(conn, fitting).await?, Some(row.quarter)));
         }
         let most = usize::try_from(row.clicks.counts.clicks).unwrap_or(0).min(MOST_OF_A_LINK);
-        room.combinations = room.combinations.saturating_sub(most);
-        room.quarters -= 1;
+        quota.combinations = quota.combinations.saturating_sub(most);
+        quota.quarters -= 1;
         fitting.push(row);
     }
     Ok((with_combinations(conn, fitting).await?, None))
 }
 
-/// For links whose past has been weighed.
-pub async fn all(conn: &mut Conn, ids: &[i64]) -> StoreResult<Vec<LinkQuarter>> {
+/// It has no bound, so the caller has to know from `stretch::fit` that they fit into memory.
+pub async fn read_all(conn: &mut Conn, ids: &[i64]) -> StoreResult<Vec<LinkQuarter>> {
     let rows = load(conn, ids, 0..=i64::MAX, i64::MAX).await?;
     with_combinations(conn, rows).await
 }

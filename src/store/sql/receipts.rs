@@ -9,9 +9,9 @@ use crate::model::repeat::{REPEATS_FOR, ReceiptId};
 use crate::model::time;
 use crate::store::schema::receipts;
 
-/// Longer than any form takes. After that, its node is taken to have died over it.
+/// Longer than any form takes. A receipt that has no answer by then was left by a node that died.
 const WORKED_ON_FOR: Duration = Duration::from_secs(300);
-/// So long, a form that is sent again is known to have been carried out.
+/// For so long, a form that is sent again is recognised, and not carried out twice.
 const KEPT_FOR: Duration = Duration::from_secs(86_400);
 /// Old receipts that one write clears away at most.
 const SWEPT: i64 = 1000;
@@ -36,7 +36,7 @@ pub async fn claim_receipt(conn: &mut Conn, id: ReceiptId) -> StoreResult<Receip
         return Ok(Receipt::New);
     }
     Ok(match find_receipt(conn, id).await? {
-        // It was dropped just now, and is not this caller's yet.
+        // The first arrival dropped the receipt after the insert above, so this caller holds none.
         Receipt::New => Receipt::InProgress,
         known => known,
     })

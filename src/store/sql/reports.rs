@@ -4,9 +4,10 @@ use std::ops::Range;
 
 use super::backlog;
 use super::filter::owned_by;
+use super::periods::{days_in, merged_clicks, select_counts, subject_conditions};
 use super::prelude::*;
 use super::raw::{self, Binds};
-use super::subjects::{Subjects, among, covering, sums_of, touching};
+use super::subjects::Subjects;
 use crate::access::Scope;
 use crate::model::clicks::day::StoredDay;
 use crate::model::clicks::filter::ClickFilter;
@@ -39,7 +40,7 @@ pub async fn report(conn: &mut Conn, query: ClickQuery) -> StoreResult<ClickRepo
                 .await?;
         }
     } else {
-        report.unfiltered = sums_of(conn, &numbers, &quarters).await?.values().sum();
+        report.unfiltered = merged_clicks(conn, &numbers, &quarters).await?.values().sum();
         add_days(conn, "combinations", &numbers, &quarters, &mut report).await?;
     }
     each_waiting(conn, &subjects, |clicks| report.add_waiting(clicks)).await?;
@@ -52,8 +53,8 @@ async fn add_counts(
     quarters: &Range<i64>,
     report: &mut ClickReport,
 ) -> StoreResult<()> {
-    for subjects in among(subjects) {
-        let sql = covering("subject, span, start, counts", &subjects, quarters);
+    for subjects in subject_conditions(subjects) {
+        let sql = select_counts("subject, span, start, counts", &subjects, quarters);
         let add = |row: CountsRow| {
             report.add_counts(row.period(), &serde_json::from_str(&row.counts)?);
             Ok(())
@@ -70,11 +71,11 @@ async fn add_days(
     quarters: &Range<i64>,
     report: &mut ClickReport,
 ) -> StoreResult<()> {
-    for subjects in among(subjects) {
+    for subjects in subject_conditions(subjects) {
         let sql = format!(
             "SELECT subject, start, {column} AS combinations FROM click_combinations
              WHERE {subjects} AND {}",
-            touching(quarters)
+            days_in(quarters)
         );
         let add = |row: DayRow| {
             report.add_day(row.start, &StoredDay::parse(&row.combinations)?);
@@ -92,7 +93,7 @@ pub async fn click_total(conn: &mut Conn, query: ClickQuery) -> StoreResult<i64>
     }
     let ClickQuery { selection, quarters, filter } = query;
     let subjects = Subjects::of(conn, &selection, &filter).await?;
-    let mut total = sums_of(conn, &subjects.numbers(), &quarters).await?.values().sum();
+    let mut total = merged_clicks(conn, &subjects.numbers(), &quarters).await?.values().sum();
     each_waiting(conn, &subjects, |clicks| total += clicks.matching(&quarters, &filter)).await?;
     Ok(total)
 }
@@ -131,7 +132,7 @@ pub async fn link_totals(conn: &mut Conn, scope: Scope) -> StoreResult<(i64, i64
         owned_by(scope)
     );
     let (links, mut clicks) = raw::pairs(conn, sql).await?.pop().unwrap_or_default();
-    let owners = backlog::Owners::read(conn, scope).await?;
+    let owners = backlog::CurrentOwners::read(conn, scope).await?;
     backlog::each_of_links(conn, None, |cell, waiting| {
         if owners.is_in_scope(cell) && waiting.visitor.is_some() {
             clicks += waiting.count;

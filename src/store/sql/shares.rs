@@ -1,7 +1,5 @@
 //! The addresses at which stats are shared.
 
-use diesel::sql_types::{BigInt, Nullable, Text};
-
 use super::prelude::*;
 use super::raw::Binds;
 use super::{changes, events};
@@ -9,66 +7,10 @@ use crate::access::Scope;
 use crate::error::{Code, Error};
 use crate::model::account::UserId;
 use crate::model::event::Event;
-use crate::model::link::LinkId;
-use crate::model::link::address::Address;
 use crate::model::owner::OwnerId;
-use crate::model::share::{MAX_SHARES, Share, ShareDraft, ShareId, ShareSubject};
-use crate::model::site::DomainId;
-use crate::model::time;
+use crate::model::share::{MAX_SHARES, Share, ShareDraft, ShareId, Shared};
+use crate::store::rows::share::ShareRow;
 use crate::store::schema::{links, shares};
-
-#[derive(diesel::QueryableByName)]
-#[diesel(table_name = shares)]
-struct ShareRow {
-    id: i64,
-    secret: String,
-    user_id: i64,
-    owner_id: i64,
-    link_id: Option<i64>,
-    tag: Option<String>,
-    name: Option<String>,
-    zone: String,
-    created_at: i64,
-    #[diesel(sql_type = Nullable<BigInt>)]
-    domain_id: Option<i64>,
-    #[diesel(sql_type = Nullable<Text>)]
-    key: Option<String>,
-}
-
-impl From<ShareRow> for Share {
-    fn from(row: ShareRow) -> Self {
-        let ShareRow {
-            id,
-            secret,
-            user_id,
-            owner_id,
-            link_id,
-            tag,
-            name,
-            zone,
-            created_at,
-            domain_id,
-            key,
-        } = row;
-        let subject = match link_id {
-            Some(link) => ShareSubject::Link(LinkId(link)),
-            None => ShareSubject::Tag(tag.unwrap_or_default()),
-        };
-        Self {
-            id: ShareId(id),
-            created_at: time::from_millis(created_at),
-            terms: ShareDraft {
-                secret,
-                maker: UserId(user_id),
-                owner: OwnerId(owner_id),
-                subject,
-                name,
-                zone,
-            },
-            address: domain_id.zip(key).map(|(domain, key)| Address::new(DomainId(domain), &key)),
-        }
-    }
-}
 
 /// Newest first.
 async fn load(conn: &mut Conn, binds: Binds, condition: &str) -> StoreResult<Vec<Share>> {
@@ -108,7 +50,7 @@ pub async fn share_by_secret(conn: &mut Conn, secret: String) -> StoreResult<Opt
 }
 
 pub async fn add_share(conn: &mut Conn, draft: ShareDraft, event: Event) -> StoreResult<Share> {
-    // A move or a purge that is under way would not end this share.
+    // Without the lock, a move or a purge that is under way would miss this share, and not end it.
     changes::begin(conn).await?;
     let ShareDraft { secret, maker, owner, subject, name, zone } = draft;
     let conflict = |detail: String| Err(Error::new(Code::Conflict, detail).into());

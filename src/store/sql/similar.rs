@@ -15,8 +15,8 @@ const NEWEST_LINKS: usize = 1000;
 const NEIGHBOURS: usize = 200;
 const MOST_KEYS: usize = 5000;
 
-/// Keys that work, of `owners`, who must not be none: its neighbours, and those of their newest
-/// links. No index finds a key by a slip, and reading all would cost too much.
+/// The live keys of `owners` that are near `asked` in the alphabet, or belong to their newest links.
+/// No index finds a key by a typo, and reading all would cost too much. `owners` must not be empty.
 pub async fn keys_to_compare(
     conn: &mut Conn,
     owners: Vec<OwnerId>,

@@ -62,9 +62,8 @@ pub async fn add_team(
         teams::name.eq(&name),
         teams::created_at.eq(created_at.as_millisecond()),
     );
-    if diesel::insert_into(teams::table).values(row).on_conflict_do_nothing().execute(conn).await?
-        == 0
-    {
+    let insert = diesel::insert_into(teams::table).values(row).on_conflict_do_nothing();
+    if insert.execute(conn).await? == 0 {
         return conflict(format!("There is a team named {} already.", quoted(&name)));
     }
     if let Some(user) = first_owner {
@@ -75,7 +74,8 @@ pub async fn add_team(
     Ok(Owner::team(id, name))
 }
 
-/// Neither store gives the number of a deleted user again, whichever release adds the next one.
+/// Draws a number from the users' sequence, by adding a user and deleting them. Neither store gives
+/// that number again, whichever release adds the next user.
 async fn next_owner_id(conn: &mut Conn) -> StoreResult<OwnerId> {
     let placeholder = (
         users::name.eq(""),

@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use super::filter::owned_by;
-use super::link_clicks::{ClicksByLink, LinkCounter, best, described, ids_of};
+use super::link_clicks::{ClicksByLink, LinkCounter, best, describe_links, ids_of};
+use super::periods::{days_in, select_counts, select_sums};
 use super::prelude::*;
 use super::raw;
-use super::subjects::{Subjects, covering, summing, touching};
+use super::subjects::Subjects;
 use super::{backlog, parcels};
 use crate::access::Scope;
 use crate::model::clicks::parcel::{Backlog, LinkCell};
@@ -15,9 +16,9 @@ use crate::model::clicks::{QUARTERS_A_DAY, day_start};
 use crate::model::owner::OwnerId;
 
 /// How many of the links with most clicks ever are tried, round by round.
-const FIRST_FAVOURITES: usize = 60;
-const FAVOURITES: usize = 500;
-const RIVALS: usize = 5000;
+const FIRST_ROUND: usize = 60;
+const SECOND_ROUND: usize = 500;
+const LAST_ROUND: usize = 5000;
 /// Parcels of a long backlog that are searched for links with many waiting clicks.
 const SEARCHED_PARCELS: usize = 400;
 /// For a longer range, reading every day's row is quicker than looking up those in the range.
@@ -28,63 +29,67 @@ pub async fn top_links(conn: &mut Conn, query: ClickQuery, most: usize) -> Store
     let ClickQuery { selection, quarters, filter } = query;
     let counter = LinkCounter { quarters, filter };
     let sums = match Subjects::of(conn, &selection, &counter.filter).await? {
-        Subjects::Links(ids) => counter.all_of(conn, &ids).await?,
-        Subjects::Rollup(scope) => counter.contenders(conn, scope, most).await?,
+        Subjects::Links(ids) => counter.merged_and_waiting(conn, &ids).await?,
+        Subjects::Rollup(scope) => counter.candidates(conn, scope, most).await?,
     };
     let top = best(&sums, most);
-    Ok(TopLinks { may_be_more: top.len() == most, links: described(conn, top).await? })
+    Ok(TopLinks { may_be_more: top.len() == most, links: describe_links(conn, top).await? })
 }
 
 impl LinkCounter {
     /// The best `most` links in `scope`, and perhaps more. While the backlog of other links is too
     /// long to search, one that would be among them only by its clicks there may be missing.
-    async fn contenders(
+    async fn candidates(
         &self,
         conn: &mut Conn,
         scope: Scope,
         most: usize,
     ) -> StoreResult<ClicksByLink> {
-        let owners = backlog::Owners::read(conn, scope).await?;
+        let owners = backlog::CurrentOwners::read(conn, scope).await?;
         let mut waiting = ClicksByLink::default();
         let mut add = |cell: &LinkCell, clicks: WaitingClicks<'_>| {
             if owners.is_in_scope(cell) {
                 self.add(&mut waiting, cell, clicks);
             }
         };
-        let mut is_whole = true;
+        let mut has_read_all = true;
         for backlog in Backlog::OF_LINKS {
             let read = |json: &str| backlog::read_parcel(json, &mut add);
-            is_whole &= parcels::first_few(conn, backlog, SEARCHED_PARCELS, read).await?;
+            has_read_all &= parcels::each_of_first(conn, backlog, SEARCHED_PARCELS, read).await?;
         }
 
-        let mut sums = self.merged_leaders(conn, scope, most).await?;
-        let mut risers = ids_of(best(&waiting, most.max(FAVOURITES)));
-        risers.retain(|id| !sums.contains_key(id));
-        sums.extend(risers.iter().map(|&id| (id, 0)));
-        sums.extend(self.merged(conn, &risers).await?);
+        let mut sums = self.best_merged(conn, scope, most).await?;
+        let mut newly_busy = ids_of(best(&waiting, most.max(SECOND_ROUND)));
+        newly_busy.retain(|id| !sums.contains_key(id));
+        sums.extend(newly_busy.iter().map(|&id| (id, 0)));
+        sums.extend(self.merged(conn, &newly_busy).await?);
         for (id, sum) in &mut sums {
             *sum += waiting.get(id).unwrap_or(&0);
         }
-        if is_whole { Ok(sums) } else { self.all_of(conn, &ids_of(best(&sums, 2 * most))).await }
+        if has_read_all {
+            Ok(sums)
+        } else {
+            self.merged_and_waiting(conn, &ids_of(best(&sums, 2 * most))).await
+        }
     }
 
-    /// No link has more clicks in a range than it has ever had. So if the last of the best favourites
-    /// beats the least favourite's whole total, no other link needs to be looked at.
-    async fn merged_leaders(
+    /// Links are tried in the order of their totals, since none has more clicks in a range than it has
+    /// ever had. Once the `most` best have at least the total of the next link, the search ends.
+    async fn best_merged(
         &self,
         conn: &mut Conn,
         scope: Scope,
         most: usize,
     ) -> StoreResult<ClicksByLink> {
-        let wanted = most.max(FAVOURITES);
-        let favourites = favourites(conn, scope, 0, wanted + 1).await?;
+        let wanted = most.max(SECOND_ROUND);
+        let by_total = most_clicked_ever(conn, scope, 0, wanted + 1).await?;
         let mut sums = ClicksByLink::default();
-        for places in [0..FIRST_FAVOURITES, FIRST_FAVOURITES..wanted] {
-            let some = favourites.iter().take(places.end).skip(places.start);
+        for places in [0..FIRST_ROUND, FIRST_ROUND..wanted] {
+            let some = by_total.iter().take(places.end).skip(places.start);
             let ids: Vec<_> = some.map(|(id, _)| *id).collect();
             sums.extend(self.merged(conn, &ids).await?);
-            let Some(&(_, next_total)) = favourites.get(places.end) else { return Ok(sums) };
-            if best(&sums, most).get(most - 1).is_some_and(|(_, least)| *least >= next_total) {
+            let Some(&(_, next_total)) = by_total.get(places.end) else { return Ok(sums) };
+            if clicks_in_place(&sums, most).is_some_and(|least| least >= next_total) {
                 return Ok(sums);
             }
         }
@@ -95,43 +100,43 @@ impl LinkCounter {
             }
         };
         if self.filter.is_empty() {
-            if let Some(rivals) =
-                self.few_rivals(conn, scope, best(&sums, most).get(most - 1)).await?
+            if let Some(to_beat) = clicks_in_place(&sums, most)
+                && let Some(rivals) = self.links_that_could_beat(conn, scope, to_beat).await?
             {
                 sums.extend(self.merged(conn, &rivals).await?);
                 return Ok(sums);
             }
             // `subject > 0` is the condition of the index by time.
-            let all = summing(&format!("subject > 0 AND {own}"), &self.quarters);
+            let all = select_sums(&format!("subject > 0 AND {own}"), &self.quarters);
             let sql = format!("{all} ORDER BY 2 DESC, 1 DESC LIMIT {most}");
             return Ok(raw::pairs(conn, sql).await?.into_iter().collect());
         }
-        let tried = raw::list(favourites.iter().take(wanted).map(|(id, _)| id));
-        let others = format!("{} AND subject NOT IN ({tried})", self.any_link());
-        self.add_matching(conn, [&others, &own], most, &mut sums).await?;
+        let tried = raw::list(by_total.iter().take(wanted).map(|(id, _)| id));
+        let others = format!("{} AND subject NOT IN ({tried})", self.all_links_days());
+        self.add_matching(conn, &others, &own, most, &mut sums).await?;
         Ok(sums)
     }
 
-    /// The links that have ever had more clicks than the `last` of the best so far, if those are quicker
-    /// to look up than the rows of the range are to read.
-    async fn few_rivals(
+    /// The links that have ever had more than `clicks`, if those are quicker to look up than the rows
+    /// of the range are to read.
+    async fn links_that_could_beat(
         &self,
         conn: &mut Conn,
         scope: Scope,
-        last: Option<&(i64, i64)>,
+        clicks: i64,
     ) -> StoreResult<Option<Vec<i64>>> {
-        let Some(&(_, clicks)) = last else { return Ok(None) };
-        let rows = covering("subject", "subject > 0", &self.quarters);
-        let sql = format!("SELECT subject AS n FROM ({rows}) runs LIMIT 1 OFFSET {}", 4 * RIVALS);
+        let rows = select_counts("subject", "subject > 0", &self.quarters);
+        let sql =
+            format!("SELECT subject AS n FROM ({rows}) runs LIMIT 1 OFFSET {}", 4 * LAST_ROUND);
         if !raw::exists(conn, sql).await? {
             return Ok(None);
         }
-        let rivals = favourites(conn, scope, clicks, RIVALS).await?;
-        Ok((rivals.len() < RIVALS).then(|| ids_of(rivals)))
+        let rivals = most_clicked_ever(conn, scope, clicks, LAST_ROUND).await?;
+        Ok((rivals.len() < LAST_ROUND).then(|| ids_of(rivals)))
     }
 
-    /// The condition for the days of all links in the range. The sums keep an index out of the plan.
-    fn any_link(&self) -> String {
+    /// The condition for the days of all links in the range. `+ 0` keeps an index out of the plan.
+    fn all_links_days(&self) -> String {
         let Range { start, end } = self.quarters;
         if end - start > SHORT_RANGE {
             return format!(
@@ -142,13 +147,18 @@ impl LinkCounter {
         format!(
             "(subject, start) IN (SELECT subject, start FROM click_counts
                                   WHERE subject > 0 AND span = {QUARTERS_A_DAY} AND {})",
-            touching(&self.quarters)
+            days_in(&self.quarters)
         )
     }
 }
 
-/// The `most` links with most clicks ever, of those that have more than `least`.
-async fn favourites(
+/// The clicks of the link that ranks at `place`, counted from 1, if so many links have any.
+fn clicks_in_place(sums: &ClicksByLink, place: usize) -> Option<i64> {
+    best(sums, place).get(place - 1).map(|(_, clicks)| *clicks)
+}
+
+/// The id and total of the `most` links with most clicks ever, of those that have more than `least`.
+async fn most_clicked_ever(
     conn: &mut Conn,
     scope: Scope,
     least: i64,

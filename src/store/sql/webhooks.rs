@@ -48,7 +48,7 @@ pub async fn add_webhook(
     draft: WebhookDraft,
     author: Author,
 ) -> StoreResult<Webhook> {
-    // A removal from the team that is under way would not end this webhook.
+    // Without the lock, the maker's removal from the team could miss this webhook, and not end it.
     changes::begin(conn).await?;
     if !as_actor(conn, draft.maker).await?.manages_webhook(&draft) {
         return Err(
