@@ -7,7 +7,7 @@ use crate::model::account::UserId;
 use crate::model::link::LinkId;
 use crate::model::link::address::Address;
 use crate::model::owner::OwnerId;
-use crate::model::share::{Share, ShareDraft, ShareId, Shared};
+use crate::model::share::{Share, ShareDraft, ShareId, ShareSubject};
 use crate::model::site::DomainId;
 use crate::model::time::from_millis;
 use crate::store::schema::shares;
@@ -33,8 +33,8 @@ pub struct ShareRow {
 impl From<ShareRow> for Share {
     fn from(row: ShareRow) -> Self {
         let subject = match row.link_id {
-            Some(link) => Shared::Link(LinkId(link)),
-            None => Shared::Tag(row.tag.unwrap_or_default()),
+            Some(link) => ShareSubject::Link(LinkId(link)),
+            None => ShareSubject::Tag(row.tag.unwrap_or_default()),
         };
         let terms = ShareDraft {
             secret: row.secret,

@@ -55,8 +55,9 @@ pub async fn has_newer_links(conn: &mut Conn, scope: Scope) -> StoreResult<bool>
         external_ids::INDEXED
     );
     let mut has_any = raw::exists(conn, sql).await?;
-    let note =
-        |clicks: WaitingClicks<'_>| has_any |= Combination::of(clicks.visitor, clicks.route).is_some();
+    let note = |clicks: WaitingClicks<'_>| {
+        has_any |= Combination::of(clicks.visitor, clicks.route).is_some()
+    };
     super::backlog::each_of_owners(conn, scope, note).await?;
     Ok(has_any)
 }

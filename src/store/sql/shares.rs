@@ -8,7 +8,7 @@ use crate::error::{Code, Error};
 use crate::model::account::UserId;
 use crate::model::event::Event;
 use crate::model::owner::OwnerId;
-use crate::model::share::{MAX_SHARES, Share, ShareDraft, ShareId, Shared};
+use crate::model::share::{MAX_SHARES, Share, ShareDraft, ShareId, ShareSubject};
 use crate::store::rows::share::ShareRow;
 use crate::store::schema::{links, shares};
 
