@@ -11,6 +11,7 @@ mod shorten;
 mod teams;
 mod tokens;
 mod users;
+mod with_app;
 
 use std::path::PathBuf;
 use std::process::ExitCode;
@@ -19,6 +20,7 @@ use clap::error::{ContextKind, ContextValue, ErrorKind};
 use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 
 use self::output::print;
+use self::with_app::with_app;
 use crate::access::Actor;
 use crate::app::{App, Fatal};
 use crate::config::{Settings, as_setting};
@@ -92,17 +94,21 @@ pub fn run() -> ExitCode {
         return ExitCode::from(USAGE);
     }
     logging::start(&settings);
-    // Requests have threads of their own; these only drive the database and the upkeep.
-    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(4));
-    let runtime =
-        tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build();
-    match runtime.map_err(Fatal::from).and_then(|runtime| runtime.block_on(command.run(settings))) {
+    match run_to_end(command, settings) {
         Ok(()) => ExitCode::SUCCESS,
         Err(error) => {
             eprintln!("error: {error}");
             ExitCode::FAILURE
         }
     }
+}
+
+fn run_to_end(command: Command, settings: Settings) -> Result<(), Fatal> {
+    // Requests have threads of their own; these only drive the database and the upkeep.
+    let threads = std::thread::available_parallelism().map_or(1, |cores| cores.get().div_ceil(4));
+    let runtime =
+        tokio::runtime::Builder::new_multi_thread().worker_threads(threads).enable_all().build()?;
+    runtime.block_on(command.run(settings))
 }
 
 fn command() -> clap::Command {
@@ -118,14 +124,15 @@ fn usage_error(mut error: clap::Error) -> ExitCode {
         error.exit();
     }
     let text = error.to_string().replace(" is not in ", " is not from ").replace("..=", " to ");
-    let choices = error.get(ContextKind::ValidValue).map(ToString::to_string);
-    let choices =
-        choices.filter(|list| !list.is_empty()).map(|list| format!(": expected one of {list}"));
-    eprintln!("{}{}", text.lines().next().unwrap_or_default(), choices.unwrap_or_default());
+    let first_line = text.lines().next().unwrap_or_default();
+    match error.get(ContextKind::ValidValue).map(ToString::to_string) {
+        Some(values) if !values.is_empty() => eprintln!("{first_line}: expected one of {values}"),
+        _ => eprintln!("{first_line}"),
+    }
     ExitCode::from(USAGE)
 }
 
-/// For the two slips that clap has no good guess at.
+/// For the two mistakes that clap has no good guess at.
 fn tip(error: &clap::Error) -> Option<&'static str> {
     let text = |kind| error.get(kind).map(ToString::to_string).unwrap_or_default();
     if text(ContextKind::InvalidSubcommand).contains('.') {
@@ -150,45 +157,49 @@ impl Command {
 
     async fn run(self, settings: Settings) -> Result<(), Fatal> {
         let if_missing = match self {
-            Self::Serve => return serve::serve(settings).await,
-            Self::Shorten(command) => return command.run(settings).await,
-            Self::Import(command) => return command.run(settings).await,
-            Self::Backup { file } => return backup::backup(&settings, &file).await,
-            Self::Completions { shell } => {
-                let mut script = Vec::new();
-                clap_complete::generate(shell, &mut command(), "snowlink", &mut script);
-                return print(String::from_utf8_lossy(&script).trim_end());
-            }
             Self::User(users::UserCommand::Add { .. })
             | Self::Team(teams::TeamCommand::Add { .. }) => IfMissing::Create,
             _ => IfMissing::Fail,
         };
-        let app = App::open(settings, if_missing).await?;
-        let done = self.run_on(&app).await;
-        app.close().await;
-        done
-    }
-
-    async fn run_on(self, app: &App) -> Result<(), Fatal> {
         match self {
-            Self::User(command) => command.run(app).await,
-            Self::Team(command) => command.run(app).await,
-            Self::Token(command) => command.run(app).await,
-            Self::Id(command) => command.run(app).await,
-            Self::Imports(command) => command.run(app).await,
-            Self::Export { format } => export::export(app, format).await,
-            Self::Restored => {
-                app.ids.mark_restored(&Actor::OPERATOR).await?;
-                eprintln!(
-                    "The ID counters are moved ahead. Start the nodes now, and restart any that is still running."
-                );
-                Ok(())
+            Self::Serve => serve::serve(settings).await,
+            Self::Shorten(command) => command.run(settings).await,
+            Self::Import(command) => command.run(settings).await,
+            Self::Backup { file } => backup::backup(&settings, &file).await,
+            Self::Completions { shell } => print_completions(shell),
+            Self::User(command) => {
+                with_app(settings, if_missing, async |app| command.run(app).await).await
             }
-            Self::Serve
-            | Self::Shorten(_)
-            | Self::Import(_)
-            | Self::Backup { .. }
-            | Self::Completions { .. } => Ok(()),
+            Self::Team(command) => {
+                with_app(settings, if_missing, async |app| command.run(app).await).await
+            }
+            Self::Token(command) => {
+                with_app(settings, if_missing, async |app| command.run(app).await).await
+            }
+            Self::Id(command) => {
+                with_app(settings, if_missing, async |app| command.run(app).await).await
+            }
+            Self::Imports(command) => {
+                with_app(settings, if_missing, async |app| command.run(app).await).await
+            }
+            Self::Export { format } => {
+                with_app(settings, if_missing, async |app| export::export(app, format).await).await
+            }
+            Self::Restored => with_app(settings, if_missing, mark_restored).await,
         }
     }
+}
+
+fn print_completions(shell: clap_complete::Shell) -> Result<(), Fatal> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command(), "snowlink", &mut script);
+    print(String::from_utf8_lossy(&script).trim_end())
+}
+
+async fn mark_restored(app: &App) -> Result<(), Fatal> {
+    app.ids.mark_restored(&Actor::OPERATOR).await?;
+    eprintln!(
+        "The ID counters are moved ahead. Start the nodes now, and restart any that is still running."
+    );
+    Ok(())
 }

@@ -8,6 +8,7 @@ use serde::Deserialize;
 use serde_json::json;
 
 use super::output::print;
+use super::with_app::with_app;
 use crate::app::{App, Fatal};
 use crate::caller::Caller;
 use crate::config::Settings;
@@ -46,10 +47,7 @@ impl ShortenCommand {
         if let Some(server) = &self.server {
             return print(self.ask(&server.url()).await?);
         }
-        let app = App::open(settings, IfMissing::Create).await?;
-        let done = self.store(&app).await;
-        app.close().await;
-        done
+        with_app(settings, IfMissing::Create, async |app| self.store(app).await).await
     }
 
     async fn store(self, app: &App) -> Result<(), Fatal> {
@@ -58,8 +56,8 @@ impl ShortenCommand {
         let link = app.links.create(&caller, input).await?.link;
         print(caller.base.short_url(&app.site.current(), &link))?;
         // A file without users is hardly the database of a server that has a public address.
-        if let (Some(base), DatabaseUrl::Sqlite(file)) =
-            (&app.settings.base_url, app.settings.database()?)
+        if let DatabaseUrl::Sqlite(file) = app.settings.database()?
+            && let Some(base) = &app.settings.base_url
             && !app.accounts.has_users().await?
         {
             eprintln!(
@@ -90,11 +88,10 @@ impl ShortenCommand {
         };
         let response = request.send().await.map_err(no_answer)?;
         let status = response.status();
-        if let Some(elsewhere) =
-            response.headers().get(header::LOCATION).filter(|_| status.is_redirection())
+        if status.is_redirection()
+            && let Some(location) = response.headers().get(header::LOCATION)
         {
-            let elsewhere =
-                text::brief(&String::from_utf8_lossy(elsewhere.as_bytes()), SHOWN_CHARS);
+            let elsewhere = text::brief(&String::from_utf8_lossy(location.as_bytes()), SHOWN_CHARS);
             return Err(format!(
                 "{server} redirects to {elsewhere}. Give --server the address that answers."
             )

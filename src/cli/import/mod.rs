@@ -15,6 +15,7 @@ use jiff::tz::TimeZone;
 
 use self::progress::Progress;
 use super::output::confirm;
+use super::with_app::with_app;
 use crate::access::Actor;
 use crate::app::{App, Fatal};
 use crate::caller::Caller;
@@ -89,10 +90,8 @@ impl ImportCommand {
             File::create(&empty)?;
             settings.database_url = format!("sqlite:{}", empty.display());
         }
-        let app = App::open(settings, IfMissing::Create).await?;
-        let done = self.import(&app, Input::File(Arc::new(file))).await;
-        app.close().await;
-        done
+        let input = Input::File(Arc::new(file));
+        with_app(settings, IfMissing::Create, async |app| self.import(app, input).await).await
     }
 
     async fn import(self, app: &App, input: Input) -> Result<(), Fatal> {
