@@ -31,14 +31,16 @@ impl Links {
     }
 
     pub async fn add_scan_alias(&self, caller: &Caller, link: &EditableLink) -> Result<String> {
-        let mut outcome = Ok(String::new());
-        for alias in ENDINGS.map(|ending| stem(&link.key) + ending) {
-            outcome = self.add_alias(caller, link, &alias).await.map(|_| alias);
-            if !outcome.as_ref().is_err_and(|error| error.code == Code::KeyTaken) {
-                break;
+        let [earlier @ .., last] = ENDINGS.map(|ending| stem(&link.key) + ending);
+        for alias in earlier {
+            match self.add_alias(caller, link, &alias).await {
+                Ok(_) => return Ok(alias),
+                Err(error) if error.code == Code::KeyTaken => {}
+                Err(error) => return Err(error),
             }
         }
-        outcome
+        self.add_alias(caller, link, &last).await?;
+        Ok(last)
     }
 }
 

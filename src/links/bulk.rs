@@ -63,8 +63,9 @@ pub struct Edited {
 /// How far an edit of all links that pass a filter has got.
 #[derive(Debug, Clone, Copy, Serialize, Deserialize)]
 pub struct Progress {
-    /// The links that passed the filter at the start, and the last link that there was then.
+    /// The links that passed the filter at the start.
     pub total: usize,
+    /// The last link that there was then.
     pub through: LinkId,
     pub after: Option<Cursor>,
     pub looked_at: usize,
@@ -198,7 +199,8 @@ impl Links {
     ) -> Result<()> {
         while !progress.is_done {
             self.edit_next_stretch(actor, filter, edit, progress).await.map_err(|error| {
-                let detail = format!("{error} {}", stopped_after(progress.changed));
+                let changed = links(progress.changed);
+                let detail = format!("{error} The edit stopped there, after changing {changed}.");
                 error.saying(detail)
             })?;
             if deadline.is_some_and(|deadline| Instant::now() >= deadline) {
@@ -228,9 +230,12 @@ impl Links {
         let count = page.first.links.len();
         // One banned link must not stop the edit of all the others. Not even an admin enables one.
         let changes_banned = actor.may(Permission::BanLinks) && !matches!(edit, Edit::Patch(_));
-        let meant = page.first.links.into_iter().filter(|link| changes_banned || !link.is_banned());
-        let links: Vec<_> =
-            meant.map(|link| actor.editable_id(link.ownership())).collect::<Result<_>>()?;
+        let mut links = Vec::new();
+        for link in page.first.links {
+            if changes_banned || !link.is_banned() {
+                links.push(actor.editable_id(link.ownership())?);
+            }
+        }
         let banned = count - links.len();
         let changed = self.edit_together(actor, links, edit.clone(), Some(whole)).await?.changed;
         progress.changed = progress.changed.saturating_add(changed);
@@ -240,8 +245,4 @@ impl Links {
         progress.is_done = page.after_first.is_none();
         Ok(())
     }
-}
-
-fn stopped_after(changed: usize) -> String {
-    format!("The edit stopped there, after changing {}.", links(changed))
 }

@@ -69,18 +69,20 @@ impl Links {
     async fn editable_among(&self, actor: &Actor, ids: Vec<LinkId>) -> Result<Vec<EditableId>> {
         let mut editable = Vec::new();
         for link in self.store.ownerships(ids).await? {
-            if actor.sees_links_of(link.owner) {
-                editable.push(self.naming(link.id, actor.editable_id(link)).await?);
+            if !actor.sees_links_of(link.owner) {
+                continue;
+            }
+            let id = link.id;
+            match actor.editable_id(link) {
+                Ok(link) => editable.push(link),
+                // The refusal has to say which of many links it is about.
+                Err(refusal) => {
+                    let link = self.store.link_by_id(id).await?.ok_or_else(no_such_link)?;
+                    return Err(refusal.about(&link.key));
+                }
             }
         }
         Ok(editable)
-    }
-
-    /// Says which of many links a refusal is about.
-    async fn naming<T>(&self, id: LinkId, outcome: Result<T>) -> Result<T> {
-        let Err(refusal) = outcome else { return outcome };
-        let link = self.store.link_by_id(id).await?.ok_or_else(no_such_link)?;
-        Err(refusal.about(&link.key))
     }
 
     pub async fn update(
@@ -97,8 +99,10 @@ impl Links {
         input.url.take_if(|url| url == link.url() || *url == link.typed_url());
         let actor = &caller.actor;
         let mut owner = None;
-        if let Some(to) = self.teams.destination(actor, &input.owner).await? {
-            owner = self.movable(actor, vec![link.proof()], to).await?.first().map(|_| to.owner);
+        if let Some(to) = self.teams.destination(actor, &input.owner).await?
+            && !self.movable(actor, vec![link.proof()], to).await?.is_empty()
+        {
+            owner = Some(to.owner);
         }
         let patch = Patch { owner, ..self.check(caller, input, Some(link)).await? };
         self.edit(actor, link, Edit::Patch(Box::new(patch))).await

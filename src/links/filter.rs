@@ -59,10 +59,10 @@ impl Links {
             domain: domain.transpose()?,
             target_host: target_host.transpose()?,
             target: exact(url, "url")?.map(Target::parse_exported).transpose()?,
-            external_id: exact(external_id, external_id::FIELD)?
-                .map(external_id::parse)
-                .transpose()?
-                .flatten(),
+            external_id: match exact(external_id, external_id::FIELD)? {
+                Some(id) => external_id::parse(id)?,
+                None => None,
+            },
             ..Filter::default()
         };
         match self.short_url_in(caller, search.trim()) {
@@ -85,10 +85,8 @@ impl Links {
 
     async fn maker_named(&self, caller: &Caller, name: &str) -> Result<Option<Maker>> {
         if let Some(pseudonym) = Pseudonym::parse(name) {
-            return Ok(caller
-                .actor
-                .may(Permission::ReachAllLinks)
-                .then_some(Maker::Anonymous(pseudonym)));
+            let may_ask = caller.actor.may(Permission::ReachAllLinks);
+            return Ok(may_ask.then_some(Maker::Anonymous(pseudonym)));
         }
         let user = self.store.user_by_name(parse_name(name).unwrap_or_default()).await?;
         Ok(user.map(|user| Maker::User(user.id)))

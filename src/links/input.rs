@@ -130,7 +130,8 @@ impl Links {
         edited: Option<&Link>,
         options: &mut OptionsPatch,
     ) -> Result<()> {
-        if let Some(field) = input.first_set().filter(|_| !caller.actor.may(Permission::SetChoices))
+        if let Some(field) = input.first_set()
+            && !caller.actor.may(Permission::SetChoices)
         {
             let detail = "Rules, splits and fallbacks need a login or an API token, since they can \
                           show different visitors different pages.";

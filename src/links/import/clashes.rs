@@ -3,13 +3,14 @@
 use foldhash::{HashMap, HashSet};
 
 use super::claimed::Claimed;
+use super::outcome::RowOutcome;
 use super::pace::LOOKUP_CHUNK;
 use crate::access::Actor;
 use crate::error::{Code, Error, Result, quoted};
 use crate::model::link::Link;
 use crate::model::link::address::Address;
 use crate::model::link::claim::Claim;
-use crate::model::link::draft::LinkDraft;
+use crate::model::link::draft::{LinkDraft, NewLink};
 use crate::model::link::key::Key;
 use crate::model::owner::OwnerId;
 use crate::secret;
@@ -91,7 +92,7 @@ pub async fn holders(store: &Store, addresses: &[Address]) -> Result<HashMap<Add
     Ok(holders)
 }
 
-pub enum KeyState {
+enum KeyState {
     Free,
     /// Free for this owner, though links of an undone import hold some.
     ToTakeBack,
@@ -115,20 +116,36 @@ impl<'a> Clashes<'a> {
         Self { actor, holders, lookalikes }
     }
 
+    /// `None` for a row that is to be stored.
+    pub fn judge(&self, new: &mut NewLink, claimed: &mut Claimed) -> Option<RowOutcome> {
+        let state = self.key_state(&new.draft, claimed);
+        new.takes_keys_back = matches!(state, Ok(KeyState::ToTakeBack));
+        match state {
+            Ok(KeyState::Free | KeyState::ToTakeBack) => None,
+            Ok(KeyState::HeldBySameLink) => match self.key_lacking_choices(&new.draft) {
+                Some(key) => Some(RowOutcome::LacksChoices(key)),
+                None => Some(RowOutcome::Present(None)),
+            },
+            Err(taken) => Some(RowOutcome::Refused(taken)),
+        }
+    }
+
     /// `claimed` has the keys of the rows before this one, and gets those of `draft` if all are free.
-    pub fn judge(&self, draft: &LinkDraft, claimed: &mut Claimed) -> Result<KeyState> {
+    fn key_state(&self, draft: &LinkDraft, claimed: &mut Claimed) -> Result<KeyState> {
         let mut held = None;
         let mut free = None;
         let mut if_all_free = KeyState::Free;
         for claim in &draft.claims {
-            let mut holder = self.holders.get(&claim.address());
-            if holder.take_if(|holder| holder.gives_key_back_to(draft)).is_some() {
-                if_all_free = KeyState::ToTakeBack;
-            }
-            if let Some(holder) = holder {
-                self.check_is_same_link(holder, claim, draft)?;
-                held = Some(claim);
-                continue;
+            match self.holders.get(&claim.address()) {
+                Some(holder) if holder.gives_key_back_to(draft) => {
+                    if_all_free = KeyState::ToTakeBack
+                }
+                Some(holder) => {
+                    self.check_is_same_link(holder, claim, draft)?;
+                    held = Some(claim);
+                    continue;
+                }
+                None => {}
             }
             match claimed.is_claimed_for(claim, draft) {
                 Some(true) => held = Some(claim),
@@ -161,7 +178,7 @@ impl<'a> Clashes<'a> {
     }
 
     /// The key of `draft`, if it has rules, a split or a fallback and the stored link has none.
-    pub fn key_lacking_choices(&self, draft: &LinkDraft) -> Option<Key> {
+    fn key_lacking_choices(&self, draft: &LinkDraft) -> Option<Key> {
         draft.options.other_targets().next()?;
         let key = draft.key.as_ref()?;
         let holder = self.holders.get(&Address::new(draft.domain, key))?;

@@ -19,7 +19,7 @@ use foldhash::{HashMap, HashSet};
 use futures_util::future::try_join_all;
 
 use self::claimed::Claimed;
-use self::clashes::{Clashes, KeyState};
+use self::clashes::Clashes;
 use self::external_ids::HeldExternalIds;
 use self::keyless::KnownRows;
 use self::lookalikes::OnLookalike;
@@ -176,7 +176,7 @@ impl Importer<'_> {
     /// competes with another of the batch, and none would be changed for its next try.
     fn can_skip_lookup(&self) -> bool {
         let mut keys = HashSet::default();
-        let is_simple = |row: &'_ PendingRow| !row.is_keyless && row.new.draft.url_hash.is_none();
+        let is_simple = |row: &PendingRow| !row.is_keyless && row.new.draft.url_hash.is_none();
         let mut claims = self.pending.iter().flat_map(|row| &row.new.draft.claims);
         self.on_lookalike != OnLookalike::Refuse
             && !self.pending.is_empty()
@@ -236,21 +236,14 @@ impl Importer<'_> {
                     outcome => outcome,
                 }
             } else {
-                let keys = clashes.judge(&row.new.draft, &mut self.claimed);
-                row.new.takes_keys_back = matches!(keys, Ok(KeyState::ToTakeBack));
-                match keys {
-                    Ok(KeyState::Free | KeyState::ToTakeBack) => None,
-                    Ok(KeyState::HeldBySameLink) => {
-                        let lacking = clashes.key_lacking_choices(&row.new.draft);
-                        Some(lacking.map_or(RowOutcome::Present(None), RowOutcome::LacksChoices))
-                    }
-                    Err(taken) => Some(RowOutcome::Refused(taken)),
-                }
+                clashes.judge(&mut row.new, &mut self.claimed)
             };
-            let mut claim_id = || external_ids.claim(&row.new.draft, &mut self.claimed).err();
-            match outcome.or_else(|| claim_id().map(RowOutcome::Refused)) {
-                Some(outcome) => self.outcomes.push((row.position, outcome)),
-                None => to_insert.push(row),
+            if let Some(outcome) = outcome {
+                self.outcomes.push((row.position, outcome));
+            } else if let Err(taken) = external_ids.claim(&row.new.draft, &mut self.claimed) {
+                self.outcomes.push((row.position, RowOutcome::Refused(taken)));
+            } else {
+                to_insert.push(row);
             }
         }
         if dry_run {
@@ -286,11 +279,7 @@ impl Importer<'_> {
         let drawn = self.draw_keys(&mut rows, round).await;
         let row_details: Vec<_> = rows.iter().map(|row| (row.position, row.is_keyless)).collect();
         let part_size = self.pace.transaction_rows(rows.len());
-        let mut links = rows.into_iter().map(|row| row.new);
-        let next_part = |_| links.by_ref().take(part_size).collect();
-        let parts: Vec<Arc<[NewLink]>> =
-            (0..row_details.len().div_ceil(part_size)).map(next_part).collect();
-        drop(links);
+        let parts = into_parts(rows, part_size);
 
         // After a failure, some parts may be stored. The next round finds their rows there.
         let store =
@@ -333,6 +322,13 @@ impl Importer<'_> {
         }
         Ok(())
     }
+}
+
+/// Each part is stored in one transaction.
+fn into_parts(rows: Vec<PendingRow>, part_size: usize) -> Vec<Arc<[NewLink]>> {
+    let count = rows.len().div_ceil(part_size);
+    let mut links = rows.into_iter().map(|row| row.new);
+    (0..count).map(|_| links.by_ref().take(part_size).collect()).collect()
 }
 
 /// A link that was not stored, changed so that its next try can go through.

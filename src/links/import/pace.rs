@@ -69,10 +69,12 @@ impl Pace {
         self.last_write_end = Instant::now();
         let took = self.last_write_end - start;
         self.since_rest += took;
-        let weight = match took {
-            _ if took < QUICK => self.weight * 2,
-            _ if took > SLOW => self.weight / 2,
-            _ => self.weight,
+        let weight = if took < QUICK {
+            self.weight * 2
+        } else if took > SLOW {
+            self.weight / 2
+        } else {
+            self.weight
         };
         let most = if self.is_command { *BATCH_WEIGHTS.end() } else { UPLOAD_WEIGHT };
         self.weight = weight.clamp(*BATCH_WEIGHTS.start(), most);

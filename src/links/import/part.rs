@@ -19,15 +19,14 @@ impl Links {
         part: Arc<[NewLink]>,
         author: Author,
     ) -> Result<Vec<Inserted>> {
-        let is_long = |new: &NewLink| {
-            let quarters = new.past.clicks.iter();
-            quarters.map(|(_, clicks)| clicks.combinations.clicks.len()).sum::<usize>()
-                > MANY_COMBINATIONS
-        };
-        if part.iter().any(is_long) {
+        if part.iter().any(|new| combinations_of(new) > MANY_COMBINATIONS) {
             self.store.import_long_histories(id, part, author).await
         } else {
             self.store.import_links(id, part, author).await
         }
     }
+}
+
+fn combinations_of(new: &NewLink) -> usize {
+    new.past.clicks.iter().map(|(_, quarter)| quarter.combinations.clicks.len()).sum()
 }
