@@ -221,8 +221,9 @@ impl Export {
             let blocks = self.transfer.site.blocks(&self.actor).await?;
             lines.extend(blocks.into_iter().map(|(host, _)| Line::Block { host }));
             let brand = &self.site.brand;
-            lines
-                .extend((*brand != Brand::default()).then(|| Line::Brand(record::of_brand(brand))));
+            if *brand != Brand::default() {
+                lines.push(Line::Brand(record::of_brand(brand)));
+            }
         }
         let is_newer = lines.iter().any(Line::is_newer)
             || self.transfer.links.has_newer_links(&self.actor).await?;

@@ -61,11 +61,9 @@ fn created_by(link: &Link, names: &Names) -> Option<String> {
 
 pub fn of_link(link: Link, past: Past, names: &Names, site: &Site) -> LinkRecord {
     let host = |domain| site.host(domain).unwrap_or_default().to_owned();
-    let shared = link
-        .url_hash
-        .as_ref()
-        .zip(link.target.as_ref())
-        .is_some_and(|(hash, target)| *hash == UrlHash::new(link.owner, link.domain, target));
+    let plain_hash =
+        link.target.as_ref().map(|target| UrlHash::new(link.owner, link.domain, target));
+    let shared = link.url_hash.is_some() && link.url_hash == plain_hash;
     let mut origin = None;
     let mut aliases = Vec::new();
     for claim in &link.claims {
@@ -113,7 +111,7 @@ pub fn of_past_target(past: PastTarget) -> PastTargetRecord {
     PastTargetRecord { url: past.target.to_string(), replaced_at: past.replaced_at }
 }
 
-/// The first combinations may come in after an export has named the first version, which has none.
+/// The first version has no combinations. A click may add some after an export has named it.
 pub fn fit_to_version(quarters: &mut [(i64, QuarterClicks)], version: u32) {
     if version == FIRST_VERSION {
         quarters.iter_mut().for_each(|(_, clicks)| clicks.combinations = Combinations::default());
@@ -138,7 +136,9 @@ pub fn of_quarter((quarter, clicks): (i64, QuarterClicks)) -> ClickRecord {
 /// Each once and in order, so that the same clicks are written alike, merged or not.
 fn of_combinations(combinations: &Combinations) -> Option<CombinationsRecord> {
     let mut sums = BTreeMap::<_, i64>::new();
-    combinations.iter().for_each(|(combination, n)| *sums.entry(combination).or_default() += n);
+    for (combination, count) in combinations.iter() {
+        *sums.entry(combination).or_default() += count;
+    }
     let mut names = NameList::default();
     let row = |(combination, count)| {
         let positions = names.insert(combination);

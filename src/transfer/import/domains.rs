@@ -74,7 +74,7 @@ impl DomainMap {
         site: &Site,
         caller: &Caller,
         survey: &Survey,
-        told: &[HostDestination],
+        destinations: &[HostDestination],
     ) -> Result<Self> {
         let arriving = survey.server_lines.iter().filter_map(|(_, line)| match line {
             Line::Domain { settings, .. } => Some(host::name(&settings.host)),
@@ -87,10 +87,11 @@ impl DomainMap {
 
         let mut planned = BTreeMap::<String, PlannedHost>::new();
         for spelling in survey.hosts.keys() {
-            // A host that is none gets its rows refused, one by one.
+            // The rows of an invalid host are refused later, one by one.
             let Ok(host) = parse_host(spelling) else { continue };
-            let told = told.iter().rfind(|told| host::name(&told.host) == host::name(&host));
-            let to = match told.map(|told| &told.to) {
+            let chosen =
+                destinations.iter().rfind(|chosen| host::name(&chosen.host) == host::name(&host));
+            let to = match chosen.map(|chosen| &chosen.to) {
                 Some(GoesTo::New) | None if is_domain(&host) => Some(GoesTo::Domain(host.clone())),
                 Some(GoesTo::New) | None if host.is_empty() || is_own(&host) => {
                     Some(GoesTo::Default)
@@ -108,37 +109,8 @@ impl DomainMap {
             let fresh = PlannedHost { host, spellings: Vec::new(), to, is_unknown };
             planned.entry(name).or_insert(fresh).spellings.push(spelling.clone());
         }
-        if let Some(stray) = told.iter().find(|told| !planned.contains_key(host::name(&told.host)))
-        {
-            let detail = match stray.host.as_str() {
-                "" => "Every link in this file names its host, so “default=” moves none.".into(),
-                host => format!("No link in this file is on {host}. Check its spelling."),
-            };
-            return Err(Error::invalid("domains", detail));
-        }
-        let unknown = planned.values().filter(|planned| planned.is_unknown);
-        let unknown: Vec<_> = unknown.map(|planned| planned.host.as_str()).collect();
-        // In our own export, the links without a host are another domain's.
-        let has_default = survey.findings.source == &sources::SNOWLINK
-            && survey.hosts.get("").is_some_and(|keys| *keys > survey.keyless)
-            && planned.get("").is_some_and(|bare| bare.to == GoesTo::Default);
-        if has_default && let [host] = unknown[..] {
-            let detail = format!(
-                "This file has links on the default domain and on {host}, which is not a domain \
-                 of this server. Add it as one, or say where it goes."
-            );
-            return Err(Error::invalid("domains", detail).for_example(format!("{host}=default")));
-        }
-        if let [first, _, ..] = unknown[..] {
-            let more = if unknown.len() > SHOWN { " and more" } else { "" };
-            let detail = format!(
-                "This file has links on {} hosts that are not domains of this server: {}{more}. \
-                 Add them as domains, or say where each goes.",
-                unknown.len(),
-                unknown[..unknown.len().min(SHOWN)].join(", "),
-            );
-            return Err(Error::invalid("domains", detail).for_example(format!("{first}=default")));
-        }
+        check_all_used(destinations, &planned)?;
+        check_unknown_hosts(&planned, survey)?;
         Ok(Self { planned: planned.into_values().collect(), by_spelling: HashMap::default() })
     }
 
@@ -179,6 +151,51 @@ impl DomainMap {
             None => Err(not_a_domain(&parse_host(spelling)?)),
         }
     }
+}
+
+/// Refuses a destination for a host that the file does not have.
+fn check_all_used(
+    destinations: &[HostDestination],
+    planned: &BTreeMap<String, PlannedHost>,
+) -> Result<()> {
+    if let Some(stray) =
+        destinations.iter().find(|chosen| !planned.contains_key(host::name(&chosen.host)))
+    {
+        let detail = match stray.host.as_str() {
+            "" => "Every link in this file names its host, so “default=” moves none.".into(),
+            host => format!("No link in this file is on {host}. Check its spelling."),
+        };
+        return Err(Error::invalid("domains", detail));
+    }
+    Ok(())
+}
+
+/// An unknown host goes to the default domain, unless it would have to share that with another.
+fn check_unknown_hosts(planned: &BTreeMap<String, PlannedHost>, survey: &Survey) -> Result<()> {
+    let unknown = planned.values().filter(|planned| planned.is_unknown);
+    let unknown: Vec<_> = unknown.map(|planned| planned.host.as_str()).collect();
+    // In our own export, the links without a host are another domain's.
+    let has_default = survey.findings.source == &sources::SNOWLINK
+        && survey.hosts.get("").is_some_and(|keys| *keys > survey.keyless)
+        && planned.get("").is_some_and(|bare| bare.to == GoesTo::Default);
+    if has_default && let [host] = unknown[..] {
+        let detail = format!(
+            "This file has links on the default domain and on {host}, which is not a domain \
+             of this server. Add it as one, or say where it goes."
+        );
+        return Err(Error::invalid("domains", detail).for_example(format!("{host}=default")));
+    }
+    if let [first, _, ..] = unknown[..] {
+        let more = if unknown.len() > SHOWN { " and more" } else { "" };
+        let detail = format!(
+            "This file has links on {} hosts that are not domains of this server: {}{more}. \
+             Add them as domains, or say where each goes.",
+            unknown.len(),
+            unknown[..unknown.len().min(SHOWN)].join(", "),
+        );
+        return Err(Error::invalid("domains", detail).for_example(format!("{first}=default")));
+    }
+    Ok(())
 }
 
 fn parse_host(spelling: &str) -> Result<String> {

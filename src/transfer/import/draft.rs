@@ -103,8 +103,10 @@ impl Drafter<'_> {
     fn owner(&self, record: &LinkRecord, remarks: &mut Remarks) -> OwnerId {
         let actor = &self.caller.actor;
         let owners = &self.server.owners;
+        if actor.focus().is_some() {
+            return actor.owner();
+        }
         let (named, noun) = match (record.team.as_str(), record.owner.as_str()) {
-            _ if actor.focus().is_some() => return actor.owner(),
             ("", "") => return actor.owner_of_import(self.owner),
             ("", user) => (owners.user(user), "user"),
             (team, _) => (owners.team(team), "team"),
@@ -198,7 +200,8 @@ impl Drafter<'_> {
             }
             remarks.warnings.push(LOST_PASSWORD);
         }
-        if options.ban.take_if(|_| !self.caller.actor.may(Permission::BanLinks)).is_some() {
+        if options.ban.is_some() && !self.caller.actor.may(Permission::BanLinks) {
+            options.ban = None;
             remarks.warnings.push(LOST_BAN);
         }
         if let Some(ban) = &mut options.ban {

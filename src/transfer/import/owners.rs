@@ -26,8 +26,9 @@ pub struct Owners<'a> {
     /// Those that the actor may give links to.
     users: HashMap<String, OwnerId>,
     teams: HashMap<String, OwnerId>,
-    /// For each team, whether this import has added it.
-    is_new_team: HashMap<OwnerId, bool>,
+    team_ids: HashSet<OwnerId>,
+    /// Those that this import has added.
+    new_teams: HashSet<OwnerId>,
     admins: HashSet<String>,
 }
 
@@ -47,7 +48,7 @@ impl<'a> Owners<'a> {
             let users = transfer.accounts.users(actor).await?.into_iter();
             admins.extend(users.filter(|user| user.admin).map(|user| user.name));
         }
-        let is_new_team = teams.iter().map(|team| (team.id, false)).collect();
+        let team_ids = teams.iter().map(|team| team.id).collect();
         Ok(Self {
             transfer,
             actor,
@@ -55,7 +56,8 @@ impl<'a> Owners<'a> {
             has_links,
             users: by_name(users),
             teams: by_name(teams),
-            is_new_team,
+            team_ids,
+            new_teams: HashSet::default(),
             admins,
         })
     }
@@ -73,7 +75,7 @@ impl<'a> Owners<'a> {
     }
 
     pub fn is_team(&self, owner: OwnerId) -> bool {
-        self.is_new_team.contains_key(&owner)
+        self.team_ids.contains(&owner)
     }
 
     pub fn required_team(&self, name: &str) -> Result<OwnerId> {
@@ -91,12 +93,12 @@ impl<'a> Owners<'a> {
             if user.admin && !self.users.contains_key(&name) {
                 admins.push(format!("the admin {}", quoted(&name)));
             } else if self.admins.contains(&name) && !self.has_links {
-                let ways_in =
-                    [("API tokens", user.tokens.len()), ("a sign-on", user.identities.len())];
-                let brought = ways_in.into_iter().filter(|(_, count)| *count > 0);
-                admins.extend(
-                    brought.map(|(way, _)| format!("{way} for the admin {}", quoted(&name))),
-                );
+                if !user.tokens.is_empty() {
+                    admins.push(format!("API tokens for the admin {}", quoted(&name)));
+                }
+                if !user.identities.is_empty() {
+                    admins.push(format!("a sign-on for the admin {}", quoted(&name)));
+                }
             }
         }
         (!admins.is_empty()).then(|| format!("This file adds {}.", admins.join(", ")))
@@ -123,7 +125,8 @@ impl<'a> Owners<'a> {
         };
         report.teams += 1;
         self.teams.insert(name, id);
-        self.is_new_team.insert(id, true);
+        self.team_ids.insert(id);
+        self.new_teams.insert(id);
         Ok(())
     }
 
@@ -157,12 +160,13 @@ impl<'a> Owners<'a> {
         record: &UserRecord,
         report: &mut ImportReport,
     ) -> Result<OwnerId> {
-        let has_password = !record.password_hash.is_empty();
-        let password_hash =
-            has_password.then(|| required_text(&record.password_hash, "A password hash"));
+        let password_hash = match record.password_hash.as_str() {
+            "" => String::new(),
+            hash => required_text(hash, "A password hash")?,
+        };
         let draft = UserDraft {
             name: name.clone(),
-            password_hash: password_hash.transpose()?.unwrap_or_default(),
+            password_hash,
             admin: record.admin,
             disabled: record.disabled,
             created_at: record.created_at,
@@ -179,7 +183,7 @@ impl<'a> Owners<'a> {
 
     async fn add_membership(&self, user: &str, record: &MembershipRecord) -> Result<()> {
         let team = Owner::team(self.required_team(&record.name)?, &record.name);
-        if !self.dry_run && (self.is_new_team[&team.id] || !self.has_links) {
+        if !self.dry_run && (self.new_teams.contains(&team.id) || !self.has_links) {
             self.transfer.teams.set_member(self.actor, &team, user, record.role).await?;
         }
         Ok(())

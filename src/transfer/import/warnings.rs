@@ -19,9 +19,9 @@ impl Warnings {
     pub(super) fn new(survey: &Survey) -> Self {
         let findings = &survey.findings;
         let mut of_file = Vec::new();
-        for (unless, text) in findings.source.warnings {
-            if unless.is_none() || findings.columns.iter().all(|column| column.field != *unless) {
-                of_file.push((*text).to_owned());
+        for warning in findings.source.warnings {
+            if !warning.unless_column_for.is_some_and(|field| findings.has_column_for(field)) {
+                of_file.push(warning.text.to_owned());
             }
         }
         of_file.extend(second_url_column(survey));

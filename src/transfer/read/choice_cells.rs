@@ -57,8 +57,9 @@ impl ChoiceCells<'_> {
         }
         // Dub asks for the device first, and then for the country.
         for (cell, system) in [(self.ios, "iOS"), (self.android, "Android")] {
-            let url = Some(cell.value()).filter(|url| !url.is_empty());
-            link.rules.extend(url.map(|url| rule(Attribute::System, &[system], url)));
+            if !cell.value().is_empty() {
+                link.rules.push(rule(Attribute::System, &[system], cell.value()));
+            }
         }
         for (device, url) in urls_by_name(self.devices)? {
             let known = shlink_rules::device(&device);
@@ -135,8 +136,10 @@ fn urls_by_name(cell: Cell<'_>) -> Result<Vec<(String, String)>> {
 
 /// `None` for an empty cell.
 fn parse_json<T: DeserializeOwned>(cell: Cell<'_>) -> Result<Option<T>> {
-    let text = Some(cell.value()).filter(|text| !text.is_empty());
-    text.map(serde_json::from_str).transpose().map_err(|cause| bad_json(cell, &cause))
+    match cell.value() {
+        "" => Ok(None),
+        text => serde_json::from_str(text).map(Some).map_err(|cause| bad_json(cell, &cause)),
+    }
 }
 
 fn from_value<T: DeserializeOwned>(cell: Cell<'_>, value: Value) -> Result<T> {

@@ -39,6 +39,12 @@ pub struct Findings {
     pub question: Option<Error>,
 }
 
+impl Findings {
+    pub fn has_column_for(&self, field: Field) -> bool {
+        self.columns.iter().any(|column| column.field == Some(field))
+    }
+}
+
 /// What a reader knows of some columns beyond their names.
 #[derive(Clone, Copy, PartialEq)]
 pub enum ColumnHint {

@@ -47,7 +47,7 @@ fn rank_as_header(row: &TableRow, choices: &MappingChoices) -> Option<(usize, us
         return None;
     }
     // A header stays the header when its URL column is left out.
-    let usual = Mapping::new(row.cells.clone(), &sources::TABLE, &MappingChoices::default());
+    let usual = Mapping::usual(row.cells.clone());
     let chosen =
         Mapping::new(row.cells.clone(), choices.source.unwrap_or(&sources::TABLE), choices);
     let has_url = usual.has(Field::Url) || chosen.has(Field::Url);
@@ -56,14 +56,14 @@ fn rank_as_header(row: &TableRow, choices: &MappingChoices) -> Option<(usize, us
 
 /// With no telling name, the header is the row above the first that holds a URL.
 fn above_first_url(FirstRows { rows, may_cut_urls }: &FirstRows) -> Option<Header> {
-    let has_url = |row: &&TableRow| row.filled().any(is_url);
-    let index = rows.iter().position(|row| has_url(&row))?;
+    let has_url = |row: &TableRow| row.filled().any(is_url);
+    let index = rows.iter().position(has_url)?;
     let first = &rows[index].cells;
     let above = rows[..index].last().filter(|above| above.cells.len() == first.len());
     // A comma in the query of every URL of a list does not make it a table.
     let is_in_query = *may_cut_urls && first[0].contains('?') && is_url(&first[0]);
-    if rows.iter().filter(has_url).any(|row| row.cells.len() == 1) || is_in_query && above.is_none()
-    {
+    let has_lone_url = rows.iter().any(|row| row.cells.len() == 1 && has_url(row));
+    if has_lone_url || (is_in_query && above.is_none()) {
         return None;
     }
     let Some(above) = above else {
@@ -74,7 +74,7 @@ fn above_first_url(FirstRows { rows, may_cut_urls }: &FirstRows) -> Option<Heade
             hint: ColumnHint::NoHeader,
         });
     };
-    let known = Mapping::new(above.cells.clone(), &sources::TABLE, &MappingChoices::default());
+    let known = Mapping::usual(above.cells.clone());
     let holds_urls = |column: &usize| is_url(&first[*column]) && known.field_of(*column).is_none();
     let hint = match (0..first.len()).filter(holds_urls).collect::<Vec<_>>()[..] {
         [only] => ColumnHint::UrlsIn(only),

@@ -79,55 +79,63 @@ pub struct KeyCells<'a> {
     pub position: Position,
 }
 
+/// What one of those cells says.
+struct Reading<'a> {
+    cell: Cell<'a>,
+    value: HostAndKey,
+    is_short_url: bool,
+}
+
 impl KeyCells<'_> {
     /// Empty for a row without a key. Columns that disagree are a question for the whole file.
     pub fn host_and_key(self, remarks: &mut Remarks) -> Result<HostAndKey> {
-        let source = self.source;
-        let keys = self
-            .keys
-            .iter()
-            .map(|cell| (cell, HostAndKey::from_key(cell.text, source.key_spelling)));
-        let short_urls = self
-            .short_urls
-            .iter()
-            .map(|cell| (cell, HostAndKey::from_short_url(cell.text, source.short_urls_have_host)));
-        let mut claims = keys.chain(short_urls).enumerate();
-        let Some((_, (first, mut host_and_key))) = claims.next() else {
-            return Ok(HostAndKey::default());
-        };
-        for (place, (cell, other)) in claims {
-            let is_short_url = place >= self.keys.len();
-            if host_and_key.host.is_empty() {
-                host_and_key.host = other.host;
+        let mut readings = self.readings();
+        let Some(first) = readings.next() else { return Ok(HostAndKey::default()) };
+        let HostAndKey { mut host, mut key } = first.value;
+        for Reading { cell, value: other, is_short_url } in readings {
+            if host.is_empty() {
+                host = other.host;
             }
-            match agreed_key(&host_and_key.key, &other.key, is_short_url) {
-                Some(key) => {
-                    let has_path = other.key.trim_end_matches('/').len() > key.len();
-                    remarks.warnings.extend(has_path.then_some(PATH_LEFT_OUT));
-                    host_and_key.key = key.to_owned();
+            match agreed_key(&key, &other.key, is_short_url) {
+                Some(agreed) => {
+                    if other.key.trim_end_matches('/').len() > agreed.len() {
+                        remarks.warnings.push(PATH_LEFT_OUT);
+                    }
+                    key = agreed.to_owned();
                 }
                 None if is_short_url && self.key_wins && !self.keys.is_empty() => {}
-                None => return Err(self.disagreement(first, cell)),
+                None => return Err(self.disagreement(first.cell, cell)),
             }
         }
-        if host_and_key.key.is_empty() && (!host_and_key.host.is_empty() || first.text == "/") {
-            let place = if host_and_key.host.is_empty() {
-                "the site".into()
-            } else {
-                quoted(&host_and_key.host)
-            };
+        if key.is_empty() && (!host.is_empty() || first.cell.text == "/") {
+            let place = if host.is_empty() { "the site".into() } else { quoted(&host) };
             return Err(unreadable(format!(
                 "This is where {place} itself leads, not a short link. An admin can set that as \
                  the domain's root redirect."
             )));
         }
-        if source.key_spelling != KeySpelling::Literal {
-            remarks.warnings.extend(key_warning(first.text, &host_and_key.key));
+        if self.source.key_spelling != KeySpelling::Literal {
+            remarks.warnings.extend(key_warning(first.cell.text, &key));
         }
-        Ok(host_and_key)
+        Ok(HostAndKey { host, key })
     }
 
-    fn disagreement(&self, first: &Cell<'_>, other: &Cell<'_>) -> Error {
+    /// The keys first, and then the short URLs.
+    fn readings(&self) -> impl Iterator<Item = Reading<'_>> {
+        let keys = self.keys.iter().map(|&cell| Reading {
+            cell,
+            value: HostAndKey::from_key(cell.text, self.source.key_spelling),
+            is_short_url: false,
+        });
+        let short_urls = self.short_urls.iter().map(|&cell| Reading {
+            cell,
+            value: HostAndKey::from_short_url(cell.text, self.source.short_urls_have_host),
+            is_short_url: true,
+        });
+        keys.chain(short_urls)
+    }
+
+    fn disagreement(&self, first: Cell<'_>, other: Cell<'_>) -> Error {
         let detail = format!(
             "The columns {} and {} both give the key, and line {} has {} in one and {} in the other. \
              Choose one of them as the key, or leave one out.",

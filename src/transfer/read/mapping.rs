@@ -6,7 +6,7 @@ use strum::{EnumCount, VariantArray};
 
 use super::field::{Field, normalized_names};
 use super::mapping_choices::{ColumnChoice, MappingChoices};
-use super::sources::Source;
+use super::sources::{self, Source};
 
 pub struct Mapping {
     pub source: &'static Source,
@@ -25,9 +25,8 @@ impl Mapping {
         let mut matcher = Matcher {
             free: normalized_names.iter().map(|name| Some(name.as_str())).collect(),
             indexes: std::array::from_fn(|_| Vec::new()),
-            chosen: [false; Field::COUNT],
+            chosen: choices.fields().collect(),
         };
-        choices.fields().for_each(|field| matcher.chosen[field as usize] = true);
         for choice in &choices.columns {
             if let Some(index) = choice.index_among(&names, &normalized_names) {
                 matcher.assign(index, choice.field);
@@ -44,6 +43,11 @@ impl Mapping {
             is_key_chosen: matcher.has_choice(Field::Key) && !matcher.has_choice(Field::ShortUrl),
             indexes: matcher.indexes,
         }
+    }
+
+    /// By the usual names alone, without a source or the user's choices.
+    pub fn usual(names: Vec<String>) -> Self {
+        Self::new(names, &sources::TABLE, &MappingChoices::default())
     }
 
     /// For a column that was found to hold the URLs, though its name does not say so.
@@ -78,8 +82,8 @@ struct Matcher<'a> {
     /// The normalized name of each column that is not decided yet.
     free: Vec<Option<&'a str>>,
     indexes: [Vec<usize>; Field::COUNT],
-    /// For each field, whether the user has chosen a column for it.
-    chosen: [bool; Field::COUNT],
+    /// The fields for which the user has chosen a column.
+    chosen: Vec<Field>,
 }
 
 impl Matcher<'_> {
@@ -93,10 +97,7 @@ impl Matcher<'_> {
                 // A source may have several ways to end a link, and the earliest holds.
                 Some(Field::ExpiresAt) => self.offer_all(&[name], Field::ExpiresAt),
                 Some(field) => self.offer(name, field),
-                None => self
-                    .free_columns_named(name)
-                    .into_iter()
-                    .for_each(|index| self.assign(index, None)),
+                None => self.assign_all(name, None),
             }
         }
         let has_sure_url_column = self.has_sure_url_column();
@@ -135,7 +136,7 @@ impl Matcher<'_> {
     }
 
     fn has_choice(&self, field: Field) -> bool {
-        self.chosen[field as usize]
+        self.chosen.contains(&field)
     }
 
     /// Whether the user has settled which columns feed `field`.
@@ -155,6 +156,12 @@ impl Matcher<'_> {
         }
     }
 
+    fn assign_all(&mut self, name: &str, field: Option<Field>) {
+        for index in self.free_columns_named(name) {
+            self.assign(index, field);
+        }
+    }
+
     /// Gives `field` the first free column with this name, if it has room for one.
     fn offer(&mut self, name: &str, field: Field) {
         let has_room = field.closes_link() || (!self.has(field) && !self.is_settled_by_user(field));
@@ -166,9 +173,7 @@ impl Matcher<'_> {
     fn offer_all(&mut self, names: &[&str], field: Field) {
         if !self.is_settled_by_user(field) {
             for name in names {
-                self.free_columns_named(name)
-                    .into_iter()
-                    .for_each(|index| self.assign(index, Some(field)));
+                self.assign_all(name, Some(field));
             }
         }
     }
@@ -177,7 +182,6 @@ impl Matcher<'_> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::transfer::read::sources;
 
     /// The source, and then each column's field.
     fn mapped(header: &str, choices: &[&str]) -> String {

@@ -26,6 +26,7 @@ mod redirects;
 mod row;
 mod shlink_rules;
 pub mod sources;
+mod status;
 mod table;
 #[cfg(test)]
 mod tests;

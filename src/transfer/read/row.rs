@@ -13,6 +13,7 @@ use super::field::Field;
 use super::input::unreadable;
 use super::keys::{HostAndKey, KeyCells, decoded, key_warning};
 use super::mapping::Mapping;
+use super::status::Status;
 use super::{number, sources};
 use crate::error::Result;
 use crate::model::import::Position;
@@ -22,19 +23,6 @@ use crate::model::link::options::Options;
 use crate::model::{text, time};
 use crate::transfer::archive::{AliasRecord, LinkRecord};
 use crate::transfer::note::{Note, Remarks, Warning};
-
-#[rustfmt::skip]
-const OPEN: &[&str] = &[
-    "", "active", "enabled", "live", "ok", "on", "open", "published", "public", "clean", "true",
-    "yes", "1",
-];
-#[rustfmt::skip]
-const OFF: &[&str] = &[
-    "disabled", "inactive", "banned", "blocked", "paused", "off", "suspended", "deactivated",
-    "expired", "private", "protected", "locked", "closed", "stopped", "revoked", "spam", "abuse",
-    "phishing", "malware", "flagged", "gone", "410", "false", "no", "0",
-];
-const DELETED: &[&str] = &["deleted", "removed", "trashed"];
 
 const UNKNOWN_STATUS: Warning = Warning::new(
     "These links have a status that is not known here, and come in open",
@@ -86,9 +74,7 @@ impl<'a> Row<'a> {
             url: url.into(),
             owner: self.cell(Field::Owner).text.into(),
             team: self.cell(Field::Team).text.into(),
-            created_by: Some(self.cell(Field::CreatedBy).text)
-                .filter(|name| !name.is_empty())
-                .map(Into::into),
+            created_by: self.filled_cells(Field::CreatedBy).next().map(|cell| cell.text.into()),
             title: self.title(remarks),
             tags: self.tags(),
             external_id: self.text_unless_null(Field::ExternalId).into(),
@@ -132,10 +118,10 @@ impl<'a> Row<'a> {
         self.mapping.source == &sources::SNOWLINK
     }
 
+    /// Refuses a row with a spreadsheet's error or a JSON object in the place of a value.
     fn check_cells(&self, remarks: &mut Remarks) -> Result<()> {
-        if self.is_own_export()
-            || !self.cells.iter().any(|cell| cell.trim_start().starts_with(['#', '{']))
-        {
+        let is_suspect = |cell: &String| cell.trim_start().starts_with(['#', '{']);
+        if self.is_own_export() || !self.cells.iter().any(is_suspect) {
             return Ok(());
         }
         for &field in Field::VARIANTS.iter().filter(|field| **field != Field::HasPassword) {
@@ -289,8 +275,8 @@ impl<'a> Row<'a> {
         Ok(has_happened)
     }
 
-    fn statuses(&self) -> impl Iterator<Item = String> {
-        self.filled_cells(Field::Status).map(|cell| cell.value().to_lowercase())
+    fn has_status(&self, status: Status) -> bool {
+        self.filled_cells(Field::Status).any(|cell| Status::of(cell.value()) == status)
     }
 
     fn is_disabled(&self, dates: &mut DateParser, remarks: &mut Remarks) -> Result<bool> {
@@ -298,20 +284,20 @@ impl<'a> Row<'a> {
         for cell in self.filled_cells(Field::Enabled) {
             is_disabled |= cell.flag()? == Some(false);
         }
-        is_disabled |= self.statuses().any(|status| OFF.contains(&&*status));
-        let is_known = |status: String| OPEN.contains(&&*status) || DELETED.contains(&&*status);
-        if !is_disabled && !self.statuses().all(is_known) {
+        if is_disabled || self.has_status(Status::Off) {
+            return Ok(true);
+        }
+        if self.has_status(Status::Unknown) {
             remarks.warnings.push(UNKNOWN_STATUS);
         }
-        if !is_disabled && self.mapping.has(Field::Enabled) && !self.cell(Field::Enabled).is_set() {
+        if self.mapping.has(Field::Enabled) && !self.cell(Field::Enabled).is_set() {
             remarks.warnings.push(NOT_MARKED);
         }
-        Ok(is_disabled)
+        Ok(false)
     }
 
     fn is_deleted(&self, dates: &mut DateParser) -> Result<bool> {
-        let has_status = self.statuses().any(|status| DELETED.contains(&&*status));
-        Ok(self.has_happened(Field::Deleted, dates)? || has_status)
+        Ok(self.has_happened(Field::Deleted, dates)? || self.has_status(Status::Deleted))
     }
 
     fn warn_of_aliases(&self, remarks: &mut Remarks) {

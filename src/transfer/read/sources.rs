@@ -26,8 +26,14 @@ pub struct Source {
     pub key_spelling: KeySpelling,
     /// A target that holds this is a template.
     pub template_mark: Option<&'static str>,
-    /// Each is given unless the file has a column for its field.
-    pub warnings: &'static [(Option<Field>, &'static str)],
+    pub warnings: &'static [SourceWarning],
+}
+
+/// What a source's files lack.
+#[derive(Debug)]
+pub struct SourceWarning {
+    pub unless_column_for: Option<Field>,
+    pub text: &'static str,
 }
 
 #[derive(Debug)]
@@ -131,11 +137,11 @@ pub static ALL: &[&Source] = &[
         rule_columns: &["hasredirectrules"],
         forwards_query: true,
         tag_separators: &['|', ','],
-        warnings: &[(
-            Some(Field::ExpiresAt),
-            "Shlink's CSV has no validity dates, visit limits or rules, so those links come in \
-             open. Its API's answer has the dates and limits.",
-        )],
+        warnings: &[SourceWarning {
+            unless_column_for: Some(Field::ExpiresAt),
+            text: "Shlink's CSV has no validity dates, visit limits or rules, so those links come \
+                   in open. Its API's answer has the dates and limits.",
+        }],
         ..DEFAULTS
     },
     &Source {
@@ -188,12 +194,12 @@ pub static ALL: &[&Source] = &[
         tag_separators: &[','],
         escaped_starts: &['=', '+', '-', '@'],
         short_urls_have_host: true,
-        warnings: &[(
-            Some(Field::HasPassword),
-            "Dub exports no passwords, expiry, disabled state, rules or A/B tests in its CSV, so \
-             those links come in open and with one target. It also leaves out archived links. Its \
-             API's answer has them all.",
-        )],
+        warnings: &[SourceWarning {
+            unless_column_for: Some(Field::HasPassword),
+            text: "Dub exports no passwords, expiry, disabled state, rules or A/B tests in its \
+                   CSV, so those links come in open and with one target. It also leaves out \
+                   archived links. Its API's answer has them all.",
+        }],
         ..DEFAULTS
     },
     &Source {
@@ -251,11 +257,11 @@ pub static ALL: &[&Source] = &[
         columns: &[("short", Some(Field::Key)), ("long", Some(Field::Url))],
         forwards_query: true,
         template_mark: Some("{{"),
-        warnings: &[(
-            None,
-            "golink ignores hyphens in a key, and passes on the path after it. Here hyphens count, \
-             and a link passes a path on once you turn that on for it.",
-        )],
+        warnings: &[SourceWarning {
+            unless_column_for: None,
+            text: "golink ignores hyphens in a key, and passes on the path after it. Here hyphens \
+                   count, and a link passes a path on once you turn that on for it.",
+        }],
         ..DEFAULTS
     },
     &Source {
@@ -284,11 +290,11 @@ pub static ALL: &[&Source] = &[
         ],
         rule_columns: &["iphoneurl", "androidurl", "spliturl", "expiredurl"],
         forwards_query: true,
-        warnings: &[(
-            Some(Field::Clicks),
-            "Short.io lists no clicks and no country rules. A link with a click limit starts again \
-             from 0, even if it was used up.",
-        )],
+        warnings: &[SourceWarning {
+            unless_column_for: Some(Field::Clicks),
+            text: "Short.io lists no clicks and no country rules. A link with a click limit \
+                   starts again from 0, even if it was used up.",
+        }],
         ..DEFAULTS
     },
     &NETLIFY,
@@ -298,8 +304,8 @@ pub static ALL: &[&Source] = &[
 ];
 
 pub fn named(name: &str) -> Result<&'static Source> {
-    let is_it = |source: &&&Source| normalized(source.name) == normalized(name);
-    ALL.iter().find(is_it).copied().ok_or_else(|| {
+    let wanted = normalized(name);
+    ALL.iter().copied().find(|source| normalized(source.name) == wanted).ok_or_else(|| {
         let names: Vec<_> = ALL.iter().map(|source| source.name).collect();
         let detail =
             format!("{} is not a source. The sources are {}.", quoted(name), names.join(", "));

@@ -1,13 +1,13 @@
 //! A sheet's rows. A cell may hold something other than what it shows, which text alone would hide.
 
-use std::collections::BTreeMap;
 use std::ops::ControlFlow;
 
-use calamine::{Data, Dimensions, XlsxFormulaMetadata};
+use calamine::{Data, XlsxFormulaMetadata};
 
-use super::sheets::{Sheets, not_a_workbook};
+use super::hyperlinks::{Hyperlinks, is_label_of};
+use super::sheets::{Sheets, line_of, not_a_workbook};
 use super::size::too_large;
-use crate::error::{Result, quoted};
+use crate::error::Result;
 use crate::transfer::note::{Note, Remarks, Warning};
 use crate::transfer::read::cell::{Cell, is_url};
 use crate::transfer::read::field::Field;
@@ -37,39 +37,9 @@ enum Kind {
     LinkFormula(Option<String>),
 }
 
-/// The addresses behind cells, by column and last line, with the first line.
-pub struct Hyperlinks(BTreeMap<(usize, u64), (u64, String)>);
-
-impl Hyperlinks {
-    pub fn read(sheets: &mut Sheets, sheet: &str) -> Result<Self> {
-        let mut addresses = BTreeMap::new();
-        for link in sheets.hyperlinks_by_sheet_name(sheet).map_err(not_a_workbook)? {
-            let Some(target) = link.target else { continue };
-            // The reader leaves `&amp;` as it is, and Excel keeps the fragment apart.
-            let fragment = link.location.map(|name| format!("#{name}")).unwrap_or_default();
-            let address = target + &fragment;
-            let address = quick_xml::escape::unescape(&address).map_err(not_a_workbook)?;
-            let Dimensions { start: (first_row, column), end: (last_row, _) } = link.range;
-            let place = (column as usize, line_of(last_row));
-            addresses.insert(place, (line_of(first_row), address.into_owned()));
-        }
-        Ok(Self(addresses))
-    }
-
-    fn at(&self, column: usize, line: u64) -> Option<&str> {
-        let (_, (first, address)) = self.0.range((column, line)..=(column, u64::MAX)).next()?;
-        (*first <= line).then_some(address)
-    }
-}
-
 impl SheetRow {
     /// Its cells as the fields of `mapping` need them.
-    pub fn values(self, mapping: &Mapping, links: &Hyperlinks) -> (Result<Vec<String>>, Remarks) {
-        let mut remarks = Remarks::default();
-        (self.checked(mapping, links, &mut remarks), remarks)
-    }
-
-    fn checked(
+    pub fn values(
         self,
         mapping: &Mapping,
         links: &Hyperlinks,
@@ -112,24 +82,6 @@ impl SheetRow {
     }
 }
 
-/// Whether `cell` stands for `address` without being it. Excel keeps a cell's old hyperlink when a
-/// new URL is typed into it, so of two different URLs neither is taken.
-fn is_label_of(cell: Cell<'_>, address: &str) -> Result<bool> {
-    let bare = |url: &str| {
-        let url = url.trim().split_once("://").map_or(url.trim(), |(_, rest)| rest);
-        percent_encoding::percent_decode_str(url.trim_end_matches('/')).collect::<Vec<_>>()
-    };
-    if bare(cell.text) == bare(address) {
-        return Ok(false);
-    }
-    let start = bare(cell.text.trim().trim_end_matches(['.', '…']));
-    if is_url(cell.text) && !bare(address).starts_with(&start) {
-        let address = quoted(address);
-        return Err(cell.refuse(&format!("has a hyperlink to another URL, {address}.")));
-    }
-    Ok(true)
-}
-
 /// The rows that hold anything, each as far as its last cell that does.
 pub fn each_row(
     sheets: &mut Sheets,
@@ -163,10 +115,6 @@ pub fn each_row(
         kinds.extend(kind.map(|kind| (column, kind)));
     }
     open.map(take).transpose().map(drop)
-}
-
-fn line_of(row: u32) -> u64 {
-    u64::from(row) + 1
 }
 
 fn content(value: Data, formula: Option<XlsxFormulaMetadata>) -> (String, Option<Kind>) {

@@ -1,6 +1,7 @@
 //! Excel's xlsx workbooks. One sheet is read: the first that has a table of links.
 
 mod cells;
+mod hyperlinks;
 mod sheets;
 mod size;
 
@@ -8,7 +9,8 @@ use std::ops::ControlFlow;
 
 use calamine::{Reader, SheetType, SheetVisible};
 
-use self::cells::{Hyperlinks, SheetRow};
+use self::cells::SheetRow;
+use self::hyperlinks::Hyperlinks;
 use self::sheets::{Sheets, open_sheets};
 use super::collector::{Collector, ColumnHint};
 use super::field::Field;
@@ -20,6 +22,7 @@ use super::sources;
 use super::table::Header;
 use crate::error::{Result, quoted};
 use crate::model::import::Position;
+use crate::transfer::note::Remarks;
 
 /// Sheets that are searched for links, and named in the report.
 const SHEETS: usize = 20;
@@ -79,7 +82,8 @@ impl Workbook {
             }
             if self.header.admits(&row.shown, collector)? {
                 let position = Position::line(row.shown.line);
-                let (cells, remarks) = row.values(collector.mapping(), &hyperlinks);
+                let mut remarks = Remarks::default();
+                let cells = row.values(collector.mapping(), &hyperlinks, &mut remarks);
                 collector.row_with_remarks(position, cells, remarks)?;
             }
             Ok(ControlFlow::Continue(()))

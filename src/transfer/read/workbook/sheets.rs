@@ -21,3 +21,8 @@ pub fn not_a_workbook(cause: impl Display) -> Error {
         quoted(&cause.to_string())
     ))
 }
+
+/// The reader counts rows from 0, and Excel shows them from 1.
+pub fn line_of(row: u32) -> u64 {
+    u64::from(row) + 1
+}
