@@ -178,8 +178,12 @@ impl Importer<'_> {
         let mut keys = HashSet::default();
         let is_simple = |row: &PendingRow| !row.is_keyless && row.new.draft.url_hash.is_none();
         let mut claims = self.pending.iter().flat_map(|row| &row.new.draft.claims);
+        let mut external_ids = HashSet::default();
+        let mut wanted_ids =
+            self.pending.iter().filter_map(|row| row.new.draft.owned_external_id());
         self.on_lookalike != OnLookalike::Refuse
             && !self.pending.is_empty()
+            && wanted_ids.all(|id| external_ids.insert(id))
             && self.pending.iter().all(is_simple)
             && claims.all(|claim| {
                 claim.origin == Origin::Imported && keys.insert((claim.domain, &claim.key))

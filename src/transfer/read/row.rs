@@ -191,7 +191,11 @@ impl<'a> Row<'a> {
         }
         link.aliases.retain(|alias| !alias.key.is_empty());
         if link.key.is_empty() && !link.aliases.is_empty() {
-            link.key = link.aliases.remove(0).key;
+            let first = link.aliases.remove(0);
+            link.key = first.key;
+            if let Some(host) = first.domain.filter(|host| !host.is_empty()) {
+                link.domain = host;
+            }
         }
     }
 

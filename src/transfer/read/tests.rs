@@ -52,6 +52,13 @@ fn old_shlink_files_give_their_keys_through_the_short_url() {
 }
 
 #[test]
+fn a_former_key_that_is_the_only_one_keeps_its_host() {
+    let links = links("key,url,former_keys\n,a.test,old.test/a\nb,a.test,old.test/c");
+    assert_eq!((&*links[0].domain, &*links[0].key), ("old.test", "a"));
+    assert_eq!((&*links[1].domain, &*links[1].key), ("", "b"));
+}
+
+#[test]
 fn a_key_that_a_spreadsheet_took_for_a_number_is_recovered() {
     let links =
         links("shortCode,shortUrl,longUrl\n7,https://s.test/007,a.test\n8,s.test/go/8,a.test");

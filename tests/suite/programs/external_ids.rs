@@ -8,6 +8,7 @@ on_both_stores!(
     an_external_id_names_one_link_of_its_owner,
     a_link_is_found_by_exactly_its_id_or_its_target,
     external_ids_survive_an_export_and_refuse_a_row_that_repeats_one,
+    the_first_row_with_an_external_id_gets_it_in_a_long_file_too,
 );
 
 fn order(id: &str) -> Value {
@@ -100,4 +101,17 @@ async fn external_ids_survive_an_export_and_refuse_a_row_that_repeats_one(deploy
         assert!(report.contains(counts) && report.contains("belongs to another link"), "{report}");
     }
     assert_eq!(deployment.count("links"), 3);
+}
+
+/// On Postgres the rows of one batch are written by several transactions at once.
+async fn the_first_row_with_an_external_id_gets_it_in_a_long_file_too(deployment: Deployment) {
+    deployment.user("app");
+    let row = |number: u32| {
+        let (title, id) = if number < 1500 { ("first", number) } else { ("", 1000 + number % 500) };
+        format!("k{number},example.com/{number},{title},{id}\n")
+    };
+    let file = format!("key,url,title,external_id\n{}", (0..3000).map(row).collect::<String>());
+    deployment.feed(&["import", "-", "--owner=app"], file.as_bytes());
+    assert_eq!(deployment.count("links WHERE title = 'first'"), 1500);
+    assert_eq!(deployment.count("links"), 1500);
 }
