@@ -2,7 +2,7 @@
 
 use crate::access::{Actor, Permission};
 use crate::caller::Caller;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::limits::throttle::Throttle;
 use crate::machinery::Machinery;
 use crate::model::abuse::{AnonymousMaker, MAX_REASON_CHARS, ReportedLink, kept_targets};
@@ -39,7 +39,7 @@ impl Abuse {
         let reason = reason.ok_or(Error::invalid("reason", "Say what is wrong with the link."))?;
         if link.options().ban.is_some() {
             let detail = "This link has been taken down already.";
-            return Err(Error::new(Code::Conflict, detail).at("url"));
+            return Err(Error::conflict(detail).at("url"));
         }
         self.report_rate.take(caller.client)?;
         let target = kept_targets(link.targets());

@@ -143,6 +143,10 @@ impl Error {
         Self::new(Code::NotFound, detail)
     }
 
+    pub fn conflict(detail: impl Into<Cow<'static, str>>) -> Self {
+        Self::new(Code::Conflict, detail)
+    }
+
     pub fn unavailable(detail: impl Into<Cow<'static, str>>) -> Self {
         Self::new(Code::Unavailable, detail).retry_after(2)
     }

@@ -14,6 +14,11 @@ pub fn is_random(text: &str) -> bool {
     text.len() == RANDOM_CHARS && text.bytes().all(|byte| byte.is_ascii_alphanumeric())
 }
 
+/// Comparing digests tells a guesser nothing by how long it takes.
+pub fn matches(secret: &str, guess: &str) -> bool {
+    digest(secret) == digest(guess)
+}
+
 /// Enough for a random secret, which cannot be guessed however fast the hash is.
 pub fn digest(secret: impl AsRef<[u8]>) -> String {
     hex::encode(Sha256::digest(secret))

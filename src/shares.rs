@@ -5,7 +5,7 @@ use std::sync::Arc;
 use jiff::tz::TimeZone;
 
 use crate::access::{Actor, EditableLink, OpenShare, Permission, Scope};
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::machinery::Machinery;
 use crate::model::event::{Event, EventKind};
 use crate::model::link::label;
@@ -40,7 +40,7 @@ impl Shares {
     ) -> Result<Share> {
         if link.deleted_at.is_some() || link.is_banned() {
             let detail = "The stats of a deleted or banned link cannot be shared.";
-            return Err(Error::new(Code::Conflict, detail));
+            return Err(Error::conflict(detail));
         }
         self.add(actor, link.owner, ShareSubject::Link(link.id), &link.key, input).await
     }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::actor::Actor;
 use super::permission::Permission;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::model::event::Author;
 use crate::model::link::draft::LinkDraft;
 use crate::model::link::edit::Edit;
@@ -89,7 +89,7 @@ impl Editor {
     /// `link` may have been moved or banned since `proof` was made.
     pub fn require_still_editable(&self, link: &Link, proof: EditableId) -> Result<()> {
         if link.owner != proof.owner() {
-            return Err(Error::new(Code::Conflict, "This link has just moved to another owner."));
+            return Err(Error::conflict("This link has just moved to another owner."));
         }
         if link.is_banned() && !self.overrides_bans { Err(ban::only_for_admins()) } else { Ok(()) }
     }

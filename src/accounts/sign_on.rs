@@ -121,7 +121,7 @@ impl Accounts {
         actor.require(Permission::ManageOwnAccount)?;
         if !self.takes_passwords || !self.store.user_by_id(actor.id()).await?.has_password() {
             let detail = "Single sign-on is your only way to log in, so it stays linked.";
-            return Err(Error::new(Code::Conflict, detail));
+            return Err(Error::conflict(detail));
         }
         self.store.unlink_identities(actor.id(), actor.author()).await.map(drop)
     }

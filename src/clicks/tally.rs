@@ -9,7 +9,7 @@ use indexmap::IndexSet;
 use parking_lot::Mutex;
 use prometheus_client::metrics::counter::Counter;
 
-use crate::model::clicks::combination::{Route, TargetId};
+use crate::model::clicks::combination::{KeyAndTarget, TargetId};
 use crate::model::clicks::parcel::LinkCell;
 use crate::model::clicks::{ByDimension, Dimension, FOLDED, VisitorProfile};
 use crate::model::link::LinkId;
@@ -103,8 +103,10 @@ impl Tally {
             all.visitors.extend(tally.visitors);
             for (Cell { link, quarter, visitor, route }, (owner, count)) in tally.cells {
                 let visitor = first_visitor + visitor;
-                let route = route
-                    .map_or(Route::FOLDED, |(key, target)| Route { key, target: target.name() });
+                let route = route.map_or(KeyAndTarget::FOLDED, |(key, target)| KeyAndTarget {
+                    key,
+                    target: target.name(),
+                });
                 let route = all.visitors[visitor].is_some().then_some(route);
                 all.cells.push(LinkCell { link, owner, quarter, visitor, count, route });
             }

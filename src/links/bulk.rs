@@ -11,7 +11,7 @@ use super::Links;
 use super::stream::LinkStream;
 use crate::access::{Actor, EditableId, Permission};
 use crate::caller::Caller;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::model::link::edit::{Edit, set_disabled};
 use crate::model::link::replace::{Prefix, Replacement};
 use crate::model::link::{LinkId, ban, label};
@@ -168,7 +168,7 @@ impl Links {
                 links(total),
                 grouped(expected)
             );
-            return Err(Error::new(Code::Conflict, detail).at("expect"));
+            return Err(Error::conflict(detail).at("expect"));
         }
         Ok(Progress {
             total,

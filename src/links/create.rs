@@ -60,10 +60,10 @@ impl Links {
 
     pub async fn create(&self, caller: &Caller, mut input: LinkInput) -> Result<Shortened> {
         let receipt = input.receipt.take();
-        if let Some(link) = self.made_for(&caller.actor, receipt.as_ref()).await? {
+        if let Some(link) = self.link_of_receipt(&caller.actor, receipt.as_ref()).await? {
             return Ok(Shortened { link, is_new: true });
         }
-        self.admit(caller)?;
+        self.check_rights_and_rate(caller)?;
         // A missing URL is refused like an empty one.
         input.url.get_or_insert_default();
         let is_copy = input.is_copy;
@@ -77,7 +77,9 @@ impl Links {
         } else {
             Maker::same_as(caller.actor.id().into())
         };
-        draft.url_hash.take_if(|_| is_copy);
+        if is_copy {
+            draft.url_hash = None;
+        }
         // A body that is sent slowly, or a long batch, must not outlast its user's ban or removal.
         if caller.actor.is_stale() {
             self.require_rights_kept(&caller.actor, owner).await?;
@@ -125,7 +127,7 @@ impl Links {
         Ok(())
     }
 
-    fn admit(&self, caller: &Caller) -> Result<()> {
+    fn check_rights_and_rate(&self, caller: &Caller) -> Result<()> {
         self.require_may_create(&caller.actor)?;
         if caller.actor.may(Permission::CreateLinksFreely) {
             return Ok(());
@@ -143,7 +145,11 @@ impl Links {
     }
 
     /// The link that an earlier arrival of the same call has made, as it is now.
-    async fn made_for(&self, actor: &Actor, receipt: Option<&ReceiptId>) -> Result<Option<Link>> {
+    async fn link_of_receipt(
+        &self,
+        actor: &Actor,
+        receipt: Option<&ReceiptId>,
+    ) -> Result<Option<Link>> {
         let Some(receipt) = receipt else { return Ok(None) };
         let Some(id) = self.store.link_of_receipt(receipt.clone()).await? else { return Ok(None) };
         let link = self.store.link_by_id(id).await?;
@@ -189,7 +195,7 @@ impl Links {
                     }
                 }
                 Inserted::Repeated => {
-                    if let Some(link) = self.made_for(actor, receipt.as_ref()).await? {
+                    if let Some(link) = self.link_of_receipt(actor, receipt.as_ref()).await? {
                         return Ok((Shortened { link, is_new: true }, stamp));
                     }
                 }

@@ -14,6 +14,7 @@ use crate::model::link::{LinkId, external_id, label};
 use crate::model::listing::{Filter, Presence, State};
 use crate::model::owner::{Maker, Pseudonym};
 use crate::model::search::Search;
+use crate::model::text::unless_blank;
 use crate::redis::budget::Budget;
 
 /// An empty text asks for nothing.
@@ -47,7 +48,8 @@ impl Links {
             created_by,
         } = input;
         let domain = domain.map(|name| caller.domain(&self.site.peek(), Some(name)));
-        let target_host = given(target_host).map(|text| host::parse_name(text, "target_host"));
+        let target_host =
+            unless_blank(target_host).map(|text| host::parse_name(text, "target_host"));
         if deleted && state.is_some_and(|state| state != State::Deleted) {
             return Err(Error::invalid("state", "A deleted link has no other state."));
         }
@@ -73,7 +75,7 @@ impl Links {
             },
             None => filter.search = Search::parse(search),
         }
-        if let Some(name) = given(created_by) {
+        if let Some(name) = unless_blank(created_by) {
             filter.maker = self.maker_named(caller, name).await?;
             // Like a maker who has made nothing, so that the filter does not tell who exists.
             if filter.maker.is_none() {
@@ -124,13 +126,9 @@ impl Links {
     }
 }
 
-fn given(text: &str) -> Option<&str> {
-    Some(text.trim()).filter(|text| !text.is_empty())
-}
-
 /// A program that looks for one link must not get all because its value was missing.
 fn exact<'a>(text: Option<&'a str>, field: &'static str) -> Result<Option<&'a str>> {
     let empty =
         || Error::invalid(field, format!("{field} is empty. Leave it out to list all links."));
-    text.map(|text| given(text).ok_or_else(empty)).transpose()
+    text.map(|text| unless_blank(text).ok_or_else(empty)).transpose()
 }

@@ -17,7 +17,7 @@ pub struct ListPage {
 
 /// As many links of a page as may be in memory at once, in the list's order.
 #[derive(Default)]
-pub struct Screen {
+pub struct LoadedPage {
     pub links: Vec<Link>,
     /// Where to list backwards from, for the links before these.
     pub previous: Option<Cursor>,
@@ -31,7 +31,7 @@ impl Links {
     }
 
     /// A page of the dashboard's list. If its links have all gone, it is the nearest that has some.
-    pub async fn screen(&self, actor: &Actor, listing: Listing) -> Result<Screen> {
+    pub async fn screen(&self, actor: &Actor, listing: Listing) -> Result<LoadedPage> {
         let screen = self.read_screen(actor, listing.clone()).await?;
         let is_past_the_end = listing.after.is_some() && screen.links.is_empty();
         let is_at_the_start = listing.is_backwards && screen.previous.is_none();
@@ -42,7 +42,7 @@ impl Links {
         self.read_screen(actor, Listing { after: None, is_backwards, ..listing }).await
     }
 
-    async fn read_screen(&self, actor: &Actor, listing: Listing) -> Result<Screen> {
+    async fn read_screen(&self, actor: &Actor, listing: Listing) -> Result<LoadedPage> {
         let is_backwards = listing.is_backwards;
         let has_cursor = listing.after.is_some();
         let page = self.store.list_links(actor.scope()?, checked(listing)?).await?;
@@ -50,9 +50,9 @@ impl Links {
         let behind = page.start.filter(|_| has_cursor);
         Ok(if is_backwards {
             links.reverse();
-            Screen { links, previous: page.after_first, next: behind }
+            LoadedPage { links, previous: page.after_first, next: behind }
         } else {
-            Screen { links, previous: behind, next: page.after_first }
+            LoadedPage { links, previous: behind, next: page.after_first }
         })
     }
 

@@ -9,7 +9,7 @@ use std::time::Duration;
 use tokio::time::{Instant, sleep};
 
 use self::encryption::{open, seal};
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::limits::throttle::Throttle;
 use crate::machinery::Machinery;
 use crate::model::repeat::Fingerprint;
@@ -59,7 +59,7 @@ impl Repeats {
                 Receipt::InProgress if Instant::now() >= give_up => {
                     let detail = "This was sent a moment ago, and its outcome is not known yet. \
                                   Look whether it has worked before you send it again.";
-                    return Err(Error::new(Code::Conflict, detail));
+                    return Err(Error::conflict(detail));
                 }
                 Receipt::InProgress => sleep(pause).await,
             }

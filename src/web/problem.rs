@@ -39,7 +39,7 @@ impl From<&Error> for Problem {
 
 impl ResponseError for Error {
     fn status_code(&self) -> StatusCode {
-        StatusCode::from_u16(self.code.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+        reply::status_of(self)
     }
 
     fn error_response(&self) -> HttpResponse {

@@ -30,8 +30,12 @@ pub fn private(status: StatusCode) -> HttpResponseBuilder {
     response
 }
 
+pub fn status_of(error: &Error) -> StatusCode {
+    StatusCode::from_u16(error.code.status()).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR)
+}
+
 pub fn refusal(error: &Error) -> HttpResponseBuilder {
-    let mut response = private(StatusCode::from_u16(error.code.status()).unwrap_or_default());
+    let mut response = private(status_of(error));
     if let Some(seconds) = error.retry_after {
         response.insert_header((header::RETRY_AFTER, seconds));
     }

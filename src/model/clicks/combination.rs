@@ -35,12 +35,12 @@ impl TargetId {
 
 /// The way that a click took: the key that was visited, and the name of the target that was chosen.
 #[derive(Debug, Clone)]
-pub struct Route {
+pub struct KeyAndTarget {
     pub key: CompactString,
     pub target: CompactString,
 }
 
-impl Route {
+impl KeyAndTarget {
     pub const FOLDED: Self =
         Self { key: CompactString::const_new(FOLDED), target: CompactString::const_new(FOLDED) };
 }
@@ -50,9 +50,9 @@ pub struct Combination<'a>(pub [&'a str; NAMES]);
 
 impl<'a> Combination<'a> {
     /// `None` for a bot, and for a click of the first release, which has no route.
-    pub fn of(visitor: &'a VisitorProfile, route: Option<&'a Route>) -> Option<Self> {
+    pub fn of(visitor: &'a VisitorProfile, route: Option<&'a KeyAndTarget>) -> Option<Self> {
         let visitor = visitor.as_ref()?;
-        let Route { key, target } = route?;
+        let KeyAndTarget { key, target } = route?;
         Some(Self(array::from_fn(|place| match place {
             KEY => key.as_str(),
             TARGET => target.as_str(),
@@ -159,7 +159,7 @@ pub struct QuarterClicks {
 }
 
 impl QuarterClicks {
-    pub fn record(&mut self, visitor: &VisitorProfile, route: Option<&Route>, count: i64) {
+    pub fn record(&mut self, visitor: &VisitorProfile, route: Option<&KeyAndTarget>, count: i64) {
         self.counts.record(visitor, count);
         if let Some(combination) = Combination::of(visitor, route) {
             self.combinations.push(combination, count);

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 use serde::{Deserialize, Serialize};
 
 use super::VisitorProfile;
-use super::combination::Route;
+use super::combination::KeyAndTarget;
 use crate::model::link::LinkId;
 use crate::model::owner::OwnerId;
 
@@ -53,7 +53,7 @@ pub struct LinkCell {
     pub visitor: usize,
     pub count: i64,
     /// `None` for bots, and in a parcel of the first release.
-    pub route: Option<Route>,
+    pub route: Option<KeyAndTarget>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -69,7 +69,7 @@ struct StoredCell(
 
 impl From<StoredCell> for LinkCell {
     fn from(StoredCell(link, owner, quarter, visitor, count, route): StoredCell) -> Self {
-        let route = route.map(|(key, target)| Route { key, target });
+        let route = route.map(|(key, target)| KeyAndTarget { key, target });
         Self { link, owner, quarter, visitor, count, route }
     }
 }

@@ -7,7 +7,7 @@ use std::ops::Range;
 use compact_str::CompactString;
 use foldhash::HashMap;
 
-use super::combination::{Combination, KEY, NAMES, Route, TARGET};
+use super::combination::{Combination, KEY, KeyAndTarget, NAMES, TARGET};
 use super::counts::Counts;
 use super::day::{StoredDay, StoredRow};
 use super::filter::{ClickFilter, Facet, Verdict};
@@ -143,7 +143,7 @@ impl ClickReport {
         }
         self.add_time(quarter, count);
         names.iter().for_each(|(dimension, name)| self.add_name(dimension as usize, name, count));
-        if let Some(Route { key, target }) = route {
+        if let Some(KeyAndTarget { key, target }) = route {
             self.add_name(KEY, key, count);
             self.add_name(TARGET, target, count);
         }
@@ -204,7 +204,7 @@ impl ClickReport {
 pub struct WaitingClicks<'a> {
     pub quarter: i64,
     pub visitor: &'a VisitorProfile,
-    pub route: Option<&'a Route>,
+    pub route: Option<&'a KeyAndTarget>,
     pub count: i64,
 }
 

@@ -93,13 +93,13 @@ pub struct FeedEvent {
     pub address: Address,
     pub clicks: Option<i64>,
     pub changes: Vec<FieldChange>,
-    pub link: LinkNow,
+    pub link: CurrentLink,
 }
 
 /// What is read from the link as it is now. No event holds it, so a purge leaves none of it, and
 /// it is empty for a reader from whom the link has moved away.
 #[derive(Debug, Clone, Default)]
-pub struct LinkNow {
+pub struct CurrentLink {
     /// Set even if the link has moved away. Unlike the key, it stays the same through a rename.
     pub id: Option<LinkId>,
     pub url: Option<String>,

@@ -92,7 +92,7 @@ impl SeenLists {
             || self.split.as_ref().is_some_and(|split| *split != options.split);
         if has_changed {
             let detail = "Nothing is saved, because the link has just been changed. Try again.";
-            return Err(Error::new(Code::Conflict, detail));
+            return Err(Error::conflict(detail));
         }
         Ok(())
     }

@@ -21,6 +21,11 @@ pub fn cut_title(text: &str) -> &str {
     first_chars(text, MAX_TITLE_CHARS)
 }
 
+/// The same on one line, for a title that is passed on just as it was found.
+pub fn usable_title(text: &str) -> String {
+    cut_title(text).replace(char::is_control, " ")
+}
+
 pub fn tag(text: &str, field: &'static str) -> Result<Option<String>> {
     line(&nfc(text), field, "A tag", MAX_TAG_CHARS)
 }

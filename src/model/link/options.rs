@@ -71,7 +71,7 @@ impl Options {
     pub fn patched(self, patch: OptionsPatch) -> Result<Self> {
         if self.ban.is_some() && patch.disabled == Some(false) {
             let detail = "This link is banned. Lift the ban to enable it.";
-            return Err(Error::new(Code::Conflict, detail).at("disabled"));
+            return Err(Error::conflict(detail).at("disabled"));
         }
         let options = Self {
             redirect_status: patch.redirect_status.unwrap_or(self.redirect_status),

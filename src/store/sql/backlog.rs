@@ -9,7 +9,7 @@ use super::parcels::{self, Shards};
 use super::prelude::*;
 use super::raw;
 use crate::access::Scope;
-use crate::model::clicks::combination::Route;
+use crate::model::clicks::combination::KeyAndTarget;
 use crate::model::clicks::parcel::{Backlog, LINKS_A_SHARD, LinkCell, OwnerCell, Parcel};
 use crate::model::clicks::report::WaitingClicks;
 use crate::model::owner::OwnerId;
@@ -85,7 +85,7 @@ pub async fn each_of_owners(
         let parcel: Parcel<OwnerCell> = serde_json::from_str(json)?;
         for (&OwnerCell { owner, quarter, count, .. }, visitor) in parcel.iter() {
             if scope.covers(owner) {
-                see(WaitingClicks { quarter, visitor, route: Some(&Route::FOLDED), count });
+                see(WaitingClicks { quarter, visitor, route: Some(&KeyAndTarget::FOLDED), count });
             }
         }
         Ok(())

@@ -8,7 +8,7 @@ use super::combinations::{self, DayKey, DayRows};
 use super::count_rows::CountRows;
 use super::parcels::{self, Shards};
 use super::prelude::*;
-use crate::model::clicks::combination::{KEY, QuarterClicks, Route, is_within};
+use crate::model::clicks::combination::{KEY, KeyAndTarget, QuarterClicks, is_within};
 use crate::model::clicks::counts::Counts;
 use crate::model::clicks::day::DayCombinations;
 use crate::model::clicks::parcel::{Backlog, OwnerCell, Parcel};
@@ -162,7 +162,7 @@ impl OwnerAdditions {
     pub fn record(&mut self, parcel: &Parcel<OwnerCell>) {
         for (cell, visitor) in parcel.iter() {
             let clicks = self.0.entry((cell.owner, cell.quarter)).or_default();
-            clicks.record(visitor, Some(&Route::FOLDED), cell.count);
+            clicks.record(visitor, Some(&KeyAndTarget::FOLDED), cell.count);
         }
     }
 

@@ -4,7 +4,7 @@ use diesel::SelectableHelper;
 
 use super::prelude::*;
 use super::{changes, events, owners};
-use crate::error::{Code, Error};
+use crate::error::Error;
 use crate::model::account::UserId;
 use crate::model::credential::{Credential, CredentialDraft, CredentialKind};
 use crate::model::event::{Author, EXPIRY, Event, EventKind, or_empty};
@@ -64,7 +64,7 @@ pub async fn add_token(
     }
     if held.len() >= MAX_CREDENTIALS {
         let detail = format!("A user has {MAX_CREDENTIALS} tokens at most. Revoke one first.");
-        return Err(Error::new(Code::Conflict, detail).at("name").into());
+        return Err(Error::conflict(detail).at("name").into());
     }
     insert(conn, user, CredentialKind::Token, &new).await?;
 

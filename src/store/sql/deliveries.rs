@@ -7,7 +7,7 @@ use super::feed_events;
 use super::prelude::*;
 use super::raw;
 use crate::access::Scope;
-use crate::error::{Code, Error};
+use crate::error::Error;
 use crate::model::webhook::{Delivery, DeliveryId, DeliveryState, WebhookId};
 use crate::store::rows::webhook::DeliveryRow;
 use crate::store::schema::deliveries;
@@ -117,7 +117,7 @@ pub async fn queue_test(conn: &mut Conn, id: WebhookId) -> StoreResult<Delivery>
     let waiting =
         own.filter(deliveries::due_at.eq(DUE_FIRST)).filter(deliveries::event_id.is_null());
     if waiting.count().get_result::<i64>(conn).await? > 0 {
-        return Err(Error::new(Code::Conflict, "A test is on its way already.").into());
+        return Err(Error::conflict("A test is on its way already.").into());
     }
     let row = (
         deliveries::webhook_id.eq(id.0),

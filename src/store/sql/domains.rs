@@ -3,7 +3,7 @@
 use super::prelude::*;
 use super::site::{record_change, site};
 use super::{changes, owners};
-use crate::error::{Code, Error};
+use crate::error::Error;
 use crate::model::event::{Author, Event, EventKind, or_empty, yes_or_no};
 use crate::model::host;
 use crate::model::owner::{Owner, OwnerId};
@@ -14,7 +14,7 @@ use crate::store::schema::{domain_teams, domains, link_keys};
 const MAX_DOMAINS: usize = 1000;
 
 fn conflict<T>(detail: String) -> StoreResult<T> {
-    Err(Error::new(Code::Conflict, detail).at("host").into())
+    Err(Error::conflict(detail).at("host").into())
 }
 
 fn with_redirects(event: Event, old: Option<&DomainSettings>, new: &DomainSettings) -> Event {

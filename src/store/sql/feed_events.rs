@@ -9,7 +9,7 @@ use super::prelude::*;
 use crate::access::Scope;
 use crate::model::event::StoredEvent;
 use crate::model::feed::cursor::{Epoch, Position};
-use crate::model::feed::{EventType, FeedEvent, LinkNow};
+use crate::model::feed::{CurrentLink, EventType, FeedEvent};
 use crate::model::link::LinkId;
 use crate::model::link::address::Address;
 use crate::model::owner::{Names, OwnerId};
@@ -78,7 +78,7 @@ async fn without_links(
             address: link.address(),
             clicks: link.clicks(),
             changes: event.changes.clone(),
-            link: LinkNow::default(),
+            link: CurrentLink::default(),
         })
     };
     Ok(positions.iter().map(event_at).collect())
@@ -89,7 +89,7 @@ async fn links_now(
     conn: &mut Conn,
     scope: Scope,
     addresses: Vec<&Address>,
-) -> StoreResult<HashMap<Address, LinkNow>> {
+) -> StoreResult<HashMap<Address, CurrentLink>> {
     let domains: HashSet<_> = addresses.iter().map(|address| address.domain).collect();
     let mut found = HashMap::default();
     for domain in domains {
@@ -111,7 +111,7 @@ async fn links_now(
             .await?;
         for (key, id, owner, is_purged, url, external_id) in rows {
             let is_shown = scope.covers(OwnerId(owner)) && !is_purged;
-            let link = LinkNow {
+            let link = CurrentLink {
                 id: Some(LinkId(id)),
                 url: is_shown.then_some(url),
                 external_id: external_id.filter(|_| is_shown),

@@ -2,7 +2,7 @@
 
 use super::prelude::*;
 use super::{changes, credentials, events, principals, users};
-use crate::error::{Code, Error};
+use crate::error::Error;
 use crate::model::account::{Identity, User, UserDraft, UserId};
 use crate::model::credential::CredentialKind;
 use crate::model::event::{Author, Event, EventKind};
@@ -120,13 +120,13 @@ pub async fn add_identity(
                  there.",
                 holder.name
             );
-            return Err(Error::new(Code::Conflict, detail).into());
+            return Err(Error::conflict(detail).into());
         }
         None => {}
     }
     if !insert(conn, user, &identity).await? {
         let detail = "This account is linked to another sign-on at that provider already.";
-        return Err(Error::new(Code::Conflict, detail).into());
+        return Err(Error::conflict(detail).into());
     }
     record_change(conn, user, &author, "", &identity.issuer).await
 }

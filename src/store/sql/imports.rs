@@ -6,7 +6,7 @@ use super::events;
 use super::prelude::*;
 use super::reclaim;
 use crate::access::Scope;
-use crate::error::{Code, Error};
+use crate::error::Error;
 use crate::model::account::UserId;
 use crate::model::event::{Author, Event, EventKind};
 use crate::model::import::{ImportId, ImportRecord};
@@ -105,7 +105,7 @@ async fn count_links(
         .returning((imports::owner_id, imports::last_link));
     let Some((owner, earlier_last)) = counted.get_result::<(i64, i64)>(conn).await.optional()?
     else {
-        return Err(Error::new(Code::Conflict, "This import was undone while it ran.").into());
+        return Err(Error::conflict("This import was undone while it ran.").into());
     };
     let has_ownerless = owners.remove(&OwnerId::NOBODY);
     owners.remove(&OwnerId(owner));

@@ -4,7 +4,7 @@ use super::prelude::*;
 use super::raw::Binds;
 use super::{changes, events};
 use crate::access::Scope;
-use crate::error::{Code, Error};
+use crate::error::Error;
 use crate::model::account::UserId;
 use crate::model::event::Event;
 use crate::model::owner::OwnerId;
@@ -53,7 +53,7 @@ pub async fn add_share(conn: &mut Conn, draft: ShareDraft, event: Event) -> Stor
     // Without the lock, a move or a purge that is under way would miss this share, and not end it.
     changes::begin(conn).await?;
     let ShareDraft { secret, maker, owner, subject, name, zone } = draft;
-    let conflict = |detail: String| Err(Error::new(Code::Conflict, detail).into());
+    let conflict = |detail: String| Err(Error::conflict(detail).into());
     let own = shares::table.filter(shares::owner_id.eq(owner.0));
     if own.count().get_result::<i64>(conn).await? >= MAX_SHARES {
         return conflict(format!(

@@ -5,7 +5,7 @@ use jiff::Timestamp;
 
 use super::prelude::*;
 use super::{changes, events};
-use crate::error::{Code, Error};
+use crate::error::Error;
 use crate::model::brand::{Brand, Logo};
 use crate::model::color::Color;
 use crate::model::event::{Author, Event, EventKind, or_empty, yes_or_no};
@@ -107,7 +107,7 @@ pub async fn set_block(
         diesel::delete(blocks::table.find(host)).execute(conn).await?
     } else if blocks::table.count().get_result::<i64>(conn).await? >= MAX_BLOCKS {
         let detail = format!("The block list holds {MAX_BLOCKS} hosts at most.");
-        return Err(Error::new(Code::Conflict, detail).at("host").into());
+        return Err(Error::conflict(detail).at("host").into());
     } else {
         diesel::insert_into(blocks::table)
             .values((blocks::host.eq(host), blocks::created_at.eq(now_millis())))

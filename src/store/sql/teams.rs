@@ -21,7 +21,7 @@ use crate::store::schema::{domain_teams, team_members, teams, users};
 const MAX_MEMBERSHIPS: i64 = 100;
 
 fn conflict<T>(detail: String) -> StoreResult<T> {
-    Err(Error::new(Code::Conflict, detail).into())
+    Err(Error::conflict(detail).into())
 }
 
 /// In alphabetical order.

@@ -4,7 +4,7 @@ use diesel::BoolExpressionMethods;
 
 use super::prelude::*;
 use super::{changes, credentials, events, webhooks};
-use crate::error::{Code, Error, quoted};
+use crate::error::{Error, quoted};
 use crate::model::account::{User, UserDraft, UserId};
 use crate::model::credential::CredentialKind;
 use crate::model::event::{Author, Event, EventKind, yes_or_no};
@@ -44,7 +44,7 @@ pub async fn add_user(
 ) -> StoreResult<User> {
     changes::begin(conn).await?;
     if only_first && has_admin(conn).await? {
-        return Err(Error::new(Code::Conflict, "The first admin exists already. Log in.").into());
+        return Err(Error::conflict("The first admin exists already. Log in.").into());
     }
     let added = diesel::insert_into(users::table)
         .values((
@@ -58,7 +58,7 @@ pub async fn add_user(
         .returning(users::all_columns);
     let Some(row) = added.get_result::<UserRow>(conn).await.optional()? else {
         let detail = format!("There is a user named {} already.", quoted(&user.name));
-        return Err(Error::new(Code::Conflict, detail).at("name").into());
+        return Err(Error::conflict(detail).at("name").into());
     };
     if user.admin {
         credentials::revoke_all(conn, UserId::NOBODY, CredentialKind::Setup).await?;
@@ -82,7 +82,7 @@ pub async fn change_user(
     );
     if ends_admin && is_last_admin(conn, id).await? {
         let detail = "This is the only admin. Make someone else an admin first.";
-        return Err(Error::new(Code::Conflict, detail).into());
+        return Err(Error::conflict(detail).into());
     }
     let user = user_by_id(conn, id).await?;
     apply(conn, &user, change, &author).await

@@ -59,7 +59,7 @@ pub async fn add_webhook(
     if own.count().get_result::<i64>(conn).await? >= MAX_WEBHOOKS_A_USER {
         let detail =
             format!("A user makes {MAX_WEBHOOKS_A_USER} webhooks at most. Remove one first.");
-        return Err(Error::new(Code::Conflict, detail).into());
+        return Err(Error::conflict(detail).into());
     }
     let created_at = time::now();
     let row = (

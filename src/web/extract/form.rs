@@ -133,9 +133,7 @@ pub fn check_origin_and_token(request: &HttpRequest, form: &FormState) -> Result
 
 /// Whether there is a session, and `form` is not from one of its pages.
 pub fn lacks_token(viewer: &Viewer, form: &FormState) -> bool {
-    // Comparing digests tells a guesser nothing by how long it takes.
-    let sent = secret::digest(form.get("csrf"));
-    viewer.csrf_token().is_some_and(|token| sent != secret::digest(token))
+    viewer.csrf_token().is_some_and(|token| !secret::matches(&token, form.get("csrf")))
 }
 
 pub fn check_origin(request: &HttpRequest) -> Result<()> {

@@ -55,8 +55,9 @@ async fn confirm(client: Client<'_>, found: &Found, form: &FormState) -> Result<
     let visitor = visitor_of(client, link, &found.rest);
     let Visitor { agent, country, .. } = visitor;
     let address = client.network();
-    let print = Fingerprint::new(form.nonce());
-    let receipt = print.map(|print| print.with(format!("{} {address}", link.id)).receipt());
+    let fingerprint = Fingerprint::new(form.nonce());
+    let receipt =
+        fingerprint.map(|fingerprint| fingerprint.with(format!("{} {address}", link.id)).receipt());
     let password = form.get("password");
     let intent = Intent::Confirm { password, client: address, receipt: receipt.as_ref() };
     let now = Timestamp::now();

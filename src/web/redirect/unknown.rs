@@ -6,7 +6,7 @@ use askama::Template;
 
 use super::lookup::{key_path, no_such_key};
 use super::prefetch::is_older_prefetch;
-use crate::error::{Error, Result};
+use crate::error::Result;
 use crate::links::key_policy;
 use crate::links::read::SimilarKey;
 use crate::model::agent::Agent;
@@ -15,7 +15,7 @@ use crate::model::link::target::Target;
 use crate::web::client::{self, Client, accepts_html, header_bytes};
 use crate::web::extract::session::{self, Viewer};
 use crate::web::pages::frame::Frame;
-use crate::web::reply;
+use crate::web::{href, reply};
 
 #[derive(Template)]
 #[template(path = "unknown_key.html")]
@@ -74,13 +74,11 @@ async fn offer(
     let similar = client.app.links.similar_keys(user.actor(), &address).await.unwrap_or_default();
     let can_be_made =
         key_policy::chosen(base, &address.key).is_ok_and(|key| key.check_custom().is_ok());
-    let form_query =
-        serde_html_form::to_string([("key", &address.key)]).map_err(Error::internal)?;
     let page = UnknownKeyPage {
         frame: Frame::new(user, ""),
         short_url: short_url(&address.key),
         similar: similar.into_iter().map(similar_url).collect(),
-        form_query: can_be_made.then_some(form_query),
+        form_query: can_be_made.then(|| href::query([("key", &address.key)])),
         redirect,
     };
     reply::form_page(&page, Some(&no_such_key()))

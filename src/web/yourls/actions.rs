@@ -61,7 +61,7 @@ impl Call<'_> {
         let url = self.params.get("url");
         let input = LinkInput {
             key: given("keyword").map(|key| Some(key.into())),
-            title: given("title").map(usable_title),
+            title: given("title").map(label::usable_title),
             ..LinkInput::url(url)
         };
         let created = self.app.links.create(self.caller, input).await;
@@ -182,11 +182,6 @@ impl Call<'_> {
             .text("ip", "");
         Value::Fields(fields.with("clicks", Value::Number(link.totals.clicks)))
     }
-}
-
-/// Clients pass on a page's title as they find it.
-fn usable_title(title: &str) -> String {
-    label::cut_title(title).replace(char::is_control, " ")
 }
 
 fn title(link: &Link) -> &str {

@@ -65,9 +65,7 @@ impl PendingSignOn {
         let cookie = viewer.request.cookie(&cookie_name(state))?;
         let json = BASE64_URL_SAFE_NO_PAD.decode(cookie.value()).ok()?;
         let pending: Self = serde_json::from_slice(&json).ok()?;
-        // Comparing digests tells a guesser nothing by how long it takes.
-        let expected = secret::digest(pending.attempt(viewer).state_text());
-        (expected == secret::digest(state)).then_some(pending)
+        secret::matches(&pending.attempt(viewer).state_text(), state).then_some(pending)
     }
 }
 
@@ -107,7 +105,8 @@ pub async fn begin_sign_on(
     }
     let next = Some(query.next).filter(|next| next.len() <= MAX_NEXT_BYTES).unwrap_or_default();
     let pending = PendingSignOn { secret: secret::random() + &secret::random(), next, is_linking };
-    if is_linking && linking_proof(&viewer).map(secret::digest) != Some(secret::digest(query.link))
+    if is_linking
+        && !linking_proof(&viewer).is_some_and(|proof| secret::matches(&proof, &query.link))
     {
         let error = Error::new(Code::Forbidden, "That page was out of date. Try again from here.");
         return failed(&app, &viewer, &pending, error).await;

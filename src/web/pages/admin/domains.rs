@@ -7,7 +7,7 @@ use serde::Deserialize;
 
 use crate::app::App;
 use crate::caller::Caller;
-use crate::error::{Code, Error, Result, quoted};
+use crate::error::{Error, Result, quoted};
 use crate::model::owner::OwnerId;
 use crate::model::site::{Domain, DomainId, DomainSettings};
 use crate::model::team::Team;
@@ -129,7 +129,7 @@ async fn apply(app: &App, caller: &Caller, form: &Form<DomainAction>) -> Result<
                     current.root_url.as_deref().map_or("the home page".into(), quoted),
                     current.not_found_url.as_deref().map_or("the error page".into(), quoted),
                 );
-                return Err(Error::new(Code::Conflict, detail));
+                return Err(Error::conflict(detail));
             }
             app.site.update_domain(caller, id, typed.settings()).await?;
             Ok(Notice::done(format!("{} is saved.", app.site.domain(&caller.actor, id)?.host)))

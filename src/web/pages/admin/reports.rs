@@ -10,7 +10,7 @@ use serde::Deserialize;
 use super::blocks;
 use crate::access::Permission;
 use crate::app::App;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::links::read::LinkRef;
 use crate::model::abuse::{AbuseReport, ReportedLink, brief_targets};
 use crate::model::link::edit::Edit;
@@ -106,7 +106,7 @@ async fn apply(app: &App, user: &PageUser, form: &Form<VerdictForm>) -> Result<H
             if link.is_purged() {
                 let detail =
                     "This link has been purged, so there is nothing to ban. Dismiss its reports.";
-                return Err(Error::new(Code::Conflict, detail));
+                return Err(Error::conflict(detail));
             }
             app.links.edit(actor, &link, Edit::Ban(ban::parse_reason(reason)?)).await?;
             Notice::done(format!("{} is banned, and its reports are closed.", link.key))

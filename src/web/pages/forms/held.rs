@@ -84,10 +84,9 @@ impl HoldReason {
                 Code::Forbidden,
                 "Nothing is changed yet, because the page was opened before your present login.",
             ),
-            Self::SentBefore => Error::new(
-                Code::Conflict,
-                "The same form arrived earlier, so nothing was done this time.",
-            ),
+            Self::SentBefore => {
+                Error::conflict("The same form arrived earlier, so nothing was done this time.")
+            }
             Self::Failed(error) => error.clone(),
         }
     }

@@ -32,6 +32,6 @@ impl Prefill {
 
     /// The title comes from a web page, so it is cut to fit and not refused.
     pub fn title(&self) -> String {
-        label::cut_title(self.title.trim()).replace(char::is_control, " ")
+        label::usable_title(self.title.trim())
     }
 }

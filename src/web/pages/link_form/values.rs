@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use super::local_time;
-use crate::error::{Code, Error, Result, quoted};
+use crate::error::{Error, Result, quoted};
 use crate::links::input::{ChoicesInput, LinkInput};
 use crate::model::link::Link;
 use crate::model::link::edit::SeenLists;
@@ -156,7 +156,7 @@ impl LinkForm {
                     "Nothing is saved, because the link has changed since you opened this page. \
                      This field is now {now}. Save again to replace that with yours."
                 );
-                return Err(Error::new(Code::Conflict, detail).at(name));
+                return Err(Error::conflict(detail).at(name));
             }
         }
         Ok(())

@@ -167,7 +167,7 @@ impl Job<'_> {
         let Some(link) = live.first() else { return Ok(()) };
         let detail =
             format!("Nothing was purged, because {} is not deleted now.", quoted(&link.key));
-        Err(Error::new(Code::Conflict, detail))
+        Err(Error::conflict(detail))
     }
 
     async fn ask(&self, error: Option<Error>) -> Result<HttpResponse> {

@@ -6,7 +6,7 @@ use askama::Template;
 
 use crate::app::App;
 use crate::error::{Error, Result};
-use crate::links::list::Screen;
+use crate::links::list::LoadedPage;
 use crate::model::link::LinkId;
 use crate::model::listing::{Cursor, Sort, State};
 use crate::model::text::{fold, grouped, links};
@@ -221,7 +221,7 @@ pub async fn render(
         Err(error) if error.is_outage() => return Err(error),
         Err(error) => {
             form = form.retry(error)?;
-            (Screen::default(), 0)
+            (LoadedPage::default(), 0)
         }
     };
     let before = |place: Cursor| PageQuery { before: place.to_string(), ..query.first_page() };
@@ -246,7 +246,7 @@ pub async fn render(
 }
 
 /// The page's links, and how many there are on all pages.
-async fn find(app: &App, user: &Viewer, query: &PageQuery) -> Result<(Screen, usize)> {
+async fn find(app: &App, user: &Viewer, query: &PageQuery) -> Result<(LoadedPage, usize)> {
     let filter = app.links.filter(&user.caller, query.filter()).await?;
     let listing = query.listing(filter.clone()).map_err(|error: Error| {
         error.saying("This address does not name a page of the list. Start from the first.")

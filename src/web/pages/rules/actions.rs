@@ -135,7 +135,7 @@ fn with_split(link: &Link, form: &FormState, split: Vec<Variant<String>>) -> Res
     if form.get("shown_split") != split_form::fingerprint(link) {
         let detail = "Nothing is saved, because the split or the target has changed since you \
                       opened this page. The list shows them as they are now.";
-        return Err(Error::new(Code::Conflict, detail));
+        return Err(Error::conflict(detail));
     }
     Ok(LinkInput {
         choices: ChoicesInput { split: Some(split), ..ChoicesInput::default() },
@@ -166,5 +166,5 @@ fn store_rules(
 fn rule_is_gone() -> Error {
     let detail = "Nothing is saved, because that rule has been changed or removed since you opened \
                   this page. The list shows the rules as they are now.";
-    Error::new(Code::Conflict, detail)
+    Error::conflict(detail)
 }

@@ -7,7 +7,7 @@ use serde::Deserialize;
 use strum::VariantArray;
 
 use crate::app::App;
-use crate::error::{Code, Error, Result};
+use crate::error::{Error, Result};
 use crate::model::account::{UserId, parse_name};
 use crate::model::owner::{Owner, OwnerId};
 use crate::model::team::{Member, TeamRole};
@@ -114,10 +114,10 @@ async fn question(
 async fn member_at(app: &App, user: &PageUser, team: &Owner, row: &RowField) -> Result<Member> {
     let id = UserId(row.id()?);
     let members = app.teams.members(user.actor(), team.id).await?;
-    members.into_iter().find(|member| member.user == id).ok_or(Error::new(
-        Code::Conflict,
-        "That user is no longer in this team, so nothing was changed.",
-    ))
+    members
+        .into_iter()
+        .find(|member| member.user == id)
+        .ok_or(Error::conflict("That user is no longer in this team, so nothing was changed."))
 }
 
 async fn apply(app: &App, user: &PageUser, team: &Owner, action: &TeamAction) -> Result<Notice> {

@@ -5,6 +5,7 @@ use strum::VariantArray;
 
 use crate::error::Result;
 use crate::links::import::ImportMode;
+use crate::model::text::unless_blank;
 use crate::model::time::parse_zone;
 use crate::secret;
 use crate::transfer::import::ImportOptions;
@@ -44,26 +45,22 @@ pub enum ImportAction {
 impl ImportForm {
     pub fn options(self, form: &FormState) -> Result<ImportOptions> {
         let destinations = self.domains.split([',', ' ']).filter(|part| !part.is_empty());
-        let zone = given(&self.time_zone).map(parse_zone).transpose();
+        let zone = unless_blank(&self.time_zone).map(parse_zone).transpose();
         let choices = MappingChoices {
-            source: given(&self.source).map(sources::named).transpose()?,
+            source: unless_blank(&self.source).map(sources::named).transpose()?,
             columns: chosen(form).map(|(_, value)| value.parse()).collect::<Result<_>>()?,
         };
         Ok(ImportOptions {
             mode: ImportMode { dry_run: self.action != ImportAction::Import, is_command: false },
             choices,
             destinations: destinations.map(str::parse).collect::<Result<_>>()?,
-            date_order: given(&self.date_order).map(str::parse).transpose()?,
+            date_order: unless_blank(&self.date_order).map(str::parse).transpose()?,
             zone: zone.map_err(|error| error.at("time_zone"))?,
-            encoding: given(&self.encoding).map(parse_encoding).transpose()?,
+            encoding: unless_blank(&self.encoding).map(parse_encoding).transpose()?,
             file_name: self.name,
             ..ImportOptions::default()
         })
     }
-}
-
-fn given(text: &str) -> Option<&str> {
-    Some(text.trim()).filter(|text| !text.is_empty())
 }
 
 /// The name and value of each menu that the user has changed.
