@@ -31,7 +31,6 @@ use std::sync::Arc;
 use actix_web::dev::{Server, Service};
 use actix_web::web::{self, Data, PathConfig};
 use futures_util::TryFutureExt;
-use utoipa_actix_web::AppExt;
 
 use self::api::openapi::DescribeApi;
 use self::front::Front;
@@ -55,9 +54,7 @@ pub fn server(
         let no_such_link = |_, _: &_| Error::not_found("You have no such link.").into();
         actix_web::App::new()
             .configure(redirect::routes)
-            .into_utoipa_app()
             .configure(|config| api::routes(config, &app.settings.cors_origins))
-            .into_app()
             .service(yourls::call)
             .configure(health::routes)
             .configure(assets::routes)

@@ -1,6 +1,6 @@
 //! The JSON API. Its shapes are a promise to programs: fields are added, never changed.
 //!
-//! A handler's attributes declare its route and its OpenAPI entry, and `routes` registers both.
+//! A handler's attributes declare its route and its OpenAPI entry, and `with_v1_routes` lists it for both.
 
 mod batch;
 mod bulk;
@@ -23,23 +23,18 @@ mod stats_json;
 mod webhooks;
 
 use actix_web::middleware::from_fn;
+use actix_web::web::{self, ServiceConfig};
 use utoipa::openapi::OpenApi;
-use utoipa_actix_web::service_config::ServiceConfig;
-use utoipa_actix_web::{AppExt, scope};
+use utoipa_actix_web::AppExt;
 
 use super::extract::token;
 use crate::model::cors::CorsOrigin;
 
-pub fn routes(config: &mut ServiceConfig, origins: &[CorsOrigin]) {
-    // A scope, since a browser's preflight has another method and has to reach the middleware too.
-    config.service(
-        scope("/shorten")
-            .service(shorten::shorten)
-            .wrap(from_fn(token::identify))
-            .wrap(cors::middleware(origins)),
-    );
-    config.service(
-        scope("/api/v1")
+/// Takes actix's own scope, or the one that also describes its routes. Every request thread has a
+/// router, and descriptions would add a megabyte to each.
+macro_rules! with_v1_routes {
+    ($scope:expr) => {
+        $scope
             .service(links::list_links)
             .service(batch::create_links)
             .service(bulk::edit_links)
@@ -64,14 +59,24 @@ pub fn routes(config: &mut ServiceConfig, origins: &[CorsOrigin]) {
             .service(webhooks::remove_webhook)
             .service(export::export)
             .service(ids::draw_ids)
-            .map(|scope| scope.service(openapi::openapi_json))
-            .wrap(from_fn(token::identify))
-            .wrap(cors::middleware(origins)),
-    );
+    };
+}
+
+pub fn routes(config: &mut ServiceConfig, origins: &[CorsOrigin]) {
+    // A scope, since a browser's preflight has another method and has to reach the middleware too.
+    let shorten = web::scope("/shorten").service(shorten::shorten);
+    let v1 = with_v1_routes!(web::scope("/api/v1")).service(openapi::openapi_json);
+    for scope in [shorten, v1] {
+        config.service(scope.wrap(from_fn(token::identify)).wrap(cors::middleware(origins)));
+    }
 }
 
 pub fn describe() -> OpenApi {
-    let app = actix_web::App::new().into_utoipa_app().openapi(openapi::outline());
-    let (_, document) = app.configure(|config| routes(config, &[])).split_for_parts();
+    let (_, document) = actix_web::App::new()
+        .into_utoipa_app()
+        .openapi(openapi::outline())
+        .service(utoipa_actix_web::scope("/shorten").service(shorten::shorten))
+        .service(with_v1_routes!(utoipa_actix_web::scope("/api/v1")))
+        .split_for_parts();
     document
 }
