@@ -11,7 +11,7 @@ use crate::store::Store;
 use crate::store::records::Expired;
 
 const LOOK_EVERY: Duration = Duration::from_secs(2);
-/// A crowd of creates fills SQLite's journal in half a second.
+/// A crowd of creates fills SQLite's journal in under a second.
 const JOURNAL_EVERY: Duration = Duration::from_millis(100);
 const NEW_WORDS_EVERY: Duration = Duration::from_secs(1);
 const EXPIRE_EVERY: Duration = Duration::from_secs(300);

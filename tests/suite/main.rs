@@ -51,3 +51,4 @@ mod tokens;
 mod transfer;
 mod twice;
 mod upgrades;
+mod upkeep;

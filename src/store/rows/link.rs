@@ -1,6 +1,6 @@
 //! The rows of `links` and `link_keys`.
 
-use diesel::{AsChangeset, Insertable, Queryable, Selectable};
+use diesel::{AsChangeset, Queryable, Selectable};
 
 use super::options::OptionColumns;
 use crate::model::account::UserId;
@@ -17,10 +17,9 @@ use crate::model::owner::{Maker, OwnerId, Pseudonym};
 use crate::model::site::DomainId;
 use crate::model::time::from_millis;
 use crate::model::{search, text};
-use crate::store::schema::{link_keys, links};
+use crate::store::schema::links;
 
-#[derive(Queryable, Insertable)]
-#[diesel(table_name = links, treat_none_as_default_value = false)]
+#[derive(Queryable)]
 pub struct LinkRow {
     pub id: i64,
     pub owner_id: i64,
@@ -254,8 +253,7 @@ impl CachedLinkRow {
     }
 }
 
-#[derive(Queryable, Insertable, PartialEq, Eq, PartialOrd, Ord)]
-#[diesel(table_name = link_keys, treat_none_as_default_value = false)]
+#[derive(Queryable, PartialEq, Eq, PartialOrd, Ord)]
 pub struct KeyRow {
     pub domain_id: i64,
     pub key: String,

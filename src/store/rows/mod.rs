@@ -3,6 +3,7 @@
 pub mod account;
 pub mod change;
 pub mod clicks;
+pub mod columns;
 pub mod event;
 pub mod import;
 pub mod link;

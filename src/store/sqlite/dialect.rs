@@ -3,14 +3,14 @@
 use std::future::{Ready, ready};
 
 use diesel::connection::DefaultLoadingMode;
-use diesel::query_builder::{AstPass, BoxedSqlQuery, QueryFragment, QueryId, SqlQuery};
+use diesel::query_builder::{BoxedSqlQuery, SqlQuery};
 use diesel::query_dsl::methods::{ExecuteDsl, LoadQuery};
 use diesel::{QueryResult, QueryableByName};
 
+pub use super::inserts::{insert_key_rows, insert_link_rows};
 use crate::model::search::WordMatch;
 use crate::store::failure::StoreResult;
-use crate::store::rows::link::{KeyRow, LinkRow};
-use crate::store::schema::{link_keys, links};
+use crate::store::schema::links;
 use crate::store::transaction::AdvisoryLock;
 
 pub type Db = diesel::sqlite::Sqlite;
@@ -94,48 +94,6 @@ pub async fn try_lock(_: &mut Conn, _: AdvisoryLock) -> QueryResult<bool> {
 /// With one writer, ids follow commit order, so no reader has to wait for any.
 pub async fn event_writers(_: &mut Conn) -> QueryResult<Vec<String>> {
     Ok(Vec::new())
-}
-
-/// The one insert into a table whose SQL is the same for every row. Unless told so, diesel writes
-/// the SQL out each time just to find the prepared statement.
-struct Unchanging<Insert, Table>(Insert, Table);
-
-impl<Insert, Table: 'static> QueryId for Unchanging<Insert, Table> {
-    type QueryId = Unchanging<(), Table>;
-}
-
-impl<Insert: QueryFragment<Db>, Table> QueryFragment<Db> for Unchanging<Insert, Table> {
-    fn walk_ast<'b>(&'b self, pass: AstPass<'_, 'b, Db>) -> QueryResult<()> {
-        self.0.walk_ast(pass)
-    }
-}
-
-/// Returns the ids of the rows that clashed with no other. With no round trip to save, one kept
-/// statement for each row beats a long one that has to be compiled every time.
-pub async fn insert_link_rows(conn: &mut Conn, rows: &[LinkRow]) -> QueryResult<Vec<i64>> {
-    let mut stored = Vec::new();
-    for row in rows {
-        let insert = diesel::insert_into(links::table).values(row).on_conflict_do_nothing();
-        if ExecuteDsl::execute(Unchanging(insert, links::table), conn)? == 1 {
-            stored.push(row.id);
-        }
-    }
-    Ok(stored)
-}
-
-/// Returns the link, domain and key of the rows that clashed with no other.
-pub async fn insert_key_rows(
-    conn: &mut Conn,
-    rows: &[KeyRow],
-) -> QueryResult<Vec<(i64, i64, String)>> {
-    let mut won = Vec::new();
-    for row in rows {
-        let insert = diesel::insert_into(link_keys::table).values(row).on_conflict_do_nothing();
-        if ExecuteDsl::execute(Unchanging(insert, link_keys::table), conn)? == 1 {
-            won.push((row.link_id, row.domain_id, row.key.clone()));
-        }
-    }
-    Ok(won)
 }
 
 /// The word index here is filled in bulk anyway.

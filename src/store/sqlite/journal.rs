@@ -11,7 +11,7 @@ use super::pool::Pool;
 use crate::store::failure::StoreResult;
 
 /// The longer the journal gets, the more writes share each page that is copied.
-const LONG_JOURNAL_PAGES: i64 = 16_000;
+const LONG_JOURNAL_PAGES: i64 = 24_000;
 /// Each round copies what was written during the one before. SQLite syncs the file only after a
 /// round during which nothing was committed, so that takes a few.
 const ROUNDS: usize = 12;
@@ -25,18 +25,21 @@ struct Journal {
     checkpointed: i64,
 }
 
+pub async fn is_long(reader: &Arc<Pool>) -> StoreResult<bool> {
+    let journal = checkpoint(reader, "NOOP").await?;
+    Ok(journal.log - journal.checkpointed >= LONG_JOURNAL_PAGES)
+}
+
 pub async fn shorten(copier: &Arc<Pool>, writer: &Arc<Pool>) -> StoreResult<()> {
+    // A new connection would copy this journal into a file that has replaced the database.
     writer.check_file()?;
-    let mut journal = checkpoint(copier, "NOOP").await?;
-    if journal.log - journal.checkpointed < LONG_JOURNAL_PAGES {
-        return Ok(());
-    }
+    let mut copied = 0;
     for _ in 0..ROUNDS {
-        let copied_before = journal.checkpointed;
-        journal = checkpoint(copier, "PASSIVE").await?;
-        if journal.checkpointed <= copied_before {
+        let journal = checkpoint(copier, "PASSIVE").await?;
+        if journal.checkpointed <= copied {
             break;
         }
+        copied = journal.checkpointed;
     }
     // The journal starts anew only if all of it is copied between two commits.
     checkpoint(writer, "PASSIVE").await.map(drop)

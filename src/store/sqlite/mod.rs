@@ -2,6 +2,7 @@
 
 pub(super) mod backup;
 mod dialect;
+mod inserts;
 mod journal;
 mod pool;
 mod run;
@@ -38,7 +39,7 @@ const READERS: usize = lanes::READS + 2;
 const WRITER_SETUP: &str = "
     PRAGMA cache_size = -4096;
     PRAGMA temp_store = MEMORY;
-    PRAGMA wal_autocheckpoint = 30000;
+    PRAGMA wal_autocheckpoint = 40000;
     PRAGMA journal_size_limit = 67108864;";
 
 /// Room for the inner pages of the two trees that a redirect reads, at a million links.
@@ -175,7 +176,9 @@ impl Sqlite {
 
     /// Does nothing unless the journal is long. If it fails, a commit does the work later.
     pub async fn shorten_journal(&self) {
-        let _ = journal::shorten(&self.journal_copier, &self.writer).await;
+        if journal::is_long(&self.readers).await.unwrap_or(false) {
+            let _ = journal::shorten(&self.journal_copier, &self.writer).await;
+        }
     }
 
     /// For a process that does nothing but import. If it fails, the import is only slower.

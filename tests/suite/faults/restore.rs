@@ -1,4 +1,4 @@
-//! A database that goes back to a backup, by the steps of docs/operations.md.
+//! A database that goes back to a backup, by the steps of docs/backups.md.
 
 use std::process::Command;
 
