@@ -132,9 +132,12 @@ impl Pool {
         Ok(())
     }
 
-    /// Waits for the queries under way, and closes the connections.
+    /// Waits for the queries under way, and closes the connections. Later queries wait for ever, so
+    /// that a background chore cannot open the file again while the process ends.
     pub async fn close(&self) {
-        let _all = self.turns.acquire_many(self.size.try_into().unwrap_or(1)).await;
+        if let Ok(all) = self.turns.acquire_many(self.size.try_into().unwrap_or(1)).await {
+            all.forget();
+        }
         self.idle.lock().clear();
     }
 
