@@ -175,3 +175,18 @@ fn a_backup_leaves_an_older_database_and_its_copy_unmigrated() {
     }
     assert_eq!(copy.count("links"), live.count("links"));
 }
+
+/// Each migration is one transaction, and a changed table stays locked against redirects to its end.
+#[test]
+fn no_migration_of_postgres_indexes_links_while_it_keeps_their_readers_out() {
+    let folders = std::fs::read_dir(concat!(env!("CARGO_MANIFEST_DIR"), "/migrations/postgres"));
+    for folder in folders.unwrap().map(|entry| entry.unwrap().path()) {
+        let sql = std::fs::read_to_string(folder.join("up.sql")).unwrap();
+        let alters = sql.contains("ALTER TABLE links ") || sql.contains("ALTER TABLE link_keys ");
+        let is_index_of_links = |statement: &str| {
+            statement.contains("INDEX")
+                && (statement.contains("ON links") || statement.contains("ON link_keys"))
+        };
+        assert!(!alters || !sql.split(';').any(is_index_of_links), "{}", folder.display());
+    }
+}

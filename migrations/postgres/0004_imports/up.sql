@@ -28,4 +28,3 @@ ALTER TABLE links ADD COLUMN undone BOOLEAN NOT NULL DEFAULT FALSE;
 ALTER TABLE links ADD COLUMN history_until BIGINT;
 -- For a row without a key: its `url_hash`, which an edit clears while this stays.
 ALTER TABLE links ADD COLUMN row_hash TEXT COLLATE "C";
-CREATE INDEX links_by_row ON links (row_hash) WHERE row_hash IS NOT NULL AND url_hash IS NULL;

@@ -30,7 +30,6 @@ CREATE INDEX imports_by_owner ON imports (owner_id, id);
 -- Who made the link: NULL for its owner, 0 for nobody, a user's id, or below 0 the keyed hash of an
 -- anonymous maker's address.
 ALTER TABLE links ADD COLUMN created_by BIGINT;
-CREATE INDEX links_by_maker ON links (created_by, created_at) WHERE created_by IS NOT NULL;
 
 -- Merged clicks of a moved link that an earlier owner's rollup still holds: those from the quarter
 -- hour `start` up to the link's next row.
