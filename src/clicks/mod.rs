@@ -14,6 +14,7 @@ pub mod stats;
 mod tally;
 mod writer;
 
+use std::hash::BuildHasher;
 use std::sync::Arc;
 
 use compact_str::CompactString;
@@ -28,7 +29,7 @@ use crate::error::Result;
 use crate::machinery::Machinery;
 use crate::model::agent::Agent;
 use crate::model::clicks::combination::TargetId;
-use crate::model::clicks::{ByDimension, Dimension, QUARTER_SECONDS, UNKNOWN};
+use crate::model::clicks::{ByDimension, Dimension, QUARTER_SECONDS, UNKNOWN, VisitorProfile};
 use crate::model::country::Country;
 use crate::model::event::{Event, EventKind};
 use crate::model::link::cached::CachedLink;
@@ -38,6 +39,7 @@ use crate::store::Store;
 pub struct Clicks {
     store: Store,
     agents: Agents,
+    hasher: foldhash::quality::RandomState,
     tally: Arc<Tally>,
     writer: Arc<Writer>,
 }
@@ -58,7 +60,13 @@ impl Clicks {
         let Machinery { store, metrics, .. } = machinery;
         let tally = Arc::new(Tally::new(metrics.clicks_dropped.clone()));
         let writer = Arc::new(Writer::new(store.clone(), Arc::clone(&tally)));
-        Self { store: store.clone(), agents: Agents::new(), tally, writer }
+        Self {
+            store: store.clone(),
+            agents: Agents::new(),
+            hasher: Default::default(),
+            tally,
+            writer,
+        }
     }
 
     /// Starts writing the tally to SQL, and merging it there, in the background.
@@ -76,28 +84,16 @@ impl Clicks {
     }
 
     pub fn count(&self, link: &CachedLink, click: Click<'_>) {
-        let visitor = match click.agent {
-            Agent::Bot => None,
-            Agent::Person { browser, system, device } => {
-                Some(ByDimension::from_fn(|dimension| match dimension {
-                    Dimension::Referrer => referrer_host(click.referrer),
-                    Dimension::Country => {
-                        click.country.as_ref().map_or(UNKNOWN, Country::code).into()
-                    }
-                    Dimension::Browser => browser.into(),
-                    Dimension::System => system.into(),
-                    Dimension::Device => device.into(),
-                }))
-            }
-        };
-        self.tally.add(TalliedClick {
+        let Click { key, target, agent, referrer, country, at } = click;
+        let tallied = TalliedClick {
             link: link.id,
             owner: link.owner,
-            quarter: click.at.as_second() / QUARTER_SECONDS,
-            visitor,
-            key: click.key,
-            target: TargetId::of(click.target),
-        });
+            quarter: at.as_second() / QUARTER_SECONDS,
+            visitor_hash: self.hasher.hash_one((agent, referrer, country)),
+            key,
+            target: TargetId::of(target),
+        };
+        self.tally.add(tallied, || profile(agent, referrer, country));
     }
 
     /// Takes all that `link` has counted out of its totals and of every report.
@@ -113,4 +109,15 @@ impl Clicks {
     pub fn waiting(&self) -> i64 {
         self.tally.len() + self.writer.unsent()
     }
+}
+
+fn profile(agent: Agent, referrer: &[u8], country: Option<Country>) -> VisitorProfile {
+    let Agent::Person { browser, system, device } = agent else { return None };
+    Some(ByDimension::from_fn(|dimension| match dimension {
+        Dimension::Referrer => referrer_host(referrer),
+        Dimension::Country => country.as_ref().map_or(UNKNOWN, Country::code).into(),
+        Dimension::Browser => browser.into(),
+        Dimension::System => system.into(),
+        Dimension::Device => device.into(),
+    }))
 }

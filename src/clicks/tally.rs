@@ -33,7 +33,8 @@ pub struct TalliedClick {
     pub link: LinkId,
     pub owner: OwnerId,
     pub quarter: i64,
-    pub visitor: VisitorProfile,
+    /// A hash of all that the visitor's profile is made from.
+    pub visitor_hash: u64,
     pub key: CompactString,
     pub target: TargetId,
 }
@@ -54,6 +55,8 @@ struct Limits {
 #[derive(Default)]
 struct ThreadTally {
     visitors: IndexSet<VisitorProfile, foldhash::fast::RandomState>,
+    /// Places in `visitors` by `visitor_hash`, so that a profile is made only for its first click.
+    numbers: HashMap<u64, usize>,
     cells: HashMap<Cell, (OwnerId, i64)>,
     /// In cells.
     size: usize,
@@ -76,8 +79,8 @@ impl Tally {
         Self { threads: PerThread::new(Mutex::default), limits, dropped }
     }
 
-    pub fn add(&self, click: TalliedClick) {
-        if !self.threads.mine().lock().add(self.limits, click) {
+    pub fn add(&self, click: TalliedClick, profile: impl FnOnce() -> VisitorProfile) {
+        if !self.threads.mine().lock().add(self.limits, click, profile) {
             self.dropped.inc();
         }
     }
@@ -116,12 +119,22 @@ impl Tally {
 }
 
 impl ThreadTally {
-    fn add(&mut self, limits: Limits, click: TalliedClick) -> bool {
-        let TalliedClick { link, owner, quarter, visitor, key, target } = click;
+    fn add(
+        &mut self,
+        limits: Limits,
+        click: TalliedClick,
+        profile: impl FnOnce() -> VisitorProfile,
+    ) -> bool {
+        let TalliedClick { link, owner, quarter, visitor_hash, key, target } = click;
         let is_crowded = self.size >= limits.cells / 2;
-        let route = (visitor.is_some() && !is_crowded).then_some((key, target));
+        let known = self.numbers.get(&visitor_hash).copied().filter(|_| !is_crowded);
+        let visitor = known.unwrap_or_else(|| self.number(limits, profile(), is_crowded));
+        if known.is_none() && self.numbers.len() < limits.visitors {
+            self.numbers.insert(visitor_hash, visitor);
+        }
+        let route = (self.visitors[visitor].is_some() && !is_crowded).then_some((key, target));
         let size = 1 + route.as_ref().map_or(0, |(key, _)| key.len() / CELL_BYTES);
-        let cell = Cell { link, quarter, visitor: self.number(limits, visitor, is_crowded), route };
+        let cell = Cell { link, quarter, visitor, route };
         match self.cells.get_mut(&cell) {
             Some((_, count)) => *count += 1,
             None if self.size < limits.cells => {
@@ -161,19 +174,21 @@ mod tests {
         let limits = Limits { visitors: 10, cells: 100 };
         let mut tally = ThreadTally::default();
         let target = TargetId::of(&Target::from_stored("https://example.com/".into()));
-        let mut add = |link, n: i32| {
-            let visitor = Some(ByDimension::from_fn(|_| n.to_string().into()));
-            let link = LinkId(link);
-            let key = "key".into();
-            tally.add(
-                limits,
-                TalliedClick { link, owner: OwnerId(0), quarter: 0, visitor, key, target },
-            )
+        let mut add = |link, number: u64| {
+            let click = TalliedClick {
+                link: LinkId(link),
+                owner: OwnerId(0),
+                quarter: 0,
+                visitor_hash: number,
+                key: "key".into(),
+                target,
+            };
+            tally.add(limits, click, || Some(ByDimension::from_fn(|_| number.to_string().into())))
         };
         assert!((0..10_000).all(|n| add(1, n)));
         assert_eq!((2..1000).filter(|&link| add(link, 0)).count(), 89);
         assert!(add(90, 0), "a link that has a folded cell is still counted");
-        assert_eq!((tally.visitors.len(), tally.cells.len()), (11, 100));
+        assert_eq!((tally.visitors.len(), tally.numbers.len(), tally.cells.len()), (11, 10, 100));
         assert_eq!(tally.cells.values().map(|(_, count)| count).sum::<i64>(), 10_090);
     }
 }

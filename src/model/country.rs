@@ -18,7 +18,7 @@ pub fn codes() -> impl Iterator<Item = &'static str> {
 }
 
 /// Where a visitor is, as a proxy or a database says.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, Hash)]
 pub struct Country([u8; 2]);
 
 impl Country {

@@ -10,7 +10,7 @@ mod tests;
 use self::names::ParsedAgent;
 pub use self::names::{DEVICES, OTHER, UNKNOWN, browsers, systems};
 
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Hash)]
 pub enum Agent {
     #[default]
     Bot,

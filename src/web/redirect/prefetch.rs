@@ -4,7 +4,6 @@ use actix_web::http::StatusCode;
 use actix_web::http::header::HeaderName;
 use actix_web::{HttpRequest, HttpResponse};
 
-use crate::web::client::header_text;
 use crate::web::reply;
 
 /// How a browser says that it fetches a link which nobody has clicked yet.
@@ -20,7 +19,7 @@ static OLDER_PURPOSES: [HeaderName; 3] = [
 pub struct DeclinedPrefetch;
 
 pub fn is_prefetch(request: &HttpRequest) -> bool {
-    header_text(request, &SEC_PURPOSE).contains("prefetch")
+    purpose(request, &SEC_PURPOSE).is_some_and(|purpose| purpose.contains("prefetch"))
 }
 
 /// Chromium would use a prefetched redirect without asking again, and the click would go uncounted.
@@ -31,8 +30,10 @@ pub fn decline() -> HttpResponse {
 }
 
 pub fn is_older_prefetch(request: &HttpRequest) -> bool {
-    OLDER_PURPOSES.iter().any(|name| {
-        let purpose = header_text(request, name);
-        purpose.contains("prefetch") || purpose.contains("preview")
-    })
+    let mut purposes = OLDER_PURPOSES.iter().filter_map(|name| purpose(request, name));
+    purposes.any(|purpose| purpose.contains("prefetch") || purpose.contains("preview"))
+}
+
+fn purpose<'a>(request: &'a HttpRequest, name: &HeaderName) -> Option<&'a str> {
+    request.headers().get(name)?.to_str().ok()
 }
