@@ -22,12 +22,6 @@ fn main() -> Result<(), Box<dyn Error>> {
     // Embedded migrations are read at compile time, and cargo does not see a new folder by itself.
     println!("cargo::rerun-if-changed=migrations");
 
-    // Linux maps the pages around each one that runs. With each module's code in one piece, an idle
-    // server has less of the binary in its memory.
-    if std::env::var("CARGO_CFG_TARGET_OS")? == "linux" {
-        println!("cargo::rustc-link-arg-bins=-Wl,--sort-section=name");
-    }
-
     let countries: BTreeMap<_, _> = world_data::load().countries.into_iter().collect();
     let mut lines = String::new();
     // Antarctica is outside the box.

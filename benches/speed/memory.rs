@@ -13,7 +13,7 @@ const IDLE_SECONDS: u64 = 10;
 /// More than the cache holds.
 const LINKS_TO_CACHE: u32 = 600_000;
 const FILLING_SECONDS: u32 = 40;
-const DEFAULT_CACHE_BYTES: f64 = (64 << 20) as f64;
+const DEFAULT_CACHE_MIB: u32 = 64;
 const MIXED_LINKS: u32 = 100_000;
 const MIXED_MINUTES: usize = 10;
 /// Each with its seconds. They follow each other, round and round.
@@ -27,28 +27,38 @@ fn megabytes(kib: u64) -> f64 {
 pub async fn measure_cache(servers: &Servers, store: &'static str) {
     let site = servers.site(store);
     data::import(&site, &data::links_file(&site, LINKS_TO_CACHE, data::long_url));
-    let node = site.settled();
-    let admin = node.token(&site.token);
-    sleep(IDLE_SECONDS * 1000).await;
-    let idle = megabytes(node.resident_kib());
+    let idle = {
+        let node = site.settled();
+        sleep(IDLE_SECONDS * 1000).await;
+        megabytes(node.resident_kib())
+    };
+    // Buffers and the database's own caches grow alike in both, and are no part of the links' memory.
+    let tiny = fill_cache(&site, 1).await;
+    let full = fill_cache(&site, DEFAULT_CACHE_MIB).await;
+    let links_a_kib = (full.links - tiny.links) / (full.resident_kib - tiny.resident_kib) as f64;
+    let in_64_mib = links_a_kib * 64.0 * 1024.0;
 
-    // The connections' buffers and the database's own cache are no part of the links' memory.
-    Work::Unknown.run(&node.url, 2, &["unknown".into()]);
-    let before = megabytes(node.resident_kib());
+    println!("\n| | Idle, MB | With a full cache, MB | Its links | Links in 64 MiB |");
+    println!("|---|--:|--:|--:|--:|");
+    let loaded = megabytes(full.resident_kib);
+    println!("| {store} | {idle:.1} | {loaded:.1} | {:.0} | {in_64_mib:.0} |", full.links);
+}
+
+struct FilledCache {
+    links: f64,
+    resident_kib: u64,
+}
+
+async fn fill_cache(site: &Site, mebibytes: u32) -> FilledCache {
+    let node = site.deployment.start(&["--memory-cache", &mebibytes.to_string()]);
     let keys = data::keys_file(site.deployment.folder.path(), LINKS_TO_CACHE);
     let run = wrk::run(&node.url, FILLING_SECONDS, &["head", keys.to_str().unwrap()]);
     assert_eq!(run.refused, 0.0);
-    let growth = megabytes(node.resident_kib()) - before;
-    assert!(
-        admin.metric("memory_cache_bytes").await > 0.99 * DEFAULT_CACHE_BYTES,
-        "it is not full"
-    );
-    let links = admin.metric("memory_cache_links").await;
-
-    println!("\n| | Idle, MB | Links in a full cache | Growth, MB | Links in 64 MiB |");
-    println!("|---|--:|--:|--:|--:|");
-    let in_64_mib = links * DEFAULT_CACHE_BYTES / (growth * 1e6);
-    println!("| {store} | {idle:.1} | {links:.0} | {growth:.1} | {in_64_mib:.0} |");
+    let resident_kib = node.resident_kib();
+    let admin = node.token(&site.token);
+    let bytes = admin.metric("memory_cache_bytes").await;
+    assert!(bytes > 0.99 * f64::from(mebibytes << 20), "the cache is not full");
+    FilledCache { links: admin.metric("memory_cache_links").await, resident_kib }
 }
 
 pub async fn measure_mixed(servers: &Servers, store: &'static str) {

@@ -42,9 +42,6 @@ const WRITER_SETUP: &str = "
     PRAGMA wal_autocheckpoint = 40000;
     PRAGMA journal_size_limit = 67108864;";
 
-/// Room for the inner pages of the two trees that a redirect reads, at a million links.
-const READER_SETUP: &str = "PRAGMA cache_size = -3072";
-
 /// Each batch of an import changes index pages all over the file. With the usual cache and
 /// journals, each of those would be written several times a batch.
 const IMPORT_SETUP: &str = "
@@ -92,7 +89,7 @@ impl Sqlite {
     async fn open_file(path: &Path, sharing: Sharing) -> StoreResult<Self> {
         let sqlite = Self {
             writer: Pool::new(path, sharing, 1, WRITER_SETUP),
-            readers: Pool::new(path, sharing, READERS, READER_SETUP),
+            readers: Pool::new(path, sharing, READERS, "PRAGMA cache_size = -1024"),
             reporters: Pool::new(path, sharing, lanes::REPORTS, ""),
             journal_copier: Pool::new(path, sharing, 1, ""),
         };

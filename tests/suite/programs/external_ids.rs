@@ -110,8 +110,9 @@ async fn the_first_row_with_an_external_id_gets_it_in_a_long_file_too(deployment
         let (title, id) = if number < 1500 { ("first", number) } else { ("", 1000 + number % 500) };
         format!("k{number},example.com/{number},{title},{id}\n")
     };
-    let file = format!("key,url,title,external_id\n{}", (0..3000).map(row).collect::<String>());
-    deployment.feed(&["import", "-", "--owner=app"], file.as_bytes());
+    let file = format!("key,url,title,order\n{}", (0..3000).map(row).collect::<String>());
+    let import = ["import", "-", "--owner=app", "--column", "external_id=order"];
+    deployment.feed(&import, file.as_bytes());
     assert_eq!(deployment.count("links WHERE title = 'first'"), 1500);
     assert_eq!(deployment.count("links"), 1500);
 }
