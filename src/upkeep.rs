@@ -13,6 +13,8 @@ use crate::store::records::Expired;
 const LOOK_EVERY: Duration = Duration::from_secs(2);
 /// A crowd of creates fills SQLite's journal in under a second.
 const JOURNAL_EVERY: Duration = Duration::from_millis(100);
+/// On a full disk, each try writes megabytes before it fails.
+const JOURNAL_RETRY: Duration = Duration::from_secs(30);
 const NEW_WORDS_EVERY: Duration = Duration::from_secs(1);
 const EXPIRE_EVERY: Duration = Duration::from_secs(300);
 
@@ -110,7 +112,9 @@ async fn keep_indexing_words(store: Store) {
 async fn keep_shortening_journal(store: Store) {
     while let Some(sqlite) = store.sqlite() {
         sleep(JOURNAL_EVERY).await;
-        sqlite.shorten_journal().await;
+        if !sqlite.shorten_journal().await {
+            sleep(JOURNAL_RETRY).await;
+        }
     }
 }
 

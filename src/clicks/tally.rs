@@ -21,6 +21,8 @@ const VISITORS: usize = 20_000;
 const CELLS: usize = 800_000;
 /// A long key takes the room of several cells.
 const CELL_BYTES: usize = 80;
+/// A tally that an outage has filled says nothing about the next one.
+const MOST_RESERVED_CELLS: usize = 25_000;
 
 pub struct Tally {
     threads: PerThread<Mutex<ThreadTally>>,
@@ -98,7 +100,7 @@ impl Tally {
         let mut all = Tallied::default();
         for tally in self.threads.iter() {
             // The next second is much like the last, and growing a table is work for a redirect.
-            let room = tally.lock().cells.len();
+            let room = tally.lock().cells.len().min(MOST_RESERVED_CELLS);
             let cells = HashMap::with_capacity_and_hasher(room, Default::default());
             let empty = ThreadTally { cells, ..ThreadTally::default() };
             let tally = std::mem::replace(&mut *tally.lock(), empty);

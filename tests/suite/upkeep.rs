@@ -29,9 +29,10 @@ async fn new_words_are_merged_into_the_index_before_a_create_has_to_do_it() {
     let user = node.token(&deployment.user("maker"));
     // Asking merges them too, so each try needs a new link.
     within(20, "the new words are merged", async || {
-        user.create(json!({"url": "example.com", "title": "Winter"})).await;
+        user.create(json!({"url": "example.com", "title": "Été"})).await;
         sleep(1500).await;
-        deployment.sql("SELECT gin_clean_pending_list('links_by_word')") == "0"
+        let pages = |index| deployment.sql(&format!("SELECT gin_clean_pending_list('{index}')"));
+        ["links_by_word", "links_by_loose_word"].map(pages) == ["0", "0"]
     })
     .await;
 }

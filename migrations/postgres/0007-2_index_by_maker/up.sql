@@ -1,3 +1,3 @@
 -- Apart from the new columns, whose lock would keep out readers while an index is built.
 
-CREATE INDEX links_by_maker ON links (created_by, created_at) WHERE created_by IS NOT NULL;
+CREATE INDEX IF NOT EXISTS links_by_maker ON links (created_by, created_at) WHERE created_by IS NOT NULL;

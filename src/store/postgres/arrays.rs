@@ -15,6 +15,7 @@ use crate::store::schema::{link_keys, links};
 
 macro_rules! insert_by_column {
     ($rows:ident, $returning:literal; $row:ident => $table:ident: $($column:ident),*) => {{
+        // A field that is not listed fails to compile here.
         let _ = |$row { $($column: _),* }| ();
         let columns = [$(stringify!($column)),*];
         Prepared::new(

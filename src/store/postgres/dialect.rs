@@ -121,12 +121,12 @@ pub async fn index_words(_: &mut Conn) -> QueryResult<bool> {
     Ok(false)
 }
 
-/// Only the index's owner may, and not on a standby.
+/// Only the indexes' owner may, and not on a standby.
 pub async fn merge_new_words(conn: &mut Conn) -> QueryResult<()> {
     conn.batch_execute(
         "SELECT gin_clean_pending_list(oid) FROM pg_class
-         WHERE oid = 'links_by_word'::regclass AND pg_has_role(relowner, 'USAGE')
-         AND NOT pg_is_in_recovery()",
+         WHERE oid IN ('links_by_word'::regclass, 'links_by_loose_word'::regclass)
+         AND pg_has_role(relowner, 'USAGE') AND NOT pg_is_in_recovery()",
     )
     .await
 }

@@ -1,4 +1,4 @@
-//! Copying the journal into the database file while writes go on.
+//! Checkpoints: copying the journal (the WAL) into the database file while writes go on.
 //!
 //! Left to itself, SQLite does that inside a commit, and all creates wait for it.
 
@@ -27,7 +27,8 @@ struct Journal {
 
 pub async fn is_long(reader: &Arc<Pool>) -> StoreResult<bool> {
     let journal = checkpoint(reader, "NOOP").await?;
-    Ok(journal.log - journal.checkpointed >= LONG_JOURNAL_PAGES)
+    // Its whole length counts, since a reader can keep a copied journal from starting anew.
+    Ok(journal.log >= LONG_JOURNAL_PAGES && journal.checkpointed < journal.log)
 }
 
 pub async fn shorten(copier: &Arc<Pool>, writer: &Arc<Pool>) -> StoreResult<()> {

@@ -171,10 +171,13 @@ impl Sqlite {
         let _ = tokio::time::timeout(Duration::from_secs(3), closing).await;
     }
 
-    /// Does nothing unless the journal is long. If it fails, a commit does the work later.
-    pub async fn shorten_journal(&self) {
-        if journal::is_long(&self.readers).await.unwrap_or(false) {
-            let _ = journal::shorten(&self.journal_copier, &self.writer).await;
+    /// Does nothing unless the journal is long. Says whether all went well; if not, a commit does
+    /// the work later.
+    pub async fn shorten_journal(&self) -> bool {
+        match journal::is_long(&self.readers).await {
+            Ok(true) => journal::shorten(&self.journal_copier, &self.writer).await.is_ok(),
+            Ok(false) => true,
+            Err(_) => false,
         }
     }
 
