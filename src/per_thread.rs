@@ -1,6 +1,7 @@
 //! One value for each request thread, so that they do not contend for a shared one.
 
 use std::cell::Cell;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 /// All other threads share one more value, so `T` still needs its own locking.
@@ -17,9 +18,11 @@ thread_local! {
     static NUMBER: Cell<usize> = const { Cell::new(0) };
 }
 
-/// How many threads serve requests.
+/// How many threads serve requests. It is asked once, since a container's share of cores can change.
 pub fn request_threads() -> usize {
-    std::thread::available_parallelism().map_or(1, usize::from)
+    static CORES: LazyLock<usize> =
+        LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *CORES
 }
 
 /// Gives the calling thread values of its own.
@@ -34,8 +37,7 @@ impl<T> PerThread<T> {
     }
 
     pub fn mine(&self) -> &T {
-        // A container's share of cores can change between two looks at it.
-        &self.0[NUMBER.get() % self.0.len()].0
+        &self.0[NUMBER.get()].0
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &T> {

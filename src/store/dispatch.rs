@@ -1,7 +1,7 @@
 //! Carries a query through the guard to its database, and its answer back.
 //!
 //! The answer travels in a box without its type. Otherwise lanes, deadlines, pools and transactions
-//! would be compiled anew for each query, which is a tenth of the binary.
+//! would be compiled anew for each query.
 
 use std::any::Any;
 

@@ -17,9 +17,11 @@ macro_rules! insert_by_column {
     ($rows:ident, $returning:literal; $row:ident => $table:ident: $($column:ident),*) => {{
         // A field that is not listed fails to compile here.
         let _ = |$row { $($column: _),* }| ();
-        let columns = [$(stringify!($column)),*];
         Prepared::new(
-            format!("INSERT INTO {} ({}) SELECT * FROM unnest(", stringify!($table), columns.join(", ")),
+            concat!(
+                "INSERT INTO ", stringify!($table), " (", stringify!($($column),*), ") ",
+                "SELECT * FROM unnest("
+            ),
             concat!(") ON CONFLICT DO NOTHING RETURNING ", $returning),
         )
         $(.bind::<Array<SqlTypeOf<$table::$column>>>($rows.iter().map(|row| &row.$column).collect::<Vec<_>>()))*

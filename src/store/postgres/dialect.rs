@@ -92,7 +92,7 @@ pub async fn expect_many_links(conn: &mut Conn) -> QueryResult<()> {
 
 pub async fn new_link_ids(conn: &mut Conn, count: usize) -> QueryResult<Vec<i64>> {
     let ids: Vec<Number> =
-        Prepared::new("SELECT nextval('links_id_seq') AS n FROM generate_series(1, ".into(), ")")
+        Prepared::new("SELECT nextval('links_id_seq') AS n FROM generate_series(1, ", ")")
             .bind::<BigInt>(i64::try_from(count).unwrap_or_default())
             .load(conn)
             .await?;

@@ -9,16 +9,15 @@ use diesel::query_builder::{AstPass, Query, QueryFragment, QueryId};
 use diesel::query_dsl::RunQueryDslSupport;
 use diesel::sql_types::{SqlType, Untyped};
 
-/// Its text must not vary from call to call, since each one is kept.
 pub struct Prepared<'a> {
-    start: String,
+    start: &'static str,
     values: Vec<Box<dyn QueryFragment<Pg> + Send + 'a>>,
     end: &'static str,
 }
 
 impl<'a> Prepared<'a> {
     /// The bound values stand between `start` and `end`, with commas between them.
-    pub fn new(start: String, end: &'static str) -> Self {
+    pub fn new(start: &'static str, end: &'static str) -> Self {
         Self { start, values: Vec::new(), end }
     }
 
@@ -33,7 +32,7 @@ impl<'a> Prepared<'a> {
 
 impl QueryFragment<Pg> for Prepared<'_> {
     fn walk_ast<'b>(&'b self, mut pass: AstPass<'_, 'b, Pg>) -> QueryResult<()> {
-        pass.push_sql(&self.start);
+        pass.push_sql(self.start);
         for (place, value) in self.values.iter().enumerate() {
             if place > 0 {
                 pass.push_sql(", ");
