@@ -17,8 +17,7 @@ const WRITERS: u64 = 4;
 const CHANGES: usize = 10_000;
 const LINKS_A_BATCH: usize = 20;
 
-/// The events of each link, by its key.
-type Stories = BTreeMap<String, Vec<String>>;
+type EventsByKey = BTreeMap<String, Vec<String>>;
 
 struct Program {
     clients: Arc<Mutex<[Client; 3]>>,
@@ -47,7 +46,7 @@ impl Program {
         }
     }
 
-    async fn write_batch(&mut self, done: &RefCell<Stories>) {
+    async fn write_batch(&mut self, done: &RefCell<EventsByKey>) {
         let links = vec![json!({"url": "example.com", "title": "0"}); LINKS_A_BATCH];
         let made = self.insist("POST", "/api/v1/links/batch", json!({"links": links})).await;
         let results = made["results"].as_array().unwrap();
@@ -95,15 +94,15 @@ impl Program {
     }
 }
 
-fn stories(events: &[Value]) -> Stories {
-    let mut stories = Stories::new();
+fn events_by_key(events: &[Value]) -> EventsByKey {
+    let mut by_key = EventsByKey::new();
     for event in events {
         let changes = event["data"]["changes"].as_object().into_iter().flatten();
         let words = [&event["type"]].into_iter().chain(changes.map(|(_, change)| &change["new"]));
-        let told = words.map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(" ");
-        stories.entry(event["data"]["key"].as_str().unwrap().into()).or_default().push(told);
+        let summary = words.map(|word| word.as_str().unwrap()).collect::<Vec<_>>().join(" ");
+        by_key.entry(event["data"]["key"].as_str().unwrap().into()).or_default().push(summary);
     }
-    stories
+    by_key
 }
 
 #[tokio::test]
@@ -114,15 +113,16 @@ async fn the_feed_has_every_change_once_and_in_order_under_random_faults() {
     let program = |part| Program { clients: Arc::clone(&clients), rng: rng(part) };
     let receiver = Receiver::started();
     receiver.subscribe(&world.nodes[0].token(&world.token), &["link.deleted"]).await;
-    let havoc = std::thread::spawn(move || (world.wreak(rng(WRITERS + 1), Instant::now()), world));
+    let injector =
+        std::thread::spawn(move || (world.inject_faults(rng(WRITERS + 1), Instant::now()), world));
 
-    let done = RefCell::new(Stories::new());
+    let done = RefCell::new(EventsByKey::new());
     let changes = || done.borrow().values().map(Vec::len).sum::<usize>();
     let write = async |part| {
         let mut writer = program(part);
-        while !havoc.is_finished() || changes() < CHANGES {
+        while !injector.is_finished() || changes() < CHANGES {
             writer.write_batch(&done).await;
-            sleep(if havoc.is_finished() { 0 } else { 200 }).await;
+            sleep(if injector.is_finished() { 0 } else { 200 }).await;
         }
     };
     let is_over = Cell::new(false);
@@ -134,13 +134,13 @@ async fn the_feed_has_every_change_once_and_in_order_under_random_faults() {
     };
     let mut reader = program(WRITERS);
     let ((), events) = tokio::join!(write_all, reader.read_feed(&is_over));
-    let (_, _world) = havoc.join().unwrap();
+    let (_, _world) = injector.join().unwrap();
 
     println!("{} changes, {} events", changes(), events.len());
-    let seen = stories(&events);
-    for (key, story) in done.borrow().iter() {
-        assert_eq!(seen.get(key), Some(story), "{key}");
+    let seen = events_by_key(&events);
+    for (key, expected) in done.borrow().iter() {
+        assert_eq!(seen.get(key), Some(expected), "{key}");
     }
     assert_eq!(events.len(), changes(), "a repeated call has made links of its own");
-    assert_eq!(stories(&receiver.await_events(seen.len()).await).len(), seen.len());
+    assert_eq!(events_by_key(&receiver.await_events(seen.len()).await).len(), seen.len());
 }

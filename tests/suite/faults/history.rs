@@ -18,20 +18,29 @@ const LAG: f64 = 2.0;
 /// For a busy machine.
 const SLACK: f64 = 0.5;
 
+/// The target that an edit gives a link. That of version 0 comes from its create.
+pub fn edited_url(key: &str, version: u32) -> String {
+    format!("https://example.com/{key}/{version}")
+}
+
 #[derive(Debug, Clone, PartialEq)]
-pub enum Deed {
+pub enum Action {
     /// A plain create, and the key that it was given.
     Create {
         url: String,
+        for_team: bool,
         key: Option<String>,
     },
     Edit {
         key: String,
         version: u32,
+        /// Whether it gives the link to the team or to the admin, if it names an owner.
+        for_team: Option<bool>,
     },
     Visit {
         key: String,
         saw: Option<u32>,
+        location: Option<String>,
     },
     /// Takes a member out of the team, for good.
     Remove {
@@ -48,7 +57,7 @@ pub struct Outcome {
     pub clicks: usize,
     pub is_teams: bool,
     /// The version of each of its events in the feed.
-    pub told: Vec<u32>,
+    pub feed_versions: Vec<u32>,
 }
 
 #[derive(Debug)]
@@ -57,7 +66,7 @@ pub struct Call {
     pub span: Span,
     /// `None` if the connection failed.
     pub status: Option<u16>,
-    pub deed: Deed,
+    pub action: Action,
 }
 
 impl Call {
@@ -90,18 +99,19 @@ impl History {
         let mut by_key = HashMap::<_, Vec<_>>::new();
         for call in &self.calls {
             found.extend(self.check_answer(call));
-            match &call.deed {
-                Deed::Create { url, key: Some(key) } => {
+            match &call.action {
+                Action::Create { url, key: Some(key), .. } => {
                     if *keys.entry(url).or_insert(key) != key {
                         found.push(format!("One key a URL: {call:?} after {}", keys[url]));
                     }
                     if *urls.entry(key).or_insert(url) != url {
                         found.push(format!("Unique: {call:?} after {}", urls[key]));
                     }
+                    by_key.entry(key).or_default().push(call);
                 }
-                Deed::Create { .. } | Deed::Remove { .. } => {}
-                Deed::Read { member } => found.extend(self.check_access(call, member)),
-                Deed::Edit { key, .. } | Deed::Visit { key, .. } => {
+                Action::Create { .. } | Action::Remove { .. } => {}
+                Action::Read { member } => found.extend(self.check_access(call, member)),
+                Action::Edit { key, .. } | Action::Visit { key, .. } => {
                     by_key.entry(key).or_default().push(call);
                 }
             }
@@ -109,7 +119,9 @@ impl History {
         for (key, calls) in by_key {
             found.extend(calls.iter().filter_map(|call| self.check_fresh(call, &calls)));
             found.extend(self.check_count(key, &calls, outcomes[key].clicks));
-            found.extend(check_told(key, &calls, &outcomes[key].told));
+            found.extend(calls.iter().filter_map(|call| check_location(call, urls[key])));
+            found.extend(check_feed(key, &calls, &outcomes[key].feed_versions));
+            found.extend(check_owner(key, &calls, &outcomes[key]));
         }
         found
     }
@@ -122,11 +134,11 @@ impl History {
 
     fn check_answer(&self, call: &Call) -> Option<String> {
         let Call { node, span, .. } = call;
-        let is_excused = match (call.status, &call.deed) {
+        let is_excused = match (call.status, &call.action) {
             (Some(200 | 201 | 204 | 301), _)
-            | (Some(410), Deed::Visit { .. })
-            | (Some(303), Deed::Remove { .. })
-            | (Some(404), Deed::Read { .. }) => true,
+            | (Some(410), Action::Visit { .. })
+            | (Some(303), Action::Remove { .. })
+            | (Some(404), Action::Read { .. }) => true,
             // A paused node may hold a lock in SQL. No fault of Redis is an excuse.
             (Some(503), _) => {
                 self.struck(span, LAG, |fault| matches!(fault, Fault::Database | Fault::Paused(_)))
@@ -163,7 +175,7 @@ impl History {
     }
 
     fn check_access(&self, read: &Call, member: &str) -> Option<String> {
-        let is_removal = |call: &&Call| call.deed == Deed::Remove { member: member.into() };
+        let is_removal = |call: &&Call| call.action == Action::Remove { member: member.into() };
         let removal = self.calls.iter().find(is_removal);
         let is_right = match read.status {
             Some(200) => !removal.is_some_and(|removal| self.must_know(read, removal)),
@@ -174,10 +186,10 @@ impl History {
     }
 
     fn check_fresh(&self, visit: &Call, calls: &[&Call]) -> Option<String> {
-        let Deed::Visit { saw: Some(saw), .. } = visit.deed else { return None };
+        let Action::Visit { saw: Some(saw), .. } = visit.action else { return None };
         let mut was_written = saw == 0;
         for edit in calls {
-            let Deed::Edit { version, .. } = edit.deed else { continue };
+            let Action::Edit { version, .. } = edit.action else { continue };
             was_written |= version == saw && edit.span.start < visit.span.end;
             if version > saw && self.must_know(visit, edit) {
                 return Some(format!("Fresh: {visit:?} after {edit:?}"));
@@ -187,7 +199,7 @@ impl History {
     }
 
     fn check_count(&self, key: &str, calls: &[&Call], counted: usize) -> Option<String> {
-        let visits = || calls.iter().filter(|call| matches!(call.deed, Deed::Visit { .. }));
+        let visits = || calls.iter().filter(|call| matches!(call.action, Action::Visit { .. }));
         let may_be_lost = |call: &Call| {
             let exposed = call.span.start..self.settled(call.node, call.span.end);
             self.struck(&exposed, 0.0, |fault| fault == Fault::Killed(call.node))
@@ -199,16 +211,39 @@ impl History {
     }
 }
 
+/// A redirect leads to a target of the link that was asked for.
+fn check_location(visit: &Call, first_url: &str) -> Option<String> {
+    let Action::Visit { key, saw: Some(saw), location: Some(location) } = &visit.action else {
+        return None;
+    };
+    let expected = if *saw == 0 { first_url.into() } else { edited_url(key, *saw) };
+    (*location != expected).then(|| format!("Misdirected: {visit:?}"))
+}
+
+/// The link ends with the last owner that was named by a call that took effect.
+fn check_owner(key: &str, calls: &[&Call], outcome: &Outcome) -> Option<String> {
+    let expected = calls.iter().rev().find_map(|call| match call.action {
+        Action::Create { for_team, .. } => Some(for_team),
+        Action::Edit { version, for_team, .. } if outcome.feed_versions.contains(&version) => {
+            for_team
+        }
+        _ => None,
+    });
+    let is_teams = outcome.is_teams;
+    (expected != Some(is_teams)).then(|| format!("Owner: {key} is the team's: {is_teams}"))
+}
+
 /// The feed has the create and every acknowledged edit, once and in order. It may also have an edit
 /// whose answer was lost.
-fn check_told(key: &str, calls: &[&Call], told: &[u32]) -> Option<String> {
+fn check_feed(key: &str, calls: &[&Call], versions: &[u32]) -> Option<String> {
     let mut expected = vec![0];
     for call in calls {
-        if let Deed::Edit { version, .. } = call.deed
-            && (call.is_acknowledged() || told.contains(&version))
+        if let Action::Edit { version, .. } = call.action
+            && (call.is_acknowledged() || versions.contains(&version))
         {
             expected.push(version);
         }
     }
-    (told != expected).then(|| format!("Told: {key} has the events {told:?}, not {expected:?}"))
+    (versions != expected)
+        .then(|| format!("Feed: {key} has the events {versions:?}, not {expected:?}"))
 }

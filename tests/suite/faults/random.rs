@@ -25,13 +25,13 @@ async fn the_promises_hold_under_random_faults() {
     let began = Instant::now();
     let clients = Arc::clone(&world.clients);
     let traffic = Traffic { began, clients, calls: RefCell::default(), keys: RefCell::default() };
-    let havoc = std::thread::spawn(move || (world.wreak(rng(CLIENTS), began), world));
-    let is_over = || havoc.is_finished();
+    let injector = std::thread::spawn(move || (world.inject_faults(rng(CLIENTS), began), world));
+    let is_over = || injector.is_finished();
     tokio::join!(
         join_all((0..CLIENTS).map(|client| traffic.use_links(rng(client), is_over))),
         traffic.use_team(&team, rng(CLIENTS + 1), is_over),
     );
-    let (faults, world) = havoc.join().unwrap();
+    let (faults, world) = injector.join().unwrap();
 
     // Once all is quiet, every node has to show every acknowledged write.
     sleep(3000).await;
@@ -74,7 +74,7 @@ async fn make_team(World { deployment, nodes, .. }: &World) -> Team {
 }
 
 async fn outcomes(admin: &Client, keys: Vec<String>) -> HashMap<String, Outcome> {
-    let mut told = HashMap::<_, Vec<_>>::new();
+    let mut versions = HashMap::<_, Vec<_>>::new();
     for event in admin.events("", &mut String::new()).await {
         let changes = &event["data"]["changes"];
         let version = match event["type"].as_str().unwrap() {
@@ -83,7 +83,10 @@ async fn outcomes(admin: &Client, keys: Vec<String>) -> HashMap<String, Outcome>
             _ if changes["ban"].is_object() => BANNED,
             _ => changes["title"]["new"].as_str().unwrap().parse().unwrap(),
         };
-        told.entry(event["data"]["key"].as_str().unwrap().to_owned()).or_default().push(version);
+        versions
+            .entry(event["data"]["key"].as_str().unwrap().to_owned())
+            .or_default()
+            .push(version);
     }
     let mut outcomes = HashMap::new();
     for key in keys {
@@ -95,7 +98,7 @@ async fn outcomes(admin: &Client, keys: Vec<String>) -> HashMap<String, Outcome>
         let outcome = Outcome {
             clicks: link["clicks"].as_u64().unwrap().try_into().unwrap(),
             is_teams: link["team"] == TEAM,
-            told: told.remove(&key).unwrap_or_default(),
+            feed_versions: versions.remove(&key).unwrap_or_default(),
         };
         outcomes.insert(key, outcome);
     }

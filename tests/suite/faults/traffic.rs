@@ -9,7 +9,7 @@ use rand::rngs::StdRng;
 use rand::seq::IndexedRandom;
 use reqwest::RequestBuilder;
 
-use super::history::{BANNED, Call, DELETED, Deed};
+use super::history::{Action, BANNED, Call, DELETED, edited_url};
 use crate::harness::{Client, Reply, json, sleep};
 
 pub const TEAM: &str = "crew";
@@ -45,51 +45,55 @@ impl Traffic {
         &self,
         node: usize,
         request: RequestBuilder,
-        deed: impl FnOnce(Option<&Reply>) -> Deed,
-    ) -> Deed {
+        action: impl FnOnce(Option<&Reply>) -> Action,
+    ) -> Action {
         let start = self.began.elapsed().as_secs_f64();
         let reply = Reply::try_to(request).await.ok();
         let span = start..self.began.elapsed().as_secs_f64();
-        let deed = deed(reply.as_ref());
+        let action = action(reply.as_ref());
         let status = reply.map(|reply| reply.status);
-        self.calls.borrow_mut().push(Call { node, span, status, deed: deed.clone() });
-        deed
+        self.calls.borrow_mut().push(Call { node, span, status, action: action.clone() });
+        action
     }
 
-    async fn create(&self, node: usize, url: String, team: Option<&str>) -> Option<String> {
-        let body = json!({"url": url, "team": team});
+    async fn create(&self, node: usize, url: String, for_team: bool) -> Option<String> {
+        let body = json!({"url": url, "team": for_team.then_some(TEAM)});
         let request = self.at(node).request("POST", "/shorten").json(&body);
         let key = |reply: Option<&Reply>| reply.filter(|reply| reply.status < 300).map(Reply::key);
-        match self.send(node, request, |reply| Deed::Create { url, key: key(reply) }).await {
-            Deed::Create { key, .. } => key,
-            _ => None,
+        let sent =
+            self.send(node, request, |reply| Action::Create { url, for_team, key: key(reply) });
+        let Action::Create { key: Some(key), .. } = sent.await else { return None };
+        let mut keys = self.keys.borrow_mut();
+        if !keys.contains(&key) {
+            keys.push(key.clone());
         }
+        Some(key)
     }
 
     /// Sends visitors to the target with this `version`, by one of the ways that there are. The
     /// title tells the version in the feed.
     async fn edit(&self, node: usize, key: String, version: u32, rng: &mut StdRng) {
-        let url = format!("https://example.com/{key}/{version}");
-        let mut change = match rng.random_range(0..4) {
-            0 => json!({"rules": [{"when": {"query": {"from": "test"}}, "url": url}]}),
-            1 => json!({"url": url, "rules": null, "team": TEAM}),
-            2 => json!({"url": url, "rules": null, "owner": "admin"}),
-            _ => json!({"url": url, "rules": null}),
+        let url = edited_url(&key, version);
+        let (mut change, for_team) = match rng.random_range(0..4) {
+            0 => (json!({"rules": [{"when": {"query": {"from": "test"}}, "url": url}]}), None),
+            1 => (json!({"url": url, "rules": null, "team": TEAM}), Some(true)),
+            2 => (json!({"url": url, "rules": null, "owner": "admin"}), Some(false)),
+            _ => (json!({"url": url, "rules": null}), None),
         };
         change["title"] = version.to_string().into();
         let request = self.at(node).request("PATCH", &format!("/api/v1/links/{key}")).json(&change);
-        self.send(node, request, |_| Deed::Edit { key, version }).await;
+        self.send(node, request, |_| Action::Edit { key, version, for_team }).await;
     }
 
     async fn delete(&self, node: usize, key: String) {
         let request = self.at(node).request("DELETE", &format!("/api/v1/links/{key}"));
-        self.send(node, request, |_| Deed::Edit { key, version: DELETED }).await;
+        self.send(node, request, |_| Action::Edit { key, version: DELETED, for_team: None }).await;
     }
 
     async fn ban(&self, node: usize, key: String) {
         let ban = json!({"keys": [key], "action": "ban", "reason": "Spam"});
         let request = self.at(node).request("POST", "/api/v1/links/bulk").json(&ban);
-        self.send(node, request, |_| Deed::Edit { key, version: BANNED }).await;
+        self.send(node, request, |_| Action::Edit { key, version: BANNED, for_team: None }).await;
     }
 
     pub async fn visit(&self, node: usize, key: String) {
@@ -100,7 +104,12 @@ impl Traffic {
             _ => None,
         };
         let request = self.at(node).request("GET", &format!("/{key}?from=test"));
-        self.send(node, request, |reply| Deed::Visit { key, saw: reply.and_then(version) }).await;
+        let action = |reply: Option<&Reply>| {
+            let redirect = reply.filter(|reply| reply.status == 301);
+            let location = redirect.map(|reply| reply.header("location").into());
+            Action::Visit { key, saw: reply.and_then(version), location }
+        };
+        self.send(node, request, action).await;
     }
 
     /// Makes a link, edits it for a while, and visits everyone's.
@@ -111,9 +120,7 @@ impl Traffic {
             match (rng.random_range(0..100), own.take()) {
                 (_, None) => {
                     let url = format!("https://example.com/{}/0", rng.random::<u64>());
-                    let team = rng.random::<bool>().then_some(TEAM);
-                    own = self.create(node, url, team).await.map(|key| (key, 0));
-                    self.keys.borrow_mut().extend(own.iter().map(|(key, _)| key.clone()));
+                    own = self.create(node, url, rng.random()).await.map(|key| (key, 0));
                 }
                 (0, Some((key, _))) => self.delete(node, key).await,
                 (1, Some((key, _))) => self.ban(node, key).await,
@@ -126,7 +133,8 @@ impl Traffic {
                     own = kept;
                     // All clients want the same URL for a moment.
                     let moment = self.began.elapsed().as_millis() / 300;
-                    self.create(node, format!("https://example.com/shared/{moment}"), None).await;
+                    self.create(node, format!("https://example.com/shared/{moment}/0"), false)
+                        .await;
                 }
                 (_, kept) => {
                     own = kept;
@@ -144,7 +152,7 @@ impl Traffic {
         let mut staying = team.members.iter();
         while !is_over() {
             let node = rng.random_range(0..3);
-            if rng.random_ratio(1, 50)
+            if rng.random_ratio(1, 120)
                 && let Some(leaver) = staying.next()
             {
                 self.remove(node, team, leaver).await;
@@ -159,12 +167,12 @@ impl Traffic {
     async fn remove(&self, node: usize, Team { page, admin, .. }: &Team, member: &Member) {
         let form = [("action", "remove"), ("id", &member.id), ("csrf", admin.csrf())];
         let request = admin.at(&self.at(node)).request("POST", page).form(&form);
-        self.send(node, request, |_| Deed::Remove { member: member.id.clone() }).await;
+        self.send(node, request, |_| Action::Remove { member: member.id.clone() }).await;
     }
 
     pub async fn read_as(&self, node: usize, member: &Member) {
         let path = format!("/api/v1/links?team={TEAM}&limit=1");
         let request = member.client.at(&self.at(node)).request("GET", &path);
-        self.send(node, request, |_| Deed::Read { member: member.id.clone() }).await;
+        self.send(node, request, |_| Action::Read { member: member.id.clone() }).await;
     }
 }

@@ -25,7 +25,7 @@ pub fn rng(part: u64) -> StdRng {
 }
 
 #[derive(Debug, Clone, Copy)]
-enum Blow {
+enum Injection {
     CrashPostgres,
     FreezePostgres,
     CutCommits,
@@ -63,11 +63,11 @@ impl World {
         Self { nodes, deployment, proxy, postgres, redis, token, clients }
     }
 
-    pub fn wreak(&mut self, mut rng: StdRng, began: Instant) -> Vec<(Fault, Span)> {
-        use Blow::*;
+    pub fn inject_faults(&mut self, mut rng: StdRng, began: Instant) -> Vec<(Fault, Span)> {
+        use Injection::*;
         let mut faults = Vec::new();
         for _ in 0..setting("FAULT_ROUNDS") {
-            let mut blows = [
+            let mut injections = [
                 CrashPostgres,
                 FreezePostgres,
                 CutCommits,
@@ -78,14 +78,14 @@ impl World {
                 StopNode,
                 PauseNode,
             ];
-            blows.shuffle(&mut rng);
-            for blow in blows {
+            injections.shuffle(&mut rng);
+            for injection in injections {
                 std::thread::sleep(Duration::from_millis(rng.random_range(200..1000)));
                 let length = Duration::from_millis(rng.random_range(300..3000));
                 let start = began.elapsed().as_secs_f64();
-                let fault = self.strike(blow, rng.random_range(0..3), length);
+                let fault = self.inject(injection, rng.random_range(0..3), length);
                 let span = start..began.elapsed().as_secs_f64();
-                println!("{span:.2?} {blow:?}: {fault:?}");
+                println!("{span:.2?} {injection:?}: {fault:?}");
                 faults.push((fault, span));
             }
         }
@@ -93,56 +93,56 @@ impl World {
     }
 
     /// Returns once the fault is over.
-    fn strike(&mut self, blow: Blow, node: usize, length: Duration) -> Fault {
+    fn inject(&mut self, injection: Injection, node: usize, length: Duration) -> Fault {
         let wait = || std::thread::sleep(length);
-        match blow {
-            Blow::CrashPostgres => {
+        match injection {
+            Injection::CrashPostgres => {
                 self.postgres.kill();
                 wait();
                 self.postgres.start();
                 Fault::Database
             }
-            Blow::FreezePostgres => {
+            Injection::FreezePostgres => {
                 self.postgres.freeze();
                 wait();
                 self.postgres.thaw();
                 Fault::Database
             }
-            Blow::CutCommits => {
+            Injection::CutCommits => {
                 self.proxy.cut_commits(40);
                 wait();
                 self.proxy.cut_commits(0);
                 Fault::Database
             }
-            Blow::RollBackRedis => {
+            Injection::RollBackRedis => {
                 self.redis.cli(&["save"]);
                 wait();
                 self.redis.kill();
                 self.redis.start();
                 Fault::Redis
             }
-            Blow::FreezeRedis => {
+            Injection::FreezeRedis => {
                 self.redis.freeze();
                 wait();
                 self.redis.thaw();
                 Fault::Redis
             }
-            Blow::FillAndFlushRedis => {
+            Injection::FillAndFlushRedis => {
                 self.redis.cli(&["config", "set", "maxmemory", "1"]);
                 wait();
                 self.redis.cli(&["flushall"]);
                 self.redis.cli(&["config", "set", "maxmemory", "0"]);
                 Fault::Redis
             }
-            Blow::KillNode => {
+            Injection::KillNode => {
                 self.restart(node, Signal::SIGKILL);
                 Fault::Killed(node)
             }
-            Blow::StopNode => {
+            Injection::StopNode => {
                 self.restart(node, Signal::SIGTERM);
                 Fault::Stopped(node)
             }
-            Blow::PauseNode => {
+            Injection::PauseNode => {
                 self.nodes[node].signal(Signal::SIGSTOP);
                 wait();
                 self.nodes[node].signal(Signal::SIGCONT);
