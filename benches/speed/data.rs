@@ -100,8 +100,9 @@ pub fn import_clicks(site: &Site, first: u32) {
     let start = Timestamp::now().as_second() / 900 - QUARTERS_A_YEAR;
     let with_combinations = site.keeps_combinations();
     let line = |key: String, number, quarters: Vec<(i64, u32)>, random: &mut StdRng| {
-        let route = with_combinations.then_some([key.as_str(), "0123456789ab"]);
-        let record = |(quarter, clicks)| record(quarter, clicks, route, random).to_string();
+        let key_and_target = with_combinations.then_some([key.as_str(), "0123456789ab"]);
+        let record =
+            |(quarter, clicks)| record(quarter, clicks, key_and_target, random).to_string();
         // As one JSON value, the history of "hot" would take gigabytes.
         let history = quarters.into_iter().map(record).collect::<Vec<_>>().join(",");
         let tags: Vec<_> = [tag(number)].into_iter().filter(|tag| !tag.is_empty()).collect();
@@ -141,8 +142,13 @@ fn name(breakdown: usize, number: u32) -> String {
     }
 }
 
-/// With a `route`, a key and a target, it has combinations too.
-fn record(quarter: i64, clicks: u32, route: Option<[&str; 2]>, random: &mut StdRng) -> Value {
+/// With a key and a target, it has combinations too.
+fn record(
+    quarter: i64,
+    clicks: u32,
+    key_and_target: Option<[&str; 2]>,
+    random: &mut StdRng,
+) -> Value {
     // A few names take most clicks, and there is a long tail. Each is drawn by itself, which makes
     // more combinations than real visitors do.
     let mut combinations = BTreeMap::<[u32; 5], u32>::new();
@@ -152,7 +158,7 @@ fn record(quarter: i64, clicks: u32, route: Option<[&str; 2]>, random: &mut StdR
     }
     let mut record =
         json!({"at": Timestamp::from_second(quarter * 900).unwrap(), "clicks": clicks});
-    let mut names: Vec<_> = route.into_iter().flatten().map(String::from).collect();
+    let mut names: Vec<_> = key_and_target.into_iter().flatten().map(String::from).collect();
     let mut positions = BTreeMap::new();
     for (place, (list, _)) in BREAKDOWNS.into_iter().enumerate() {
         let mut counts = BTreeMap::<u32, u32>::new();
@@ -165,7 +171,7 @@ fn record(quarter: i64, clicks: u32, route: Option<[&str; 2]>, random: &mut StdR
             names.push(name(place, number));
         }
     }
-    if route.is_some() {
+    if key_and_target.is_some() {
         let row = |(numbers, count): ([u32; 5], u32)| {
             let visitor = numbers.into_iter().enumerate().map(|name| positions[&name]);
             visitor.chain([0, 1, count as usize]).collect::<Value>()

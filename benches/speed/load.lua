@@ -3,7 +3,7 @@
 --
 --   keys FILE    GET a key from the file, drawn uniformly
 --   browse FILE  the same through a proxy, with a language, a country, an address and a query
---   head FILE    the same with HEAD, which fills the caches and counts no click
+--   head FILE N  HEAD each key in order from the Nth, which fills the caches and counts no click
 --   unknown      GET a key that no one has asked for before
 --   post PATH TOKEN BODY    POST the JSON, with each @ made unique
 
@@ -33,8 +33,9 @@ function init(args)
     local keys = assert(io.open(args[2])):read("*a")
     local count = #keys / (KEY_BYTES + 1)
     math.randomseed(os.time())
+    local number = tonumber(args[3])
     next_request = function()
-      local number = math.random(count) - 1
+      number = args[1] == "head" and (number + 1) % count or math.random(count) - 1
       local start = number * (KEY_BYTES + 1) + 1
       local rest = args[1] == "browse" and browser(number) or visitor
       return method .. keys:sub(start, start + KEY_BYTES - 1) .. rest

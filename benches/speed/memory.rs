@@ -52,7 +52,7 @@ struct FilledCache {
 async fn fill_cache(site: &Site, mebibytes: u32) -> FilledCache {
     let node = site.deployment.start(&["--memory-cache", &mebibytes.to_string()]);
     let keys = data::keys_file(site.deployment.folder.path(), LINKS_TO_CACHE);
-    let run = wrk::run(&node.url, FILLING_SECONDS, &["head", keys.to_str().unwrap()]);
+    let run = wrk::run(&node.url, FILLING_SECONDS, &["head", keys.to_str().unwrap(), "0"]);
     assert_eq!(run.refused, 0.0);
     let resident_kib = node.resident_kib();
     let admin = node.token(&site.token);

@@ -10,63 +10,89 @@ use crate::nginx::Nginx;
 use crate::rounds::{Round, cell, cpu_seconds, p99_millis, ratio, thousands_a_second};
 use crate::site::{Servers, Site, binaries};
 use crate::work::{Work, assert_matches_sent};
+use crate::wrk::{self, CONNECTIONS};
 
 const WORK: Work = Work::Visit(MILLION);
 const ROUNDS: usize = 3;
 const SECONDS: u32 = 5;
-/// The seconds of load before each measurement of a round. By the second one the memory cache is
-/// full, and the merge of clicks is late and works as hard as it may.
-const WARM_UPS: [(&str, u32); 2] = [("just started", 1), ("after 20 s", 14)];
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+enum Caches {
+    /// The server has just started, and Redis is empty.
+    Cold,
+    /// The memory cache is full, Redis has every link, and the merge of clicks is at work.
+    Warm,
+}
+
+impl Caches {
+    fn warm_up_seconds(self) -> u32 {
+        match self {
+            Self::Cold => 1,
+            Self::Warm => 14,
+        }
+    }
+}
 
 pub async fn measure(servers: &Servers, store: &'static str) {
     let nginx = Nginx::start().await;
-    println!(
-        "\n| Redirects over a million links | Thousands a second | Share of nginx | p99, ms |"
-    );
+    println!("\n| Over a million links | Thousands a second | Share of nginx | p99, ms |");
     println!("|---|--:|--:|--:|");
     for binary in binaries() {
         let site = servers.site_of(binary, store);
         data::import_links(&site, MILLION);
         site.settle();
-        let mut baseline = Vec::new();
-        let mut measured = WARM_UPS.map(|_| Vec::new());
-        for _ in 0..ROUNDS {
-            baseline.push(nginx.round(SECONDS));
-            for (rounds, round) in measured.iter_mut().zip(one_server(&site).await) {
-                rounds.push(round);
+        for caches in [Caches::Cold, Caches::Warm] {
+            if caches == Caches::Warm && store == "Postgres" {
+                fill_redis(servers, &site);
             }
-        }
-        for ((when, _), rounds) in WARM_UPS.iter().zip(&measured) {
+            let mut baseline = Vec::new();
+            let mut rounds = Vec::new();
+            for _ in 0..ROUNDS {
+                if caches == Caches::Cold {
+                    servers.redis.cli(&["flushall"]);
+                }
+                baseline.push(nginx.round(SECONDS));
+                rounds.push(one_server(&site, caches).await);
+            }
             println!(
-                "| {}, {when} | {} | {} | {} |",
+                "| {}, {caches:?} | {} | {} | {} |",
                 site.name(),
-                cell(rounds, thousands_a_second),
-                ratio(rounds, &baseline, thousands_a_second),
-                cell(rounds, p99_millis),
+                cell(&rounds, thousands_a_second),
+                ratio(&rounds, &baseline, thousands_a_second),
+                cell(&rounds, p99_millis),
             );
         }
     }
 }
 
+fn fill_redis(servers: &Servers, site: &Site) {
+    let node = site.deployment.start(&[]);
+    let keys = data::keys_file(site.deployment.folder.path(), MILLION);
+    let mut done = 0.0;
+    while done < f64::from(MILLION) {
+        let run = wrk::run(&node.url, 5, &["head", keys.to_str().unwrap(), &done.to_string()]);
+        done += run.requests - f64::from(CONNECTIONS);
+    }
+    let held: u32 = servers.redis.cli(&["dbsize"]).trim().parse().unwrap();
+    assert!(held > MILLION / 100 * 99, "Redis has only {held} links");
+}
+
 /// Starts a server, loads it, checks its answers and counts, and stops it.
-async fn one_server(site: &Site) -> [Round; 2] {
+async fn one_server(site: &Site, caches: Caches) -> Round {
     let Site { deployment, token, .. } = site;
     let script = WORK.script(deployment.folder.path(), token);
     let stored = async || WORK.stored(&deployment.start(&[]).token(token)).await.unwrap();
     let stored_before = stored().await;
 
     let mut node = deployment.start(&[]);
-    let mut runs = Vec::new();
-    let rounds = WARM_UPS.map(|(_, warm_up)| {
-        runs.push(WORK.run(&node.url, warm_up, &script));
-        let cpu_before = cpu_seconds(&node.pid());
-        let run = WORK.run(&node.url, SECONDS, &script);
-        runs.push(run);
-        Round::new(run, cpu_seconds(&node.pid()) - cpu_before)
-    });
+    let warm_up = WORK.run(&node.url, caches.warm_up_seconds(), &script);
+    let cpu_before = cpu_seconds(&node.pid());
+    let run = WORK.run(&node.url, SECONDS, &script);
+    let round = Round::new(run, cpu_seconds(&node.pid()) - cpu_before);
 
+    let runs = [warm_up, run];
     assert_matches_sent(WORK.answered(&node.token(token)).await, &runs, "answered");
     assert!(node.end(Signal::SIGTERM).success());
     assert_matches_sent(stored().await - stored_before, &runs, "stored");
-    rounds
+    round
 }

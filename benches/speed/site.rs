@@ -15,7 +15,7 @@ pub fn binaries() -> Vec<PathBuf> {
 
 pub struct Servers {
     postgres: PostgresServer,
-    redis: RedisServer,
+    pub redis: RedisServer,
 }
 
 impl Servers {
