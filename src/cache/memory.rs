@@ -31,7 +31,7 @@ pub struct MemoryCache(Cache<Address, Entry, ByteWeigher, RandomState>);
 #[derive(Clone)]
 enum Entry {
     /// Most links have a short target and no options. They are held in the table itself, which
-    /// saves a quarter of their memory.
+    /// saves each an allocation and the room for options.
     Bare {
         id: LinkId,
         owner: OwnerId,

@@ -89,7 +89,7 @@ mod tests {
             quarter: 0,
             visitor: 0,
             count,
-            route: None,
+            key_and_target: None,
         };
         let crowd = (0..5000).map(|link| cell(link % 20, link, 5));
         let cells: Vec<_> = crowd.chain([cell(3, 4003, 1), cell(99, 7000, 1)]).collect();

@@ -57,8 +57,8 @@ struct Limits {
 #[derive(Default)]
 struct ThreadTally {
     visitors: IndexSet<VisitorProfile, foldhash::fast::RandomState>,
-    /// Places in `visitors` by `visitor_hash`, so that a profile is made only for its first click.
-    numbers: HashMap<u64, usize>,
+    /// Indexes in `visitors` by `visitor_hash`, so that a profile is made only for its first click.
+    visitor_indexes: HashMap<u64, usize>,
     cells: HashMap<Cell, (OwnerId, i64)>,
     /// In cells.
     size: usize,
@@ -71,7 +71,7 @@ struct Cell {
     quarter: i64,
     visitor: usize,
     /// `None` for a bot, and once all detail folds.
-    route: Option<(CompactString, TargetId)>,
+    key_and_target: Option<(CompactString, TargetId)>,
 }
 
 impl Tally {
@@ -106,14 +106,15 @@ impl Tally {
             let tally = std::mem::replace(&mut *tally.lock(), empty);
             let first_visitor = all.visitors.len();
             all.visitors.extend(tally.visitors);
-            for (Cell { link, quarter, visitor, route }, (owner, count)) in tally.cells {
+            for (Cell { link, quarter, visitor, key_and_target }, (owner, count)) in tally.cells {
                 let visitor = first_visitor + visitor;
-                let route = route.map_or(KeyAndTarget::FOLDED, |(key, target)| KeyAndTarget {
-                    key,
-                    target: target.name(),
-                });
-                let route = all.visitors[visitor].is_some().then_some(route);
-                all.cells.push(LinkCell { link, owner, quarter, visitor, count, route });
+                let key_and_target =
+                    key_and_target.map_or(KeyAndTarget::FOLDED, |(key, target)| KeyAndTarget {
+                        key,
+                        target: target.name(),
+                    });
+                let key_and_target = all.visitors[visitor].is_some().then_some(key_and_target);
+                all.cells.push(LinkCell { link, owner, quarter, visitor, count, key_and_target });
             }
         }
         all
@@ -129,14 +130,15 @@ impl ThreadTally {
     ) -> bool {
         let TalliedClick { link, owner, quarter, visitor_hash, key, target } = click;
         let is_crowded = self.size >= limits.cells / 2;
-        let known = self.numbers.get(&visitor_hash).copied().filter(|_| !is_crowded);
-        let visitor = known.unwrap_or_else(|| self.number(limits, profile(), is_crowded));
-        if known.is_none() && self.numbers.len() < limits.visitors {
-            self.numbers.insert(visitor_hash, visitor);
+        let remembered = self.visitor_indexes.get(&visitor_hash).copied().filter(|_| !is_crowded);
+        let visitor = remembered.unwrap_or_else(|| self.add_visitor(limits, profile(), is_crowded));
+        if remembered.is_none() && self.visitor_indexes.len() < limits.visitors {
+            self.visitor_indexes.insert(visitor_hash, visitor);
         }
-        let route = (self.visitors[visitor].is_some() && !is_crowded).then_some((key, target));
-        let size = 1 + route.as_ref().map_or(0, |(key, _)| key.len() / CELL_BYTES);
-        let cell = Cell { link, quarter, visitor, route };
+        let key_and_target =
+            (self.visitors[visitor].is_some() && !is_crowded).then_some((key, target));
+        let size = 1 + key_and_target.as_ref().map_or(0, |(key, _)| key.len() / CELL_BYTES);
+        let cell = Cell { link, quarter, visitor, key_and_target };
         match self.cells.get_mut(&cell) {
             Some((_, count)) => *count += 1,
             None if self.size < limits.cells => {
@@ -149,17 +151,23 @@ impl ThreadTally {
         true
     }
 
-    fn number(&mut self, limits: Limits, mut visitor: VisitorProfile, is_crowded: bool) -> usize {
+    /// Gives its index in `visitors`.
+    fn add_visitor(
+        &mut self,
+        limits: Limits,
+        mut visitor: VisitorProfile,
+        is_crowded: bool,
+    ) -> usize {
         let folded = || CompactString::const_new(FOLDED);
-        let known = self.visitors.len();
-        if let Some(number) = self.visitors.get_index_of(&visitor).filter(|_| !is_crowded) {
-            return number;
+        let count = self.visitors.len();
+        if let Some(index) = self.visitors.get_index_of(&visitor).filter(|_| !is_crowded) {
+            return index;
         }
         match &mut visitor {
-            Some(names) if is_crowded || known >= limits.visitors => {
+            Some(names) if is_crowded || count >= limits.visitors => {
                 *names = ByDimension::from_fn(|_| folded())
             }
-            Some(names) if known >= limits.visitors / 2 => names[Dimension::Referrer] = folded(),
+            Some(names) if count >= limits.visitors / 2 => names[Dimension::Referrer] = folded(),
             _ => {}
         }
         self.visitors.insert_full(visitor).0
@@ -190,7 +198,10 @@ mod tests {
         assert!((0..10_000).all(|n| add(1, n)));
         assert_eq!((2..1000).filter(|&link| add(link, 0)).count(), 89);
         assert!(add(90, 0), "a link that has a folded cell is still counted");
-        assert_eq!((tally.visitors.len(), tally.numbers.len(), tally.cells.len()), (11, 10, 100));
+        assert_eq!(
+            (tally.visitors.len(), tally.visitor_indexes.len(), tally.cells.len()),
+            (11, 10, 100)
+        );
         assert_eq!(tally.cells.values().map(|(_, count)| count).sum::<i64>(), 10_090);
     }
 }

@@ -100,9 +100,9 @@ impl Maker {
 
 /// Some users and teams, by their ids.
 #[derive(Debug, Clone, Default)]
-pub struct Names(HashMap<OwnerId, Owner>);
+pub struct OwnerNames(HashMap<OwnerId, Owner>);
 
-impl Names {
+impl OwnerNames {
     pub fn get(&self, id: OwnerId) -> Option<&Owner> {
         self.0.get(&id)
     }
@@ -120,13 +120,13 @@ impl Names {
     }
 }
 
-impl Extend<Owner> for Names {
+impl Extend<Owner> for OwnerNames {
     fn extend<Owners: IntoIterator<Item = Owner>>(&mut self, owners: Owners) {
         self.0.extend(owners.into_iter().map(|owner| (owner.id, owner)));
     }
 }
 
-impl FromIterator<Owner> for Names {
+impl FromIterator<Owner> for OwnerNames {
     fn from_iter<Owners: IntoIterator<Item = Owner>>(owners: Owners) -> Self {
         let mut names = Self::default();
         names.extend(owners);

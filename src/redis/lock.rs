@@ -69,6 +69,7 @@ impl UrlLocks {
         lock.token = Some(token);
 
         let mut pause = FIRST_PAUSE;
+        let mut has_waited = false;
         while let Some(answers) = self.redis.write(budget, &attempt).await {
             if let Some(Value::BulkString(key)) = answers.get(1) {
                 lock.known_key = String::from_utf8(key.clone()).ok();
@@ -76,7 +77,8 @@ impl UrlLocks {
             if answers.first() != Some(&Value::Nil) {
                 break;
             }
-            if lock.known_key.is_none() && pause == FIRST_PAUSE {
+            if lock.known_key.is_none() && !has_waited {
+                has_waited = true;
                 self.metrics.lock_waits.inc();
             }
             if lock.known_key.is_some() || !budget.pause(pause).await {

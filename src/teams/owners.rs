@@ -9,7 +9,7 @@ use crate::error::{Error, Result};
 use crate::model::account::{no_user_named, parse_name};
 use crate::model::link::Link;
 use crate::model::link::edit::Destination;
-use crate::model::owner::{Names, Owner, OwnerId};
+use crate::model::owner::{Owner, OwnerId, OwnerNames};
 use crate::model::team::TeamRole;
 
 /// The fields `team` and `owner` of a link or a bulk edit.
@@ -117,8 +117,8 @@ impl Teams {
         &self,
         actor: &Actor,
         ids: impl IntoIterator<Item = OwnerId>,
-    ) -> Result<Names> {
-        let mut names: Names = actor.known_owners().collect();
+    ) -> Result<OwnerNames> {
+        let mut names: OwnerNames = actor.known_owners().collect();
         let is_unknown = |id: &OwnerId| *id != OwnerId::NOBODY && names.get(*id).is_none();
         let unknown: HashSet<_> = ids.into_iter().filter(is_unknown).collect();
         if !unknown.is_empty() {
@@ -131,7 +131,7 @@ impl Teams {
         &self,
         actor: &Actor,
         links: impl IntoIterator<Item = &'a Link>,
-    ) -> Result<Names> {
+    ) -> Result<OwnerNames> {
         let ids = |link: &Link| [Some(link.owner), link.maker.user().map(OwnerId::from)];
         let ids: Vec<_> = links.into_iter().flat_map(ids).flatten().collect();
         self.names(actor, ids).await

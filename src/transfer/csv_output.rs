@@ -10,7 +10,7 @@ use crate::model::base::Base;
 use crate::model::link::claim::Claim;
 use crate::model::link::options::Options;
 use crate::model::link::{Link, key};
-use crate::model::owner::Names;
+use crate::model::owner::OwnerNames;
 use crate::model::site::Site;
 use crate::model::text;
 
@@ -54,7 +54,7 @@ pub fn header() -> Vec<u8> {
 /// A row for each link.
 pub fn rows<'a>(
     links: impl Iterator<Item = &'a Link>,
-    names: &Names,
+    names: &OwnerNames,
     base: &Base,
     site: &Site,
 ) -> Result<Vec<u8>> {

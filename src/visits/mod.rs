@@ -140,8 +140,9 @@ impl Visits {
                 (decision, _) => break decision,
             }
         };
-        if let (Decision::Redirect(_), Some(receipt), false) =
-            (&decision, receipt, visitor.used_click)
+        if let Some(receipt) = receipt
+            && matches!(decision, Decision::Redirect(_))
+            && !visitor.used_click
         {
             is_repeat = self.has_just_passed(receipt);
         }

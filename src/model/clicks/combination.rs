@@ -49,10 +49,13 @@ impl KeyAndTarget {
 pub struct Combination<'a>(pub [&'a str; NAMES]);
 
 impl<'a> Combination<'a> {
-    /// `None` for a bot, and for a click of the first release, which has no route.
-    pub fn of(visitor: &'a VisitorProfile, route: Option<&'a KeyAndTarget>) -> Option<Self> {
+    /// `None` for a bot, and for a click of the first release, which has no key_and_target.
+    pub fn of(
+        visitor: &'a VisitorProfile,
+        key_and_target: Option<&'a KeyAndTarget>,
+    ) -> Option<Self> {
         let visitor = visitor.as_ref()?;
-        let KeyAndTarget { key, target } = route?;
+        let KeyAndTarget { key, target } = key_and_target?;
         Some(Self(array::from_fn(|place| match place {
             KEY => key.as_str(),
             TARGET => target.as_str(),
@@ -159,9 +162,14 @@ pub struct QuarterClicks {
 }
 
 impl QuarterClicks {
-    pub fn record(&mut self, visitor: &VisitorProfile, route: Option<&KeyAndTarget>, count: i64) {
+    pub fn record(
+        &mut self,
+        visitor: &VisitorProfile,
+        key_and_target: Option<&KeyAndTarget>,
+        count: i64,
+    ) {
         self.counts.record(visitor, count);
-        if let Some(combination) = Combination::of(visitor, route) {
+        if let Some(combination) = Combination::of(visitor, key_and_target) {
             self.combinations.push(combination, count);
         }
     }

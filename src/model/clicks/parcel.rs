@@ -53,7 +53,7 @@ pub struct LinkCell {
     pub visitor: usize,
     pub count: i64,
     /// `None` for bots, and in a parcel of the first release.
-    pub route: Option<KeyAndTarget>,
+    pub key_and_target: Option<KeyAndTarget>,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -68,15 +68,22 @@ struct StoredCell(
 );
 
 impl From<StoredCell> for LinkCell {
-    fn from(StoredCell(link, owner, quarter, visitor, count, route): StoredCell) -> Self {
-        let route = route.map(|(key, target)| KeyAndTarget { key, target });
-        Self { link, owner, quarter, visitor, count, route }
+    fn from(StoredCell(link, owner, quarter, visitor, count, key_and_target): StoredCell) -> Self {
+        let key_and_target = key_and_target.map(|(key, target)| KeyAndTarget { key, target });
+        Self { link, owner, quarter, visitor, count, key_and_target }
     }
 }
 
 impl From<LinkCell> for StoredCell {
-    fn from(LinkCell { link, owner, quarter, visitor, count, route }: LinkCell) -> Self {
-        Self(link, owner, quarter, visitor, count, route.map(|route| (route.key, route.target)))
+    fn from(LinkCell { link, owner, quarter, visitor, count, key_and_target }: LinkCell) -> Self {
+        Self(
+            link,
+            owner,
+            quarter,
+            visitor,
+            count,
+            key_and_target.map(|key_and_target| (key_and_target.key, key_and_target.target)),
+        )
     }
 }
 

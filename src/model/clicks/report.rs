@@ -122,7 +122,7 @@ impl ClickReport {
     }
 
     pub fn add_waiting(&mut self, waiting: WaitingClicks<'_>) {
-        let WaitingClicks { quarter, visitor, route, count } = waiting;
+        let WaitingClicks { quarter, visitor, key_and_target, count } = waiting;
         if !self.quarters.contains(&quarter) {
             return;
         }
@@ -143,7 +143,7 @@ impl ClickReport {
         }
         self.add_time(quarter, count);
         names.iter().for_each(|(dimension, name)| self.add_name(dimension as usize, name, count));
-        if let Some(KeyAndTarget { key, target }) = route {
+        if let Some(KeyAndTarget { key, target }) = key_and_target {
             self.add_name(KEY, key, count);
             self.add_name(TARGET, target, count);
         }
@@ -204,7 +204,7 @@ impl ClickReport {
 pub struct WaitingClicks<'a> {
     pub quarter: i64,
     pub visitor: &'a VisitorProfile,
-    pub route: Option<&'a KeyAndTarget>,
+    pub key_and_target: Option<&'a KeyAndTarget>,
     pub count: i64,
 }
 
@@ -213,7 +213,7 @@ impl WaitingClicks<'_> {
         if filter.is_empty() {
             return Verdict::Matches;
         }
-        let combination = Combination::of(self.visitor, self.route);
+        let combination = Combination::of(self.visitor, self.key_and_target);
         combination.map_or(Verdict::Unfilterable, |combination| filter.judge(combination))
     }
 

@@ -8,6 +8,7 @@ use serde::Serialize;
 use super::{EventType, FeedEvent};
 use crate::model::base::Base;
 use crate::model::event::{Author, EXPIRY, FieldChange, START};
+use crate::model::link::trail;
 use crate::model::site::Site;
 
 #[derive(Serialize)]
@@ -81,14 +82,14 @@ fn non_empty(text: &str) -> Option<&str> {
 /// The API's name for a field that `link::trail` has stored as `label`.
 fn api_name(label: &str) -> String {
     let name = match label {
-        "Target" => "url",
+        trail::TARGET => "url",
         START => "starts_at",
         EXPIRY => "expires_at",
-        "Click cap" => "max_clicks",
-        "Forwards the query" => "forward_query",
-        "Forwards paths" => "forward_path",
-        "Fallback" => "fallback_url",
-        "Reason" => "ban",
+        trail::CLICK_CAP => "max_clicks",
+        trail::FORWARDS_QUERY => "forward_query",
+        trail::FORWARDS_PATHS => "forward_path",
+        trail::FALLBACK => "fallback_url",
+        trail::BAN_REASON => "ban",
         _ if label.starts_with("Rule") => "rules",
         _ => label,
     };

@@ -1,5 +1,7 @@
 //! What a visitor or a caller asks for: a key on a domain, which may or may not exist.
 
+use std::collections::BTreeMap;
+
 use compact_str::CompactString;
 use percent_encoding::percent_decode_str;
 
@@ -40,6 +42,16 @@ impl Address {
         let key = self.key.trim_end_matches(is_trailer).strip_suffix('+')?;
         Some(Self::new(self.domain, key))
     }
+}
+
+pub fn keys_by_domain<'a>(
+    addresses: impl IntoIterator<Item = &'a Address>,
+) -> BTreeMap<DomainId, Vec<&'a str>> {
+    let mut keys = BTreeMap::<_, Vec<&str>>::new();
+    for address in addresses {
+        keys.entry(address.domain).or_default().push(&address.key);
+    }
+    keys
 }
 
 #[cfg(test)]

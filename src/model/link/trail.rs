@@ -9,11 +9,19 @@ use super::feed_link::FeedLink;
 use super::key::Key;
 use super::options::Options;
 use crate::model::event::{Author, EXPIRY, Event, EventKind, START, or_empty, yes_or_no};
-use crate::model::owner::Names;
+use crate::model::owner::OwnerNames;
 use crate::model::site::Site;
 
+// The labels that the feed translates into the API's names. They are stored, so they cannot change.
+pub const TARGET: &str = "Target";
+pub const CLICK_CAP: &str = "Click cap";
+pub const FORWARDS_QUERY: &str = "Forwards the query";
+pub const FORWARDS_PATHS: &str = "Forwards paths";
+pub const FALLBACK: &str = "Fallback";
+pub const BAN_REASON: &str = "Reason";
+
 /// `names` has the two owners, if they differ.
-pub fn of_edit(old: &Link, new: &Link, author: &Author, site: &Site, names: &Names) -> Event {
+pub fn of_edit(old: &Link, new: &Link, author: &Author, site: &Site, names: &OwnerNames) -> Event {
     let event = Event::new(kind(old, new), author, new.key.as_str());
     let mut event = event.for_owner(new.owner).on_link(new.id);
     event.feed_links.push(FeedLink::new(new.domain, &new.key));
@@ -29,7 +37,7 @@ pub fn of_edit(old: &Link, new: &Link, author: &Author, site: &Site, names: &Nam
     let domain = |link: &Link| site.host(link.domain).unwrap_or("the default domain");
     let aliases = |link: &Link| link.aliases().map(Key::as_str).collect::<Vec<_>>().join(", ");
     let event = event
-        .changing("Target", old.url(), new.url())
+        .changing(TARGET, old.url(), new.url())
         .changing("Key", &old.key, &new.key)
         .changing("Domain", domain(old), domain(new))
         .changing("Aliases", aliases(old), aliases(new))
@@ -88,15 +96,15 @@ fn with_options(event: Event, old: &Options, new: &Options) -> Event {
         .changing("Redirect status", old.redirect_status.code(), redirect_status.code())
         .changing(START, or_empty(old.starts_at), or_empty(*starts_at))
         .changing(EXPIRY, or_empty(old.expires_at), or_empty(*expires_at))
-        .changing("Click cap", or_empty(old.max_clicks), or_empty(*max_clicks))
+        .changing(CLICK_CAP, or_empty(old.max_clicks), or_empty(*max_clicks))
         .changing("Password", old_password, new_password)
-        .changing("Forwards the query", yes_or_no(old.forward_query), yes_or_no(*forward_query));
+        .changing(FORWARDS_QUERY, yes_or_no(old.forward_query), yes_or_no(*forward_query));
     let event = with_choices(event, old, new);
     // A ban disables the link as a matter of course.
     if old.ban == *ban {
         event.changing("Disabled", yes_or_no(old.disabled), yes_or_no(*disabled))
     } else {
-        event.changing("Reason", or_empty(old.ban_reason()), or_empty(new.ban_reason()))
+        event.changing(BAN_REASON, or_empty(old.ban_reason()), or_empty(new.ban_reason()))
     }
 }
 
@@ -104,9 +112,9 @@ fn with_options(event: Event, old: &Options, new: &Options) -> Event {
 pub fn with_choices(event: Event, old: &Options, new: &Options) -> Event {
     with_rules(event, &old.rules, &new.rules)
         .changing("Split", split_text(&old.split), split_text(&new.split))
-        .changing("Forwards paths", yes_or_no(old.forward_path), yes_or_no(new.forward_path))
+        .changing(FORWARDS_PATHS, yes_or_no(old.forward_path), yes_or_no(new.forward_path))
         .changing(
-            "Fallback",
+            FALLBACK,
             or_empty(old.fallback_url.as_ref()),
             or_empty(new.fallback_url.as_ref()),
         )

@@ -56,7 +56,7 @@ pub async fn has_newer_links(conn: &mut Conn, scope: Scope) -> StoreResult<bool>
     );
     let mut has_any = raw::exists(conn, sql).await?;
     let note = |clicks: WaitingClicks<'_>| {
-        has_any |= Combination::of(clicks.visitor, clicks.route).is_some()
+        has_any |= Combination::of(clicks.visitor, clicks.key_and_target).is_some()
     };
     super::backlog::each_of_owners(conn, scope, note).await?;
     Ok(has_any)

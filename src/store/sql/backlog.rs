@@ -52,8 +52,11 @@ pub fn read_parcel(
 ) -> StoreResult<()> {
     let parcel: Parcel<LinkCell> = serde_json::from_str(json)?;
     for (cell, visitor) in parcel.iter() {
-        let LinkCell { quarter, count, ref route, .. } = *cell;
-        see(cell, WaitingClicks { quarter, visitor, route: route.as_ref(), count });
+        let LinkCell { quarter, count, ref key_and_target, .. } = *cell;
+        see(
+            cell,
+            WaitingClicks { quarter, visitor, key_and_target: key_and_target.as_ref(), count },
+        );
     }
     Ok(())
 }
@@ -85,7 +88,12 @@ pub async fn each_of_owners(
         let parcel: Parcel<OwnerCell> = serde_json::from_str(json)?;
         for (&OwnerCell { owner, quarter, count, .. }, visitor) in parcel.iter() {
             if scope.covers(owner) {
-                see(WaitingClicks { quarter, visitor, route: Some(&KeyAndTarget::FOLDED), count });
+                see(WaitingClicks {
+                    quarter,
+                    visitor,
+                    key_and_target: Some(&KeyAndTarget::FOLDED),
+                    count,
+                });
             }
         }
         Ok(())

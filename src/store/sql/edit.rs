@@ -18,7 +18,7 @@ use crate::model::link::edit::Edit;
 use crate::model::link::lookalike::KeyCheck;
 use crate::model::link::path_claims::PathClaims;
 use crate::model::link::{Link, claim, external_id, trail};
-use crate::model::owner::Names;
+use crate::model::owner::OwnerNames;
 use crate::store::failure::Failure;
 use crate::store::rows::link::{LinkChanges, LinkRow};
 use crate::store::schema::{
@@ -109,7 +109,7 @@ struct PendingRecords {
     changed: Vec<Change>,
     events: Vec<Event>,
     /// The owners that the events name.
-    names: Names,
+    names: OwnerNames,
     paths: Vec<PathClaims>,
 }
 

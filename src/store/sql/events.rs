@@ -17,7 +17,7 @@ use crate::model::time;
 use crate::store::rows::event::EventRow;
 use crate::store::schema::{events, links};
 
-/// One commit makes up to 500 links, and so no more shared entries than this.
+/// One commit makes up to 500 links, and at least two share each such entry.
 const NEAREST_SHARED: i64 = 250;
 
 pub async fn record(conn: &mut Conn, event: Event) -> StoreResult<()> {

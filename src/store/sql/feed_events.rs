@@ -11,17 +11,16 @@ use crate::model::event::StoredEvent;
 use crate::model::feed::cursor::{Epoch, Position};
 use crate::model::feed::{CurrentLink, EventType, FeedEvent};
 use crate::model::link::LinkId;
-use crate::model::link::address::Address;
-use crate::model::owner::{Names, OwnerId};
+use crate::model::link::address::{Address, keys_by_domain};
+use crate::model::owner::{OwnerId, OwnerNames};
 use crate::store::rows::event::EventRow;
-use crate::store::schema::{events, install, link_keys, links};
+use crate::store::schema::{events, link_keys, links};
 
 /// An event may take 200 KB.
 const EVENTS_A_QUERY: usize = 50;
 
 pub async fn epoch(conn: &mut Conn) -> StoreResult<Epoch> {
-    let install_id: String = install::table.select(install::install_id).get_result(conn).await?;
-    Ok(Epoch::of_install(&install_id))
+    Ok(Epoch::of_install(&super::poll::install_id(conn).await?))
 }
 
 /// The event at each of the first `positions`, or `None` where it is no longer kept. It ends with
@@ -62,7 +61,7 @@ async fn without_links(
         events::table.filter(events::id.eq_any(ids)).select((events::id, EventRow::as_select()));
     let stored = known_events(rows.load(conn).await?)?;
     let owners: HashSet<_> = stored.iter().filter_map(|stored| stored.event.owner).collect();
-    let names: Names =
+    let names: OwnerNames =
         owners::owners_by_ids(conn, owners.into_iter().collect()).await?.into_iter().collect();
 
     let event_at = |position: &Position| {
@@ -90,11 +89,8 @@ async fn links_now(
     scope: Scope,
     addresses: Vec<&Address>,
 ) -> StoreResult<HashMap<Address, CurrentLink>> {
-    let domains: HashSet<_> = addresses.iter().map(|address| address.domain).collect();
     let mut found = HashMap::default();
-    for domain in domains {
-        let here = addresses.iter().filter(|address| address.domain == domain);
-        let keys: Vec<_> = here.map(|address| address.key.as_str()).collect();
+    for (domain, keys) in keys_by_domain(addresses) {
         let rows: Vec<(String, i64, i64, bool, String, Option<String>)> = link_keys::table
             .inner_join(links::table.on(links::id.eq(link_keys::link_id)))
             .filter(link_keys::domain_id.eq(domain.0))

@@ -24,18 +24,45 @@ use crate::model::site::DomainId;
 use crate::store::rows::link::LinkRow;
 use crate::store::schema::{link_history, link_keys, link_tags, links};
 
+/// A new link with the row number that it is to have.
+type Numbered<'a> = (i64, &'a NewLink);
+
 pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<Vec<Inserted>> {
     let ids = dialect::new_link_ids(conn, new.len()).await?;
-    let numbered = || ids.iter().copied().zip(new.iter());
+    let mut links: Vec<Numbered> = ids.iter().copied().zip(new.iter()).collect();
 
     let receipts: Vec<_> =
-        numbered().filter_map(|(id, new)| Some((new.receipt.as_ref()?, id))).collect();
+        links.iter().filter_map(|(id, new)| Some((new.receipt.as_ref()?, *id))).collect();
     let repeats = keyed_calls::add_for_links(conn, receipts.clone()).await?;
+    links.retain(|(id, _)| !repeats.contains(id));
 
-    let mut rows = Vec::with_capacity(new.len());
-    for (id, new) in numbered().filter(|(id, _)| !repeats.contains(id)) {
-        rows.push(LinkRow::new(new.draft.clone().into_link(LinkId(id))?)?);
+    let stored = insert_rows(conn, &links).await?;
+    let clashed: Vec<_> = links.extract_if(.., |(id, _)| !stored.contains(id)).collect();
+    let mut failed = claim_addresses(conn, &links).await?;
+    links.retain(|(id, _)| !failed.contains_key(id));
+    failed.extend(explain_clashes(conn, &clashed).await?);
+
+    let unused = receipts.into_iter().filter(|(_, id)| failed.contains_key(id));
+    keyed_calls::remove(conn, unused.map(|(receipt, _)| receipt.0.as_str()).collect()).await?;
+    let tagged = links.iter().map(|(id, new)| (*id, new.draft.owner, &new.draft.tags));
+    add_tags(conn, tagged.collect()).await?;
+    add_pasts(conn, &links).await?;
+    for event in creation_events(&links) {
+        events::record(conn, event).await?;
     }
+
+    failed.extend(repeats.into_iter().map(|id| (id, Inserted::Repeated)));
+    let outcome = |id| failed.remove(&id).unwrap_or(Inserted::Created(LinkId(id)));
+    Ok(ids.into_iter().map(outcome).collect())
+}
+
+/// Gives the ids of those whose URL hash and external ID were free.
+async fn insert_rows(conn: &mut Conn, links: &[Numbered<'_>]) -> StoreResult<HashSet<i64>> {
+    let mut rows = Vec::with_capacity(links.len());
+    for (id, new) in links {
+        rows.push(LinkRow::new(new.draft.clone().into_link(LinkId(*id))?)?);
+    }
+    // Two transactions that insert the same unique values in different orders would deadlock.
     rows.sort_by(|a, b| {
         (&a.url_hash, &a.external_id, a.owner_id).cmp(&(&b.url_hash, &b.external_id, b.owner_id))
     });
@@ -43,69 +70,66 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
     for rows in rows.chunks(CHUNK) {
         stored.extend(dialect::insert_link_rows(conn, rows).await?);
     }
-    drop(rows);
+    Ok(stored)
+}
 
+/// Claims the keys and forwarded paths of stored links. Removes those that cannot have theirs, and
+/// gives the reasons.
+async fn claim_addresses(
+    conn: &mut Conn,
+    links: &[Numbered<'_>],
+) -> StoreResult<HashMap<i64, Inserted>> {
     let mut paths: Vec<_> =
-        numbered().filter_map(|(id, new)| PathClaims::of_new(LinkId(id), new)).collect();
+        links.iter().filter_map(|(id, new)| PathClaims::of_new(LinkId(*id), new)).collect();
     // An edit takes these locks before the one for look-alikes, so the same order avoids a deadlock.
     if !paths.is_empty() {
         changes::begin(conn).await?;
     }
-    if new.iter().any(|new| new.key_check.compares_any() && !new.past.clicks.is_empty()) {
+    if links.iter().any(|(_, new)| new.key_check.compares_any() && !new.past.clicks.is_empty()) {
         dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
     }
-    let mut wanted = Vec::with_capacity(stored.len());
-    for (id, new) in numbered().filter(|(id, _)| stored.contains(id)) {
+    let mut wanted = Vec::with_capacity(links.len());
+    for (id, new) in links {
         wanted.push(WantedKeys {
-            link: LinkId(id),
+            link: LinkId(*id),
             owner: new.draft.owner,
             claims: &new.draft.claims,
             check: new.key_check,
         });
     }
-    let lost = claims::claim_keys(conn, &wanted).await?;
-    let mut losers: HashSet<i64> = lost.iter().map(|row| row.link_id).collect();
-    remove(conn, losers.iter().copied().collect()).await?;
+    let mut failed = HashMap::default();
+    for row in claims::claim_keys(conn, &wanted).await? {
+        let taken = Inserted::KeyTaken(Address::new(DomainId(row.domain_id), &row.key));
+        failed.entry(row.link_id).or_insert(taken);
+    }
+    remove(conn, failed.keys().copied().collect()).await?;
 
-    paths.retain(|claims| stored.contains(&claims.link.0) && !losers.contains(&claims.link.0));
+    paths.retain(|claims| !failed.contains_key(&claims.link.0));
     let refused = path_claims::admit(conn, &paths, None).await?;
     remove(conn, refused.keys().map(|link| link.0).collect()).await?;
-    losers.extend(refused.keys().map(|link| link.0));
+    failed.extend(refused.into_iter().map(|(link, why)| (link.0, Inserted::Refused(why))));
+    Ok(failed)
+}
 
-    let is_created = |id: &i64| stored.contains(id) && !losers.contains(id);
-    let unused = receipts.into_iter().filter(|(_, id)| !is_created(id) && !repeats.contains(id));
-    keyed_calls::remove(conn, unused.map(|(receipt, _)| receipt.0.as_str()).collect()).await?;
-    let created: Vec<_> = numbered().filter(|(id, _)| is_created(id)).collect();
-    let tagged = created.iter().map(|(id, new)| (*id, new.draft.owner, &new.draft.tags));
-    add_tags(conn, tagged.collect()).await?;
-    add_pasts(conn, &created).await?;
-    for event in creation_events(&created) {
-        events::record(conn, event).await?;
-    }
-
-    let clashed = || numbered().filter(|(id, _)| !stored.contains(id)).map(|(_, new)| &new.draft);
-    let hashes = clashed().filter_map(|draft| Some(draft.url_hash.clone()?.0)).collect();
+/// Finds the link that has the external ID or the URL hash of each of `clashed`.
+async fn explain_clashes(
+    conn: &mut Conn,
+    clashed: &[Numbered<'_>],
+) -> StoreResult<Vec<(i64, Inserted)>> {
+    let drafts = || clashed.iter().map(|(_, new)| &new.draft);
+    let hashes = drafts().filter_map(|draft| Some(draft.url_hash.clone()?.0)).collect();
     let existing = super::links::links_by_hashes(conn, hashes).await?;
-    let wanted = clashed().filter_map(LinkDraft::owned_external_id).collect();
+    let wanted = drafts().filter_map(LinkDraft::owned_external_id).collect();
     let holders = external_ids::holders_of_external_ids(conn, wanted).await?;
 
-    let outcome = |(id, new): (i64, &NewLink)| {
-        if let Some(row) = lost.iter().find(|row| row.link_id == id) {
-            Inserted::KeyTaken(Address::new(DomainId(row.domain_id), &row.key))
-        } else if let Some(refusal) = refused.get(&LinkId(id)) {
-            Inserted::Refused(refusal.clone())
-        } else if stored.contains(&id) {
-            Inserted::Created(LinkId(id))
-        } else if repeats.contains(&id) {
-            Inserted::Repeated
-        } else if let Some(holder) = new.draft.owned_external_id().and_then(|id| holders.get(&id)) {
-            Inserted::ExternalIdTaken(*holder)
-        } else {
-            let first = existing.iter().find(|link| link.url_hash == new.draft.url_hash);
-            first.map_or(Inserted::Retry, |link| Inserted::Existing(Box::new(link.clone())))
+    let outcome = |draft: &LinkDraft| {
+        if let Some(holder) = draft.owned_external_id().and_then(|id| holders.get(&id)) {
+            return Inserted::ExternalIdTaken(*holder);
         }
+        let first = existing.iter().find(|link| link.url_hash == draft.url_hash);
+        first.map_or(Inserted::Retry, |link| Inserted::Existing(Box::new(link.clone())))
     };
-    Ok(numbered().map(outcome).collect())
+    Ok(clashed.iter().map(|(id, new)| (*id, outcome(&new.draft))).collect())
 }
 
 async fn remove(conn: &mut Conn, ids: Vec<i64>) -> StoreResult<()> {
@@ -120,7 +144,7 @@ async fn remove(conn: &mut Conn, ids: Vec<i64>) -> StoreResult<()> {
 
 /// Links that one author makes for one owner share an event, so that a crowd of them costs one row.
 /// A purge could not find one link's target in such a row, so it holds none.
-fn creation_events(created: &[(i64, &NewLink)]) -> Vec<Event> {
+fn creation_events(created: &[Numbered<'_>]) -> Vec<Event> {
     let mut events = HashMap::<_, Event>::default();
     for (id, NewLink { draft, author, .. }) in created {
         let Some(author) = author else { continue };
@@ -128,7 +152,7 @@ fn creation_events(created: &[(i64, &NewLink)]) -> Vec<Event> {
         let first = || {
             let event = Event::new(EventKind::LinkCreated, author, key).for_owner(draft.owner);
             trail::with_choices(
-                event.setting("Target", draft.url()),
+                event.setting(trail::TARGET, draft.url()),
                 &Options::default(),
                 &draft.options,
             )
@@ -161,7 +185,7 @@ pub async fn add_tags(
 }
 
 /// The earlier targets and clicks that come with an import.
-async fn add_pasts(conn: &mut Conn, created: &[(i64, &NewLink)]) -> StoreResult<()> {
+async fn add_pasts(conn: &mut Conn, created: &[Numbered<'_>]) -> StoreResult<()> {
     let mut rows = Vec::new();
     let mut clicks = CountChanges::default();
     for (id, new) in created {

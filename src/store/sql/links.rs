@@ -3,11 +3,11 @@
 use std::sync::Arc;
 
 use diesel::TextExpressionMethods;
-use foldhash::{HashMap, HashSet};
+use foldhash::HashMap;
 
 use super::prelude::*;
 use crate::access::Scope;
-use crate::model::link::address::Address;
+use crate::model::link::address::{Address, keys_by_domain};
 use crate::model::link::{Link, LinkId, Ownership};
 use crate::model::owner::OwnerId;
 use crate::store::rows::link::{KeyRow, LinkRow};
@@ -68,11 +68,8 @@ pub async fn holders_of(
     conn: &mut Conn,
     addresses: Arc<[Address]>,
 ) -> StoreResult<Vec<(Address, LinkId)>> {
-    let domains: HashSet<_> = addresses.iter().map(|address| address.domain).collect();
     let mut holders = Vec::new();
-    for domain in domains {
-        let here = addresses.iter().filter(|address| address.domain == domain);
-        let keys: Vec<_> = here.map(|address| address.key.as_str()).collect();
+    for (domain, keys) in keys_by_domain(addresses.iter()) {
         for keys in keys.chunks(CHUNK) {
             let rows: Vec<(String, i64)> = link_keys::table
                 .filter(link_keys::domain_id.eq(domain.0))

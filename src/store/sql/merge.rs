@@ -103,7 +103,7 @@ impl LinkAdditions {
     fn record(&mut self, backlog: Backlog, cell: &LinkCell, visitor: &VisitorProfile) {
         let credited = (backlog != Backlog::FirstRelease).then_some(cell.owner);
         let clicks = self.0.entry((cell.link, credited, cell.quarter)).or_default();
-        clicks.record(visitor, cell.route.as_ref(), cell.count);
+        clicks.record(visitor, cell.key_and_target.as_ref(), cell.count);
     }
 
     /// A click goes to the rollup that holds its link's other clicks, which after a move is not that of

@@ -94,7 +94,7 @@ async fn with_waiting(
             let (counts, day) = unmerged.entry((cell.link, cell.quarter)).or_default();
             counts.record(waiting.visitor, cell.count);
             counts.fold_rarest(UNMERGED_NAMES);
-            if let Some(combination) = Combination::of(waiting.visitor, waiting.route) {
+            if let Some(combination) = Combination::of(waiting.visitor, waiting.key_and_target) {
                 day.add(Subject::Link(cell.link), cell.quarter, combination, cell.count);
             }
         }

@@ -44,8 +44,12 @@ pub async fn changes_since(
     } else {
         Some(super::principals::admin_tokens(conn).await?)
     };
-    let install_id = install::table.select(install::install_id).get_result(conn).await?;
+    let install_id = install_id(conn).await?;
     Ok(ChangesSince { changes, end, site, admin_tokens, install_id, has_lost_commits, has_more })
+}
+
+pub async fn install_id(conn: &mut Conn) -> StoreResult<String> {
+    Ok(install::table.select(install::install_id).get_result(conn).await?)
 }
 
 /// Whether the database has lost the commit of the entry `known`. `first` is the first entry that the

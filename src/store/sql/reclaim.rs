@@ -2,13 +2,11 @@
 //!
 //! The keys are deleted and inserted again within one transaction, so no other ever sees them free.
 
-use std::collections::BTreeMap;
-
 use foldhash::{HashMap, HashSet};
 
 use super::prelude::*;
 use super::{abuse, changes, raw};
-use crate::model::link::address::Address;
+use crate::model::link::address::{Address, keys_by_domain};
 use crate::model::link::claim::Origin;
 use crate::model::link::draft::NewLink;
 use crate::model::owner::OwnerId;
@@ -31,12 +29,10 @@ pub async fn release_keys(conn: &mut Conn, new: &[NewLink]) -> StoreResult<Vec<K
     let holders = super::links::links_by_ids(conn, ids.into_iter().collect()).await?;
     let holders: HashMap<_, _> = holders.into_iter().map(|link| (link.id, link)).collect();
 
-    let mut keys = BTreeMap::<DomainId, Vec<&str>>::new();
-    for (address, id) in &held {
-        if holders.get(id).is_some_and(|link| link.gives_keys_back_to(wanted[address])) {
-            keys.entry(address.domain).or_default().push(&address.key);
-        }
-    }
+    let given_back = held.iter().filter(|(address, id)| {
+        holders.get(id).is_some_and(|link| link.gives_keys_back_to(wanted[address]))
+    });
+    let keys = keys_by_domain(given_back.map(|(address, _)| address));
     let mut released = Vec::new();
     for (domain, keys) in keys {
         for keys in keys.chunks(CHUNK) {

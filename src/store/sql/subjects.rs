@@ -97,7 +97,9 @@ async fn with_target(conn: &mut Conn, scope: Scope, target: &str) -> StoreResult
     let mut found: BTreeSet<_> = binds.numbers(conn, sql).await?.into_iter().collect();
     let owners = backlog::CurrentOwners::read(conn, scope).await?;
     backlog::each_of_links(conn, None, |cell, clicks| {
-        if owners.is_in_scope(cell) && clicks.route.is_some_and(|route| route.target == target) {
+        if owners.is_in_scope(cell)
+            && clicks.key_and_target.is_some_and(|key_and_target| key_and_target.target == target)
+        {
             found.insert(cell.link.0);
         }
     })

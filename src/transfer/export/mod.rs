@@ -20,7 +20,7 @@ use crate::model::base::Base;
 use crate::model::brand::Brand;
 use crate::model::link::draft::Past;
 use crate::model::link::{Link, LinkId};
-use crate::model::owner::{Names, OwnerId};
+use crate::model::owner::{OwnerId, OwnerNames};
 use crate::model::site::{DomainId, Site};
 
 /// Each name is also the file's extension.
@@ -43,7 +43,7 @@ pub struct Export {
     format: ExportFormat,
     version: u32,
     site: Site,
-    names: Names,
+    names: OwnerNames,
     /// What comes before the links, until it has been given out.
     head: Option<Vec<u8>>,
     last_link: Option<LinkId>,
@@ -64,7 +64,7 @@ impl Transfer {
             format,
             version: FIRST_VERSION,
             site: Site::default(),
-            names: Names::default(),
+            names: OwnerNames::default(),
             head: None,
             last_link: None,
             long_line: None,

@@ -12,7 +12,7 @@ use crate::model::credential::Credential;
 use crate::model::link::draft::Past;
 use crate::model::link::url_hash::UrlHash;
 use crate::model::link::{Link, PastTarget};
-use crate::model::owner::{Names, OwnerId};
+use crate::model::owner::{OwnerId, OwnerNames};
 use crate::model::site::Site;
 use crate::model::team::Membership;
 use crate::model::time;
@@ -27,7 +27,7 @@ pub fn of_user(
     tokens: Vec<Credential>,
     identities: Vec<Identity>,
     memberships: Vec<Membership>,
-    names: &Names,
+    names: &OwnerNames,
 ) -> UserRecord {
     let User { name, password_hash, admin, disabled, created_at, .. } = user;
     let token = |Credential { name, hash, created_at, expires_at, limits, .. }| {
@@ -54,12 +54,12 @@ pub fn of_brand(brand: &Brand) -> BrandRecord {
 }
 
 /// `None` if the owner made the link. No pseudonym is exported.
-fn created_by(link: &Link, names: &Names) -> Option<String> {
+fn created_by(link: &Link, names: &OwnerNames) -> Option<String> {
     let user = link.maker.user().map_or(OwnerId::NOBODY, OwnerId::from);
     (user != link.owner).then(|| names.maker(link.maker).unwrap_or_default().to_owned())
 }
 
-pub fn of_link(link: Link, past: Past, names: &Names, site: &Site) -> LinkRecord {
+pub fn of_link(link: Link, past: Past, names: &OwnerNames, site: &Site) -> LinkRecord {
     let host = |domain| site.host(domain).unwrap_or_default().to_owned();
     let plain_hash =
         link.target.as_ref().map(|target| UrlHash::new(link.owner, link.domain, target));

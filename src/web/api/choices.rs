@@ -30,10 +30,10 @@ struct ConditionFields {
     /// `phone`, `tablet`, `desktop`, `tv`, `other` or `unknown`, in any case. A bot has none.
     #[schema(value_type = Option<Vec<String>>, min_items = 1)]
     device: Option<ShortList<String>>,
-    /// Names as in the stats, such as `iOS` and `Android`.
+    /// OwnerNames as in the stats, such as `iOS` and `Android`.
     #[schema(value_type = Option<Vec<String>>, min_items = 1)]
     system: Option<ShortList<String>>,
-    /// Names as in the stats, such as `Safari` and `Instagram`.
+    /// OwnerNames as in the stats, such as `Safari` and `Instagram`.
     #[schema(value_type = Option<Vec<String>>, min_items = 1)]
     browser: Option<ShortList<String>>,
     /// ISO 3166 codes of two letters.

@@ -20,7 +20,7 @@ use crate::model::link::Link;
 use crate::model::link::choice::Variant;
 use crate::model::link::key::Key;
 use crate::model::link::options::Options;
-use crate::model::owner::Names;
+use crate::model::owner::OwnerNames;
 use crate::model::site::Site;
 use crate::web::{reply, streamed};
 
@@ -80,7 +80,7 @@ struct BanJson<'a> {
 }
 
 impl<'a> LinkJson<'a> {
-    pub fn new(link: &'a Link, base: &Base, site: &'a Site, names: &'a Names) -> Self {
+    pub fn new(link: &'a Link, base: &Base, site: &'a Site, names: &'a OwnerNames) -> Self {
         let Options {
             redirect_status,
             starts_at,

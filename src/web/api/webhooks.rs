@@ -12,7 +12,7 @@ use crate::access::Permission;
 use crate::app::App;
 use crate::error::Result;
 use crate::model::feed::EventType;
-use crate::model::owner::Names;
+use crate::model::owner::OwnerNames;
 use crate::model::webhook::{DeliveryState, Webhook, WebhookId};
 use crate::web::extract::json::JsonBody;
 use crate::web::extract::query::{NoQuery, QueryString};
@@ -66,7 +66,7 @@ struct WebhookJson<'a> {
 }
 
 impl<'a> WebhookJson<'a> {
-    fn new(webhook: &'a Webhook, names: &'a Names, counts: &DeliveryCounts) -> Self {
+    fn new(webhook: &'a Webhook, names: &'a OwnerNames, counts: &DeliveryCounts) -> Self {
         let Webhook { id, created_at, terms } = webhook;
         Self {
             id: id.0,

@@ -7,7 +7,7 @@ use crate::app::App;
 use crate::caller::Caller;
 use crate::error::Result;
 use crate::model::link::Link;
-use crate::model::owner::{Maker, Names, Owner};
+use crate::model::owner::{Maker, Owner, OwnerNames};
 use crate::model::site::Site;
 use crate::model::visit;
 use crate::web::extract::notice::Notice;
@@ -57,7 +57,7 @@ impl LinkView {
         Self { short_url, domain, closed, block, is_editable, owner: None, maker: None, link }
     }
 
-    pub fn named(self, names: &Names, actor: &Actor) -> Self {
+    pub fn named(self, names: &OwnerNames, actor: &Actor) -> Self {
         let maker = match self.link.maker {
             Maker::Anonymous(pseudonym) if actor.may(Permission::ReachAllLinks) => {
                 Some(MakerView {

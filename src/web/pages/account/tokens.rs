@@ -13,7 +13,7 @@ use crate::accounts::tokens::{self, MAX_DAYS, NewToken};
 use crate::app::App;
 use crate::error::Result;
 use crate::model::credential::Credential;
-use crate::model::owner::{Names, Owner};
+use crate::model::owner::{Owner, OwnerNames};
 use crate::model::team::TeamRole;
 use crate::model::token::{TokenLimits, TokenScope};
 use crate::web::extract::form::{Form, RowField};
@@ -30,7 +30,7 @@ struct TokensPage {
     form: FormState,
     tokens: Vec<Credential>,
     /// The teams of `tokens`.
-    names: Names,
+    names: OwnerNames,
     /// What a new token can be limited to.
     scopes: Vec<TokenScope>,
     teams: Vec<Owner>,

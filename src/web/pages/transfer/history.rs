@@ -12,7 +12,7 @@ use crate::access::Actor;
 use crate::app::App;
 use crate::error::Result;
 use crate::model::import::{ImportId, ImportRecord, ImportState};
-use crate::model::owner::Names;
+use crate::model::owner::OwnerNames;
 use crate::web::extract::form::Form;
 use crate::web::extract::session::PageUser;
 use crate::web::pages::frame::Frame;
@@ -42,7 +42,7 @@ impl History {
 }
 
 #[derive(Default)]
-pub struct Importers(Names);
+pub struct Importers(OwnerNames);
 
 impl Importers {
     async fn load(app: &App, actor: &Actor, records: &[ImportRecord]) -> Result<Self> {

@@ -9,7 +9,7 @@ use strum::VariantArray;
 use crate::access::ManagedWebhook;
 use crate::app::App;
 use crate::error::Result;
-use crate::model::owner::Names;
+use crate::model::owner::OwnerNames;
 use crate::model::text::grouped;
 use crate::model::webhook::{
     Delivery, DeliveryId, DeliveryState, KEPT_DELIVERED, KEPT_FAILED, MAX_UNANSWERED, Webhook,
@@ -32,7 +32,7 @@ struct DeliveriesPage {
     frame: Frame,
     form: FormState,
     webhook: Webhook,
-    names: Names,
+    names: OwnerNames,
     counts: DeliveryCounts,
     state: Option<DeliveryState>,
     page: DeliveryPage,

@@ -9,7 +9,7 @@ use strum::VariantArray;
 use crate::app::App;
 use crate::error::Result;
 use crate::model::feed::{EventType, KEPT_DAYS};
-use crate::model::owner::Names;
+use crate::model::owner::OwnerNames;
 use crate::model::webhook::{DeliveryState, Webhook};
 use crate::web::extract::focus;
 use crate::web::extract::form::Form;
@@ -27,7 +27,7 @@ struct WebhooksPage {
     form: FormState,
     webhooks: Vec<Webhook>,
     counts: DeliveryCounts,
-    names: Names,
+    names: OwnerNames,
     /// Its secret is shown this once.
     added: Option<Webhook>,
     feed_url: String,
