@@ -189,7 +189,7 @@ impl Error {
         Self { field: None, ..self }
     }
 
-    /// OwnerNames the link at fault among many.
+    /// Names the link at fault among many.
     pub fn about(self, key: &str) -> Self {
         let detail = format!("The link {} was refused: {}", quoted(key), self.detail);
         self.saying(detail)

@@ -3,7 +3,7 @@
 --
 --   keys FILE    GET a key from the file, drawn uniformly
 --   browse FILE  the same through a proxy, with a language, a country, an address and a query
---   head FILE N  HEAD each key in order from the Nth, which fills the caches and counts no click
+--   head FILE N  HEAD each key in order after the Nth, which fills the caches and counts no click
 --   unknown      GET a key that no one has asked for before
 --   post PATH TOKEN BODY    POST the JSON, with each @ made unique
 

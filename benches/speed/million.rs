@@ -18,9 +18,9 @@ const SECONDS: u32 = 5;
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Caches {
-    /// The server has just started, and Redis is empty.
+    /// The server has just started. Redis, if there is one, is empty.
     Cold,
-    /// The memory cache is full, Redis has every link, and the merge of clicks is at work.
+    /// The server has had this load for so long that its merge of clicks hurries. Redis has every link.
     Warm,
 }
 
@@ -28,7 +28,7 @@ impl Caches {
     fn warm_up_seconds(self) -> u32 {
         match self {
             Self::Cold => 1,
-            Self::Warm => 14,
+            Self::Warm => 20,
         }
     }
 }
@@ -40,7 +40,6 @@ pub async fn measure(servers: &Servers, store: &'static str) {
     for binary in binaries() {
         let site = servers.site_of(binary, store);
         data::import_links(&site, MILLION);
-        site.settle();
         for caches in [Caches::Cold, Caches::Warm] {
             if caches == Caches::Warm && store == "Postgres" {
                 fill_redis(servers, &site);
@@ -51,6 +50,7 @@ pub async fn measure(servers: &Servers, store: &'static str) {
                 if caches == Caches::Cold {
                     servers.redis.cli(&["flushall"]);
                 }
+                site.settle();
                 baseline.push(nginx.round(SECONDS));
                 rounds.push(one_server(&site, caches).await);
             }
@@ -71,6 +71,7 @@ fn fill_redis(servers: &Servers, site: &Site) {
     let mut done = 0.0;
     while done < f64::from(MILLION) {
         let run = wrk::run(&node.url, 5, &["head", keys.to_str().unwrap(), &done.to_string()]);
+        // The last requests may have been abandoned, so they are sent again.
         done += run.requests - f64::from(CONNECTIONS);
     }
     let held: u32 = servers.redis.cli(&["dbsize"]).trim().parse().unwrap();

@@ -49,7 +49,7 @@ impl KeyAndTarget {
 pub struct Combination<'a>(pub [&'a str; NAMES]);
 
 impl<'a> Combination<'a> {
-    /// `None` for a bot, and for a click of the first release, which has no key_and_target.
+    /// `None` for a bot, and for a click of the first release, which has no key or target.
     pub fn of(
         visitor: &'a VisitorProfile,
         key_and_target: Option<&'a KeyAndTarget>,

@@ -38,11 +38,11 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
 
     let stored = insert_rows(conn, &links).await?;
     let clashed: Vec<_> = links.extract_if(.., |(id, _)| !stored.contains(id)).collect();
-    let mut failed = claim_addresses(conn, &links).await?;
-    links.retain(|(id, _)| !failed.contains_key(id));
-    failed.extend(explain_clashes(conn, &clashed).await?);
+    let mut not_created = claim_addresses(conn, &links).await?;
+    links.retain(|(id, _)| !not_created.contains_key(id));
+    not_created.extend(explain_clashes(conn, &clashed).await?);
 
-    let unused = receipts.into_iter().filter(|(_, id)| failed.contains_key(id));
+    let unused = receipts.into_iter().filter(|(_, id)| not_created.contains_key(id));
     keyed_calls::remove(conn, unused.map(|(receipt, _)| receipt.0.as_str()).collect()).await?;
     let tagged = links.iter().map(|(id, new)| (*id, new.draft.owner, &new.draft.tags));
     add_tags(conn, tagged.collect()).await?;
@@ -51,8 +51,8 @@ pub async fn insert_links(conn: &mut Conn, new: Arc<[NewLink]>) -> StoreResult<V
         events::record(conn, event).await?;
     }
 
-    failed.extend(repeats.into_iter().map(|id| (id, Inserted::Repeated)));
-    let outcome = |id| failed.remove(&id).unwrap_or(Inserted::Created(LinkId(id)));
+    not_created.extend(repeats.into_iter().map(|id| (id, Inserted::Repeated)));
+    let outcome = |id| not_created.remove(&id).unwrap_or(Inserted::Created(LinkId(id)));
     Ok(ids.into_iter().map(outcome).collect())
 }
 
@@ -85,7 +85,8 @@ async fn claim_addresses(
     if !paths.is_empty() {
         changes::begin(conn).await?;
     }
-    if links.iter().any(|(_, new)| new.key_check.compares_any() && !new.past.clicks.is_empty()) {
+    let compares_keys = links.iter().any(|(_, new)| new.key_check.compares_any());
+    if compares_keys && bring_clicks(links) {
         dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
     }
     let mut wanted = Vec::with_capacity(links.len());
@@ -184,6 +185,10 @@ pub async fn add_tags(
     Ok(())
 }
 
+fn bring_clicks(links: &[Numbered<'_>]) -> bool {
+    links.iter().any(|(_, new)| !new.past.clicks.is_empty())
+}
+
 /// The earlier targets and clicks that come with an import.
 async fn add_pasts(conn: &mut Conn, created: &[Numbered<'_>]) -> StoreResult<()> {
     let mut rows = Vec::new();
@@ -205,7 +210,7 @@ async fn add_pasts(conn: &mut Conn, created: &[Numbered<'_>]) -> StoreResult<()>
     for rows in rows.chunks(CHUNK) {
         diesel::insert_into(link_history::table).values(rows).execute(conn).await?;
     }
-    if created.iter().any(|(_, new)| !new.past.clicks.is_empty()) {
+    if bring_clicks(created) {
         dialect::lock(conn, AdvisoryLock::ClickMerge).await?;
     }
     clicks.write(conn).await

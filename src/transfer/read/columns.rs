@@ -36,7 +36,7 @@ pub struct Columns {
     present: Vec<usize>,
 }
 
-/// OwnerNames that are short, in one line, and different, so that a choice can refer to each.
+/// Names that are short, in one line, and different, so that a choice can refer to each.
 pub fn distinct_names(names: &[String]) -> Result<Vec<String>> {
     if names.len() > limits::COLUMNS {
         return Err(too_many());

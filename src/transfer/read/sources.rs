@@ -11,7 +11,7 @@ pub struct Source {
     pub title: &'static str,
     /// A file is this source's if it has all the columns of one of these.
     signatures: &'static [Signature],
-    /// OwnerNames that mean something else, or nothing, in other files. `None` leaves a column out.
+    /// Names that mean something else, or nothing, in other files. `None` leaves a column out.
     pub columns: &'static [(&'static str, Option<Field>)],
     /// Columns that show a link to lead elsewhere for some visitors, and are not imported.
     pub rule_columns: &'static [&'static str],

@@ -30,10 +30,10 @@ struct ConditionFields {
     /// `phone`, `tablet`, `desktop`, `tv`, `other` or `unknown`, in any case. A bot has none.
     #[schema(value_type = Option<Vec<String>>, min_items = 1)]
     device: Option<ShortList<String>>,
-    /// OwnerNames as in the stats, such as `iOS` and `Android`.
+    /// Names as in the stats, such as `iOS` and `Android`.
     #[schema(value_type = Option<Vec<String>>, min_items = 1)]
     system: Option<ShortList<String>>,
-    /// OwnerNames as in the stats, such as `Safari` and `Instagram`.
+    /// Names as in the stats, such as `Safari` and `Instagram`.
     #[schema(value_type = Option<Vec<String>>, min_items = 1)]
     browser: Option<ShortList<String>>,
     /// ISO 3166 codes of two letters.

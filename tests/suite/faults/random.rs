@@ -50,10 +50,10 @@ async fn the_promises_hold_under_random_faults() {
     let answered = |status| history.calls.iter().filter(|call| call.status == Some(status)).count();
     let statuses = [200, 201, 301, 303, 404, 410, 503].map(|status| (status, answered(status)));
     println!("{} calls, by status {statuses:?}", history.calls.len());
-    assert!(statuses.iter().all(|(_, count)| *count > 0));
     let broken = history.violations(&outcomes);
     let first = broken[..broken.len().min(10)].join("\n");
     assert!(broken.is_empty(), "seed {seed}: {} broken promises, such as\n{first}", broken.len());
+    assert!(statuses.iter().all(|(_, count)| *count > 0), "seed {seed} never met some status");
     assert_clicks_followed_moves(&admin, &outcomes).await;
 }
 

@@ -13,8 +13,9 @@ use super::history::{Action, BANNED, Call, DELETED, edited_url};
 use crate::harness::{Client, Reply, json, sleep};
 
 pub const TEAM: &str = "crew";
-/// Visits go to the newest links, which are the ones being edited.
-const RECENT: usize = 24;
+/// A visit goes to one of so many newest links: those being edited, or also those whose last edit
+/// has to have reached every node by now.
+const RECENT: [usize; 2] = [16, 64];
 
 /// The users of `TEAM`, and the session of an admin who can remove them.
 pub struct Team {
@@ -139,7 +140,8 @@ impl Traffic {
                 (_, kept) => {
                     own = kept;
                     let keys = self.keys.borrow().clone();
-                    let recent = &keys[keys.len().saturating_sub(RECENT)..];
+                    let count = *RECENT.choose(&mut rng).unwrap();
+                    let recent = &keys[keys.len().saturating_sub(count)..];
                     self.visit(node, recent.choose(&mut rng).unwrap().clone()).await;
                 }
             }
@@ -152,7 +154,7 @@ impl Traffic {
         let mut staying = team.members.iter();
         while !is_over() {
             let node = rng.random_range(0..3);
-            if rng.random_ratio(1, 120)
+            if rng.random_ratio(1, 60)
                 && let Some(leaver) = staying.next()
             {
                 self.remove(node, team, leaver).await;

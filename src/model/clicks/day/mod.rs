@@ -13,7 +13,7 @@ use super::combination::{Combination, Combinations, FOLDINGS, NAMES, NameList, P
 use super::{FOLDED, QUARTERS_A_DAY, Subject};
 
 /// How many combinations a link's day may have before a newcomer loses its referrer, then the rest
-/// of its visitor, and then its key_and_target. An owner's and the server's have twice the room.
+/// of its visitor, and then its key and target. An owner's and the server's have twice the room.
 const ROOM: [usize; 3] = [3000, 5000, 5500];
 pub const MOST_OF_A_LINK: usize = ROOM[2];
 

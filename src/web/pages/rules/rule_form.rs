@@ -18,7 +18,7 @@ use crate::web::pages::link_form::{digest, items, local_time};
 const ESCAPES: [(&str, &str); 6] =
     [("%", "%25"), ("&", "%26"), ("=", "%3D"), ("+", "%2B"), ("?", "%3F"), (" ", "+")];
 
-/// OwnerNames a rule by its content, so that an older tab finds it wherever it has moved. The place only
+/// Names a rule by its content, so that an older tab finds it wherever it has moved. The place only
 /// tells equal rules apart.
 pub fn id(place: usize, rule: &Rule) -> String {
     format!("{place}-{}", content(rule))
