@@ -15,6 +15,7 @@ mod run;
 pub mod sample;
 mod server;
 mod survey;
+mod tag_spellings;
 mod unfit_rules;
 mod warnings;
 
@@ -31,6 +32,7 @@ use self::report::{ImportEvent, ImportReport};
 use self::run::Run;
 use self::server::ServerImport;
 use self::survey::Survey;
+use self::tag_spellings::TagSpellings;
 use super::Transfer;
 use super::read::columns::Column;
 use super::read::mapping_choices::MappingChoices;
@@ -162,10 +164,11 @@ impl Import<'_> {
             rows: survey.rows,
             is_restore: survey.is_trusted,
         };
+        let tags = TagSpellings::new(transfer.links.tags(&caller.actor).await?);
         let importer = transfer.links.importer(&caller.actor, options.mode, file).await?;
         report.id = importer.id;
         let mut run =
-            Run { drafter, importer, repeated_clicks, site: &transfer.site, report, observe };
+            Run { drafter, importer, repeated_clicks, tags, site: &transfer.site, report, observe };
         for (position, reason) in refusals {
             run.importer.push(position, Err(reason));
         }

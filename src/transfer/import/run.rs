@@ -4,6 +4,7 @@ use super::draft::Drafter;
 use super::entries::{Entries, weight_of};
 use super::repeated_clicks::RepeatedClicks;
 use super::report::{ImportEvent, ImportReport};
+use super::tag_spellings::TagSpellings;
 use crate::error::Result;
 use crate::links::import::Importer;
 use crate::links::import::outcome::{AssignedKey, RowOutcome};
@@ -27,11 +28,16 @@ const RETARGETED: Warning = Warning::new(
     "These links came from rows of this file before, and have been given another target since",
     "The table of short URLs has their present target.",
 );
+const RESPELLED_TAG: Warning = Warning::new(
+    "These tags differ from another only by case",
+    "Each has stats of its own. To merge two, rename one under Settings → Tags.",
+);
 
 pub struct Run<'a, F> {
     pub drafter: Drafter<'a>,
     pub importer: Importer<'a>,
     pub repeated_clicks: RepeatedClicks,
+    pub tags: TagSpellings,
     pub site: &'a SiteService,
     pub report: ImportReport,
     pub observe: F,
@@ -82,6 +88,9 @@ impl<F: FnMut(ImportEvent<'_>)> Run<'_, F> {
         self.report.sample.offer(position, draft, &self.drafter.caller.base, self.site);
         for warning in remarks.warnings.drain(..) {
             self.report.warnings.add(warning, draft.key.as_deref().unwrap_or(draft.url()));
+        }
+        for tag in draft.tags.iter().filter(|tag| self.tags.add(tag)) {
+            self.report.warnings.add(RESPELLED_TAG, tag);
         }
         Ok(new)
     }

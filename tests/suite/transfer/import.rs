@@ -188,3 +188,15 @@ async fn taken_keys_after_a_long_run_of_new_ones_are_still_told_apart(deployment
     deployment.import(&file, &[]).counts(3001, 1, 1).says("line 3003: The key “other” is taken");
     assert_eq!(deployment.exported("link").len(), 3003);
 }
+
+#[test]
+fn a_tag_that_differs_only_by_case_comes_in_with_a_warning() {
+    let deployment = Deployment::sqlite();
+    let first = deployment.import("key,url,tags\na,example.com,spring\nb,example.com,spring", &[]);
+    assert!(!first.report.contains("only by case"), "{}", first.report);
+    let rows =
+        "key,url,tags\nc,example.com,Spring\nd,example.com,new\ne,example.com,\"NEW,Spring\"";
+    for options in [&["--dry-run"][..], &[]] {
+        deployment.import(rows, options).says("from another only by case: “Spring”, “NEW”. ");
+    }
+}
