@@ -220,3 +220,52 @@ async fn a_form_from_an_earlier_login_asks_whose_it_is() {
     browser.press("Log out").await;
     assert_eq!(browser.text("#notice").await, "You are logged out.");
 }
+
+#[tokio::test]
+#[ignore = "needs Chromium: tests/run"]
+async fn a_campaign_field_of_an_older_tab_goes_into_the_mended_target() {
+    for has_script in [true, false] {
+        let desk = Desk::start().await;
+        let browser = &desk.browser;
+        browser.allow_script(has_script).await;
+        let retarget = async |url: &str| desk.api.patch("k1", json!({"url": url})).await.is(200);
+        let target = async || desk.api.link("k1").await["url"].clone();
+        retarget("https://example.com/sprnig?utm_source=mail").await;
+        desk.open("/-/links/1").await;
+        retarget("https://example.com/spring?utm_source=news").await;
+        browser.submit("#utm_medium", "email").await;
+        assert_eq!(target().await, "https://example.com/spring?utm_source=news&utm_medium=email");
+
+        // The same parameter, and the rest of the target, are not merged.
+        for (field, mine) in [("#utm_source", "mine"), ("#url", "https://example.com/mine")] {
+            desk.open("/-/links/1").await;
+            let theirs = format!("https://example.com/spring?utm_source={}", &field[1..]);
+            retarget(&theirs).await;
+            browser.fill(field, mine).await;
+            browser.press("Save changes").await;
+            assert!(browser.text("#url-note").await.contains("Nothing is saved"));
+            assert_eq!(target().await, theirs);
+            browser.press("Save changes").await;
+            assert!(target().await.as_str().unwrap().contains("mine"));
+        }
+    }
+}
+
+#[tokio::test]
+#[ignore = "needs Chromium: tests/run"]
+async fn back_comes_to_the_options_form_again() {
+    let desk = Desk::start().await;
+    let browser = &desk.browser;
+    let url = "https://example.com/?a=1&b=%20#c";
+    desk.open("/-/links").await;
+    browser.fill("#url", url).await;
+    browser.press("Options").await;
+    browser.press("Stats").await;
+    browser.page.back().await.unwrap();
+    within(5, "the form", async || browser.texts("h1").await == ["New link"]).await;
+    assert_eq!(browser.value("#url").await, url);
+
+    let long = format!("https://example.com/{}", "a".repeat(4000));
+    let user = desk.node.login("user").await;
+    user.form("/", &[("url", &long), ("more", "1")]).await.is(200).says(&long);
+}

@@ -27,6 +27,9 @@ use crate::web::extract::query::QueryString;
 use crate::web::extract::session::{self, Viewer};
 use crate::web::{href, reply};
 
+/// By default, nginx refuses an answer with over 4 KiB of headers.
+const LONGEST_ADDRESS: usize = 2000;
+
 #[derive(Template)]
 #[template(path = "home.html")]
 struct HomePage {
@@ -107,8 +110,7 @@ pub async fn shorten(viewer: Viewer, app: Data<App>, form: Form<LinkForm>) -> Re
     let Form { input: mut values, state } = form;
     // The list's Options button carries the URL over to the whole form.
     if state.has("more") {
-        let values = LinkForm { url: values.url, ..blank(&viewer) };
-        return render(&app, &viewer, values, FormState::default(), None).await;
+        return show_options(&app, &viewer, values.url).await;
     }
     values.apply_campaign(&state);
     let made = match create(&app, &viewer, &values, &state).await {
@@ -131,6 +133,15 @@ pub async fn shorten(viewer: Viewer, app: Data<App>, form: Form<LinkForm>) -> Re
         "/"
     };
     Ok(viewer.go_to(&href::with_query(page, made)))
+}
+
+/// At an address of its own if the URL fits into one, so that Back and Reload come to it again.
+async fn show_options(app: &App, viewer: &Viewer, url: String) -> Result<HttpResponse> {
+    let page = href::with_query("/-/new", [("url", &url)]);
+    if page.len() <= LONGEST_ADDRESS {
+        return Ok(viewer.go_to(&page));
+    }
+    render(app, viewer, LinkForm { url, ..blank(viewer) }, FormState::default(), None).await
 }
 
 async fn create(

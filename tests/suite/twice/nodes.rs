@@ -91,7 +91,7 @@ async fn a_refused_form_can_be_sent_again(deployment: Deployment) {
     let once = nonce(&node, "/").await;
     let fields = [("url", "example.com"), ("once", &once)];
     node.form("/", &fields).await.is(400);
-    node.form("/", &[fields[0], fields[1], ("more", "1")]).await.is(200);
+    node.form("/", &[fields[0], fields[1], ("more", "1")]).await.is(303);
     node.form("/-/logout", &fields).await.is(303);
     assert_eq!(deployment.count("receipts"), 0);
     admin.outcome("/-/blocks", &[("action", "remove"), ("host", "example.com")]).await;

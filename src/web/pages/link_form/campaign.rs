@@ -13,6 +13,9 @@ const CAMPAIGN: [(&str, &str, &str); 5] = [
     ("utm_content", "Content", ""),
 ];
 
+/// Stands for all of a target but its campaign, among a form's digests.
+const REST_OF_TARGET: &str = "rest_of_target";
+
 pub struct CampaignField {
     pub name: &'static str,
     pub label: &'static str,
@@ -35,6 +38,29 @@ impl LinkForm {
         self.campaign().map(|field| digest(field.name, field.value.trim())).join(" ")
     }
 
+    pub(super) fn target_digests(&self) -> String {
+        let rest = digest(REST_OF_TARGET, &without_campaign(&self.url));
+        format!("{} {rest}", self.campaign_digests())
+    }
+
+    /// `current`, a target that someone else has set meanwhile, with the user's changes to the
+    /// campaign. `None` if the user changed more of the target, or a parameter that the other did.
+    pub(super) fn campaign_added_to(&self, current: &str) -> Option<String> {
+        if self.changed(REST_OF_TARGET, &without_campaign(&self.url)).is_some() {
+            return None;
+        }
+        let mut merged = current.to_owned();
+        for field in self.campaign() {
+            let Some(mine) = self.changed(field.name, &field.value) else { continue };
+            let theirs = utm::read(current, field.name);
+            if self.changed(field.name, &theirs).is_some_and(|theirs| theirs != mine) {
+                return None;
+            }
+            merged = utm::write(&merged, field.name, mine);
+        }
+        (merged != current).then_some(merged)
+    }
+
     pub fn has_campaign(&self) -> bool {
         self.campaign().iter().any(|field| !field.value.is_empty())
     }
@@ -55,4 +81,8 @@ impl LinkForm {
             }
         }
     }
+}
+
+fn without_campaign(url: &str) -> String {
+    CAMPAIGN.iter().fold(url.trim().into(), |url, (name, ..)| utm::write(&url, name, ""))
 }

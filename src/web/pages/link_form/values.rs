@@ -25,7 +25,7 @@ pub struct LinkForm {
     pub key: String,
     /// `None` on a server with one domain, where the form offers no choice.
     pub domain: Option<String>,
-    /// A digest of each control as the page first showed it.
+    /// A digest of each control as the page first showed it, and then of the target's parts.
     pub shown: String,
     /// The two lists as the page first showed them, if it showed a link.
     #[serde(skip_serializing)]
@@ -109,7 +109,7 @@ impl LinkForm {
                 fallback_url: link.options.as_typed(fallback_url).into(),
             },
         };
-        Ok(Self { shown: form.digests()?, ..form })
+        Ok(Self { shown: format!("{} {}", form.digests()?, form.target_digests()), ..form })
     }
 
     /// A form for a new link that is like `link`, but for its keys and its password.
@@ -136,7 +136,7 @@ impl LinkForm {
     }
 
     /// Refuses to change a field that someone else has changed since the page was opened, but only
-    /// once: the form then counts their value as seen. The two lists are merged instead.
+    /// once: the form then counts their value as seen. The two lists and the campaign are merged instead.
     pub fn check_against(&mut self, link: &Link, site: &Site) -> Result<()> {
         if self.shown.is_empty() {
             return Ok(());
@@ -151,6 +151,12 @@ impl LinkForm {
                 && !["tags", "aliases"].contains(&name.as_str());
             if is_clash {
                 self.count_as_shown(place, &digest(&name, &current));
+                if name == "url"
+                    && let Some(merged) = self.campaign_added_to(&current)
+                {
+                    self.url = merged;
+                    continue;
+                }
                 let now = if current.is_empty() { "empty".into() } else { quoted(&current) };
                 let detail = format!(
                     "Nothing is saved, because the link has changed since you opened this page. \
@@ -241,7 +247,7 @@ impl LinkForm {
     }
 
     /// `None` if the control still has the text that the page showed.
-    fn changed<'a>(&self, name: &str, text: &'a str) -> Option<&'a str> {
+    pub(super) fn changed<'a>(&self, name: &str, text: &'a str) -> Option<&'a str> {
         let text = text.trim();
         (!self.shown.contains(&digest(name, text))).then_some(text)
     }
