@@ -6,11 +6,13 @@ use askama::Template;
 use serde::Deserialize;
 
 use super::frame::Frame;
-use crate::access::ReadableLink;
+use crate::access::{Actor, ReadableLink};
 use crate::app::App;
 use crate::error::{Code, Error, Result};
 use crate::links::read::LinkRef;
 use crate::model::link::{LinkId, label};
+use crate::model::listing::Filter;
+use crate::model::owner::Owner;
 use crate::model::share::{Share, ShareId, ShareSubject};
 use crate::shares::ShareInput;
 use crate::web::extract::form::Form;
@@ -21,6 +23,7 @@ use crate::web::extract::session::PageUser;
 use crate::web::{href, reply};
 
 const PAGE: &str = "/-/shares";
+const MOST_COUNTED: usize = 10_000;
 
 #[derive(Template)]
 #[template(path = "stats/shares.html")]
@@ -31,7 +34,7 @@ struct SharesPage {
     action: String,
     /// What a new share would be of.
     link: Option<SharedLink>,
-    tag: Option<String>,
+    tag: Option<SharedTag>,
     may_share: bool,
     shares: Vec<ShareView>,
 }
@@ -41,11 +44,20 @@ struct SharedLink {
     is_guarded: bool,
 }
 
+struct SharedTag {
+    name: String,
+    /// Of the links that carry it: those that a share would cover, and those in the user's report.
+    covered: usize,
+    listed: usize,
+}
+
 struct ShareView {
     share: Share,
     url: String,
     /// The short URL of a shared link.
     short_url: Option<String>,
+    /// `None` for the user's own.
+    owner: Option<Owner>,
     maker: String,
 }
 
@@ -159,11 +171,12 @@ async fn render(
         None => app.shares.list(actor).await?,
     };
 
-    let makers: Vec<_> = shares.iter().map(|share| share.terms.maker.into()).collect();
-    let names = app.teams.names(actor, makers).await?;
+    let named = shares.iter().flat_map(|share| [share.terms.maker.into(), share.terms.owner]);
+    let names = app.teams.names(actor, named).await?;
     let view = |share: Share| ShareView {
         url: base.url() + &share.path(),
         short_url: share.address.as_ref().map(|at| base.key_url(&user.site, at.domain, &at.key)),
+        owner: names.get(share.terms.owner).filter(|owner| owner.id != actor.id().into()).cloned(),
         maker: names.user(share.terms.maker.into()).unwrap_or_default().into(),
         share,
     };
@@ -171,15 +184,32 @@ async fn render(
         short_url: base.short_url(&user.site, link),
         is_guarded: link.options.guards_target(),
     };
+    let tag = match tag.filter(|_| link.is_none()) {
+        Some(name) => Some(shared_tag(app, actor, name).await?),
+        None => None,
+    };
     let frame = Frame::new(user, "shares");
     let page = SharesPage {
         action: frame.href(query.page()),
         frame,
         form,
         link: link.as_ref().map(shared_link),
-        tag: tag.filter(|_| link.is_none()),
+        tag,
         may_share: actor.require_may_share(owner).is_ok(),
         shares: shares.into_iter().map(view).collect(),
     };
     reply::form_page(&page, page.form.error.as_ref())
+}
+
+/// An admin's report may have everyone's links, but a share has those of one owner.
+async fn shared_tag(app: &App, actor: &Actor, name: String) -> Result<SharedTag> {
+    let filter = Filter { tag: Some(name.clone()), ..Filter::default() };
+    let listed = app.links.count_up_to(actor, &filter, MOST_COUNTED).await?;
+    let covered = match (actor.focus(), actor.own()) {
+        (None, Some(own)) => {
+            app.links.count_up_to(&actor.focused_on(own)?, &filter, MOST_COUNTED).await?
+        }
+        _ => listed,
+    };
+    Ok(SharedTag { name, covered, listed })
 }

@@ -84,3 +84,41 @@ async fn each_tab_keeps_the_team_that_it_was_switched_to() {
     }
     assert_eq!(browser.complaints().await, [""; 0]);
 }
+
+#[tokio::test]
+async fn an_empty_page_of_ones_own_leads_to_the_same_of_a_team() {
+    let deployment = Deployment::sqlite();
+    let node = deployment.start(&[]);
+    deployment.user("user");
+    deployment.team("crew", &[("user", "editor")]);
+    let user = node.login("user").await;
+    for (page, address) in [
+        ("/-/links", "/-/links?team=crew"),
+        ("/-/links?q=spring", "/-/links?q=spring&#38;team=crew"),
+        ("/-/stats?tag=spring", "tag=spring&#38;team=crew"),
+    ] {
+        let page = user.get(page).await.is(200);
+        assert!(page.between("in-teams", "</div>").contains(address), "{}", page.text);
+    }
+    assert!(!user.get("/-/links?team=crew").await.is(200).text.contains("in-teams"));
+}
+
+#[tokio::test]
+async fn sharing_a_tag_warns_of_the_links_that_it_leaves_out() {
+    let deployment = Deployment::sqlite();
+    let node = deployment.start(&[]);
+    let admin = node.token(&deployment.user("admin")).login("admin").await;
+    deployment.team("crew", &[("admin", "owner")]);
+    let (own, teams) = ("/-/shares?tag=spring", "/-/shares?tag=spring&team=crew");
+    admin.get(teams).await.says("none of the links of the team crew has this tag");
+
+    admin.create(json!({"url": "example.com", "tags": ["spring"], "team": "crew"})).await;
+    let page = admin.get(own).await.says("This share would be empty");
+    assert!(page.between("in-teams", "</div>").contains("/-/shares?tag=spring&#38;team=crew"));
+    admin.create(json!({"url": "example.com", "tags": ["spring"]})).await;
+    admin.get(own).await.says("This share would have only 1 link");
+    assert!(!admin.get(teams).await.is(200).text.contains("This share would"));
+
+    admin.outcome(teams, &[("action", "add")]).await;
+    admin.get("/-/shares").await.says("” of <bdi>the team crew</bdi>");
+}

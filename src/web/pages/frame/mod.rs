@@ -156,10 +156,6 @@ impl Frame {
         self.actor.focus().filter(|owner| owner.id != self.actor.id().into())
     }
 
-    pub fn first_team(&self) -> Option<&Owner> {
-        self.actor.teams().next()
-    }
-
     /// Whether the user may add to and change the links that the page shows.
     pub fn edits_links(&self) -> bool {
         self.actor.edits_in_scope()

@@ -7,6 +7,7 @@ use crate::model::owner::Owner;
 /// The sections that show the links of one owner, and so stay open when the switch picks another.
 const SWITCHED: [&str; 9] =
     ["stats", "new", "tools", "webhooks", "tags", "shares", "import", "export", "activity"];
+const TEAMS_OFFERED: usize = 5;
 
 pub struct SwitchEntry {
     pub label: String,
@@ -15,6 +16,14 @@ pub struct SwitchEntry {
 }
 
 impl Frame {
+    /// For a page on which no owner is chosen, and which may lack what the user came for.
+    pub fn teams_to_offer(&self) -> Vec<&Owner> {
+        match self.actor.focus() {
+            Some(_) => Vec::new(),
+            None => self.actor.teams().take(TEAMS_OFFERED).collect(),
+        }
+    }
+
     /// Empty for someone who has nothing to switch between.
     pub fn switch(&self) -> Vec<SwitchEntry> {
         let focus = self.actor.focus();
