@@ -24,6 +24,7 @@ pub async fn backup(settings: &Settings, file: &Path) -> Result<(), Fatal> {
     }
     let copied = store::back_up_sqlite(&database, file).await;
     copied.map_err(|cause| format!("cannot write {shown}: {cause}"))?;
-    eprintln!("Copied the database to {shown}. After restoring it, run `snowlink restored`.");
+    let source = database.display();
+    eprintln!("Copied {source} to {shown}. After restoring it, run `snowlink restored`.");
     Ok(())
 }

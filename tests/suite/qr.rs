@@ -70,3 +70,15 @@ async fn a_file_has_the_keys_name_and_the_size_and_colours_that_were_asked_for()
     let picture = image::load_from_memory(&file.bytes).unwrap().into_rgb8();
     assert_eq!(picture[(150, 150)], Rgb([20, 40, 30]));
 }
+
+#[tokio::test]
+async fn the_page_warns_of_a_code_that_no_phone_can_follow() {
+    let deployment = Deployment::sqlite();
+    let token = deployment.user("user");
+    for (args, warns) in [(&[][..], true), (&["--base-url", "http://s.example.com"], false)] {
+        let node = deployment.start(args);
+        node.token(&token).create(json!({"url": "example.com", "title": "Poster"})).await;
+        let page = node.login("user").await.get("/-/links/1/qr").await.is(200);
+        assert_eq!(page.text.contains("works only on this computer"), warns);
+    }
+}

@@ -30,6 +30,8 @@ struct QrPage {
     /// The query of the picture. `None` if the style is refused.
     picture: Option<String>,
     offers_scan_alias: bool,
+    /// Whether the short URL names the reader's own machine.
+    is_local: bool,
 }
 
 #[derive(Default, Deserialize)]
@@ -122,6 +124,7 @@ async fn render(
         offers_scan_alias: view.is_editable
             && link.deleted_at.is_none()
             && aliases::for_scans(link).is_none(),
+        is_local: !user.caller.base.is_public() && user.site.host(link.domain).is_none(),
         view,
         picture,
     };
