@@ -7,6 +7,7 @@ mod abuse;
 mod access;
 mod accounts;
 mod activity;
+mod allocator;
 mod app;
 mod cache;
 mod caller;

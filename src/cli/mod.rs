@@ -22,6 +22,7 @@ use clap::{CommandFactory, FromArgMatches, Parser, Subcommand};
 use self::output::print;
 use self::with_app::with_app;
 use crate::access::Actor;
+use crate::allocator;
 use crate::app::{App, Fatal};
 use crate::config::{Settings, as_setting};
 use crate::store::records::IfMissing;
@@ -80,6 +81,7 @@ enum Command {
 
 /// Runs the command in the process's arguments.
 pub fn run() -> ExitCode {
+    allocator::return_large_blocks();
     let parsed = command().try_get_matches().and_then(|matches| Cli::from_arg_matches(&matches));
     let Cli { command, settings } = match parsed {
         Ok(cli) => cli,

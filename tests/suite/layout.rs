@@ -26,6 +26,7 @@ const LAYERS: &[&[&str]] = &[
         "passwords",
         "metrics",
         "outage",
+        "allocator",
         "per_thread",
         "oidc",
         "http_client",
