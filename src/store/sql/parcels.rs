@@ -18,8 +18,10 @@ use crate::store::rows::clicks::backlog_number;
 use crate::store::schema::{click_parcels, click_writers};
 
 /// The most that is loaded at once, unless one parcel alone is larger.
-const GROUP_BYTES: i64 = 1 << 20;
+const GROUP_BYTES: usize = 1 << 20;
 const GROUP_PARCELS: usize = 32;
+/// The same for storing. Each connection to Postgres keeps two buffers of its longest statement's size.
+const INSERT_BYTES: usize = 128 << 10;
 /// How long a silent process's last batch number is kept.
 const WRITER_MILLIS: i64 = 90 * 86_400_000;
 
@@ -53,7 +55,11 @@ pub async fn append_clicks(conn: &mut Conn, batch: Arc<ClickBatch>) -> StoreResu
     if advance.execute(conn).await? == 0 {
         return Ok(());
     }
-    for parcels in batch.parcels.chunks(CHUNK) {
+    let mut rest = batch.parcels.as_slice();
+    while !rest.is_empty() {
+        let sizes = rest.iter().take(CHUNK).map(|parcel| parcel.json.len());
+        let (parcels, later) = rest.split_at(how_many_fit(sizes, INSERT_BYTES));
+        rest = later;
         let mut rows = Vec::new();
         for PackedParcel { backlog, shard, json } in parcels {
             rows.push((
@@ -171,16 +177,23 @@ async fn weigh(conn: &mut Conn, backlog: Backlog, condition: &str) -> StoreResul
 }
 
 fn first_group(weights: &[(i64, i64)]) -> Option<Vec<i64>> {
-    let (&(first, mut group_bytes), others) = weights.split_first()?;
-    let mut group = vec![first];
-    for &(id, bytes) in others {
-        group_bytes += bytes;
-        if group_bytes > GROUP_BYTES || group.len() == GROUP_PARCELS {
+    let size = |&(_, bytes): &(i64, i64)| usize::try_from(bytes).unwrap_or(0);
+    let count = how_many_fit(weights.iter().take(GROUP_PARCELS).map(size), GROUP_BYTES);
+    (count > 0).then(|| weights[..count].iter().map(|&(id, _)| id).collect())
+}
+
+/// Counts from the first parcel, which always fits.
+fn how_many_fit(sizes: impl Iterator<Item = usize>, most_bytes: usize) -> usize {
+    let mut count = 0;
+    let mut bytes = 0;
+    for size in sizes {
+        bytes += size;
+        if bytes > most_bytes && count > 0 {
             break;
         }
-        group.push(id);
+        count += 1;
     }
-    Some(group)
+    count
 }
 
 pub async fn load(
@@ -209,4 +222,15 @@ pub async fn remove(conn: &mut Conn, backlog: Backlog, ids: &[i64]) -> StoreResu
         diesel::sql_query(sql).execute(conn).await?;
     }
     Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn parcels_fit_up_to_the_limit_and_a_larger_one_goes_alone() {
+        let fit = |sizes: &[usize]| how_many_fit(sizes.iter().copied(), 10);
+        assert_eq!([fit(&[]), fit(&[4, 6, 1]), fit(&[4, 7, 1]), fit(&[11, 1])], [0, 2, 1, 1]);
+    }
 }
