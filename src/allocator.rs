@@ -1,8 +1,8 @@
 //! Has the system's allocator give large blocks back when they are freed.
 
 /// Once glibc has freed a large block, it keeps all later ones up to that size, apart for each
-/// thread. With password hashes and tallies of clicks, that is more than the server's live memory.
-/// Fixed thresholds turn it off; see mallopt(3).
+/// thread. With password hashes and tallies of clicks, what it keeps nearly doubles a busy server's
+/// memory. Fixed thresholds stop this; see mallopt(3).
 #[cfg(all(target_os = "linux", target_env = "gnu"))]
 #[expect(unsafe_code, reason = "only a C function sets this")]
 pub fn return_large_blocks() {

@@ -17,7 +17,7 @@ const API_CALLS: [(&str, &str); 7] = [
     ("List of a tag on 1% of links", "tag=campaign"),
     ("Search, a word in 14% of links", "q=winter"),
     ("Search, a word in 0.02%", "q=site4321"),
-    ("Search, one link and a word in all", "q=example+item99999"),
+    ("Search, a rare word and one in all", "q=example+item99999"),
 ];
 /// Each with its query, and what the page has to say.
 const PAGES: [(&str, &str, &str); 9] = [

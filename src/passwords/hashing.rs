@@ -26,7 +26,7 @@ fn failed(cause: HashError) -> Error {
         tracing::error!("there is not enough memory to hash a password");
         return Error::unavailable("The server lacks the memory to check a password.");
     }
-    Error::internal(cause)
+    Error::internal(format!("a password cannot be hashed or checked: {cause}"))
 }
 
 #[cfg(test)]

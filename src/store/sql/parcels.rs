@@ -20,7 +20,8 @@ use crate::store::schema::{click_parcels, click_writers};
 /// The most that is loaded at once, unless one parcel alone is larger.
 const GROUP_BYTES: usize = 1 << 20;
 const GROUP_PARCELS: usize = 32;
-/// The same for storing. Each connection to Postgres keeps two buffers of its longest statement's size.
+/// The most that one statement stores, unless one parcel alone is larger. Each connection to
+/// Postgres keeps two buffers of its longest statement's size.
 const INSERT_BYTES: usize = 128 << 10;
 /// How long a silent process's last batch number is kept.
 const WRITER_MILLIS: i64 = 90 * 86_400_000;

@@ -107,8 +107,9 @@ async fn an_empty_page_of_ones_own_leads_to_the_same_of_a_team() {
 async fn sharing_a_tag_warns_of_the_links_that_it_leaves_out() {
     let deployment = Deployment::sqlite();
     let node = deployment.start(&[]);
-    let admin = node.token(&deployment.user("admin")).login("admin").await;
+    let token = deployment.user("admin");
     deployment.team("crew", &[("admin", "owner")]);
+    let admin = node.token(&token).login("admin").await;
     let (own, teams) = ("/-/shares?tag=spring", "/-/shares?tag=spring&team=crew");
     admin.get(teams).await.says("none of the links of the team crew has this tag");
 
